@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(framepipe
+  VERSION 0.1.0
+  DESCRIPTION "A GPU pipeline for drone video"
+  LANGUAGES C CXX)
+
+option(FRAMEPIPE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FRAMEPIPE_BUILD_BENCH "Build the benchmarks" OFF)
+option(FRAMEPIPE_WERROR "Treat compiler warnings as errors" OFF)
+set(FRAMEPIPE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(FRAMEPIPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Compiler.cmake)
+include(cmake/Cuda.cmake)
+include(cmake/Libraries.cmake)
+
+add_subdirectory(core)
+add_subdirectory(media)
+add_subdirectory(decode)
+add_subdirectory(encode)
+add_subdirectory(kernels)
+add_subdirectory(pipeline)
+add_subdirectory(cli)
+
+if(FRAMEPIPE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(FRAMEPIPE_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,17 @@
+# framepipe_sources(OUT DIR): the sources under DIR. Files named *.cu or *_cuda.cpp are left out of a
+# build with no CUDA toolkit.
+function(framepipe_sources out directory)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp ${directory}/*.cu)
+  if(NOT FRAMEPIPE_WITH_CUDA)
+    list(FILTER sources EXCLUDE REGEX "(\\.cu|_cuda\\.cpp)$")
+  endif()
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# framepipe_layer(NAME): the current folder as the static library framepipe_NAME.
+function(framepipe_layer name)
+  framepipe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+  add_library(framepipe_${name} STATIC ${sources} ${headers})
+  set_target_properties(framepipe_${name} PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/memory.h"
+#include "core/stream.h"
+
+namespace framepipe {
+
+/// Where a chain runs: one GPU, or the CPU's threads. Thread-safe. Buffers may outlive it; streams,
+/// events and pools may not.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual Backend backend() const = 0;
+  virtual std::string name() const = 0;
+  virtual std::unique_ptr<Stream> make_stream() = 0;
+  virtual std::unique_ptr<Event> make_event() = 0;
+
+  /// The space that this device's kernels work in.
+  MemorySpace space() const {
+    return backend() == Backend::kCuda ? MemorySpace::kDevice : MemorySpace::kHost;
+  }
+
+  /// Uninitialized memory, aligned for any plane and charged to the budget. A GPU's host memory is
+  /// pinned. Throws OutOfMemory.
+  Buffer allocate(MemorySpace space, std::size_t bytes);
+
+  BufferPool make_pool(MemorySpace space) {
+    return BufferPool([this, space](std::size_t bytes) { return allocate(space, bytes); });
+  }
+
+  /// A copy of `values` that this device's kernels can read, complete on return.
+  template <typename T>
+  Buffer upload(std::span<const T> values) {
+    return upload_bytes(std::as_bytes(values));
+  }
+
+  MemoryBudget& budget(MemorySpace space) const {
+    return space == MemorySpace::kHost ? *host_budget_ : *device_budget_;
+  }
+
+  /// What could still be allocated: the lesser of the cap's remainder and the machine's free
+  /// memory.
+  std::size_t available_bytes(MemorySpace space) const;
+
+ protected:
+  /// `max_memory` caps the host and the device, each on its own.
+  explicit Device(std::size_t max_memory);
+
+  virtual Buffer allocate_uncounted(MemorySpace space, std::size_t bytes) = 0;
+  virtual std::size_t free_device_bytes() const = 0;
+
+ private:
+  Buffer upload_bytes(std::span<const std::byte> bytes);
+
+  std::shared_ptr<MemoryBudget> host_budget_;
+  std::shared_ptr<MemoryBudget> device_budget_;
+};
+
+}  // namespace framepipe

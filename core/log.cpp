@@ -1,0 +1,68 @@
+#include "core/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/base_sink.h>
+
+#include <cstdio>
+#include <memory>
+#include <mutex>
+
+namespace framepipe::log {
+namespace {
+
+static_assert(spdlog::level::err - spdlog::level::debug == static_cast<int>(Level::kError));
+
+spdlog::level::level_enum to_spdlog(Level level) {
+  return static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(level));
+}
+
+class LineSink final : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  void set_writer(Writer writer) {
+    const std::scoped_lock lock(mutex_);
+    writer_ = std::move(writer);
+  }
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    const auto level = static_cast<Level>(message.level - spdlog::level::debug);
+    const char* prefix = level == Level::kError     ? "error: "
+                         : level == Level::kWarning ? "warning: "
+                                                    : "";
+    const std::string line = fmt::format(
+        "{}{}\n", prefix, std::string_view(message.payload.data(), message.payload.size()));
+    if (writer_) {
+      writer_(level, line);
+    } else {
+      std::fwrite(line.data(), 1, line.size(), stderr);
+    }
+  }
+
+  void flush_() override {}
+
+  Writer writer_;
+};
+
+struct Logger {
+  std::shared_ptr<LineSink> sink = std::make_shared<LineSink>();
+  spdlog::logger logger{"framepipe", sink};
+};
+
+Logger& instance() {
+  static Logger logger;
+  return logger;
+}
+
+}  // namespace
+
+void set_level(Level level) { instance().logger.set_level(to_spdlog(level)); }
+
+bool enabled(Level level) { return instance().logger.should_log(to_spdlog(level)); }
+
+void set_writer(Writer writer) { instance().sink->set_writer(std::move(writer)); }
+
+void write(Level level, std::string_view message) {
+  instance().logger.log(to_spdlog(level), message);
+}
+
+}  // namespace framepipe::log
