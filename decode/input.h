@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/device.h"
+#include "media/recording.h"
+
+namespace framepipe {
+
+struct InputOptions {
+  /// A file, `-` for standard input, a network address, or, if no file has that name, a pattern of
+  /// numbered images.
+  std::string path;
+  double sequence_fps = 30;
+  Trim trim;
+  /// Ends any wait for data, and then the frames.
+  std::stop_token stop;
+};
+
+enum class DecoderChoice { kAuto, kSoftware, kNvdec };
+
+struct DecodeOptions {
+  DecoderChoice decoder = DecoderChoice::kAuto;
+  int threads = 1;
+  /// The most sessions that may share the file; 0 follows the card.
+  int max_sessions = 0;
+  /// The most frames that the caller holds at once.
+  int frames_held = 1;
+  /// What decoding may take. It uses fewer threads or sessions to stay within these.
+  std::size_t host_bytes = kNoMemoryLimit;
+  std::size_t device_bytes = kNoMemoryLimit;
+};
+
+struct DecoderPlan {
+  std::string name;  ///< for the summary: `h264 (software, 16 threads)`
+  bool on_device = false;
+  std::size_t host_bytes = 0;  ///< at most, with the frames that the caller holds
+  std::size_t device_bytes = 0;
+};
+
+/// Gives every shown frame of an input's chosen part once, in order.
+class FrameSource {
+ public:
+  virtual ~FrameSource() = default;
+
+  virtual DecoderPlan plan() const = 0;
+
+  /// The next frame, complete and read-only, as a batch of one; empty at the end or once stopped.
+  /// It has the recording's format, in host memory or, planar or semi-planar, in device memory. Its
+  /// memory is reused once released, so hold it until copies from it have finished. Call from one
+  /// thread.
+  virtual std::optional<Batch> next() = 0;
+
+  /// After the last frame: what is wrong with the input, if any of it could not be read.
+  virtual std::optional<std::string> damage() const = 0;
+};
+
+/// An opened input, whose format is known.
+class Input {
+ public:
+  virtual ~Input() = default;
+
+  virtual const Recording& recording() const = 0;
+
+  /// Chooses a decoder, and throws if there is none. Nothing is read and no frame memory is taken
+  /// until the source's first `next`, so a source can be dropped before that and another made. The
+  /// input and the device must outlive it. `on_packet` may be empty.
+  virtual std::unique_ptr<FrameSource> decode(Device& device, const DecodeOptions& options,
+                                              PacketHandler on_packet) = 0;
+};
+
+/// Throws an Error that names the cause if the input cannot be read or holds no picture.
+std::unique_ptr<Input> open_input(const InputOptions& options);
+
+/// True if the file carries the tag that framepipe puts on its outputs. Reads only its header.
+bool is_framepipe_output(const std::filesystem::path& path);
+
+/// A line for each decoder that really opens on `device`, for `framepipe info`.
+std::vector<std::string> working_decoders(Device& device);
+
+}  // namespace framepipe

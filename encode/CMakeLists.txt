@@ -1,0 +1,2 @@
+framepipe_layer(encode)
+target_link_libraries(framepipe_encode PUBLIC framepipe_media)

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/device.h"
+#include "media/recording.h"
+
+namespace framepipe {
+
+enum class OutputKind { kVideo, kY4m, kArray, kImages };
+
+/// By the extension, in any letter case; `-` is y4m. Throws a UsageError that lists the known ones.
+OutputKind output_kind(const std::filesystem::path& path);
+
+/// The config's keys for one output, less its path and chain. Empty means the default.
+struct EncodeSettings {
+  std::optional<std::string> codec;
+  std::optional<double> crf;
+  std::optional<std::string> preset;
+  std::optional<std::int64_t> bitrate;  ///< bits a second
+  std::optional<int> quality;
+  std::optional<std::string> pixel_format;
+  std::map<std::string, std::string> options;
+};
+
+/// Throws a UsageError for what is wrong whatever the input: an unknown codec, preset or pixel
+/// format, a codec that the container cannot hold, a key that this kind of output has no use for.
+void check_settings(const std::filesystem::path& path, const EncodeSettings& settings);
+
+/// One file to write, or one set of images.
+struct SinkSetup {
+  /// The final name, taken literally, whose existence means that the output is complete: the file,
+  /// or the CSV of a video's images. `-` is standard output. Missing folders are made.
+  std::filesystem::path path;
+  /// For a video's images, and only then: the name of each.
+  std::function<std::filesystem::path(std::int64_t frame_index)> image_path;
+  EncodeSettings settings;
+  FrameFormat format;  ///< what the chain makes, coefficients too
+  const Recording& recording;
+  Device& device;
+  int threads = 1;
+  bool frames_are_selected = false;  ///< the chain drops frames, so there are gaps in time
+};
+
+struct DroppedStream {
+  int index = 0;
+  std::string kind;
+  std::string reason;
+};
+
+enum class Ending {
+  kComplete,     ///< the output takes its final name
+  kInterrupted,  ///< what was written stays, playable, as NAME.partial.EXT
+};
+
+/// Encodes batches to one output. Destroyed without `finish`, it removes what it wrote and leaves
+/// any earlier file of that name as it was.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// What `write` takes; the plan converts to it, and downloads if the space is the host's.
+  virtual const FrameFormat& format() const = 0;
+  virtual MemorySpace space() const { return MemorySpace::kHost; }
+
+  /// How many of the format's planes `write` reads. The rest are not downloaded.
+  virtual int planes_read() const { return format().plane_count(); }
+
+  /// What the sink itself takes on the GPU.
+  virtual std::size_t device_bytes() const { return 0; }
+
+  virtual std::string encoder_name() const = 0;
+
+  /// Creates the file, under a temporary name. Nothing on disk changes before this.
+  virtual void open() = 0;
+
+  /// Takes finished frames, in order, from one thread, and keeps no hold on their memory.
+  virtual void write(const Batch& batch) = 0;
+
+  /// As PacketHandler: queues a packet of another track. Safe during `write`, and never waits for
+  /// it.
+  virtual void offer(const AVPacket& /*packet*/) {}
+
+  virtual void finish(Ending ending) = 0;
+
+  /// The input's streams that this output does not hold. Each has had its warning.
+  virtual std::vector<DroppedStream> dropped_streams() const { return {}; }
+};
+
+/// Chooses and opens the encoder, so that all it can refuse is refused now. Touches no file.
+std::unique_ptr<Sink> make_sink(const SinkSetup& setup);
+
+/// Every file that the sink for `path` may create or replace beside `path` itself, less a video's
+/// images: its partial file and its copy of the sidecar. None may be an input.
+std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
+                                                   const Recording& recording);
+
+/// A line for each encoder that really opens on `device`, for `framepipe info`.
+std::vector<std::string> working_encoders(Device& device);
+
+}  // namespace framepipe

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/plane_kernel.h"
+
+namespace framepipe {
+
+/// Weights along each axis, for correlation. Each list has an odd length and its centre in the
+/// middle.
+struct SeparableTaps {
+  std::vector<double> x;
+  std::vector<double> y;
+};
+
+/// Separable filters of one plane, all from one read of it. The work of `gaussian`, `pyramid`,
+/// `unsharp` and a separable `convolve`.
+struct SeparableSpec {
+  PlaneTraits plane;
+  std::vector<SeparableTaps> filters;
+
+  /// Output i is `filter_gain * filtered[i] + input_gain * input + offset`, rounded and saturated.
+  double filter_gain = 1;
+  double input_gain = 0;
+  double offset = 0;
+
+  /// Output i is instead `filtered[i + 1] - filtered[i]`, as floats: one fewer than the filters.
+  bool differences = false;
+};
+
+std::unique_ptr<PlaneKernel> make_cpu_kernel(const SeparableSpec& spec);
+std::unique_ptr<PlaneKernel> make_cuda_kernel(const SeparableSpec& spec, CudaDevice& device);
+
+}  // namespace framepipe

@@ -1,0 +1,122 @@
+#pragma once
+
+// Every difference between FFmpeg 5.1 and the current release is in this file.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "media/ffmpeg.h"
+
+#define FRAMEPIPE_FFMPEG_6_0 (LIBAVCODEC_VERSION_MAJOR >= 60)
+#define FRAMEPIPE_FFMPEG_6_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100))
+#define FRAMEPIPE_FFMPEG_7_0 (LIBAVCODEC_VERSION_MAJOR >= 61)
+#define FRAMEPIPE_FFMPEG_7_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 100))
+
+namespace framepipe::av {
+
+/// The buffer that a custom `AVIOContext`'s write callback gets.
+#if FRAMEPIPE_FFMPEG_7_0
+using WriteBuffer = const std::uint8_t*;
+#else
+using WriteBuffer = std::uint8_t*;
+#endif
+
+/// For `hwaccel_flags`: hand over the decoder's own surface, which we copy at once, and not a copy.
+#if FRAMEPIPE_FFMPEG_6_0
+inline constexpr int kMapSurfacesFlag = AV_HWACCEL_FLAG_UNSAFE_OUTPUT;
+#else
+inline constexpr int kMapSurfacesFlag = 0;
+#endif
+
+inline std::int64_t& duration(AVFrame& frame) {
+#if FRAMEPIPE_FFMPEG_6_0
+  return frame.duration;
+#else
+  return frame.pkt_duration;
+#endif
+}
+
+inline bool is_key(const AVFrame& frame) {
+#if FRAMEPIPE_FFMPEG_6_1
+  return (frame.flags & AV_FRAME_FLAG_KEY) != 0;
+#else
+  return frame.key_frame != 0;
+#endif
+}
+
+struct Interlacing {
+  bool interlaced = false;
+  bool top_first = false;
+};
+
+inline Interlacing interlacing(const AVFrame& frame) {
+#if FRAMEPIPE_FFMPEG_6_1
+  return {(frame.flags & AV_FRAME_FLAG_INTERLACED) != 0,
+          (frame.flags & AV_FRAME_FLAG_TOP_FIELD_FIRST) != 0};
+#else
+  return {frame.interlaced_frame != 0, frame.top_field_first != 0};
+#endif
+}
+
+inline void set_interlacing(AVFrame& frame, Interlacing fields) {
+#if FRAMEPIPE_FFMPEG_6_1
+  frame.flags &= ~(AV_FRAME_FLAG_INTERLACED | AV_FRAME_FLAG_TOP_FIELD_FIRST);
+  frame.flags |= (fields.interlaced ? AV_FRAME_FLAG_INTERLACED : 0) |
+                 (fields.top_first ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
+#else
+  frame.interlaced_frame = static_cast<int>(fields.interlaced);
+  frame.top_field_first = static_cast<int>(fields.top_first);
+#endif
+}
+
+/// Lets frame threads call a custom `get_buffer2` themselves, as they always do from 6.0 on.
+inline void allow_threaded_callbacks([[maybe_unused]] AVCodecContext& context) {
+#if !FRAMEPIPE_FFMPEG_6_0
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  context.thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#endif
+}
+
+inline std::span<const AVPacketSideData> side_data(const AVStream& stream) {
+#if FRAMEPIPE_FFMPEG_6_1
+  return {stream.codecpar->coded_side_data,
+          static_cast<std::size_t>(stream.codecpar->nb_coded_side_data)};
+#else
+  return {stream.side_data, static_cast<std::size_t>(stream.nb_side_data)};
+#endif
+}
+
+/// Call after the stream's codec parameters are filled in, which would replace it.
+inline void add_side_data(AVStream& stream, AVPacketSideDataType type,
+                          std::span<const std::uint8_t> bytes) {
+#if FRAMEPIPE_FFMPEG_6_1
+  const AVPacketSideData* entry =
+      av_packet_side_data_new(&stream.codecpar->coded_side_data,
+                              &stream.codecpar->nb_coded_side_data, type, bytes.size(), 0);
+  std::uint8_t* data = entry != nullptr ? entry->data : nullptr;
+#else
+  std::uint8_t* data = av_stream_new_side_data(&stream, type, bytes.size());
+#endif
+  check(data != nullptr ? 0 : AVERROR(ENOMEM), "describe a stream");
+  std::copy(bytes.begin(), bytes.end(), data);
+}
+
+/// Empty if the encoder does not say.
+inline std::vector<AVPixelFormat> pixel_formats(const AVCodec& encoder) {
+#if FRAMEPIPE_FFMPEG_7_1
+  const void* list = nullptr;
+  avcodec_get_supported_config(nullptr, &encoder, AV_CODEC_CONFIG_PIX_FORMAT, 0, &list, nullptr);
+  const auto* format = static_cast<const AVPixelFormat*>(list);
+#else
+  const AVPixelFormat* format = encoder.pix_fmts;
+#endif
+  std::vector<AVPixelFormat> formats;
+  for (; format != nullptr && *format != AV_PIX_FMT_NONE; ++format) formats.push_back(*format);
+  return formats;
+}
+
+}  // namespace framepipe::av

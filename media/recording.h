@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/format.h"
+
+struct AVCodecParameters;
+struct AVPacket;
+
+namespace framepipe {
+
+using Tags = std::map<std::string, std::string>;
+
+enum class TrackKind { kVideo, kPicture, kAudio, kSubtitle, kData, kAttachment };
+
+/// One of the input's streams, with all that a muxer needs to copy it.
+struct Track {
+  int index = 0;
+  TrackKind kind = TrackKind::kData;
+  std::shared_ptr<const AVCodecParameters> codec;
+  Rational time_base;
+  int disposition = 0;
+  Tags tags;
+  std::map<int, std::vector<std::uint8_t>> side_data;  ///< by AVPacketSideDataType
+};
+
+struct Chapter {
+  double start_seconds = 0;  ///< on the outputs' timeline, cut to the part that is read
+  double end_seconds = 0;
+  Tags tags;
+};
+
+/// The part of an input to read, counted from its first shown frame.
+struct Trim {
+  double start_seconds = 0;
+  std::optional<double> duration_seconds;
+  std::optional<std::int64_t> frames;
+
+  bool is_whole() const { return start_seconds == 0 && !duration_seconds && !frames; }
+};
+
+/// Where the camera was.
+struct Position {
+  double latitude = 0;  ///< degrees north
+  double longitude = 0;
+  std::optional<double> altitude_m;  ///< absolute
+};
+
+/// What telemetry knows about one moment.
+struct Fix {
+  std::optional<Position> position;
+  std::optional<double> unix_seconds;  ///< the clock's reading
+  bool clock_is_utc = false;           ///< else the camera's local time
+};
+
+/// What decode knows about an input and encode needs: the one thing that they share.
+struct Recording {
+  std::string path;    ///< as the user gave it; `-` is standard input
+  FrameFormat format;  ///< of the frames as the chain gets them: planar
+  Rational time_base;  ///< of FrameInfo's pts and duration
+  Rational frame_rate;
+  std::optional<std::int64_t> expected_frames;  ///< in the part that is read; a hint
+  Trim trim;
+  bool is_photo = false;           ///< a single image file
+  std::vector<std::uint8_t> exif;  ///< of a photo: the TIFF structure, with no `Exif\0\0` before it
+
+  Tags tags;
+  Track video;
+  std::vector<Track> other_tracks;
+  std::vector<Chapter> chapters;
+  std::optional<std::filesystem::path> sidecar;  ///< the `.SRT` beside the input
+
+  /// The fix at a FrameInfo's `seconds`; null if there is no telemetry. Thread-safe. The first call
+  /// reads the telemetry, so a run that never asks pays nothing.
+  std::function<Fix(double seconds)> locate;
+};
+
+/// Takes a packet of one of `other_tracks`, in that track's time base, already cut to the part that
+/// is read and moved to the outputs' timeline. Called from a decode thread; must not wait for
+/// video.
+using PacketHandler = std::function<void(const AVPacket&)>;
+
+}  // namespace framepipe
