@@ -1,0 +1,143 @@
+// What the linear filters share: a tile widened with its halo, and weighted sums over it. Highway
+// includes this once for each target.
+#if defined(FRAMEPIPE_KERNELS_CPU_FILTER_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FRAMEPIPE_KERNELS_CPU_FILTER_INL_H
+#undef FRAMEPIPE_KERNELS_CPU_FILTER_INL_H
+#else
+#define FRAMEPIPE_KERNELS_CPU_FILTER_INL_H
+#endif
+
+#include <cmath>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "kernels/cpu/rows-inl.h"
+#include "kernels/cpu/work.h"
+#include "kernels/dispatch.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace framepipe::HWY_NAMESPACE {
+
+/// Sums in flight: enough to hide the latency of two multiply-add units.
+inline constexpr int kAccumulators = 8;
+
+/// Values that `weighted_sums` makes at a time.
+template <typename Real>
+inline constexpr int kBlock = kAccumulators* kLanes<Real>;
+
+template <typename Real>
+struct Tap {
+  int offset;  ///< in values, from the one that is being made
+  Real weight;
+};
+
+/// Adds `weights` to `taps`, centred on `centre` and `step` apart, less those that are zero.
+template <typename Real>
+void append_taps(std::span<const double> weights, int centre, int step,
+                 std::vector<Tap<Real>>& taps) {
+  int offset = centre - static_cast<int>(weights.size() / 2) * step;
+  for (const double weight : weights) {
+    if (weight != 0) taps.push_back({offset, static_cast<Real>(weight)});
+    offset += step;
+  }
+}
+
+inline double total_magnitude(std::span<const double> weights) {
+  double total = 0;
+  for (const double weight : weights) total += std::abs(weight);
+  return total;
+}
+
+/// False if large weights of both signs could cancel and leave mostly rounding error. `gain` is the
+/// most that the filter can make of a sample.
+inline bool float_suffices(const PlaneTraits& plane, double gain, std::size_t taps) {
+  constexpr double kAllowedError = 0.5;
+  return plane.max_value() * gain * std::sqrt(taps) * std::numeric_limits<float>::epsilon() <
+         kAllowedError;
+}
+
+/// A pitch for `count` values and a block to spare. It is an odd number of 128 bytes, which spreads
+/// a column over the cache's sets.
+template <typename Real>
+int tile_pitch(int count) {
+  constexpr int kUnit = kRowAlignment / sizeof(Real);
+  return (ceil_div(count + kBlock<Real>, kUnit) | 1) * kUnit;
+}
+
+/// Widens `area`, which may reach beyond the plane.
+template <typename Real>
+void load_tile(const Plane& input, const PlaneTraits& plane, const Tile& area, Real* values,
+               int pitch) {
+  for (int i = 0; i < area.height; ++i, values += pitch) {
+    const int y = border_index(area.y + i, input.height, plane.border);
+    if (y < 0) {
+      std::fill_n(values, area.width, static_cast<Real>(plane.outside));
+    } else {
+      on_integer_type(input.type, [&]<typename Sample>(Sample) {
+        load_row(input.row<const Sample>(area.frame, y), input.width, area.x, area.width,
+                 plane.border, plane.outside, values);
+      });
+    }
+  }
+}
+
+/// One block of sums.
+template <typename Real>
+HWY_INLINE void weighted_sums(const Real* source, std::span<const Tap<Real>> taps, Real* sums) {
+  const hn::ScalableTag<Real> d;
+  hn::Vec<decltype(d)> sum[kAccumulators];
+#pragma GCC unroll 8
+  for (auto& lanes : sum) lanes = hn::Zero(d);
+  for (const Tap<Real>& tap : taps) {
+    const auto weight = hn::Set(d, tap.weight);
+    const Real* values = source + tap.offset;
+#pragma GCC unroll 8
+    for (int i = 0; i < kAccumulators; ++i)
+      sum[i] = hn::MulAdd(weight, hn::LoadU(d, values + i * kLanes<Real>), sum[i]);
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < kAccumulators; ++i) hn::StoreU(sum[i], d, sums + i * kLanes<Real>);
+}
+
+/// `count` sums, rounded up to whole blocks.
+template <typename Real>
+void filter_row(const Real* source, std::span<const Tap<Real>> taps, int count, Real* sums) {
+  for (int x = 0; x < count; x += kBlock<Real>) weighted_sums(source + x, taps, sums + x);
+}
+
+/// Turns sums into `sum / divisor + input_gain * input + offset`.
+template <typename Real>
+struct Finish {
+  Real divisor;  ///< not its reciprocal, so that whole weights give exact ties
+  Real input_gain;
+  Real offset;
+  int max_value;
+
+  /// Writes the `y`th row of `tile`.
+  void store(const Real* sums, const Real* input, const Plane& output, const Tile& tile,
+             int y) const {
+    on_integer_type(output.type, [&]<typename Sample>(Sample) {
+      store(sums, input, tile.width, output.row<Sample>(tile.frame, tile.y + y) + tile.x);
+    });
+  }
+
+  template <typename Sample>
+  void store(const Real* sums, const Real* input, int count, Sample* row) const {
+    if (divisor == 1 && input_gain == 0 && offset == 0) {
+      store_row(sums, count, max_value, row);
+      return;
+    }
+    for_each_vector<Real>(count, [=, *this](auto d, int x) HWY_ATTR {
+      const auto rest =
+          hn::MulAdd(hn::Set(d, input_gain), hn::LoadU(d, input + x), hn::Set(d, offset));
+      const auto quotient = hn::Div(hn::LoadU(d, sums + x), hn::Set(d, divisor));
+      store_samples(d, hn::Add(quotient, rest), max_value, row + x);
+    });
+  }
+};
+
+}  // namespace framepipe::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

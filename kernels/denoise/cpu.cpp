@@ -1,0 +1,127 @@
+// The forward transform sums each band's energy as it writes it, and the inverse shrinks
+// coefficients as it reads them. Only the median needs passes of its own.
+#include <array>
+#include <bit>
+#include <mutex>
+
+#include "kernels/cpu/work.h"
+#include "kernels/denoise/denoise.h"
+#include "kernels/dwt/cpu_level.h"
+
+namespace framepipe {
+namespace {
+
+/// The magnitude that has `rank` smaller ones in `band`. Magnitudes sort as their bits do, so each
+/// pass counts the values that match so far and settles one more digit.
+float magnitude_of_rank(ThreadPool& threads, const Plane& band, std::uint32_t rank) {
+  constexpr int kDigitBits = 11;
+  constexpr std::uint32_t kDigits = 1U << kDigitBits;
+  constexpr int kLeastBandHeight = 16;
+  using Counts = std::array<std::uint32_t, kDigits>;
+
+  std::uint32_t settled = 0;
+  for (int shift = 2 * kDigitBits; shift >= 0; shift -= kDigitBits) {
+    settled <<= kDigitBits;
+    Counts counts{};
+    std::mutex merging;
+    for_each_band(threads, band, kLeastBandHeight, [&, shift, settled](const Tile& part) {
+      Counts own{};
+      for (int y = part.y; y < part.y + part.height; ++y) {
+        for (const float value : std::span(band.row<float>(0, y), band.width)) {
+          const std::uint32_t digit =
+              (std::bit_cast<std::uint32_t>(std::abs(value)) >> shift) - settled;
+          if (digit < kDigits) ++own[digit];
+        }
+      }
+      const std::scoped_lock lock(merging);
+      for (std::uint32_t digit = 0; digit < kDigits; ++digit) counts[digit] += own[digit];
+    });
+    std::uint32_t digit = 0;
+    while (rank >= counts[digit]) rank -= counts[digit++];
+    settled += digit;
+  }
+  return std::bit_cast<float>(settled);
+}
+
+/// The mean square of each quadrant, summed in an order that no thread count changes.
+Quadrants<float> mean_squares(PlaneShape whole, const float* row_energies) {
+  Quadrants<double> sums{};
+  for (int i = 0; i < 2 * whole.height; ++i) sums[i % 4] += row_energies[i];
+  Quadrants<float> means{};
+  for (int i = 0; i < 4; ++i) {
+    const int count = (whole.width + 1 - i % 2) / 2 * ((whole.height + 1 - i / 2) / 2);
+    if (count > 0) means[i] = static_cast<float>(sums[i] / count);
+  }
+  return means;
+}
+
+class CpuDenoiseKernel final : public PlaneKernel {
+ public:
+  explicit CpuDenoiseKernel(const DenoiseSpec& spec)
+      : spec_(spec),
+        transform_{spec.plane, static_cast<int>(spec.gains.size()), Wavelet::kCdf97},
+        shape_{spec.plane.shape.width, spec.plane.shape.height, SampleType::kF32} {}
+
+  std::size_t scratch_bytes(int /*frames*/) const override {
+    return stacked_bytes(shape_, 1) + wavelet_scratch_bytes(transform_) +
+           2 * sizeof(float) * shape_.height;
+  }
+
+  void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
+           std::byte* scratch) const override {
+    for (int frame = 0; frame < input.frames; ++frame)
+      run_frame(threads_of(stream), input.frame_range(frame, 1), outputs[0].frame_range(frame, 1),
+                scratch);
+  }
+
+ private:
+  void run_frame(ThreadPool& threads, const Plane& input, const Plane& output,
+                 std::byte* scratch) const {
+    const Plane coefficients = stack_at(scratch, shape_, 1);
+    std::byte* const low_bands = scratch + coefficients.frame_stride;
+    auto* const row_energies =
+        reinterpret_cast<float*>(low_bands + wavelet_scratch_bytes(transform_));
+    std::vector<WaveletLevel> levels = wavelet_levels(transform_, input, coefficients, low_bands);
+
+    std::vector<Quadrants<float>> energies;
+    for (const WaveletLevel& level : levels) {
+      split_level(threads, level, row_energies);
+      energies.push_back(mean_squares(level.whole.shape(), row_energies));
+    }
+    const float noise = spec_.sigma ? *spec_.sigma : estimate_noise(threads, coefficients);
+
+    levels.front().whole = output;
+    for (int i = transform_.levels - 1; i >= 0; --i) {
+      const NoiseGain gain = spec_.gains[i];
+      Quadrants<float> thresholds{};
+      for (int band = 1; band < 4; ++band) {
+        thresholds[band] = shrink_threshold(
+            noise, energies[i][band], band == 3 ? gain.diagonal : gain.straight, spec_.strength);
+      }
+      merge_level(threads, levels[i], thresholds, spec_.plane.max_value());
+    }
+  }
+
+  float estimate_noise(ThreadPool& threads, const Plane& coefficients) const {
+    Plane diagonal = coefficients.corner(shape_.width / 2, shape_.height / 2);
+    const int count = diagonal.width * diagonal.height;
+    if (count == 0) return 0;
+    diagonal.data =
+        reinterpret_cast<std::byte*>(coefficients.row<float>(0, shape_.height - diagonal.height) +
+                                     shape_.width - diagonal.width);
+    return noise_from_median(magnitude_of_rank(threads, diagonal, count / 2),
+                             spec_.gains[0].diagonal);
+  }
+
+  DenoiseSpec spec_;
+  DwtSpec transform_;
+  PlaneShape shape_;  ///< of the coefficients
+};
+
+}  // namespace
+
+std::unique_ptr<PlaneKernel> make_cpu_kernel(const DenoiseSpec& spec) {
+  return std::make_unique<CpuDenoiseKernel>(spec);
+}
+
+}  // namespace framepipe
