@@ -52,6 +52,12 @@ struct Stage {
   std::unique_ptr<Operator> (*create)(const StageSetup&) = nullptr;
 };
 
+/// A `Stage::create` for an operator that is made from the setup alone.
+template <typename T>
+std::unique_ptr<Operator> create_operator(const StageSetup& setup) {
+  return std::make_unique<T>(setup);
+}
+
 /// Every stage, in the order that help lists them.
 std::span<const Stage> all_stages();
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+
+#include "core/format.h"
+
+namespace framepipe {
+
+/// Three values from three others: each row holds three weights, then an offset.
+struct ColorMap {
+  std::array<std::array<double, 4>, 3> rows{};
+
+  /// This map, applied to the result of `first`.
+  ColorMap after(const ColorMap& first) const;
+  ColorMap inverse() const;
+};
+
+/// The H.273 matrix that a YUV format's samples are taken to have. Where the tags name none that is
+/// known here it is BT.709 from HD sizes up and BT.601 below, as players have it.
+int effective_matrix(const FrameFormat& format);
+
+/// From R, G and B of 0 to 1 to the code values of `format`. Grey counts as YUV with BT.709 luma.
+ColorMap codes_from_rgb(const FrameFormat& format);
+
+/// From the code values of `from` to those of `to`. YUV keeps its matrix if `to` names none, and
+/// its luma if `to` is grey.
+ColorMap codes_from_codes(const FrameFormat& from, FrameFormat to);
+
+/// How far each chroma sample lies before the middle of the luma samples that it covers, in luma
+/// samples. Only 2:1 chroma that is tagged as left or top is off the middle.
+double chroma_lead_x(const FrameFormat& format);
+double chroma_lead_y(const FrameFormat& format);
+
+}  // namespace framepipe

@@ -1,0 +1,7 @@
+#include "kernels/convert/jobs.h"
+#include "kernels/runs/launch.cuh"
+
+FRAMEPIPE_CUDA_JOB(MixPlanes);
+FRAMEPIPE_CUDA_JOB(DrawCoefficients);
+FRAMEPIPE_CUDA_JOB(MoveSamples);
+FRAMEPIPE_CUDA_JOB(Interleave);

@@ -1,0 +1,147 @@
+#pragma once
+
+#include "core/stream.h"
+#include "kernels/convert/regrid.h"
+
+/// The arithmetic of conversions, which other stages use too. See kernels/runs/launch.h.
+namespace framepipe {
+
+/// A plane as a weighted sum of others: any change of matrix, range, depth or subsampling. With no
+/// terms it fills the plane.
+struct MixPlanes {
+  static constexpr int kGpuRun = 8;
+
+  Plane target;
+  int max_value = 255;
+  float offset = 0;
+  int terms = 0;
+  Regridded sources[3];
+  float weights[3] = {};
+
+  void add_term(float weight, const Regridded& source) {
+    sources[terms] = source;
+    weights[terms++] = weight;
+  }
+
+  template <int N>
+  FRAMEPIPE_HD void run(int frame, int y, int x) const {
+    auto sum = make_lanes<float, N>([&](int) { return offset; });
+    for (int term = 0; term < terms; ++term)
+      add_scaled(sum, weights[term], sources[term].load<N>(frame, y, x));
+    Row(target, frame, y).store_rounded(x, sum, max_value);
+  }
+};
+
+/// Float coefficients as samples: the low band, top left, as it is; the rest scaled about `mid`.
+struct DrawCoefficients {
+  static constexpr int kGpuRun = 8;
+
+  Plane source;
+  Plane target;
+  int max_value = 255;
+  int low_width = 0;
+  int low_height = 0;
+  float mid = 128;
+  float gain = 1;
+
+  template <int N>
+  FRAMEPIPE_HD void run(int frame, int y, int x) const {
+    const auto values = Row(source, frame, y).load_floats<N>(x);
+    const int low_lanes = y < low_height ? low_width - x : 0;
+    const float detail_gain = gain;
+    const float detail_offset = mid;
+    const auto drawn = make_lanes<float, N>([&](int i) {
+      const bool is_low = i < low_lanes;
+      return (is_low ? 0.0F : detail_offset) + (is_low ? 1.0F : detail_gain) * values[i];
+    });
+    Row(target, frame, y).store_rounded(x, drawn, max_value);
+  }
+};
+
+/// Copies each sample from a position that is linear in its own, or from the nearest edge: turns,
+/// mirrors, pads and decimates.
+struct MoveSamples {
+  static constexpr int kGpuRun = 4;
+
+  /// One coordinate of the source's sample, from the target's.
+  struct Coordinate {
+    int start = 0;
+    int per_x = 0;
+    int per_y = 0;
+
+    FRAMEPIPE_HD int at(int x, int y) const { return start + per_x * x + per_y * y; }
+  };
+
+  Plane source;
+  Plane target;
+  Coordinate column{.per_x = 1};
+  Coordinate row{.per_y = 1};
+
+  template <int N>
+  FRAMEPIPE_HD void run(int frame, int y, int x) const {
+    Row(target, frame, y).store(x, make_lanes<int, N>([&](int i) {
+                                  return Row(source, frame,
+                                             clamp_index(row.at(x + i, y), source.height))
+                                      .sample(clamp_index(column.at(x + i, y), source.width));
+                                }));
+  }
+};
+
+/// Moves samples between `count` planes and one that interleaves them, `shift` bits higher.
+struct Interleave {
+  static constexpr int kGpuRun = 8;
+
+  Plane interleaved;
+  Plane planes[kMaxPlanes];
+  int count = 1;
+  int shift = 0;
+  bool splits = false;  ///< from the interleaved plane, rather than to it
+
+  template <int N>
+  FRAMEPIPE_HD void run(int frame, int y, int x) const {
+    switch (count) {
+      case 1:
+        return move<N, 1>(frame, y, x);
+      case 2:
+        return move<N, 2>(frame, y, x);
+      case 3:
+        return move<N, 3>(frame, y, x);
+      default:
+        return move<N, 4>(frame, y, x);
+    }
+  }
+
+ private:
+  template <int N, int kCount>
+  FRAMEPIPE_HD void move(int frame, int y, int x) const {
+    const Row row(interleaved, frame, y);
+    Lanes<int, N> runs[kCount];
+    FRAMEPIPE_UNROLL
+    for (int k = 0; k < kCount; ++k) {
+      runs[k] =
+          splits ? row.load<int, N>(x * kCount + k * N) : Row(planes[k], frame, y).load<int, N>(x);
+    }
+    FRAMEPIPE_UNROLL
+    for (int k = 0; k < kCount; ++k) {
+      if (splits) {
+        Row(planes[k], frame, y).store(x, make_lanes<int, N>([&](int i) {
+                                         const unsigned position = i * kCount + k;
+                                         return runs[position / N][position % N] >> shift;
+                                       }));
+      } else {
+        row.store(x * kCount + k * N, make_lanes<int, N>([&](int i) {
+                    const unsigned position = k * N + i;
+                    return runs[position % kCount][position / kCount] << shift;
+                  }));
+      }
+    }
+  }
+};
+
+/// Each queues its job over the whole of the planes that it writes.
+void run_job(Stream& stream, const MixPlanes& job);
+void run_job(Stream& stream, const DrawCoefficients& job);
+void run_job(Stream& stream, const MoveSamples& job);
+void run_job(Stream& stream, const Interleave& job);
+
+}  // namespace framepipe

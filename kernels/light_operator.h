@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "kernels/operator.h"
+
+namespace framepipe {
+
+using PlaneSet = std::bitset<kMaxPlanes>;
+
+/// Queues the making of one plane of `output`.
+using PlaneWriter =
+    std::function<void(Stream& stream, const Batch& input, const Batch& output, int plane)>;
+
+/// An operator with one output and no scratch or state, which calls `write` for each plane that is
+/// not shared.
+inline std::unique_ptr<Operator> make_light_operator(const FrameFormat& format, PlaneSet shared,
+                                                     PlaneWriter write) {
+  class LightOperator final : public Operator {
+   public:
+    LightOperator(const OperatorOutput& output, PlaneWriter writer)
+        : Operator({output}), write_(std::move(writer)) {}
+
+    void run(const Work& work) override {
+      const OperatorOutput& output = outputs().front();
+      for (int plane = 0; plane < output.format.plane_count(); ++plane) {
+        if (!output.shared_planes[plane])
+          write_(work.stream, work.inputs.front(), work.outputs.front(), plane);
+      }
+    }
+
+   private:
+    PlaneWriter write_;
+  };
+  return std::make_unique<LightOperator>(OperatorOutput{format, shared}, std::move(write));
+}
+
+/// The planes of `format` from `first` on.
+inline PlaneSet planes_from(int first, const FrameFormat& format) {
+  PlaneSet planes;
+  for (int plane = first; plane < format.plane_count(); ++plane) planes.set(plane);
+  return planes;
+}
+
+/// log2 of a plane's subsampling.
+inline int shift_x_of(const FrameFormat& format, int plane) {
+  return format.is_chroma(plane) ? format.chroma_shift_x : 0;
+}
+
+inline int shift_y_of(const FrameFormat& format, int plane) {
+  return format.is_chroma(plane) ? format.chroma_shift_y : 0;
+}
+
+}  // namespace framepipe

@@ -1,0 +1,5 @@
+#include "kernels/resize/jobs.h"
+#include "kernels/runs/launch.cuh"
+
+FRAMEPIPE_CUDA_JOB(ResampleColumns);
+FRAMEPIPE_CUDA_JOB(ResampleRows);

@@ -1,0 +1,177 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include "core/plane.h"
+
+// A run stays in registers only if every loop over it is unrolled on the GPU; the CPU's compiler
+// makes vector code of the same loops, once any short loop inside them is unrolled.
+#if defined(__CUDA_ARCH__)
+#define FRAMEPIPE_UNROLL _Pragma("unroll")
+#define FRAMEPIPE_UNROLL_SHORT _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define FRAMEPIPE_UNROLL
+#define FRAMEPIPE_UNROLL_SHORT
+#else
+#define FRAMEPIPE_UNROLL
+#define FRAMEPIPE_UNROLL_SHORT _Pragma("GCC unroll 4")
+#endif
+
+namespace framepipe {
+
+/// A run of neighbouring samples of one row.
+template <typename T, int N>
+struct Lanes {
+  T lane[N];
+
+  FRAMEPIPE_HD T& operator[](int i) { return lane[i]; }
+  FRAMEPIPE_HD const T& operator[](int i) const { return lane[i]; }
+};
+
+/// The lanes `value_of(0)` to `value_of(N - 1)`.
+template <typename T, int N, typename Function>
+FRAMEPIPE_HD inline Lanes<T, N> make_lanes(const Function& value_of) {
+  Lanes<T, N> lanes;
+  FRAMEPIPE_UNROLL
+  for (int i = 0; i < N; ++i) lanes[i] = static_cast<T>(value_of(i));
+  return lanes;
+}
+
+/// `index` moved to the nearest of 0 to `size - 1`.
+FRAMEPIPE_HD constexpr int clamp_index(int index, int size) {
+  return std::min(std::max(index, 0), size - 1);
+}
+
+/// `value` to the nearest code value, ties to even, saturated. Adding 1.5 * 2^23 leaves the rounded
+/// number in the low bits, which is quicker than a conversion on both back ends.
+FRAMEPIPE_HD inline int to_code(float value, int max_value) {
+  constexpr float kRounder = 12582912.0F;
+  constexpr int kRounderBits = 0x4B400000;
+  const float sum = value + kRounder;
+  int bits = 0;
+  std::memcpy(&bits, &sum, sizeof bits);
+  return std::min((bits > kRounderBits ? bits : kRounderBits) - kRounderBits, max_value);
+}
+
+/// A run as it lies in memory. The GPU moves it in words of up to 16 bytes, which must be aligned.
+template <typename T, int N>
+struct alignas(std::min<std::size_t>(sizeof(T) * N, 16)) StoredRun {
+  T sample[N];
+
+  FRAMEPIPE_HD static bool fits([[maybe_unused]] const T* address) {
+#ifdef __CUDA_ARCH__
+    return reinterpret_cast<std::uintptr_t>(address) % alignof(StoredRun) == 0;
+#else
+    return true;
+#endif
+  }
+};
+
+/// Items `x` on of an array of `width`, whose last item repeats. The array needs no alignment.
+template <typename V, int N, typename T>
+FRAMEPIPE_HD inline Lanes<V, N> load_run(const T* row, int x, int width) {
+  if (x + N > width || !StoredRun<T, N>::fits(row + x))
+    return make_lanes<V, N>([&](int i) { return row[std::min(x + i, width - 1)]; });
+#ifdef __CUDA_ARCH__
+  const StoredRun<T, N> stored = *reinterpret_cast<const StoredRun<T, N>*>(row + x);
+  return make_lanes<V, N>([&](int i) { return stored.sample[i]; });
+#else
+  return make_lanes<V, N>([start = row + x](int i) { return start[i]; });
+#endif
+}
+
+/// Writes the lanes that fall within the array.
+template <typename T, typename V, int N>
+FRAMEPIPE_HD inline void store_run(T* row, int x, int width, const Lanes<V, N>& lanes) {
+  StoredRun<T, N> stored;
+  FRAMEPIPE_UNROLL
+  for (int i = 0; i < N; ++i) stored.sample[i] = static_cast<T>(lanes[i]);
+  if (x + N > width || !StoredRun<T, N>::fits(row + x)) {
+    FRAMEPIPE_UNROLL
+    for (int i = 0; i < N; ++i) {
+      if (x + i < width) row[x + i] = stored.sample[i];
+    }
+    return;
+  }
+#ifdef __CUDA_ARCH__
+  *reinterpret_cast<StoredRun<T, N>*>(row + x) = stored;
+#else
+  std::memcpy(row + x, stored.sample, sizeof stored.sample);
+#endif
+}
+
+/// One row of a plane, or of a window on one, read and written as by `load_run` and `store_run`.
+///
+/// The sample type is tested once for each run, which costs little and keeps the compiled code to
+/// one copy for all depths.
+class Row {
+ public:
+  FRAMEPIPE_HD Row(const Plane& plane, int frame, int y)
+      : data_(plane.row<std::byte>(frame, y)),
+        width_(plane.width),
+        is_deep_(plane.type != SampleType::kU8) {}
+
+  FRAMEPIPE_HD int sample(int x) const {
+    return is_deep_ ? as<std::uint16_t>()[x] : as<std::uint8_t>()[x];
+  }
+
+  template <typename V, int N>
+  FRAMEPIPE_HD Lanes<V, N> load(int x) const {
+    if (is_deep_) return load_run<V, N>(as<std::uint16_t>(), x, width_);
+    return load_run<V, N>(as<std::uint8_t>(), x, width_);
+  }
+
+  template <int N>
+  FRAMEPIPE_HD void store(int x, const Lanes<int, N>& codes) const {
+    if (is_deep_) {
+      store_run(as<std::uint16_t>(), x, width_, codes);
+    } else {
+      store_run(as<std::uint8_t>(), x, width_, codes);
+    }
+  }
+
+  template <int N>
+  FRAMEPIPE_HD void store_rounded(int x, const Lanes<float, N>& values, int max_value) const {
+    store(x, make_lanes<int, N>([&](int i) { return to_code(values[i], max_value); }));
+  }
+
+  /// For a kF32 plane.
+  template <int N>
+  FRAMEPIPE_HD Lanes<float, N> load_floats(int x) const {
+    return load_run<float, N>(as<float>(), x, width_);
+  }
+
+  template <int N>
+  FRAMEPIPE_HD void store_floats(int x, const Lanes<float, N>& values) const {
+    store_run(as<float>(), x, width_, values);
+  }
+
+ private:
+  template <typename T>
+  FRAMEPIPE_HD T* as() const {
+    return reinterpret_cast<T*>(data_);
+  }
+
+  std::byte* data_;
+  int width_;
+  bool is_deep_;
+};
+
+/// `sum += weight * term`, lane by lane.
+template <int N>
+FRAMEPIPE_HD inline void add_scaled(Lanes<float, N>& sum, float weight,
+                                    const Lanes<float, N>& term) {
+  FRAMEPIPE_UNROLL
+  for (int i = 0; i < N; ++i) sum[i] += weight * term[i];
+}
+
+/// A rectangle of `plane`. Its rows are not aligned, so it suits a Row but no PlaneKernel.
+inline Plane window(const Plane& plane, int x, int y, int width, int height) {
+  Plane part = plane.corner(width, height);
+  part.data += y * plane.pitch + x * size_of(plane.type);
+  return part;
+}
+
+}  // namespace framepipe

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/dispatch.h"
+#include "kernels/runs/lanes.h"
+
+/// Light arithmetic is written once, as a job that both back ends run:
+///
+///     struct Job {
+///       static constexpr int kGpuRun = 8;  // samples for each GPU thread
+///       template <int N>
+///       FRAMEPIPE_HD void run(int frame, int y, int x) const;  // samples x to x + N - 1 of a row
+///     };
+///
+/// A job is plain data, copied to the device. A .cu file beside it names it in FRAMEPIPE_CUDA_JOB.
+namespace framepipe {
+
+/// The positions that a job covers.
+struct Extent {
+  int width = 0;
+  int height = 0;
+  int frames = 0;
+};
+
+inline Extent extent_of(const Plane& plane) { return {plane.width, plane.height, plane.frames}; }
+
+/// Defined in launch.cuh.
+template <typename Job>
+void launch_on(CudaStream& stream, Extent extent, const Job& job);
+
+namespace launch_detail {
+
+/// Enough 8-bit samples to fill an AVX2 register.
+inline constexpr int kCpuRun = 32;
+
+/// `job` is a copy, so that the compiler knows that no store to a plane changes it.
+template <typename Job>
+[[gnu::flatten]] void run_rows(const Job job, int frame, int top, int bottom, int width) {
+  for (int y = top; y < bottom; ++y) {
+    for (int x = 0; x < width; x += kCpuRun) job.template run<kCpuRun>(frame, y, x);
+  }
+}
+
+#if defined(__x86_64__) && !defined(__CUDACC__)
+/// Without FMA, so that every x86 machine gives the same result.
+template <typename Job>
+[[gnu::flatten, gnu::target("avx2")]] void run_rows_avx2(const Job job, int frame, int top,
+                                                         int bottom, int width) {
+  run_rows(job, frame, top, bottom, width);
+}
+
+template <typename Job>
+auto best_run_rows() {
+  return __builtin_cpu_supports("avx2") ? run_rows_avx2<Job> : run_rows<Job>;
+}
+#else
+template <typename Job>
+auto best_run_rows() {
+  return run_rows<Job>;
+}
+#endif
+
+}  // namespace launch_detail
+
+template <typename Job>
+void launch_on(CpuStream& stream, Extent extent, const Job& job) {
+  constexpr int kSamplesPerTask = 1 << 16;
+  const int rows_per_task = ceil_div(kSamplesPerTask, extent.width);
+  const int bands = ceil_div(extent.height, rows_per_task);
+  const auto run_rows = launch_detail::best_run_rows<Job>();
+  stream.threads().parallel_for(extent.frames * bands, [&](int task) {
+    const int top = task % bands * rows_per_task;
+    run_rows(job, task / bands, top, std::min(top + rows_per_task, extent.height), extent.width);
+  });
+}
+
+/// Queues `job` for every run of `extent`, in no fixed order.
+template <typename Job>
+void launch(Stream& stream, Extent extent, const Job& job) {
+  if (extent.width == 0 || extent.height == 0 || extent.frames == 0) return;
+  on_backend(stream, [&](auto& typed_stream) { launch_on(typed_stream, extent, job); });
+}
+
+}  // namespace framepipe

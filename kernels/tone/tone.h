@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/stage.h"
+#include "kernels/tone_kernel.h"
+
+/// What `equalize` and `clahe` have in common.
+namespace framepipe {
+
+/// Maps luma by `kernel`. RGB gets the change in its BT.709 luma added to each channel.
+std::unique_ptr<Operator> make_tone_operator(const StageSetup& setup,
+                                             std::unique_ptr<ToneKernel> kernel);
+
+}  // namespace framepipe
