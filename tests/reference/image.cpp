@@ -1,0 +1,74 @@
+#include "tests/reference/image.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+namespace framepipe::reference {
+namespace {
+
+template <typename Body>
+void on_sample_type(SampleType type, const Body& body) {
+  if (type == SampleType::kU8) body(std::uint8_t{});
+  if (type == SampleType::kU16) body(std::uint16_t{});
+  if (type == SampleType::kF32) body(float{});
+}
+
+}  // namespace
+
+Image read_frame(const Plane& plane, int frame) {
+  Image image(plane.width, plane.height);
+  on_sample_type(plane.type, [&]<typename T>(T) {
+    for (int y = 0; y < plane.height; ++y)
+      std::copy_n(plane.row<T>(frame, y), plane.width, &image.at(0, y));
+  });
+  return image;
+}
+
+void write_frame(const Image& image, const Plane& plane, int frame) {
+  on_sample_type(plane.type, [&]<typename T>(T) {
+    for (int y = 0; y < plane.height; ++y)
+      std::copy_n(&image.at(0, y), plane.width, plane.row<T>(frame, y));
+  });
+}
+
+Image rounded(Image image) {
+  for (double& value : image.values) value = std::rint(value);
+  return image;
+}
+
+Image saturated(Image image, int max_value) {
+  for (double& value : image.values) value = std::clamp<double>(value, 0, max_value);
+  return image;
+}
+
+Image extended(const Image& image, int margin_x, int margin_y, Border border, double outside) {
+  // For each position along an axis, the one that it copies, or -1.
+  const auto sources = [border](int size, int margin) {
+    std::vector<int> indices;
+    for (int i = -margin; i < size + margin; ++i) {
+      const int nearest = std::clamp(i, 0, size - 1);
+      if (border == Border::kReflect) indices.push_back(mirrored(i, size));
+      if (border == Border::kReplicate) indices.push_back(nearest);
+      if (border == Border::kZero) indices.push_back(nearest == i ? i : -1);
+    }
+    return indices;
+  };
+  const std::vector<int> columns = sources(image.width, margin_x);
+  const std::vector<int> rows = sources(image.height, margin_y);
+  Image result(image.width + 2 * margin_x, image.height + 2 * margin_y, outside);
+  for (int y = 0; y < result.height; ++y) {
+    for (int x = 0; x < result.width; ++x) {
+      if (columns[x] >= 0 && rows[y] >= 0) result.at(x, y) = image.at(columns[x], rows[y]);
+    }
+  }
+  return result;
+}
+
+int mirrored(int index, int size) {
+  if (size == 1) return 0;
+  while (index < 0 || index >= size) index = index < 0 ? -index : 2 * (size - 1) - index;
+  return index;
+}
+
+}  // namespace framepipe::reference

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/plane.h"
+#include "kernels/border.h"
+
+namespace framepipe::reference {
+
+/// One plane of one frame, of samples or coefficients.
+struct Image {
+  int width = 0;
+  int height = 0;
+  std::vector<double> values;  ///< row after row
+
+  Image() = default;
+  Image(int columns, int rows, double value = 0)
+      : width(columns), height(rows), values(static_cast<std::size_t>(columns) * rows, value) {}
+
+  double& at(int x, int y) { return values[static_cast<std::size_t>(y) * width + x]; }
+  const double& at(int x, int y) const { return values[static_cast<std::size_t>(y) * width + x]; }
+};
+
+/// `plane` is in host memory.
+Image read_frame(const Plane& plane, int frame);
+void write_frame(const Image& image, const Plane& plane, int frame);
+
+/// Rounded to the nearest whole number, ties to even.
+Image rounded(Image image);
+Image saturated(Image image, int max_value);
+
+/// `image` with `margin_x` more columns on each side, and `margin_y` more rows.
+Image extended(const Image& image, int margin_x, int margin_y, Border border, double outside = 0);
+
+/// `index` bounced between the ends of an axis until it lies within it.
+int mirrored(int index, int size);
+
+}  // namespace framepipe::reference
