@@ -16,7 +16,8 @@ namespace framepipe {
 
 enum class OutputKind { kVideo, kY4m, kArray, kImages };
 
-/// By the extension, in any letter case; `-` is y4m. Throws a UsageError that lists the known ones.
+/// By the extension, in any letter case; `-`, and a pipe or device with no extension, are y4m.
+/// Throws a UsageError that lists the known ones.
 OutputKind output_kind(const std::filesystem::path& path);
 
 /// The config's keys for one output, less its path and chain. Empty means the default.
@@ -50,6 +51,8 @@ struct SinkSetup {
 };
 
 struct DroppedStream {
+  static constexpr int kNoIndex = -1;  ///< of the kind `metadata`: chapters, tags, side data
+
   int index = 0;
   std::string kind;
   std::string reason;
@@ -78,7 +81,7 @@ class Sink {
 
   virtual std::string encoder_name() const = 0;
 
-  /// Creates the file, under a temporary name. Nothing on disk changes before this.
+  /// Creates the file, as NAME.partial.EXT. Nothing on disk changes before this.
   virtual void open() = 0;
 
   /// Takes finished frames, in order, from one thread, and keeps no hold on their memory.
@@ -92,6 +95,9 @@ class Sink {
 
   /// The input's streams that this output does not hold. Each has had its warning.
   virtual std::vector<DroppedStream> dropped_streams() const { return {}; }
+
+  /// After `finish`, of a video's images: how many have no position. Empty for other outputs.
+  virtual std::optional<std::int64_t> frames_without_position() const { return std::nullopt; }
 };
 
 /// Chooses and opens the encoder, so that all it can refuse is refused now. Touches no file.

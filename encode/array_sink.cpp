@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include <bit>
+#include <optional>
+
+#include "core/trace.h"
+#include "encode/losses.h"
+#include "encode/negotiation.h"
+#include "encode/output_file.h"
+#include "encode/sinks.h"
+
+namespace framepipe {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, ".npy and .y4m samples are written raw");
+
+FrameFormat array_format(FrameFormat format) {
+  if (format.model == ColorModel::kRgb) {
+    format.layout = Layout::kPacked;
+    format.has_alpha = false;
+  }
+  return format;
+}
+
+/// NumPy's format 1.0, at one length for any frame count, so that it can be written again in place.
+std::string npy_header(const FrameFormat& format, std::int64_t frames) {
+  constexpr std::string_view kPreamble{"\x93NUMPY\x01\x00\x76\x00", 10};
+  constexpr int kDictionaryBytes = 0x76;
+  const SampleType type = format.plane_shape(0).type;
+  const char* name = type == SampleType::kU8 ? "|u1" : type == SampleType::kU16 ? "<u2" : "<f4";
+  const std::string dictionary = fmt::format(
+      "{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}, {}{}), }}", name, frames,
+      format.height, format.width, format.model == ColorModel::kRgb ? ", 3" : "");
+  return fmt::format("{}{:<{}}\n", kPreamble, dictionary, kDictionaryBytes - 1);
+}
+
+class ArraySink final : public Sink {
+ public:
+  explicit ArraySink(const SinkSetup& setup)
+      : path_(setup.path), format_(array_format(setup.format)), losses_(setup.path) {
+    warn_of_changes(path_, "npy", setup.format, format_);
+    losses_.add_other_tracks(setup.recording, "an array holds only frames");
+  }
+
+  const FrameFormat& format() const override { return format_; }
+  int planes_read() const override { return 1; }
+  std::string encoder_name() const override { return "npy"; }
+  std::vector<DroppedStream> dropped_streams() const override { return losses_.list(); }
+
+  void open() override {
+    file_.emplace(path_, OutputFile::Access::kRandom);
+    file_->write(npy_header(format_, 0));
+  }
+
+  void write(const Batch& batch) override {
+    const TraceRange range("write npy");
+    for (int frame = 0; frame < batch.size(); ++frame) file_->write(batch.planes[0], frame);
+    frames_ += batch.size();
+  }
+
+  void finish(Ending ending) override {
+    if (frames_ == 0) return finish_empty(path_, ending);
+    file_->seek(0);
+    file_->write(npy_header(format_, frames_));
+    file_->commit(ending);
+  }
+
+ private:
+  std::filesystem::path path_;
+  FrameFormat format_;
+  Losses losses_;
+  std::optional<OutputFile> file_;
+  std::int64_t frames_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_array_sink(const SinkSetup& setup) {
+  return std::make_unique<ArraySink>(setup);
+}
+
+}  // namespace framepipe

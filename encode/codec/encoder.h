@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "core/device.h"
+#include "encode/codec/hdr_metadata.h"
+#include "encode/sink.h"
+#include "media/ffmpeg.h"
+
+namespace framepipe {
+
+/// Gets packets in decoding order, timed as the frames were.
+using PacketConsumer = std::function<void(av::Packet)>;
+
+/// Turns frames into packets, for a video or for images.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+
+  virtual std::string name() const = 0;
+  virtual const FrameFormat& format() const = 0;
+  virtual MemorySpace space() const = 0;
+  virtual std::size_t device_bytes() const = 0;
+  virtual void describe(AVCodecParameters& parameters) const = 0;
+
+  /// Keeps no hold on the batch's memory. Its packets may come out of a later call.
+  virtual void encode(const Batch& batch, const PacketConsumer& consume) = 0;
+  virtual void flush(const PacketConsumer& consume) = 0;
+};
+
+struct EncoderRequest {
+  const AVCodec* codec = nullptr;
+  bool may_use_gpu = false;  ///< in place of `codec`, for the same kind of stream
+  EncodeSettings settings;
+  FrameFormat format;  ///< from `encodable_format`
+  Rational frame_rate{30, 1};
+  HdrMetadata hdr;
+  bool global_header = false;
+  int threads = 1;
+};
+
+/// The GPU's encoder if the request allows it and it works, else the one that the request names.
+std::unique_ptr<Encoder> open_encoder(const EncoderRequest& request, Device& device);
+
+}  // namespace framepipe

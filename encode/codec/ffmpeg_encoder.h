@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "encode/codec/encoder.h"
+
+namespace framepipe {
+
+/// Puts a batch's frames where an FFmpeg encoder can read them.
+class FrameFeed {
+ public:
+  virtual ~FrameFeed() = default;
+
+  virtual MemorySpace space() const = 0;
+  virtual std::size_t device_bytes() const = 0;
+
+  /// Tells an encoder that is not yet open how its frames will come.
+  virtual void attach(AVCodecContext& context) = 0;
+
+  /// Frame `index` of `batch`, with its samples, size and pixel format and nothing else.
+  virtual av::Frame load(const Batch& batch, int index) = 0;
+};
+
+/// Any encoder of FFmpeg's.
+///
+/// The encoder sees frame numbers for timestamps, since some take only standard rates and most drop
+/// durations; each packet gets its frame's real times back on the way out.
+class FfmpegEncoder final : public Encoder {
+ public:
+  FfmpegEncoder(const EncoderRequest& request, std::unique_ptr<FrameFeed> feed);
+
+  std::string name() const override { return context_->codec->name; }
+  const FrameFormat& format() const override { return format_; }
+  MemorySpace space() const override { return feed_->space(); }
+  std::size_t device_bytes() const override { return feed_->device_bytes(); }
+  void describe(AVCodecParameters& parameters) const override;
+  void encode(const Batch& batch, const PacketConsumer& consume) override;
+  void flush(const PacketConsumer& consume) override { send(nullptr, consume); }
+
+ private:
+  struct Timing {
+    std::int64_t pts;
+    std::int64_t duration;
+  };
+
+  void label(AVFrame& frame, const FrameInfo& info);
+  void send(const AVFrame* frame, const PacketConsumer& consume);
+  void restore_times(AVPacket& packet);
+
+  FrameFormat format_;
+  std::unique_ptr<FrameFeed> feed_;
+  av::CodecContext context_;
+  std::map<std::int64_t, Timing> timings_;  ///< by frame number, while a packet may need them
+  std::int64_t frames_sent_ = 0;
+};
+
+}  // namespace framepipe

@@ -1,0 +1,251 @@
+#include "encode/codec/tuning.h"
+
+extern "C" {
+#include <libavutil/opt.h>
+}
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cmath>
+#include <cstdlib>
+#include <mutex>
+
+#include "core/error.h"
+#include "core/thread_pool.h"
+#include "encode/codec/jpeg_tables.h"
+#include "encode/text.h"
+
+namespace framepipe {
+namespace {
+
+constexpr std::array<const char*, 10> kPresets{"ultrafast", "superfast", "veryfast", "faster",
+                                               "fast",      "medium",    "slow",     "slower",
+                                               "veryslow",  "placebo"};
+using ByEffort = std::array<int, kPresets.size()>;
+constexpr ByEffort kSvtPresets{12, 11, 10, 9, 8, 7, 5, 4, 2, 0};
+constexpr ByEffort kAomSpeeds{8, 7, 6, 6, 5, 4, 3, 2, 1, 0};
+constexpr ByEffort kVp9Speeds{5, 5, 4, 3, 2, 2, 1, 1, 0, 0};
+constexpr ByEffort kNvencPresets{1, 2, 3, 4, 4, 5, 6, 7, 7, 7};
+
+/// Each method sets up one encoder, or one family of them.
+class Tuner {
+ public:
+  Tuner(AVCodecContext& context, const EncoderRequest& request)
+      : context_(context), request_(request), effort_(preset_effort(request.settings)) {
+    const EncodeSettings& settings = request.settings;
+    context_.thread_count = request.threads;
+    if (!has_rate_control(*context.codec)) return;
+    context_.bit_rate = 0;
+    if (settings.bitrate && !settings.crf) {
+      context_.bit_rate = *settings.bitrate;
+      return;
+    }
+    crf_ = settings.crf.value_or(kDefaultCrf);
+    if (settings.bitrate) {
+      context_.rc_max_rate = *settings.bitrate;
+      context_.rc_buffer_size = std::min<std::int64_t>(*settings.bitrate, INT_MAX / 2) * 2;
+    }
+  }
+
+  void x264() {
+    set("preset", kPresets[effort_]);
+    if (crf_) set("crf", *crf_);
+    // Frame threads wait on each other, so x264 itself runs three for every two cores.
+    context_.thread_count = has_whole_machine() ? 0 : request_.threads * 3 / 2;
+    std::string parameters;
+    if (const auto display = mastering_display())
+      parameters += "mastering-display=" + *display + ":";
+    if (const auto light = light_level()) parameters += "cll=" + *light;
+    if (!parameters.empty()) set("x264-params", parameters);
+  }
+
+  void x265() {
+    set("preset", kPresets[effort_]);
+    if (crf_) set("crf", *crf_);
+    context_.thread_count = 0;  // frames in flight, which x265 derives from its pool
+    std::string parameters = "log-level=none";
+    if (!has_whole_machine()) parameters += fmt::format(":pools={}", request_.threads);
+    if (crf_ == 0) parameters += ":lossless=1";
+    if (const auto display = mastering_display()) parameters += ":master-display=" + *display;
+    if (const auto light = light_level()) parameters += ":max-cll=" + *light;
+    set("x265-params", parameters);
+  }
+
+  void svt_av1() {
+    static std::once_flag quieted;  // it prints its settings on standard error unless told so
+    std::call_once(quieted, [] { ::setenv("SVT_LOG", "1", 0); });
+    set("preset", kSvtPresets[effort_]);
+    if (crf_) set("crf", av1_quantizer(63));
+    if (!has_whole_machine()) set("svtav1-params", fmt::format("lp={}", request_.threads));
+  }
+
+  /// libaom and libvpx, which take a bit rate beside a quality as its cap.
+  void aom_or_vpx(const ByEffort& speeds) {
+    set("cpu-used", speeds[effort_]);
+    set("row-mt", 1);
+    if (!crf_) return;
+    set("crf", av1_quantizer(63));
+    context_.bit_rate = context_.rc_max_rate;
+  }
+
+  void rav1e() {
+    set("speed", std::min(kSvtPresets[effort_], 10));
+    if (crf_) set("qp", av1_quantizer(255));
+  }
+
+  void nvenc() {
+    set("preset", fmt::format("p{}", kNvencPresets[effort_]));
+    set("rc", "vbr");
+    if (!crf_) return;
+    const bool is_av1 = context_.codec_id == AV_CODEC_ID_AV1;
+    set("cq", std::max(1.0, is_av1 ? av1_quantizer(51) : *crf_));  // 0 would mean automatic
+  }
+
+  void mjpeg() {
+    set("huffman", "default");  // optimal tables take a second pass, for a few percent
+    set_fixed_quantizer(kUnitJpegQuantizer);
+    set_jpeg_tables(context_, request_.settings.quality.value_or(kDefaultJpegQuality));
+  }
+
+  void prores() {
+    constexpr int kHq = 3;
+    constexpr int k4444 = 4;
+    set("profile", request_.format.chroma_shift_x == 0 ? k4444 : kHq);
+  }
+
+  void ffv1() {
+    context_.gop_size = 1;
+    // Version 3 has checksums and slices, which are its only parallelism, but needs room for them.
+    if (std::min(context_.width, context_.height) < 64) return;
+    context_.level = 3;
+    context_.slices = std::min(context_.width, context_.height) < 720 ? 4 : 16;
+  }
+
+  void png() {
+    context_.compression_level = 3;
+    set("pred", "paeth");
+  }
+
+  void tiff() { set("compression_algo", "deflate"); }
+
+  void other() {
+    if (!crf_) return;
+    if (av_opt_find(&context_, "crf", nullptr, 0, AV_OPT_SEARCH_CHILDREN) != nullptr) {
+      set("crf", *crf_);
+    } else {  // H.264's step doubles every 6, and its 18 is about an MPEG quantizer of 2
+      set_fixed_quantizer(std::clamp<int>(std::lround(std::exp2((*crf_ - 12) / 6)), 1, 31));
+    }
+  }
+
+ private:
+  template <typename T>
+  void set(const char* name, const T& value) {
+    void* owner = context_.priv_data != nullptr &&
+                          av_opt_find(context_.priv_data, name, nullptr, 0, 0) != nullptr
+                      ? context_.priv_data
+                      : &context_;
+    av::check(av_opt_set(owner, name, fmt::format("{}", value).c_str(), 0),
+              fmt::format("set {} of {} to {}", name, context_.codec->name, value));
+  }
+
+  void set_fixed_quantizer(int quantizer) {
+    context_.flags |= AV_CODEC_FLAG_QSCALE;
+    context_.global_quality = quantizer * FF_QP2LAMBDA;
+    context_.qmin = context_.qmax = quantizer;
+  }
+
+  bool has_whole_machine() const { return request_.threads >= available_cores(); }
+
+  int av1_quantizer(int worst) const {
+    return std::max<int>(1, std::lround(*crf_ / kWorstCrf * worst));
+  }
+
+  /// In the notation that x264 and x265 share.
+  std::optional<std::string> mastering_display() const {
+    const auto& display = request_.hdr.display;
+    if (!display || display->has_primaries == 0 || display->has_luminance == 0) return std::nullopt;
+    const auto scaled = [](AVRational value, int unit) {
+      return std::llround(av_q2d(value) * unit);
+    };
+    const auto point = [&](const AVRational* xy) {
+      return fmt::format("({},{})", scaled(xy[0], 50000), scaled(xy[1], 50000));
+    };
+    return fmt::format("G{}B{}R{}WP{}L({},{})", point(display->display_primaries[1]),
+                       point(display->display_primaries[2]), point(display->display_primaries[0]),
+                       point(display->white_point), scaled(display->max_luminance, 10000),
+                       scaled(display->min_luminance, 10000));
+  }
+
+  std::optional<std::string> light_level() const {
+    const auto& light = request_.hdr.light;
+    if (!light) return std::nullopt;
+    return fmt::format("{},{}", light->MaxCLL, light->MaxFALL);
+  }
+
+  AVCodecContext& context_;
+  const EncoderRequest& request_;
+  int effort_;
+  std::optional<double> crf_;  ///< empty if a bit rate governs, or the codec has no rate control
+};
+
+/// `value`, after what framepipe has put in the same list of `key=value` pairs.
+std::string after_own_parameters(AVCodecContext& context, const std::string& name,
+                                 const std::string& value) {
+  std::uint8_t* text = nullptr;
+  if (av_opt_get(&context, name.c_str(), AV_OPT_SEARCH_CHILDREN, &text) < 0) return value;
+  const std::unique_ptr<std::uint8_t, decltype(&av_free)> owner(text, av_free);
+  if (text == nullptr || *text == 0) return value;
+  return fmt::format("{}:{}", reinterpret_cast<const char*>(text), value);
+}
+
+}  // namespace
+
+int preset_effort(const EncodeSettings& settings) {
+  const std::string name = to_lower(settings.preset.value_or("veryfast"));
+  const auto* preset = std::find(kPresets.begin(), kPresets.end(), name);
+  if (preset != kPresets.end()) return static_cast<int>(preset - kPresets.begin());
+  throw UsageError(fmt::format("unknown preset '{}'; use one of {}", name, comma_list(kPresets)));
+}
+
+bool has_rate_control(const AVCodec& codec) {
+  const bool is_lossy = (avcodec_descriptor_get(codec.id)->props & AV_CODEC_PROP_LOSSY) != 0;
+  return is_lossy && codec.id != AV_CODEC_ID_MJPEG && codec.id != AV_CODEC_ID_PRORES;
+}
+
+void tune(AVCodecContext& context, const EncoderRequest& request) {
+  Tuner tuner(context, request);
+  const std::string_view name = context.codec->name;
+  if (name.starts_with("libx264")) return tuner.x264();
+  if (name == "libx265") return tuner.x265();
+  if (name == "libsvtav1") return tuner.svt_av1();
+  if (name == "libaom-av1") return tuner.aom_or_vpx(kAomSpeeds);
+  if (name == "libvpx-vp9") return tuner.aom_or_vpx(kVp9Speeds);
+  if (name == "librav1e") return tuner.rav1e();
+  if (name.ends_with("_nvenc")) return tuner.nvenc();
+  if (name == "mjpeg") return tuner.mjpeg();
+  if (name.starts_with("prores")) return tuner.prores();
+  if (name == "ffv1") return tuner.ffv1();
+  if (name == "png") return tuner.png();
+  if (name == "tiff") return tuner.tiff();
+  tuner.other();
+}
+
+void apply_user_options(AVCodecContext& context,
+                        const std::map<std::string, std::string>& options) {
+  for (const auto& [name, value] : options) {
+    const std::string text =
+        name.ends_with("-params") ? after_own_parameters(context, name, value) : value;
+    const int status = av_opt_set(&context, name.c_str(), text.c_str(), AV_OPT_SEARCH_CHILDREN);
+    if (status >= 0) continue;
+    throw UsageError(fmt::format("{0} {1}; `ffmpeg -h encoder={0}` lists what it takes",
+                                 context.codec->name,
+                                 status == AVERROR_OPTION_NOT_FOUND
+                                     ? fmt::format("has no option '{}'", name)
+                                     : fmt::format("refuses '{}' for its option {}", value, name)));
+  }
+}
+
+}  // namespace framepipe

@@ -1,0 +1,28 @@
+#pragma once
+
+// What `crf`, `preset`, `bitrate`, `quality` and a thread count mean to each encoder.
+
+#include <map>
+#include <string>
+
+#include "encode/codec/encoder.h"
+
+namespace framepipe {
+
+inline constexpr double kDefaultCrf = 18;
+inline constexpr double kWorstCrf = 51;
+inline constexpr int kDefaultJpegQuality = 90;
+
+/// From 0 for `ultrafast` to 9 for `placebo`. Throws a UsageError for another name.
+int preset_effort(const EncodeSettings& settings);
+
+/// False for a codec whose size follows from its quality table or profile, or that is lossless.
+bool has_rate_control(const AVCodec& codec);
+
+/// Sets the quality, effort and threads of an encoder that is not yet open.
+void tune(AVCodecContext& context, const EncoderRequest& request);
+
+/// Throws a UsageError for an option or a value that the encoder does not know.
+void apply_user_options(AVCodecContext& context, const std::map<std::string, std::string>& options);
+
+}  // namespace framepipe

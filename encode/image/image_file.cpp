@@ -1,0 +1,122 @@
+#include "encode/image/image_file.h"
+
+extern "C" {
+#include <libavutil/crc.h>
+#include <libavutil/intreadwrite.h>
+}
+
+#include <limits>
+#include <string>
+
+#include "encode/text.h"
+
+namespace framepipe {
+namespace {
+
+constexpr std::string_view kExifPreamble{"Exif\0\0", 6};
+
+std::string_view as_text(std::span<const std::uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::string big_endian(std::size_t value, int bytes) {
+  std::string text;
+  while (bytes-- > 0) text += static_cast<char>(value >> (8 * bytes));
+  return text;
+}
+
+void write_with_insertion(OutputFile& file, std::string_view image, std::size_t position,
+                          const std::string& insertion) {
+  file.write(std::string(image.substr(0, position)) + insertion);
+  file.write(image.substr(position));
+}
+
+std::string jpeg_segment(char marker, const std::string& content) {
+  return std::string{'\xff', marker} + big_endian(content.size() + 2, 2) + content;
+}
+
+void write_jpeg(OutputFile& file, std::string_view image, std::string_view exif) {
+  std::size_t position = 2;  // past the start marker, and past JFIF's segment, which must be first
+  if (image.substr(position).starts_with("\xff\xe0")) position += 2 + AV_RB16(&image[position + 2]);
+  std::string segments;
+  if (!exif.empty()) segments = jpeg_segment('\xe1', std::string(kExifPreamble).append(exif));
+  write_with_insertion(file, image, position,
+                       segments + jpeg_segment('\xfe', versioned_output_tag()));
+}
+
+std::string png_chunk(std::string type, std::string_view content) {
+  const std::string body = std::move(type.append(content));
+  const std::uint32_t checksum =
+      ~av_crc(av_crc_get_table(AV_CRC_32_IEEE_LE), ~0U,
+              reinterpret_cast<const std::uint8_t*>(body.data()), body.size());
+  return big_endian(content.size(), 4) + body + big_endian(checksum, 4);
+}
+
+void write_png(OutputFile& file, std::string_view image, std::string_view exif) {
+  constexpr std::size_t kSignatureAndHeaderBytes = 33;
+  std::string chunks = png_chunk("tEXt", std::string("Software") + '\0' + versioned_output_tag());
+  if (!exif.empty()) chunks += png_chunk("eXIf", exif);
+  write_with_insertion(file, image, kSignatureAndHeaderBytes, chunks);
+}
+
+/// FFmpeg puts a TIFF's directory last, beyond the tag's reach. The tag goes after the header
+/// instead, which moves every offset, and the Software entry is pointed at it.
+void write_tiff(OutputFile& file, std::string image) {
+  constexpr int kHeaderBytes = 8;
+  constexpr int kEntryBytes = 12;
+  constexpr int kStripOffsets = 273;
+  constexpr int kSoftware = 305;
+  constexpr std::array<int, 6> kBytesOfType{0, 1, 1, 2, 4, 8};
+
+  std::string tag = versioned_output_tag() + '\0';
+  const std::size_t tag_length = tag.size();
+  tag.resize(round_up<std::size_t>(tag_length, 4));
+  const auto move_offset = [&](char* offset) { AV_WL32(offset, AV_RL32(offset) + tag.size()); };
+
+  char* directory = &image[AV_RL32(&image[4])];
+  move_offset(&image[4]);
+  for (int index = 0; index < AV_RL16(directory); ++index) {
+    char* entry = directory + 2 + index * kEntryBytes;
+    char* value = entry + 8;
+    const std::uint32_t count = AV_RL32(entry + 4);
+    const bool is_elsewhere = count * kBytesOfType.at(AV_RL16(entry + 2)) > 4;
+    if (AV_RL16(entry) == kStripOffsets) {
+      char* strips = is_elsewhere ? &image[AV_RL32(value)] : value;
+      for (std::uint32_t strip = 0; strip < count; ++strip) move_offset(strips + 4 * strip);
+    }
+    if (AV_RL16(entry) == kSoftware) {
+      AV_WL32(entry + 4, tag_length);
+      AV_WL32(value, kHeaderBytes);
+    } else if (is_elsewhere) {
+      move_offset(value);
+    }
+  }
+  write_with_insertion(file, image, kHeaderBytes, tag);
+}
+
+void write_netpbm(OutputFile& file, std::string_view image) {
+  write_with_insertion(file, image, image.find('\n') + 1, "# " + versioned_output_tag() + '\n');
+}
+
+}  // namespace
+
+std::size_t exif_capacity(AVCodecID codec) {
+  if (codec == AV_CODEC_ID_PNG) return std::numeric_limits<std::int32_t>::max();
+  return codec == AV_CODEC_ID_MJPEG ? 0xffff - 2 - kExifPreamble.size() : 0;
+}
+
+void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t> image,
+                 std::span<const std::uint8_t> exif) {
+  switch (codec) {
+    case AV_CODEC_ID_MJPEG:
+      return write_jpeg(file, as_text(image), as_text(exif));
+    case AV_CODEC_ID_PNG:
+      return write_png(file, as_text(image), as_text(exif));
+    case AV_CODEC_ID_TIFF:
+      return write_tiff(file, std::string(as_text(image)));
+    default:
+      return write_netpbm(file, as_text(image));
+  }
+}
+
+}  // namespace framepipe

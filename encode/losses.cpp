@@ -1,0 +1,76 @@
+#include "encode/losses.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/log.h"
+#include "encode/text.h"
+#include "media/ffmpeg.h"
+
+namespace framepipe {
+namespace {
+
+const char* kind_name(TrackKind kind) {
+  switch (kind) {
+    case TrackKind::kVideo:
+      return "video";
+    case TrackKind::kPicture:
+      return "picture";
+    case TrackKind::kAudio:
+      return "audio";
+    case TrackKind::kSubtitle:
+      return "subtitle";
+    case TrackKind::kAttachment:
+      return "attachment";
+    case TrackKind::kData:
+      break;
+  }
+  return "data";
+}
+
+DroppedStream dropped_entry(const Track& track, const std::string& reason) {
+  return {track.index, kind_name(track.kind), fmt::format("{}: {}", describe_track(track), reason)};
+}
+
+}  // namespace
+
+std::string sample_entry_type(const Track& track) {
+  std::string type;
+  for (int shift = 0; shift < 32; shift += 8) {
+    const auto letter = static_cast<unsigned char>(track.codec->codec_tag >> shift);
+    if (std::isprint(letter) == 0) return {};
+    type += static_cast<char>(letter);
+  }
+  return type;
+}
+
+std::string describe_track(const Track& track) {
+  const AVCodecID codec = track.codec->codec_id;
+  const std::string type = sample_entry_type(track);
+  const bool type_says_more =
+      !type.empty() && (codec == AV_CODEC_ID_NONE || codec == AV_CODEC_ID_BIN_DATA);
+  return fmt::format("{} ({})", kind_name(track.kind),
+                     type_says_more ? type : avcodec_get_name(codec));
+}
+
+void Losses::add(const Track& track, const std::string& reason) {
+  log::warn("{}: stream {}, {}, is dropped: {}", output_.string(), track.index,
+            describe_track(track), reason);
+  dropped_.push_back(dropped_entry(track, reason));
+}
+
+void Losses::add_metadata(const std::string& what, const std::string& reason) {
+  log::warn("{}: dropped {}: {}", output_.string(), what, reason);
+  dropped_.push_back({DroppedStream::kNoIndex, "metadata", fmt::format("{}: {}", what, reason)});
+}
+
+void Losses::add_other_tracks(const Recording& recording, const std::string& reason) {
+  std::vector<std::string> names;
+  for (const Track& track : recording.other_tracks) {
+    names.push_back(describe_track(track));
+    dropped_.push_back(dropped_entry(track, reason));
+  }
+  if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), comma_list(names), reason);
+}
+
+}  // namespace framepipe

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "encode/sink.h"
+
+namespace framepipe {
+
+/// For people: `audio (aac)`, `data (gpmd)`.
+std::string describe_track(const Track& track);
+
+/// The four-character type of an MP4 or MOV track, such as `gpmd`; else empty.
+std::string sample_entry_type(const Track& track);
+
+/// What one output does not keep of its input. Each addition is also a warning.
+class Losses {
+ public:
+  explicit Losses(std::filesystem::path output) : output_(std::move(output)) {}
+
+  void add(const Track& track, const std::string& reason);
+
+  /// Something that is not a stream of its own, such as chapters.
+  void add_metadata(const std::string& what, const std::string& reason);
+
+  /// All but the main video, with one warning, for an output that holds only pictures.
+  void add_other_tracks(const Recording& recording, const std::string& reason);
+
+  const std::filesystem::path& output() const { return output_; }
+  const std::vector<DroppedStream>& list() const { return dropped_; }
+
+ private:
+  std::filesystem::path output_;
+  std::vector<DroppedStream> dropped_;
+};
+
+}  // namespace framepipe

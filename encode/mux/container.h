@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+#include "media/ffmpeg.h"
+
+namespace framepipe {
+
+struct MuxerDeleter {
+  void operator()(AVFormatContext* context) const { avformat_free_context(context); }
+};
+using MuxerContext = std::unique_ptr<AVFormatContext, MuxerDeleter>;
+
+/// A kind of video file.
+struct Container {
+  enum class Id { kMp4, kMov, kMatroska, kTransportStream };
+
+  Id id;
+  std::string_view extension;
+  const char* muxer;
+
+  bool is_quicktime() const { return id == Id::kMp4 || id == Id::kMov; }
+  bool wants_global_header() const { return id != Id::kTransportStream; }
+
+  /// Whether a video, audio or subtitle stream goes in, and is known for what it is when read.
+  bool holds(const AVCodecParameters& stream) const;
+  bool holds(AVCodecID video_codec) const;
+
+  /// With no streams and no file.
+  MuxerContext make_context() const;
+};
+
+inline constexpr std::array<Container, 4> kContainers{{
+    {Container::Id::kMp4, ".mp4", "mp4"},
+    {Container::Id::kMov, ".mov", "mov"},
+    {Container::Id::kMatroska, ".mkv", "matroska"},
+    {Container::Id::kTransportStream, ".ts", "mpegts"},
+}};
+
+/// By the extension; null if that is not a video's.
+const Container* find_container(const std::filesystem::path& path);
+
+av::CodecParameters make_parameters();
+
+/// A copy with no codec tag, which each container chooses for itself.
+av::CodecParameters untagged_copy(const AVCodecParameters& parameters);
+
+AVStream& add_stream(AVFormatContext& context, const AVCodecParameters& parameters);
+
+}  // namespace framepipe

@@ -1,0 +1,52 @@
+#include "encode/mux/file_io.h"
+
+#include <new>
+
+namespace framepipe {
+
+void FileIo::Deleter::operator()(AVIOContext* context) const {
+  av_freep(&context->buffer);
+  avio_context_free(&context);
+}
+
+FileIo::FileIo(OutputFile& file, bool is_seekable) : file_(file) {
+  constexpr int kBufferBytes = 1 << 18;
+  auto* buffer = static_cast<std::uint8_t*>(av_malloc(kBufferBytes));
+  if (buffer == nullptr) throw std::bad_alloc();
+  context_.reset(avio_alloc_context(buffer, kBufferBytes, 1, this, nullptr, write,
+                                    is_seekable ? seek : nullptr));
+  if (context_) return;
+  av_free(buffer);
+  throw std::bad_alloc();
+}
+
+void FileIo::check(int status, std::string_view action) const {
+  if (error_) std::rethrow_exception(error_);
+  av::check(status, action);
+}
+
+/// An exception cannot pass through FFmpeg's C, so it waits in `error_` for `check`.
+template <typename Call>
+std::int64_t FileIo::guarded(Call call) noexcept {
+  try {
+    return call(file_);
+  } catch (...) {
+    if (!error_) error_ = std::current_exception();
+    return AVERROR(EIO);
+  }
+}
+
+int FileIo::write(void* self, av::WriteBuffer data, int size) {
+  return static_cast<int>(static_cast<FileIo*>(self)->guarded([&](OutputFile& file) {
+    file.write(std::as_bytes(std::span(data, size)));
+    return size;
+  }));
+}
+
+std::int64_t FileIo::seek(void* self, std::int64_t offset, int whence) {
+  if ((whence & AVSEEK_SIZE) != 0) return AVERROR(ENOSYS);
+  return static_cast<FileIo*>(self)->guarded(
+      [&](OutputFile& file) { return file.seek(offset, whence & ~AVSEEK_FORCE); });
+}
+
+}  // namespace framepipe

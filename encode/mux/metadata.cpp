@@ -1,0 +1,229 @@
+#include "encode/mux/metadata.h"
+
+extern "C" {
+#include <libavutil/display.h>
+#include <libavutil/timecode.h>
+}
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <new>
+#include <set>
+
+#include "encode/text.h"
+#include "media/compat.h"
+
+namespace framepipe {
+namespace {
+
+using KeySet = std::set<std::string_view>;
+
+/// `tags` without those that describe the input's own file or bitstream, or that are written apart.
+Tags lasting_tags(const Tags& tags) {
+  static const KeySet kStaleKeys{
+      "bps",         "compatible_brands", "duration",        "encoder",
+      "major_brand", "minor_version",     "number_of_bytes", "number_of_frames",
+      "rotate",      "timecode",          "vendor_id"};
+  Tags lasting;
+  for (const auto& [key, value] : tags) {
+    const std::string name = to_lower(key);
+    const std::string stem = name.substr(0, name.rfind('-'));  // less a language, as in `-eng`
+    const auto plain = tags.find(key.substr(0, stem.size()));
+    const bool is_echo = stem != name && plain != tags.end() && plain->second == value;
+    if (is_echo || kStaleKeys.contains(stem) || name.starts_with("_statistics")) continue;
+    // Matroska gives its keys in capitals; Apple's are told apart by case.
+    lasting[name.find('.') == std::string::npos ? name : key] = value;
+  }
+  return lasting;
+}
+
+/// Whether FFmpeg has a box of its own for `key`.
+bool has_fixed_box(const Container& container, const std::string& key) {
+  static const KeySet kInBoth{"album", "artist",   "comment",  "copyright",     "date",
+                              "genre", "keywords", "location", "creation_time", "title"};
+  static const KeySet kInMp4{"album_artist", "composer", "description", "disc",
+                             "episode_id",   "grouping", "lyrics",      "network",
+                             "show",         "synopsis", "track"};
+  static const KeySet kInMov{"make", "model"};
+  return kInBoth.contains(key) ||
+         (container.id == Container::Id::kMp4 ? kInMp4 : kInMov).contains(key);
+}
+
+std::optional<std::string> find_timecode(const Recording& recording) {
+  std::vector<const Tags*> places{&recording.video.tags, &recording.tags};
+  for (const Track& track : recording.other_tracks) places.push_back(&track.tags);
+  for (const Tags* tags : places) {
+    for (const auto& [key, value] : *tags) {
+      if (to_lower(key) == "timecode") return value;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The timecode of the first frame that is read; empty if it does not fit the frame rate.
+std::optional<std::string> timecode_at_start(const std::string& timecode,
+                                             const Recording& recording) {
+  AVTimecode clock{};
+  if (av_timecode_init_from_string(&clock, av::to_av(recording.frame_rate), timecode.c_str(),
+                                   nullptr) < 0) {
+    return std::nullopt;
+  }
+  clock.flags |= AV_TIMECODE_FLAG_24HOURSMAX;
+  const double frames = recording.trim.start_seconds * recording.frame_rate.value();
+  std::array<char, AV_TIMECODE_STR_SIZE> text{};
+  return av_timecode_make_string(&clock, text.data(), static_cast<int>(std::ceil(frames - 1e-3)));
+}
+
+std::vector<std::uint8_t> display_matrix(Orientation orientation) {
+  std::array<std::int32_t, 9> matrix{};
+  av_display_rotation_set(matrix.data(), 90.0 * orientation.quarter_turns);
+  if (orientation.mirrored) {  // the first row is where the stored x axis goes
+    matrix[0] = -matrix[0];
+    matrix[1] = -matrix[1];
+  }
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(matrix.data());
+  return {bytes, bytes + sizeof(matrix)};
+}
+
+void set_tags(AVDictionary*& dictionary, const Tags& tags) {
+  for (const auto& [key, value] : tags) {
+    av::check(av_dict_set(&dictionary, key.c_str(), value.c_str(), 0), "write a tag");
+  }
+}
+
+}  // namespace
+
+Metadata::Metadata(const Container& container, const Recording& recording,
+                   const FrameFormat& format, Losses& losses)
+    : container_(container),
+      file_tags_(lasting_tags(recording.tags)),
+      video_tags_(lasting_tags(recording.video.tags)),
+      chapters_(recording.chapters) {
+  // The old handler was the old encoder's, so the tag there replaces nothing of the user's.
+  video_tags_["handler_name"] = versioned_output_tag();
+  if (const auto timecode = find_timecode(recording)) {
+    if (const auto moved = timecode_at_start(*timecode, recording)) {
+      video_tags_["timecode"] = *moved;
+    } else {
+      losses.add_metadata("the timecode", "it does not fit the frame rate");
+    }
+  }
+  if (container.is_quicktime()) choose_quicktime_tags(recording, losses);
+  if (container.id == Container::Id::kTransportStream) keep_transport_stream_tags(losses);
+  choose_side_data(recording, format, losses);
+}
+
+void Metadata::choose_quicktime_tags(const Recording& recording, Losses& losses) {
+  std::vector<std::string> keyed;
+  for (const auto& [key, value] : file_tags_) {
+    if (!has_fixed_box(container_, key)) keyed.push_back(key);
+  }
+  const bool has_picture =
+      container_.id == Container::Id::kMp4 &&
+      std::any_of(recording.other_tracks.begin(), recording.other_tracks.end(),
+                  [](const Track& track) { return track.kind == TrackKind::kPicture; });
+  const bool has_apple_location = file_tags_.contains("com.apple.quicktime.location.ISO6709");
+  has_keyed_tags_ = !keyed.empty() && (has_apple_location || !has_picture);
+  if (!keyed.empty() && !has_keyed_tags_) {
+    losses.add_metadata("the tags " + comma_list(keyed),
+                        "FFmpeg cannot write them beside an attached picture; try .mkv");
+  }
+}
+
+void Metadata::keep_transport_stream_tags(Losses& losses) {
+  std::vector<std::string> lost;
+  for (const auto& [key, value] : file_tags_) {
+    if (key != "title" && !key.starts_with("service_")) lost.push_back(key);
+  }
+  if (video_tags_.contains("timecode")) lost.emplace_back("timecode");
+  if (!lost.empty()) losses.add_metadata("the tags " + comma_list(lost), ".ts cannot hold them");
+  if (!chapters_.empty()) losses.add_metadata("the chapters", ".ts cannot hold them");
+  file_tags_["service_provider"] = versioned_output_tag();
+}
+
+void Metadata::choose_side_data(const Recording& recording, const FrameFormat& format,
+                                Losses& losses) {
+  if (format.orientation != Orientation{}) {
+    side_data_[AV_PKT_DATA_DISPLAYMATRIX] = display_matrix(format.orientation);
+  }
+  const bool holds_projection =
+      container_.id == Container::Id::kMp4 || container_.id == Container::Id::kMatroska;
+  for (const auto& [type, bytes] : recording.video.side_data) {
+    const auto keep_if = [&, entry = std::pair(type, bytes)](bool holds, const char* what,
+                                                             const char* reason_if_not) {
+      if (holds) {
+        side_data_.insert(entry);
+      } else {
+        losses.add_metadata(what, reason_if_not);
+      }
+    };
+    switch (type) {
+      case AV_PKT_DATA_MASTERING_DISPLAY_METADATA:
+        keep_if(format.color.is_hdr(), "the HDR mastering display", "the output is not HDR");
+        break;
+      case AV_PKT_DATA_CONTENT_LIGHT_LEVEL:
+        keep_if(format.color.is_hdr(), "the HDR light level", "the output is not HDR");
+        break;
+      case AV_PKT_DATA_SPHERICAL:
+        keep_if(holds_projection, "the spherical projection", "only .mp4 and .mkv hold it");
+        break;
+      case AV_PKT_DATA_STEREO3D:
+        keep_if(holds_projection, "the stereo layout", "only .mp4 and .mkv hold it");
+        break;
+      case AV_PKT_DATA_ICC_PROFILE:
+        keep_if(container_.is_quicktime(), "the ICC profile", "only .mp4 and .mov hold it");
+        break;
+      case AV_PKT_DATA_DOVI_CONF:
+        losses.add_metadata("Dolby Vision", "it describes the frames before they were processed");
+        break;
+      default:
+        break;
+    }
+  }
+}
+
+void Metadata::describe_file(AVFormatContext& file) const {
+  set_tags(file.metadata, file_tags_);
+  for (const Chapter& chapter : chapters_) {
+    auto* entry = static_cast<AVChapter*>(av_mallocz(sizeof(AVChapter)));
+    auto* count = reinterpret_cast<int*>(&file.nb_chapters);
+    if (entry == nullptr || av_dynarray_add_nofree(&file.chapters, count, entry) < 0) {
+      av_free(entry);
+      throw std::bad_alloc();
+    }
+    entry->id = file.nb_chapters;
+    entry->time_base = {1, 1000};
+    entry->start = std::llround(chapter.start_seconds * 1000);
+    entry->end = std::llround(chapter.end_seconds * 1000);
+    set_tags(entry->metadata, chapter.tags);
+  }
+}
+
+void Metadata::describe_video(AVStream& video) const {
+  video.disposition = AV_DISPOSITION_DEFAULT;
+  set_tags(video.metadata, video_tags_);
+  for (const auto& [type, bytes] : side_data_) {
+    av::add_side_data(video, static_cast<AVPacketSideDataType>(type), bytes);
+  }
+}
+
+void Metadata::describe_track(const Track& track, AVStream& stream) {
+  Tags tags = lasting_tags(track.tags);
+  if (stream.codecpar->codec_type != AVMEDIA_TYPE_ATTACHMENT) {
+    stream.disposition = track.disposition;
+  } else if (track.kind == TrackKind::kPicture) {
+    const bool is_png = track.codec->codec_id == AV_CODEC_ID_PNG;
+    tags.emplace("filename", is_png ? "cover.png" : "cover.jpg");
+    tags.emplace("mimetype", is_png ? "image/png" : "image/jpeg");
+  }
+  set_tags(stream.metadata, tags);
+  if (!av::side_data(stream).empty()) return;  // it came with the codec parameters
+  for (const auto& [type, bytes] : track.side_data) {
+    av::add_side_data(stream, static_cast<AVPacketSideDataType>(type), bytes);
+  }
+}
+
+}  // namespace framepipe

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "core/channel.h"
+#include "encode/codec/encoder.h"
+#include "encode/mux/container_writer.h"
+
+namespace framepipe {
+
+/// Interleaves the encoded video with the input's other tracks, and writes them on a thread of its
+/// own, so that the disk and the encoder do not wait for each other.
+///
+/// The other tracks come straight from the demuxer, ahead of the video, and each packet waits only
+/// until the video reaches its time. Video never waits for them, so a sparse track costs no memory.
+class Muxer {
+ public:
+  /// Decides what is kept. The output is the one that `losses` is for.
+  Muxer(const Container& container, const Recording& recording, const Encoder& encoder,
+        Losses& losses);
+  ~Muxer();
+
+  void start(OutputFile& file);
+
+  /// Waits while the disk is behind. Throws if writing has failed.
+  void write_video(av::Packet packet);
+
+  /// Thread-safe, and never waits for the disk.
+  void offer(const AVPacket& packet);
+
+  void finish(Ending ending);
+
+ private:
+  struct Lane {
+    TrackPlan plan;
+    std::deque<av::Packet> waiting;
+    int stream = -1;  ///< in the output; below 0 if it takes no packets
+  };
+
+  void run(OutputFile& file);
+  void add_tracks(ContainerWriter& writer);
+  void write_tracks_until(ContainerWriter& writer, double seconds, double video_seconds);
+  std::pair<Lane*, av::Packet> take_earliest(double until_seconds);
+
+  const Recording& recording_;
+  av::CodecParameters video_;
+  Metadata metadata_;
+  Destination destination_;
+  std::vector<Lane> lanes_;
+  std::mutex waiting_mutex_;
+  Channel<av::Packet> video_packets_{16};
+  std::optional<Ending> ending_;  ///< set before the channel closes; empty if the file is abandoned
+  std::exception_ptr error_;      ///< set before the thread closes the channel
+  std::jthread thread_;
+};
+
+}  // namespace framepipe

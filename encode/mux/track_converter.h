@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "encode/codec/encoder.h"
+#include "media/recording.h"
+
+namespace framepipe {
+
+/// Codes a track again, for a container that cannot hold it as it is.
+class TrackConverter {
+ public:
+  virtual ~TrackConverter() = default;
+
+  /// Describes the new packets, and gives their times' unit.
+  virtual const AVCodecContext& encoder() const = 0;
+
+  virtual void convert(const AVPacket& packet, const PacketConsumer& consume) = 0;
+  virtual void flush(const PacketConsumer& /*consume*/) {}
+};
+
+/// These throw an Error if the track cannot be decoded, or `codec` cannot take it.
+std::unique_ptr<TrackConverter> make_audio_converter(const Track& track, AVCodecID codec);
+std::unique_ptr<TrackConverter> make_subtitle_converter(const Track& track, AVCodecID codec);
+
+av::CodecContext open_track_decoder(const Track& track);
+
+}  // namespace framepipe

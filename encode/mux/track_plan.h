@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "encode/losses.h"
+#include "encode/mux/container.h"
+#include "encode/mux/track_converter.h"
+
+namespace framepipe {
+
+/// How one of the input's other tracks gets into an output.
+struct TrackPlan {
+  const Track* track = nullptr;
+  av::CodecParameters parameters;             ///< as written
+  std::unique_ptr<TrackConverter> converter;  ///< null if the packets are copied
+
+  AVRational time_base() const {
+    return converter ? converter->encoder().time_base : av::to_av(track->time_base);
+  }
+};
+
+/// Where the tracks go.
+struct Destination {
+  const Container& container;
+  bool is_seekable = true;
+  bool has_keyed_tags = false;  ///< QuickTime's `mdta` tags, which leave no place for a picture
+};
+
+/// A plan for each track that the output can hold, as it is or converted. The rest go to `losses`.
+std::vector<TrackPlan> plan_tracks(const Recording& recording, const Destination& destination,
+                                   Losses& losses);
+
+}  // namespace framepipe

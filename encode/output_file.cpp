@@ -1,0 +1,167 @@
+#include "encode/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <vector>
+
+#include "core/error.h"
+
+namespace framepipe {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kStagingBytes = 1 << 18;  // stays in the cache between the copy and the write
+
+/// Turns a closed pipe into EPIPE for this thread, whatever the program does with SIGPIPE.
+class PipeSignalGuard {
+ public:
+  PipeSignalGuard() {
+    sigemptyset(&pipe_signal_);
+    sigaddset(&pipe_signal_, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe_signal_, &earlier_mask_);
+  }
+  ~PipeSignalGuard() {
+    const timespec no_wait{};
+    sigtimedwait(&pipe_signal_, nullptr, &no_wait);
+    pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
+  }
+
+ private:
+  sigset_t pipe_signal_{};
+  sigset_t earlier_mask_{};
+};
+
+}  // namespace
+
+fs::path partial_path(const fs::path& path) {
+  return fs::path(path).replace_extension(".partial" + path.extension().string());
+}
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return path == "-" || fs::is_other(fs::status(path, ignored));
+}
+
+bool OutputFile::Descriptor::close() {
+  return !is_open() || ::close(std::exchange(number_, -1)) == 0;
+}
+
+OutputFile::OutputFile(fs::path path, Access access) : path_(std::move(path)) {
+  if (is_stream(path_)) {
+    open_stream(access);
+  } else {
+    open_partial();
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (!partial_.empty()) ::unlink(partial_.c_str());
+}
+
+void OutputFile::open_stream(Access access) {
+  file_ = Descriptor(path_ == "-" ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                  : ::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file_.is_open()) fail("open");
+  if (access == Access::kInOrder) return;
+
+  deferred_stream_ = std::move(file_);
+  std::string name = fs::temp_directory_path() / "framepipe-XXXXXX";
+  file_ = Descriptor(::mkostemp(name.data(), O_CLOEXEC));
+  if (!file_.is_open()) fail("make a temporary file for");
+  ::unlink(name.c_str());
+}
+
+void OutputFile::open_partial() {
+  std::error_code error;
+  if (fs::is_directory(path_, error)) {
+    throw Error(fmt::format("could not create {}: a folder has that name", path_.string()));
+  }
+  const fs::path folder = path_.parent_path();
+  if (!folder.empty() && !fs::create_directories(folder, error) && error) {
+    throw Error(fmt::format("could not make the folder {}: {}", folder.string(), error.message()));
+  }
+
+  // A lock tells a partial file that is still growing from one that an earlier run left behind.
+  fs::path partial = partial_path(path_);
+  const Descriptor earlier(::open(partial.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (earlier.is_open() && ::flock(earlier.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error(fmt::format("could not create {}: another run is writing it", path_.string()));
+  }
+  ::unlink(partial.c_str());
+  file_ = Descriptor(::open(partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file_.is_open()) fail("create");
+  ::flock(file_.get(), LOCK_EX | LOCK_NB);  // some file systems have no locks; write all the same
+  partial_ = std::move(partial);
+}
+
+void OutputFile::write_to(const Descriptor& target, std::span<const std::byte> bytes) const {
+  std::optional<PipeSignalGuard> guard;
+  if (partial_.empty()) guard.emplace();
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(target.get(), bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail("write");
+    bytes = bytes.subspan(std::max<ssize_t>(written, 0));
+  }
+}
+
+void OutputFile::write(const Plane& plane, int frame) {
+  const std::size_t row_bytes = plane.row_bytes();
+  if (plane.pitch == plane.row_bytes()) {
+    write({plane.row<std::byte>(frame, 0), row_bytes * plane.height});
+    return;
+  }
+  const int rows_at_once = std::clamp(kStagingBytes / plane.row_bytes(), 1, plane.height);
+  std::vector<std::byte> staging(row_bytes * rows_at_once);
+  for (int top = 0; top < plane.height; top += rows_at_once) {
+    const int rows = std::min(rows_at_once, plane.height - top);
+    for (int row = 0; row < rows; ++row) {
+      std::memcpy(&staging[row * row_bytes], plane.row<std::byte>(frame, top + row), row_bytes);
+    }
+    write({staging.data(), rows * row_bytes});
+  }
+}
+
+std::int64_t OutputFile::seek(std::int64_t offset, int whence) {
+  const off_t position = ::lseek(file_.get(), offset, whence);
+  if (position < 0) fail("seek in");
+  return position;
+}
+
+std::span<std::byte> OutputFile::read(std::span<std::byte> bytes) {
+  const ssize_t count = ::read(file_.get(), bytes.data(), bytes.size());
+  if (count < 0) fail("read back");
+  return bytes.first(count);
+}
+
+void OutputFile::commit(Ending ending) {
+  if (deferred_stream_.is_open()) {
+    seek(0);
+    std::vector<std::byte> staging(kStagingBytes);
+    for (auto part = read(staging); !part.empty(); part = read(staging)) {
+      write_to(deferred_stream_, part);
+    }
+    deferred_stream_.close();
+  }
+  if (!file_.close()) fail("write");  // a network file system reports a full disk only now
+  const bool takes_name = ending == Ending::kComplete && !partial_.empty();
+  if (takes_name && ::rename(partial_.c_str(), path_.c_str()) != 0) fail("finish");
+  partial_.clear();
+}
+
+void OutputFile::fail(std::string_view action) const {
+  const int code = errno;
+  throw Error(fmt::format(
+      "could not {} {}: {}", action, path_ == "-" ? "standard output" : path_.string(),
+      code == EPIPE ? "its reader closed the pipe" : std::generic_category().message(code)));
+}
+
+}  // namespace framepipe

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "core/plane.h"
+#include "encode/sink.h"
+
+namespace framepipe {
+
+/// `NAME.partial.EXT`
+std::filesystem::path partial_path(const std::filesystem::path& path);
+
+/// True for `-`, a pipe or a device: an output that is written to in order, and never replaced.
+bool is_stream(const std::filesystem::path& path);
+
+/// A file that grows under its partial name and takes its own only in `commit`. Destroyed before
+/// that, it is removed. Every failure is an Error that names the output and the cause.
+class OutputFile {
+ public:
+  enum class Access {
+    kInOrder,
+    kRandom,  ///< even for a stream, which then gets all its bytes in `commit`
+  };
+
+  explicit OutputFile(std::filesystem::path path, Access access = Access::kInOrder);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(std::span<const std::byte> bytes) { write_to(file_, bytes); }
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+
+  /// One frame of `plane`, without the gaps between its rows.
+  void write(const Plane& plane, int frame);
+
+  /// As `lseek`. This and `read` need a file, or random access.
+  std::int64_t seek(std::int64_t offset, int whence = SEEK_SET);
+
+  /// Fills `bytes`, or as much of it as the file has left, and returns that part.
+  std::span<std::byte> read(std::span<std::byte> bytes);
+
+  void commit(Ending ending = Ending::kComplete);
+
+ private:
+  class Descriptor {
+   public:
+    explicit Descriptor(int number = -1) : number_(number) {}
+    ~Descriptor() { close(); }
+    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    Descriptor& operator=(Descriptor&& other) noexcept {
+      std::swap(number_, other.number_);
+      return *this;
+    }
+
+    int get() const { return number_; }
+    bool is_open() const { return number_ >= 0; }
+    bool close();
+
+   private:
+    int number_;
+  };
+
+  void open_stream(Access access);
+  void open_partial();
+  void write_to(const Descriptor& target, std::span<const std::byte> bytes) const;
+  [[noreturn]] void fail(std::string_view action) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path partial_;  ///< empty for a stream, and once committed
+  Descriptor file_;
+  Descriptor deferred_stream_;
+};
+
+}  // namespace framepipe

@@ -1,0 +1,98 @@
+#include "encode/sink.h"
+
+#include <fmt/core.h>
+
+#include "encode/codec/codecs.h"
+#include "encode/image/image_type.h"
+#include "encode/mux/container.h"
+#include "encode/mux/sidecar.h"
+#include "encode/output_file.h"
+#include "encode/sinks.h"
+#include "encode/text.h"
+
+namespace framepipe {
+namespace {
+
+void check_video_settings(const Container& container, const EncodeSettings& settings) {
+  check_codec_settings(settings);
+  if (!settings.codec) return;
+  const AVCodecID codec = find_encoder(*settings.codec).id;
+  if (container.holds(codec)) return;
+  std::vector<std::string_view> alternatives;
+  for (const Container& other : kContainers) {
+    if (other.holds(codec)) alternatives.push_back(other.extension);
+  }
+  throw UsageError(fmt::format("{} cannot hold the codec {}{}", container.extension,
+                               *settings.codec,
+                               alternatives.empty() ? "" : "; use " + comma_list(alternatives)));
+}
+
+void refuse_video_keys(const std::filesystem::path& path, const EncodeSettings& settings) {
+  const ImageType* image = find_image_type(path);
+  const bool takes_quality = image != nullptr && image->codec == AV_CODEC_ID_MJPEG;
+  std::vector<std::string_view> keys;
+  if (settings.codec) keys.emplace_back("codec");
+  if (settings.crf) keys.emplace_back("crf");
+  if (settings.preset) keys.emplace_back("preset");
+  if (settings.bitrate) keys.emplace_back("bitrate");
+  if (settings.quality && !takes_quality) keys.emplace_back("quality");
+  if (settings.pixel_format) keys.emplace_back("pixel_format");
+  if (!settings.options.empty()) keys.emplace_back("options");
+  if (!keys.empty()) {
+    throw UsageError(fmt::format("{} is not an encoded video, and has no use for {}", path.string(),
+                                 comma_list(keys)));
+  }
+  check_codec_settings(settings);
+}
+
+}  // namespace
+
+OutputKind output_kind(const std::filesystem::path& path) {
+  const std::string extension = lower_extension(path);
+  if (extension == ".y4m" || (extension.empty() && is_stream(path))) return OutputKind::kY4m;
+  if (extension == ".npy") return OutputKind::kArray;
+  if (find_container(path) != nullptr) return OutputKind::kVideo;
+  if (find_image_type(path) != nullptr) return OutputKind::kImages;
+  throw UsageError(fmt::format(
+      "cannot tell what kind of output {} is; end it in .mp4, .mov, .mkv, .ts, .y4m, .npy, .jpg, "
+      ".png, .tif, .pgm or .ppm",
+      path.string()));
+}
+
+void check_settings(const std::filesystem::path& path, const EncodeSettings& settings) {
+  av::capture_log();
+  if (output_kind(path) == OutputKind::kVideo) {
+    check_video_settings(*find_container(path), settings);
+  } else {
+    refuse_video_keys(path, settings);
+  }
+}
+
+std::unique_ptr<Sink> make_sink(const SinkSetup& setup) {
+  const std::filesystem::path path = setup.image_path ? setup.image_path(0) : setup.path;
+  check_settings(path, setup.settings);
+  switch (output_kind(path)) {
+    case OutputKind::kVideo:
+      return make_video_sink(setup);
+    case OutputKind::kY4m:
+      return make_y4m_sink(setup);
+    case OutputKind::kArray:
+      return make_array_sink(setup);
+    case OutputKind::kImages:
+      break;
+  }
+  return make_image_sink(setup);
+}
+
+std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
+                                                   const Recording& recording) {
+  if (is_stream(path)) return {};
+  std::vector<std::filesystem::path> paths{partial_path(path)};
+  if (find_container(path) == nullptr) return paths;
+  if (const auto sidecar = sidecar_copy_path(path, recording)) {
+    paths.insert(paths.end(), {*sidecar, partial_path(*sidecar)});
+  }
+  return paths;
+}
+
+}  // namespace framepipe

@@ -1,0 +1,97 @@
+#include <optional>
+
+#include "core/log.h"
+#include "encode/codec/codecs.h"
+#include "encode/codec/encoder.h"
+#include "encode/losses.h"
+#include "encode/mux/muxer.h"
+#include "encode/mux/sidecar.h"
+#include "encode/negotiation.h"
+#include "encode/sinks.h"
+
+namespace framepipe {
+namespace {
+
+std::unique_ptr<Encoder> open_video_encoder(const SinkSetup& setup, const Container& container) {
+  const EncodeSettings& settings = setup.settings;
+  FrameFormat picture = as_picture(setup.format);
+  if (!container.is_quicktime() && picture.orientation != Orientation{}) {
+    log::info("{}: {} has no rotation tag, so the frames are turned upright", setup.path.string(),
+              container.extension);
+    picture = upright(picture);
+  }
+  if (settings.pixel_format) picture = with_named_samples(picture, *settings.pixel_format);
+
+  const std::string name = settings.codec.value_or(picture.depth == 8 ? "h264" : "hevc");
+  const AVCodec& codec = find_encoder(name);
+  const FrameFormat format = encodable_format(codec, picture, settings.pixel_format.has_value());
+  warn_of_changes(setup.path, codec.name, picture, format);
+  for (const std::string_view key : unused_keys(codec, settings)) {
+    log::warn("{}: {} has no use for `{}`", setup.path.string(), name, key);
+  }
+  return open_encoder({.codec = &codec,
+                       .may_use_gpu = is_codec_family(name),
+                       .settings = settings,
+                       .format = format,
+                       .frame_rate = setup.recording.frame_rate,
+                       .hdr = HdrMetadata::of(setup.recording.video, format),
+                       .global_header = container.wants_global_header(),
+                       .threads = setup.threads},
+                      setup.device);
+}
+
+class VideoSink final : public Sink {
+ public:
+  VideoSink(const SinkSetup& setup, const Container& container)
+      : path_(setup.path),
+        recording_(setup.recording),
+        losses_(setup.path),
+        encoder_(open_video_encoder(setup, container)),
+        muxer_(container, recording_, *encoder_, losses_),
+        sidecar_(path_, recording_, losses_) {}
+
+  const FrameFormat& format() const override { return encoder_->format(); }
+  MemorySpace space() const override { return encoder_->space(); }
+  std::size_t device_bytes() const override { return encoder_->device_bytes(); }
+  std::string encoder_name() const override { return encoder_->name(); }
+  std::vector<DroppedStream> dropped_streams() const override { return losses_.list(); }
+
+  void open() override { muxer_.start(file_.emplace(path_)); }
+
+  void write(const Batch& batch) override {
+    if (batch.size() == 0) return;
+    const FrameInfo& last = batch.frames.back();
+    const double tick = recording_.time_base.value();
+    written_ = {last.seconds - last.pts * tick, last.seconds + last.duration * tick};
+    encoder_->encode(batch, to_muxer_);
+  }
+
+  void offer(const AVPacket& packet) override { muxer_.offer(packet); }
+
+  void finish(Ending ending) override {
+    if (!written_) return finish_empty(path_, ending);
+    encoder_->flush(to_muxer_);
+    muxer_.finish(ending);
+    sidecar_.write(*written_, ending);
+    file_->commit(ending);
+  }
+
+ private:
+  std::filesystem::path path_;
+  const Recording& recording_;
+  Losses losses_;
+  std::unique_ptr<Encoder> encoder_;
+  std::optional<OutputFile> file_;  // outlives the muxer, whose thread writes to it
+  Muxer muxer_;
+  SidecarCopy sidecar_;
+  std::optional<TimeSpan> written_;
+  PacketConsumer to_muxer_ = [this](av::Packet packet) { muxer_.write_video(std::move(packet)); };
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup) {
+  return std::make_unique<VideoSink>(setup, *find_container(setup.path));
+}
+
+}  // namespace framepipe
