@@ -1,2 +1,1 @@
-find_package(hwy REQUIRED)
-framepipe_test(kernels framepipe_kernels framepipe_reference hwy::hwy)
+framepipe_test(kernels framepipe_kernel_harness)

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "tests/kernels/harness.h"
+#include "tests/harness/harness.h"
 #include "tests/reference/filters.h"
 
 namespace framepipe::test {

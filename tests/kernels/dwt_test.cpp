@@ -1,4 +1,4 @@
-#include "tests/kernels/harness.h"
+#include "tests/harness/harness.h"
 #include "tests/reference/wavelets.h"
 
 namespace framepipe::test {

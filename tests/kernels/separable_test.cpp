@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "tests/kernels/harness.h"
+#include "tests/harness/harness.h"
 #include "tests/reference/filters.h"
 
 namespace framepipe::test {

@@ -1,6 +1,6 @@
 #include "tests/reference/tone.h"
 
-#include "tests/kernels/harness.h"
+#include "tests/harness/harness.h"
 
 namespace framepipe::test {
 namespace {
@@ -11,14 +11,6 @@ class Tone : public KernelTest {
   CodeRange random_range(int depth) {
     return random().one_of<CodeRange>(
         {{0, (1 << depth) - 1}, {16 << (depth - 8), 235 << (depth - 8)}});
-  }
-
-  /// Output 0 is the picture, and output 1 the tables.
-  template <typename Spec>
-  static auto tone_kernel(const Spec& spec, int table_width) {
-    return [=](Device& device, Runner& runner, std::span<const Image> frames) {
-      return runner.run(*make_kernel(spec, device), frames, spec.plane.shape.type, table_width);
-    };
   }
 
   /// A decoder can hand over samples with bits set past the depth.

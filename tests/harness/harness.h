@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "tests/kernels/runner.h"
-#include "tests/kernels/variant.h"
+#include "tests/harness/runner.h"
+#include "tests/harness/variant.h"
 #include "tests/reference/pictures.h"
 
 namespace framepipe::test {
@@ -76,6 +76,14 @@ class KernelTest : public testing::TestWithParam<Variant> {
   static auto plane_kernel(const Spec& spec, SampleType from, SampleType to, int outputs = 1) {
     return [=](Device& device, Runner& runner, std::span<const Image> frames) {
       return runner.run(*make_kernel(spec, device), frames, from, to, outputs);
+    };
+  }
+
+  /// Output 0 is the picture, and output 1 the tables.
+  template <typename Spec>
+  static auto tone_kernel(const Spec& spec, int table_width) {
+    return [=](Device& device, Runner& runner, std::span<const Image> frames) {
+      return runner.run(*make_kernel(spec, device), frames, spec.plane.shape.type, table_width);
     };
   }
 

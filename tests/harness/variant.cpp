@@ -1,4 +1,4 @@
-#include "tests/kernels/variant.h"
+#include "tests/harness/variant.h"
 
 // clang-format off
 #include "kernels/cpu/targets.h"

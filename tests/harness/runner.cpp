@@ -1,4 +1,4 @@
-#include "tests/kernels/runner.h"
+#include "tests/harness/runner.h"
 
 #include <fmt/core.h>
 
