@@ -44,6 +44,11 @@ inline PlaneSet planes_from(int first, const FrameFormat& format) {
   return planes;
 }
 
+/// An operator that shares every plane.
+inline std::unique_ptr<Operator> make_identity(const FrameFormat& format) {
+  return make_light_operator(format, planes_from(0, format), nullptr);
+}
+
 /// log2 of a plane's subsampling.
 inline int shift_x_of(const FrameFormat& format, int plane) {
   return format.is_chroma(plane) ? format.chroma_shift_x : 0;

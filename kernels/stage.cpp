@@ -15,8 +15,13 @@
   STAGE(idwt)                   \
   STAGE(denoise)                \
   STAGE(unsharp)                \
+  STAGE(lut)                    \
+  STAGE(format)                 \
   STAGE(gray)                   \
-  STAGE(mosaic)
+  STAGE(crop)                   \
+  STAGE(resize)                 \
+  STAGE(mosaic)                 \
+  STAGE(select)
 // clang-format on
 
 #define FRAMEPIPE_DECLARE_STAGE(name) Stage name##_stage();

@@ -30,7 +30,8 @@ Stage clahe_stage() {
                           .default_value = NumberList{8, 8},
                           .min = 1,
                           .max = kMaxClaheTiles,
-                          .help = "tiles across and down, each with its own histogram"}},
+                          .help = "tiles across and down, each with its own histogram"},
+                         smooth_parameter()},
           .create = create_clahe};
 }
 

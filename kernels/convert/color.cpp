@@ -99,11 +99,25 @@ int effective_matrix(const FrameFormat& format) {
   return format.width >= 1280 || format.height > 576 ? ColorTags::kBt709 : ColorTags::kBt601;
 }
 
+void keep_guessed_matrix(const FrameFormat& original, FrameFormat& resized) {
+  if (original.model == ColorModel::kYuv && effective_matrix(resized) != effective_matrix(original))
+    resized.color.matrix = effective_matrix(original);
+}
+
 ColorMap codes_from_rgb(const FrameFormat& format) {
   if (format.model == ColorModel::kRgb) return quantization(format);
   const bool is_gray = format.model == ColorModel::kGray;
   return quantization(format).after(
       yuv_from_rgb(is_gray ? ColorTags::kBt709 : effective_matrix(format)));
+}
+
+ColorMap rgb_from_codes(const FrameFormat& format) {
+  ColorMap map = codes_from_rgb(format).inverse();
+  if (format.model == ColorModel::kGray) {
+    for (auto& row : map.rows)
+      row = {row[0], 0, 0, row[3] + (row[1] + row[2]) * format.mid_value()};
+  }
+  return map;
 }
 
 ColorMap codes_from_codes(const FrameFormat& from, FrameFormat to) {
@@ -112,12 +126,7 @@ ColorMap codes_from_codes(const FrameFormat& from, FrameFormat to) {
     to.model = ColorModel::kYuv;
     to.color.matrix = effective_matrix(from);
   }
-  ColorMap map = codes_from_rgb(to).after(codes_from_rgb(from).inverse());
-  if (from.model == ColorModel::kGray) {
-    // There are no chroma planes to read: they count as neutral.
-    for (auto& row : map.rows) row = {row[0], 0, 0, row[3] + (row[1] + row[2]) * from.mid_value()};
-  }
-  return map;
+  return codes_from_rgb(to).after(rgb_from_codes(from));
 }
 
 double chroma_lead_x(const FrameFormat& format) {

@@ -19,8 +19,14 @@ struct ColorMap {
 /// known here it is BT.709 from HD sizes up and BT.601 below, as players have it.
 int effective_matrix(const FrameFormat& format);
 
+/// Tags `resized` with the matrix that was guessed for `original`, if its size would give another.
+void keep_guessed_matrix(const FrameFormat& original, FrameFormat& resized);
+
 /// From R, G and B of 0 to 1 to the code values of `format`. Grey counts as YUV with BT.709 luma.
 ColorMap codes_from_rgb(const FrameFormat& format);
+
+/// The way back. For grey it reads the first value only.
+ColorMap rgb_from_codes(const FrameFormat& format);
 
 /// From the code values of `from` to those of `to`. YUV keeps its matrix if `to` names none, and
 /// its luma if `to` is grey.

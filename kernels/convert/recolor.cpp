@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "kernels/convert/color.h"
-#include "kernels/convert/jobs.h"
 #include "kernels/light_operator.h"
 
 namespace framepipe {
@@ -78,6 +77,19 @@ std::unique_ptr<Operator> make_recolor(const FrameFormat& from, const FrameForma
         }
         run_job(stream, job);
       });
+}
+
+MixPlanes luma_job(const Batch& source, const Plane& target, int depth, int shrink) {
+  FrameFormat gray = source.format;
+  gray.model = ColorModel::kGray;
+  const PlaneRecipe recipe = recipe_for(source.format, gray, 0);
+  MixPlanes job{target, (1 << depth) - 1};
+  for (int plane = 0; plane < kMaxPlanes; ++plane) {
+    if (recipe.weights[plane] == 0) continue;
+    job.add_term(static_cast<float>(std::ldexp(recipe.weights[plane], depth - gray.depth)),
+                 {source.planes[plane], {-shrink}, {-shrink}});
+  }
+  return job;
 }
 
 }  // namespace framepipe

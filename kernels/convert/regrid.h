@@ -21,18 +21,16 @@ struct Regridded {
 
   template <int N>
   FRAMEPIPE_HD Lanes<float, N> load(int frame, int y, int x) const {
-    switch (x_step.shift) {
-      case 1:
-        return stretched<N, 2>(frame, y, x);
-      case 2:
-        return stretched<N, 4>(frame, y, x);
-      case -1:
-        return averaged<N, 2>(frame, y, x);
-      case -2:
-        return averaged<N, 4>(frame, y, x);
-      default:
-        break;
-    }
+    if (x_step.shift == -1) return averaged<N, 2>(frame, y, x);
+    if (x_step.shift == -2) return averaged<N, 4>(frame, y, x);
+    return interpolate<N>(frame, y, x);
+  }
+
+  /// As `load`, in fewer registers, for a plane that is no wider than the grid.
+  template <int N>
+  FRAMEPIPE_HD Lanes<float, N> interpolate(int frame, int y, int x) const {
+    if (x_step.shift == 1) return stretched<N, 2>(frame, y, x);
+    if (x_step.shift == 2) return stretched<N, 4>(frame, y, x);
     Lanes<float, N> sum{};
     for_each_row(frame, y,
                  [&](Row row, float weight) { add_scaled(sum, weight, row.load<float, N>(x)); });

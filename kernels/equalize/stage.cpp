@@ -15,7 +15,7 @@ std::unique_ptr<Operator> create_equalize(const StageSetup& setup) {
 Stage equalize_stage() {
   return {.name = "equalize",
           .summary = "Histogram equalization of luma, for each frame",
-          .parameters = {},
+          .parameters = {smooth_parameter()},
           .create = create_equalize};
 }
 

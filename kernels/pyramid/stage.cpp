@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/error.h"
+#include "kernels/convert/color.h"
 #include "kernels/convert/jobs.h"
 #include "kernels/filter.h"
 #include "kernels/gaussian/gaussian.h"
@@ -16,9 +17,11 @@ namespace {
 constexpr int kMaxSigmas = 16;
 constexpr int kMaxOctaves = 14;
 
-FrameFormat octave_format(FrameFormat format, int octave) {
-  format.width = ceil_div(format.width, 1 << octave);
-  format.height = ceil_div(format.height, 1 << octave);
+FrameFormat octave_format(const FrameFormat& input, int octave) {
+  FrameFormat format = input;
+  format.width = ceil_div(input.width, 1 << octave);
+  format.height = ceil_div(input.height, 1 << octave);
+  keep_guessed_matrix(input, format);
   return format;
 }
 

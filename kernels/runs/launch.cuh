@@ -34,7 +34,5 @@ void launch_on(CudaStream& stream, Extent extent, const Job& job) {
 
 }  // namespace framepipe
 
-/// Compiles a job for the GPU.
-#define FRAMEPIPE_CUDA_JOB(Job)                                                 \
-  template void framepipe::launch_on(framepipe::CudaStream&, framepipe::Extent, \
-                                     const framepipe::Job&)
+/// Compiles a job for the GPU. Goes within namespace framepipe.
+#define FRAMEPIPE_CUDA_JOB(Job) template void launch_on(CudaStream&, Extent, const Job&)

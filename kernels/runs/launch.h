@@ -82,4 +82,23 @@ void launch(Stream& stream, Extent extent, const Job& job) {
   on_backend(stream, [&](auto& typed_stream) { launch_on(typed_stream, extent, job); });
 }
 
+/// The job that calls `task(frame, item)` for each item, for work that does not come in rows.
+template <typename Task>
+struct EachItem {
+  static constexpr int kGpuRun = 1;
+
+  Task task;
+  int items = 0;
+
+  template <int N>
+  FRAMEPIPE_HD void run(int frame, int /*y*/, int x) const {
+    for (int item = x; item < std::min(x + N, items); ++item) task(frame, item);
+  }
+};
+
+template <typename Task>
+void launch_each(Stream& stream, int frames, int items, const Task& task) {
+  launch(stream, {items, 1, frames}, EachItem<Task>{task, items});
+}
+
 }  // namespace framepipe

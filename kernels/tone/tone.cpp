@@ -1,30 +1,24 @@
 #include "kernels/tone/tone.h"
 
+#include <optional>
 #include <utility>
 
-#include "kernels/convert/color.h"
-#include "kernels/convert/jobs.h"
+#include "kernels/convert/recolor.h"
 #include "kernels/filter.h"
 #include "kernels/scratch.h"
+#include "kernels/tone/smoother.h"
 
 namespace framepipe {
 namespace {
-
-MixPlanes luma_of_rgb(const Batch& rgb, const Plane& luma) {
-  FrameFormat gray = rgb.format;
-  gray.model = ColorModel::kGray;
-  const ColorMap map = codes_from_codes(rgb.format, gray);
-  MixPlanes job{luma, gray.max_value()};
-  for (int plane = 0; plane < 3; ++plane)
-    job.add_term(static_cast<float>(map.rows[0][plane]), {rgb.planes[plane]});
-  return job;
-}
 
 class ToneOperator final : public Operator {
  public:
   ToneOperator(const StageSetup& setup, std::unique_ptr<ToneKernel> kernel)
       : Operator({{setup.input(), planes_from(luma_planes(setup.input()), setup.input())}}),
-        kernel_(std::move(kernel)) {}
+        kernel_(std::move(kernel)) {
+    if (const double seconds = setup.arguments.number("smooth"); seconds > 0)
+      smoother_.emplace(seconds, kernel_->table_entries(), format().nominal_range(), setup.device);
+  }
 
   std::size_t scratch_bytes(int frames) const override {
     Scratch scratch;
@@ -40,8 +34,10 @@ class ToneOperator final : public Operator {
     const Plane& luma = is_rgb() ? buffers.luma : input.planes[0];
     const Plane& mapped = is_rgb() ? buffers.mapped : output.planes[0];
 
-    if (is_rgb()) run_job(work.stream, luma_of_rgb(input, luma));
+    if (is_rgb()) run_job(work.stream, luma_job(input, luma, format().depth));
     kernel_->make_tables(work.stream, luma, buffers.tables, buffers.kernel);
+    if (smoother_)
+      smoother_->run(work.stream, luma, input.frames, buffers.tables, buffers.smoother);
     kernel_->apply_tables(work.stream, luma, buffers.tables, mapped);
     if (!is_rgb()) return;
     for (int plane = 0; plane < 3; ++plane) {
@@ -57,6 +53,7 @@ class ToneOperator final : public Operator {
   struct Buffers {
     std::uint16_t* tables;
     std::byte* kernel;
+    std::byte* smoother;
     Plane luma;  ///< this and `mapped` are only for RGB
     Plane mapped;
   };
@@ -68,14 +65,26 @@ class ToneOperator final : public Operator {
     const int luma_frames = is_rgb() ? frames : 0;
     return {scratch.array<std::uint16_t>(std::size_t{1} * kernel_->table_entries() * frames),
             scratch.bytes(kernel_->scratch_bytes(frames)),
+            scratch.bytes(smoother_ ? TableSmoother::scratch_bytes(frames) : 0),
             scratch.plane(format().plane_shape(0), luma_frames),
             scratch.plane(format().plane_shape(0), luma_frames)};
   }
 
   std::unique_ptr<ToneKernel> kernel_;
+  std::optional<TableSmoother> smoother_;
 };
 
 }  // namespace
+
+Parameter smooth_parameter() {
+  return {.name = "smooth",
+          .type = ValueType::kTime,
+          .default_value = 0.0,
+          .min = 0,
+          .max = 3600,
+          .unit = "seconds",
+          .help = "against flicker: how slowly the mapping follows the picture, up to a scene cut"};
+}
 
 std::unique_ptr<Operator> make_tone_operator(const StageSetup& setup,
                                              std::unique_ptr<ToneKernel> kernel) {

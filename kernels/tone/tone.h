@@ -8,7 +8,10 @@
 /// What `equalize` and `clahe` have in common.
 namespace framepipe {
 
-/// Maps luma by `kernel`. RGB gets the change in its BT.709 luma added to each channel.
+Parameter smooth_parameter();
+
+/// Maps luma by `kernel`, smoothed as the `smooth` argument says. RGB gets the change in its BT.709
+/// luma added to each channel.
 std::unique_ptr<Operator> make_tone_operator(const StageSetup& setup,
                                              std::unique_ptr<ToneKernel> kernel);
 

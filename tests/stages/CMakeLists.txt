@@ -1,3 +1,0 @@
-# CMake before 3.25.2 does not know nvcc's flag for C++20.
-set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
-set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")

@@ -1,0 +1,110 @@
+#include "core/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+#include <system_error>
+
+#include "core/error.h"
+#include "core/memory.h"
+
+namespace framepipe::text {
+namespace {
+
+/// A surrogate becomes U+FFFD: nothing that is read from these files lies past the basic plane.
+std::string utf8_from_utf16(std::string_view bytes, bool big_endian) {
+  std::string text;
+  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    const auto byte = [&](bool second) { return static_cast<unsigned char>(bytes[i + second]); };
+    unsigned unit = byte(!big_endian) << 8U | byte(big_endian);
+    if (unit >= 0xD800 && unit < 0xE000) unit = 0xFFFD;
+    if (unit < 0x80) {
+      text += static_cast<char>(unit);
+      continue;
+    }
+    if (unit >= 0x800) text += static_cast<char>(0xE0 | unit >> 12);
+    text += static_cast<char>(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3F) : 0xC0 | unit >> 6);
+    text += static_cast<char>(0x80 | (unit & 0x3F));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) {
+  const auto failure = [&](const std::string& reason) {
+    return Error(fmt::format("could not read {}: {}", path.string(), reason));
+  };
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) throw failure(error.message());
+  if (size > max_bytes) throw failure("it is larger than " + describe_bytes(max_bytes));
+  std::string bytes(size, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(bytes.data(), static_cast<std::streamsize>(size)))
+    throw failure(std::generic_category().message(errno));
+  return bytes;
+}
+
+std::string normalized(std::string_view bytes) {
+  std::string converted;
+  if (bytes.size() >= 2) {
+    const bool big_endian = bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[1] != 0);
+    if (big_endian || bytes.starts_with("\xFF\xFE") || (bytes[0] != 0 && bytes[1] == 0)) {
+      converted = utf8_from_utf16(bytes, big_endian);
+      bytes = converted;
+    }
+  }
+  while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+
+  std::string text;
+  text.reserve(bytes.size());
+  for (std::size_t end = 0; (end = bytes.find('\r')) != std::string_view::npos;) {
+    text.append(bytes.substr(0, end)) += '\n';
+    bytes.remove_prefix(end + (bytes.substr(end).starts_with("\r\n") ? 2 : 1));
+  }
+  text.append(bytes);
+  return text;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+std::string_view trimmed(std::string_view text) {
+  // Control characters count too: files are padded with NUL, and ended with Ctrl-Z.
+  const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::optional<double> take_number(std::string_view& text) {
+  const char* start = text.data() + (text.starts_with('+') ? 1 : 0);
+  double number = 0;
+  const auto [end, error] = std::from_chars(start, text.data() + text.size(), number);
+  if (error != std::errc{} || !std::isfinite(number)) return std::nullopt;
+  text.remove_prefix(end - text.data());
+  return number;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kMaxLength = 48;
+  std::string start(text.substr(0, kMaxLength));
+  for (char& c : start) c = c == '\t' ? ' ' : c >= ' ' && c <= '~' ? c : '?';
+  return text.size() > kMaxLength ? start + "..." : start;
+}
+
+}  // namespace framepipe::text

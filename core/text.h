@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// Text files as cameras and editors save them.
+namespace framepipe::text {
+
+/// The bytes of a regular file. Throws an Error that says why if it cannot be read or is larger
+/// than `max_bytes`.
+std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
+
+/// `bytes` as UTF-8 with no byte-order mark, and with each CRLF or CR as LF. UTF-16 of either byte
+/// order is converted, with or without a mark.
+std::string normalized(std::string_view bytes);
+
+/// Takes the first line off `text`, and returns it without its line feed.
+std::string_view take_line(std::string_view& text);
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// Takes a finite decimal number off the front of `text`, if one is there.
+std::optional<double> take_number(std::string_view& text);
+
+/// The start of `text`, fit to print in a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace framepipe::text
