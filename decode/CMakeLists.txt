@@ -1,2 +1,2 @@
 framepipe_layer(decode)
-target_link_libraries(framepipe_decode PUBLIC framepipe_media)
+target_link_libraries(framepipe_decode PUBLIC framepipe_media PRIVATE ${CMAKE_DL_LIBS})

@@ -41,6 +41,8 @@ struct DecoderPlan {
   bool on_device = false;
   std::size_t host_bytes = 0;  ///< at most, with the frames that the caller holds
   std::size_t device_bytes = 0;
+  std::string
+      note;  ///< why a GPU's decoders are not used, or only one; logged when decoding starts
 };
 
 /// Gives every shown frame of an input's chosen part once, in order.

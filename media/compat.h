@@ -30,6 +30,13 @@ inline constexpr int kMapSurfacesFlag = AV_HWACCEL_FLAG_UNSAFE_OUTPUT;
 inline constexpr int kMapSurfacesFlag = 0;
 #endif
 
+/// For a decoder's `flags`: carry labels from packets to frames.
+#if FRAMEPIPE_FFMPEG_6_0
+inline constexpr int kKeepLabelsFlag = AV_CODEC_FLAG_COPY_OPAQUE;
+#else
+inline constexpr int kKeepLabelsFlag = 0;
+#endif
+
 inline std::int64_t& duration(AVFrame& frame) {
 #if FRAMEPIPE_FFMPEG_6_0
   return frame.duration;
@@ -78,6 +85,24 @@ inline void allow_threaded_callbacks([[maybe_unused]] AVCodecContext& context) {
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   context.thread_safe_callbacks = 1;
 #pragma GCC diagnostic pop
+#endif
+}
+
+/// Marks the packet about to be sent, so that `label_of` knows the frame that comes of it.
+inline void set_label([[maybe_unused]] AVCodecContext& decoder, [[maybe_unused]] AVPacket& packet,
+                      std::intptr_t label) {
+#if FRAMEPIPE_FFMPEG_6_0
+  packet.opaque = reinterpret_cast<void*>(label);  // NOLINT(performance-no-int-to-ptr)
+#else
+  decoder.reordered_opaque = label;
+#endif
+}
+
+inline std::intptr_t label_of(const AVFrame& frame) {
+#if FRAMEPIPE_FFMPEG_6_0
+  return reinterpret_cast<std::intptr_t>(frame.opaque);
+#else
+  return frame.reordered_opaque;
 #endif
 }
 

@@ -49,6 +49,7 @@ class Dictionary {
 Frame make_frame();
 Packet make_packet();
 Packet clone(const AVPacket& packet);
+CodecParameters clone(const AVCodecParameters& parameters);
 CodecContext make_codec_context(const AVCodec* codec);
 
 std::string error_text(int status);
@@ -59,6 +60,26 @@ int check(int status, std::string_view action);
 
 /// Sends FFmpeg's own messages to the debug log, and no longer to standard error. Safe to repeat.
 void capture_log();
+
+/// Keeps the first error that FFmpeg logs on this thread while it lives: often the only place where
+/// FFmpeg names a cause, and for some damage the only sign. Needs `capture_log`.
+class LoggedError {
+ public:
+  /// Listens to `speaker`, an FFmpeg context, or to all if it is null.
+  explicit LoggedError(const void* speaker = nullptr);
+  ~LoggedError();
+  LoggedError(const LoggedError&) = delete;
+  LoggedError& operator=(const LoggedError&) = delete;
+
+  /// Empty if there was none.
+  const std::string& text() const { return text_; }
+  void hear(const void* speaker, std::string_view text);
+
+ private:
+  const void* speaker_;
+  LoggedError* outer_;
+  std::string text_;
+};
 
 inline AVRational to_av(Rational value) { return {value.num, value.den}; }
 inline Rational from_av(AVRational value) { return {value.num, value.den}; }

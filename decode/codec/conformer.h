@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "core/batch.h"
+#include "media/ffmpeg.h"
+
+struct SwsContext;
+
+namespace framepipe::decode {
+
+/// Copies frames of any pixel format and size into planes of one format. Samples that the format
+/// can hold are only moved, never computed.
+class Conformer {
+ public:
+  /// `target` is one planar frame in host memory.
+  void convert(const AVFrame& frame, const Batch& target);
+
+ private:
+  struct FreeScaler {
+    void operator()(SwsContext* scaler) const;
+  };
+
+  const AVFrame& rescale(const AVFrame& frame, const FrameFormat& from, const FrameFormat& to);
+
+  std::unique_ptr<SwsContext, FreeScaler> scaler_;
+  av::Frame scaled_;
+};
+
+}  // namespace framepipe::decode

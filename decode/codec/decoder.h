@@ -1,0 +1,54 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "core/batch.h"
+#include "decode/video_traits.h"
+
+namespace framepipe::decode {
+
+/// An open FFmpeg decoder, and the way from its frames to batches. One thread uses it.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  virtual AVCodecContext& context() = 0;
+
+  /// A batch of one with the recording's format, complete on return. Its info is left blank.
+  virtual Batch take(av::Frame frame) = 0;
+
+  /// Throws what a callback could not throw through FFmpeg's code.
+  void rethrow_failure();
+
+ protected:
+  /// Call from a `catch` block, on any thread.
+  void keep_failure();
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+};
+
+/// Called on the thread that will use the decoder.
+using DecoderFactory = std::function<std::unique_ptr<Decoder>()>;
+
+/// Throws if this FFmpeg has none.
+const AVCodec& find_software_decoder(const AVCodecParameters& codec);
+
+/// The decoder that can hand its work to NVDEC; null if this FFmpeg has none.
+const AVCodec* find_nvdec_decoder(AVCodecID codec);
+
+/// Whether the list that `get_format` is given includes NVDEC's frames.
+bool offers_nvdec(const AVPixelFormat* offered);
+
+/// Set up for one thread, but not opened.
+av::CodecContext make_decoder_context(const AVCodec& codec, const VideoTraits& video);
+
+/// `frame`'s properties and side data, without its samples.
+av::Frame properties_of(const AVFrame& frame);
+
+}  // namespace framepipe::decode

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "core/device.h"
+#include "decode/codec/decoder.h"
+
+namespace framepipe::decode {
+
+/// What a GPU's decoders can do with 4:2:0 video of one codec and depth.
+struct NvdecAbility {
+  int engines = 0;  ///< 0 if they cannot decode it
+  int min_width = 0;
+  int min_height = 0;
+  int max_width = 0;
+  int max_height = 0;
+  std::int64_t max_macroblocks = 0;
+};
+
+/// Asks the driver. `gpu` is a CudaDevice. Throws if the driver has no decoding library.
+NvdecAbility ask_nvdec(Device& gpu, AVCodecID codec, int depth);
+
+struct NvdecSetup {
+  std::string path;  ///< for messages
+  /// What the driver takes for each session, which is charged to the device's budget.
+  std::size_t session_bytes = 0;
+  /// Whether frames that NVDEC refuses in mid-stream are decoded in software, or are an error.
+  bool may_fall_back = false;
+};
+
+/// Decoders whose frames lie in one pool on `gpu`. `video` and `gpu` must outlive them.
+DecoderFactory nvdec_decoders(const VideoTraits& video, Device& gpu, const NvdecSetup& setup);
+
+/// What one of their frames takes. The driver hands out large blocks in steps of 2 MiB.
+inline std::size_t nvdec_frame_bytes(FrameFormat format) {
+  constexpr std::size_t kPage = std::size_t{2} << 20;
+  format.layout = Layout::kSemiPlanar;
+  const std::size_t bytes = frame_bytes(format);
+  return bytes > kPage / 2 ? round_up(bytes, kPage) : bytes;
+}
+
+}  // namespace framepipe::decode

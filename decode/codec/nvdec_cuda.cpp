@@ -1,0 +1,213 @@
+#include <cuda.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <map>
+#include <new>
+#include <utility>
+
+extern "C" {
+#include <libavutil/hwcontext.h>
+#include <libavutil/hwcontext_cuda.h>
+}
+
+#include "core/error.h"
+#include "core/gpu_device.h"
+#include "core/log.h"
+#include "core/trace.h"
+#include "decode/codec/conformer.h"
+#include "decode/codec/nvdec.h"
+#include "media/compat.h"
+#include "media/pixel_format.h"
+
+namespace framepipe::decode {
+namespace {
+
+/// The driver's libraries are loaded on first use, so that the program starts without them. They
+/// stay loaded, which also spares FFmpeg loading them again for each session.
+template <typename Function>
+Function* driver_function(const char* library, const char* name) {
+  void* handle = dlopen(library, RTLD_LAZY);
+  void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
+  if (function == nullptr) throw Error(fmt::format("the driver's {} is not installed", library));
+  return reinterpret_cast<Function*>(function);
+}
+
+/// The argument of `cuvidGetDecoderCaps`, whose header is not part of the CUDA toolkit.
+struct DecoderCaps {
+  int codec = 0;
+  int chroma_format = 1;  // 4:2:0
+  unsigned depth_above_8 = 0;
+  std::array<unsigned, 3> reserved_in{};
+  std::uint8_t is_supported = 0;
+  std::uint8_t engines = 0;
+  std::uint16_t output_formats = 0;
+  unsigned max_width = 0;
+  unsigned max_height = 0;
+  unsigned max_macroblocks = 0;
+  std::uint16_t min_width = 0;
+  std::uint16_t min_height = 0;
+  std::array<unsigned, 11> reserved_out{};
+};
+static_assert(sizeof(DecoderCaps) == 88);
+
+/// FFmpeg's handle for the runtime's own context, with `stream` to work in.
+av::BufferRef share_context(const Stream& stream) {
+  static auto* const get_context =
+      driver_function<CUresult(CUcontext*)>("libcuda.so.1", "cuCtxGetCurrent");
+  av::BufferRef device(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
+  if (!device) throw std::bad_alloc();
+  auto& cuda =
+      *static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
+  cuda.stream = static_cast<const CudaStream&>(stream).handle();  // makes its context current
+  if (get_context(&cuda.cuda_ctx) != CUDA_SUCCESS || cuda.cuda_ctx == nullptr)
+    throw Error("could not find the GPU's context for NVDEC");
+  av::check(av_hwdevice_ctx_init(device.get()), "share the GPU with FFmpeg");
+  return device;
+}
+
+/// Counts memory that the driver allocates against the cap.
+class BudgetCharge {
+ public:
+  BudgetCharge(MemoryBudget& budget, std::size_t bytes) : budget_(budget), bytes_(bytes) {
+    budget.reserve(bytes);
+  }
+  ~BudgetCharge() { budget_.release(bytes_); }
+  BudgetCharge(const BudgetCharge&) = delete;
+  BudgetCharge& operator=(const BudgetCharge&) = delete;
+
+ private:
+  MemoryBudget& budget_;
+  std::size_t bytes_;
+};
+
+/// What the sessions of one input share.
+struct NvdecShare {
+  const VideoTraits& video;
+  Device& gpu;
+  NvdecSetup setup;
+  BufferPool pool;
+  std::atomic<bool> has_warned = false;
+};
+
+class NvdecDecoder final : public Decoder {
+ public:
+  explicit NvdecDecoder(std::shared_ptr<NvdecShare> share)
+      : share_(std::move(share)),
+        charge_(share_->gpu.budget(MemorySpace::kDevice), share_->setup.session_bytes),
+        stream_(share_->gpu.make_stream()),
+        copied_(share_->gpu.make_event()),
+        context_(make_decoder_context(*find_nvdec_decoder(share_->video.codec->codec_id),
+                                      share_->video)) {
+    context_->hw_device_ctx = share_context(*stream_).release();
+    context_->hwaccel_flags |= av::kMapSurfacesFlag;
+    context_->opaque = this;
+    context_->get_format = get_format;
+    av::check(avcodec_open2(context_.get(), nullptr, nullptr), "open an NVDEC session");
+  }
+
+  AVCodecContext& context() override { return *context_; }
+
+  Batch take(av::Frame frame) override {
+    const TraceRange range("copy surface");
+    FrameFormat format = share_->video.format;
+    if (frame->format != AV_PIX_FMT_CUDA) {
+      const Batch staged =
+          allocate_batch(format, std::vector<FrameInfo>(1), MemorySpace::kHost, staging_, 1);
+      conformer_.convert(*frame, staged);
+      return copy_to_pool(staged);
+    }
+    format.layout = Layout::kSemiPlanar;
+    return copy_to_pool(av::view_of(*frame, format, MemorySpace::kDevice));
+  }
+
+ private:
+  /// FFmpeg asks at the start and at each change of format, and again without NVDEC if that fails.
+  static AVPixelFormat get_format(AVCodecContext* context, const AVPixelFormat* offered) {
+    auto& self = *static_cast<NvdecDecoder*>(context->opaque);
+    const VideoTraits& video = self.share_->video;
+    const bool is_as_planned = context->width == video.format.width &&
+                               context->height == video.format.height &&
+                               context->sw_pix_fmt == video.pixel_format;
+    if (is_as_planned && offers_nvdec(offered)) return AV_PIX_FMT_CUDA;
+    try {
+      self.fall_back(is_as_planned ? "the driver refuses a session"
+                                   : "the frame size or format changes");
+      return context->sw_pix_fmt;
+    } catch (...) {
+      self.keep_failure();
+      return AV_PIX_FMT_NONE;
+    }
+  }
+
+  void fall_back(std::string_view reason) {
+    const NvdecSetup& setup = share_->setup;
+    if (!setup.may_fall_back) {
+      throw Error(
+          fmt::format("{}: NVDEC cannot go on, as {}; use --decoder software", setup.path, reason));
+    }
+    if (!share_->has_warned.exchange(true))
+      log::warn("{}: {}, so decoding goes on in software", setup.path, reason);
+  }
+
+  /// A session has few surfaces, and frames may wait long for their turn.
+  Batch copy_to_pool(const Batch& source) {
+    const FrameFormat& format = source.format;
+    const Buffer buffer =
+        share_->pool.acquire(std::max(nvdec_frame_bytes(format), frame_bytes(format)));
+    Batch batch{.format = format, .space = MemorySpace::kDevice, .frames = source.frames};
+    std::byte* data = buffer.get();
+    for (int plane = 0; plane < format.plane_count(); ++plane) {
+      batch.planes[plane] = stack_at(data, format.plane_shape(plane), 1);
+      batch.storage[plane] = buffer;
+      data += stacked_bytes(format.plane_shape(plane), 1);
+    }
+    stream_->copy_batch(source, batch);
+    stream_->record(*copied_);
+    copied_->synchronize();
+    return batch;
+  }
+
+  std::shared_ptr<NvdecShare> share_;
+  BudgetCharge charge_;
+  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Event> copied_;
+  BufferPool staging_ = share_->gpu.make_pool(MemorySpace::kHost);
+  Conformer conformer_;
+  av::CodecContext context_;  // last, as it works in the stream
+};
+
+}  // namespace
+
+NvdecAbility ask_nvdec(Device& gpu, AVCodecID codec, int depth) {
+  static const std::map<AVCodecID, int> kDriverCodes{
+      {AV_CODEC_ID_MPEG1VIDEO, 0}, {AV_CODEC_ID_MPEG2VIDEO, 1}, {AV_CODEC_ID_MPEG4, 2},
+      {AV_CODEC_ID_VC1, 3},        {AV_CODEC_ID_H264, 4},       {AV_CODEC_ID_MJPEG, 5},
+      {AV_CODEC_ID_HEVC, 8},       {AV_CODEC_ID_VP8, 9},        {AV_CODEC_ID_VP9, 10},
+      {AV_CODEC_ID_AV1, 11}};
+  static auto* const get_caps =
+      driver_function<CUresult(DecoderCaps*)>("libnvcuvid.so.1", "cuvidGetDecoderCaps");
+  const auto code = kDriverCodes.find(codec);
+  if (code == kDriverCodes.end()) return {};
+
+  static_cast<CudaDevice&>(gpu).make_current();
+  DecoderCaps caps{.codec = code->second, .depth_above_8 = static_cast<unsigned>(depth - 8)};
+  if (get_caps(&caps) != CUDA_SUCCESS || caps.is_supported == 0) return {};
+  return {.engines = std::max<int>(caps.engines, 1),  // older drivers do not say
+          .min_width = caps.min_width,
+          .min_height = caps.min_height,
+          .max_width = static_cast<int>(caps.max_width),
+          .max_height = static_cast<int>(caps.max_height),
+          .max_macroblocks = caps.max_macroblocks};
+}
+
+DecoderFactory nvdec_decoders(const VideoTraits& video, Device& gpu, const NvdecSetup& setup) {
+  const std::shared_ptr<NvdecShare> share(
+      new NvdecShare{video, gpu, setup, gpu.make_pool(MemorySpace::kDevice)});
+  return [share] { return std::make_unique<NvdecDecoder>(share); };
+}
+
+}  // namespace framepipe::decode

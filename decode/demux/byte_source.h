@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "media/ffmpeg.h"
+
+namespace framepipe::decode {
+
+/// The bytes of one input. Files are opened here and not by FFmpeg, which reads protocols and
+/// patterns into their names and cannot be woken from a read on a pipe.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  virtual AVIOContext& io() = 0;
+};
+
+/// A file, pipe or device by its literal name, or standard input for `-`.
+std::unique_ptr<ByteSource> open_local(const std::string& path, std::stop_token stop);
+
+std::unique_ptr<ByteSource> open_address(const std::string& address, const AVIOInterruptCB& stop);
+
+}  // namespace framepipe::decode

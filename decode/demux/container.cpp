@@ -1,0 +1,105 @@
+#include "decode/demux/container.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <initializer_list>
+#include <new>
+#include <utility>
+
+#include "core/error.h"
+#include "decode/limits.h"
+
+namespace framepipe::decode {
+namespace {
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+std::string_view scheme_of(std::string_view address) {
+  const std::size_t end = address.find("://");
+  return end == std::string_view::npos ? "" : address.substr(0, end);
+}
+
+/// These are demuxers that make their own connections, and not streams of bytes.
+bool is_session_address(std::string_view address) {
+  return is_one_of(scheme_of(address), {"rtsp", "rtsps", "rtp"});
+}
+
+std::string_view first_name(const AVInputFormat& format) {
+  const std::string_view names = format.name;
+  return names.substr(0, names.find(','));
+}
+
+/// All that FFmpeg is told of a file's name: the extension, which helps to tell its format.
+std::string harmless_name(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension();
+  std::erase_if(extension, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  return "input." + extension;
+}
+
+const AVInputFormat& recognize(AVIOContext& io, const std::string& name) {
+  const AVInputFormat* format = nullptr;
+  const int status = av_probe_input_buffer2(&io, &format, name.c_str(), nullptr, 0, 0);
+  if (status < 0 && status != AVERROR_INVALIDDATA) throw Error(av::error_text(status));
+  // FFmpeg would draw a text file as a terminal's screen.
+  if (status < 0 || first_name(*format) == "tty")
+    throw Error("it is not a video or an image in any known format");
+  if (is_one_of(first_name(*format), {"concat", "dash", "hls", "imf", "sdp"})) {
+    throw Error(
+        "it is a playlist, and framepipe opens only the files and addresses that it is given");
+  }
+  return *format;
+}
+
+}  // namespace
+
+bool is_network_address(const std::string& path) {
+  std::error_code ignored;
+  return (is_session_address(path) ||
+          is_one_of(scheme_of(path), {"http", "https", "rtmp", "rtmps", "srt", "tcp", "udp"})) &&
+         !std::filesystem::exists(path, ignored);
+}
+
+Container::Container(const std::string& path, std::stop_token stop) : stop_(std::move(stop)) {
+  av::capture_log();
+  const AVIOInterruptCB interrupt{
+      [](void* token) -> int { return static_cast<std::stop_token*>(token)->stop_requested(); },
+      &stop_};
+  const bool is_remote = is_network_address(path);
+  const bool is_session = is_remote && is_session_address(path);
+  const std::string name = is_session ? path : harmless_name(path);
+
+  av::Dictionary options;
+  options.set("protocol_whitelist", is_session ? "rtp,tcp,tls,udp" : "none");
+  const AVInputFormat* format = nullptr;
+  if (!is_session) {
+    bytes_ = is_remote ? open_address(path, interrupt) : open_local(path, stop_);
+    format = &recognize(bytes_->io(), name);
+    const bool is_image = first_name(*format) == "image2" || first_name(*format).ends_with("_pipe");
+    is_image_file_ = is_image && !is_remote && path != "-" && bytes_->io().seekable != 0 &&
+                     av_match_ext(name.c_str(), "mjpeg,mjpg") == 0;
+  }
+
+  AVFormatContext* context = avformat_alloc_context();
+  if (context == nullptr) throw std::bad_alloc();
+  context->interrupt_callback = interrupt;
+  if (bytes_) context->pb = &bytes_->io();
+  const av::LoggedError logged;
+  const int status = avformat_open_input(&context, name.c_str(), format, options.address());
+  context_.reset(context);
+  if (status >= 0) return;
+  if (logged.text() == "moov atom not found") {
+    throw Error(
+        "the recording was never finished: it has no index (moov), as when a camera loses power "
+        "or a copy is cut short");
+  }
+  throw Error(explain_failure(logged, av::error_text(status)));
+}
+
+bool Container::is(std::string_view name) const { return first_name(*context_->iformat) == name; }
+
+}  // namespace framepipe::decode

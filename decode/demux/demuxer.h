@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "decode/demux/container.h"
+#include "decode/demux/splices.h"
+#include "decode/input.h"
+
+namespace framepipe::decode {
+
+/// One step through an input. It has a packet, a fault, or both.
+struct Demuxed {
+  av::Packet packet;
+  std::string fault;
+};
+
+/// What a container's index says of the video.
+struct IndexSummary {
+  std::int64_t packets = 0;
+  std::int64_t shown = 0;  ///< less those that an edit list hides
+  std::int64_t key_frames = 0;
+};
+
+/// The packets of every track of a video, a photo or a sequence of images, in the input's order.
+class Demuxer {
+ public:
+  explicit Demuxer(const InputOptions& options);
+
+  const Container& container() const { return container_; }
+  const AVStream& video() const { return *video_; }
+  bool is_video(const Demuxed& item) const {
+    return item.packet && item.packet->stream_index == video_->index;
+  }
+  bool is_photo() const { return container_.is_image_file() && sequence_.empty(); }
+
+  /// Empty unless the container lists every frame.
+  const std::optional<IndexSummary>& index() const { return index_; }
+
+  /// Empty at the end, and once stopped.
+  std::optional<Demuxed> read();
+
+  /// Shows `visit` the coming video packets until it returns false, and leaves them to be read. It
+  /// gives up when too many have piled up.
+  void look_ahead(const std::function<bool(const AVPacket&)>& visit);
+
+  /// Jumps to a key frame some way before `pts`, if the index allows and `can_start` accepts that
+  /// frame. Returns the part of the index that was passed over.
+  IndexSummary seek_before(std::int64_t pts, const std::function<bool(const AVPacket&)>& can_start);
+
+  /// Ends any wait for data, for good. Thread-safe.
+  void stop() { stop_.request_stop(); }
+
+ private:
+  void find_video();
+  std::optional<Demuxed> read_next_image();
+  std::optional<Demuxed> read_next_packet();
+  std::optional<Demuxed> fetch();
+  bool ends_in_mid_packet() const;
+  IndexSummary summarize_index(int entries) const;
+  bool jump_to(std::int64_t timestamp);
+
+  std::stop_source stop_;
+  std::stop_callback<std::function<void()>> on_stop_;
+  std::filesystem::path path_;
+  std::vector<std::filesystem::path> sequence_;
+  Container container_;
+  AVStream* video_ = nullptr;
+  std::optional<IndexSummary> index_;
+  SpliceMender splices_;
+  std::deque<Demuxed> ahead_;
+  std::int64_t next_image_ = 0;
+  std::int64_t packets_end_ = 0;  ///< the byte after the last packet
+  int failures_in_a_row_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace framepipe::decode

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "media/ffmpeg.h"
+
+namespace framepipe::decode {
+
+/// Whether a decoder that has seen nothing before a packet can start there.
+enum class Entry {
+  kNone,
+  kClosed,  ///< nothing after it refers to anything before it
+  kOpen,    ///< frames stored after it but shown before it need the GOP before
+};
+
+/// True for a codec that predicts no frame from another.
+bool has_only_whole_frames(AVCodecID codec);
+
+/// Finds the packets where decoding can start. A key-frame flag does not promise that, so for H.264
+/// and HEVC this reads the NAL units' types.
+class EntryFinder {
+ public:
+  explicit EntryFinder(const AVCodecParameters& codec);
+
+  /// Takes every packet, in order.
+  Entry classify(const AVPacket& packet);
+
+ private:
+  struct Contents {
+    Entry entry = Entry::kNone;
+    bool has_sps = false;
+    bool has_pps = false;
+    bool has_slice = false;
+  };
+
+  Contents inspect(std::span<const std::uint8_t> packet) const;
+  void note_unit(std::span<const std::uint8_t> unit, Contents& contents) const;
+
+  AVCodecID codec_;
+  std::size_t length_bytes_ = 0;  ///< of the size before each NAL unit; 0 for start codes
+  bool header_has_parameters_ = true;
+};
+
+/// True if `packet`, which follows the open entry shown at `entry_pts`, is shown before it.
+inline bool leads(const AVPacket& packet, std::int64_t entry_pts) {
+  return packet.pts != AV_NOPTS_VALUE && packet.pts < entry_pts;
+}
+
+inline bool is_shown(const AVPacket& packet) { return (packet.flags & AV_PKT_FLAG_DISCARD) == 0; }
+
+}  // namespace framepipe::decode

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "core/batch.h"
+#include "media/ffmpeg.h"
+
+namespace framepipe::decode {
+
+/// A frame with the input's own times, or word of a packet that could not be decoded, or both.
+struct Decoded {
+  std::optional<Batch> frame;
+  std::string fault;
+  bool was_resized = false;
+};
+
+/// One or more whole GOPs, which one session decodes. Runs are numbered in the input's order.
+struct Run {
+  std::intptr_t number = 0;
+  bool starts_open = false;  ///< its first packet is an open entry
+};
+
+struct QueueLimits {
+  std::size_t packets = 0;
+  std::size_t packet_bytes = 0;
+  /// Frames waiting for their turn. The run being read may hold kFramesOfFirstRun in any case.
+  std::size_t frames = 0;
+};
+
+/// Where one reader, any number of sessions and one consumer meet. Packets go in by runs, and
+/// frames come out in order whichever session made them. Both are bounded.
+class GopQueue {
+ public:
+  static constexpr std::size_t kFramesOfFirstRun = 2;
+
+  explicit GopQueue(QueueLimits limits) : limits_(limits) {}
+
+  // For the reader.
+  void begin_run(bool starts_open);
+  /// Waits for room. Once cancelled, it drops the packet.
+  void push_packet(av::Packet packet);
+  void end_packets();
+
+  // For sessions.
+  /// Waits for a run that no session has. Empty if none will come, or if none can come until the
+  /// caller finishes `unfinished`, whose last frames are still inside its decoder.
+  std::optional<Run> claim_run(std::optional<Run> unfinished);
+  /// Null at the end of the run.
+  av::Packet next_packet(Run run);
+  /// Waits for room, which goes to the earliest run that wants it.
+  void push_frame(Run run, Decoded decoded);
+  void finish_run(Run run);
+
+  /// For the consumer. Empty at the end and once cancelled; throws what `fail` was given.
+  std::optional<Decoded> next_frame();
+
+  /// Ends every wait, for good.
+  void cancel();
+  void fail(std::exception_ptr failure);
+  bool is_cancelled();
+
+ private:
+  struct RunState {
+    bool starts_open = false;
+    bool wants_room = false;
+    bool is_finished = false;
+    std::deque<av::Packet> packets;
+    std::deque<Decoded> frames;
+  };
+
+  RunState& state_of(Run run) { return runs_[run.number - first_run_]; }
+  std::intptr_t end_run() const { return first_run_ + std::ssize(runs_); }
+  bool packets_are_full() const;
+  bool has_room_for_frame(Run run);
+
+  const QueueLimits limits_;
+  std::mutex mutex_;
+  std::condition_variable reader_wakeup_;
+  std::condition_variable session_wakeup_;
+  std::condition_variable consumer_wakeup_;
+  std::deque<RunState> runs_;
+  std::intptr_t first_run_ = 0;
+  std::intptr_t next_unclaimed_ = 0;
+  std::size_t packets_ = 0;
+  std::size_t packet_bytes_ = 0;
+  std::size_t frames_ = 0;
+  bool packets_ended_ = false;
+  bool cancelled_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace framepipe::decode

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decode/demux/demuxer.h"
+#include "decode/demux/ticks.h"
+#include "decode/schedule/splitter.h"
+#include "decode/timeline/track_cutter.h"
+#include "decode/video_traits.h"
+
+namespace framepipe::decode {
+
+/// Something wrong with the input, and the video's time when it was met.
+struct Fault {
+  std::int64_t pts = 0;
+  std::string text;
+};
+
+/// Reads the input once: video goes to the splitter and all else to the cutter. Video before the
+/// last entry ahead of `start_pts` is counted and not decoded.
+class Reader {
+ public:
+  Reader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pts, Splitter splitter,
+         TrackCutter& tracks);
+
+  void run();
+
+  /// Makes `run` return once the other tracks have reached `pts`. Thread-safe.
+  void end_at(std::int64_t pts) { end_pts_ = pts; }
+
+  /// The shown frames that no decoder gets. Final before the first frame is decoded.
+  std::int64_t frames_skipped() const { return frames_skipped_; }
+
+  // These are for after `run`.
+  std::int64_t packets_shown() const { return packets_shown_; }
+  /// The first from `start_pts` on.
+  const std::optional<Fault>& fault() const { return fault_; }
+
+ private:
+  struct HeldPacket {
+    av::Packet packet;
+    Entry entry;
+  };
+
+  void take_video(av::Packet packet);
+  void hold(av::Packet packet, Entry entry);
+  void stop_skipping();
+
+  Demuxer& demuxer_;
+  const VideoTraits& video_;
+  const std::int64_t start_pts_;
+  std::atomic<std::int64_t> end_pts_ = kNever;
+  Splitter splitter_;
+  TrackCutter& tracks_;
+  EntryFinder entries_;
+
+  bool is_skipping_;
+  std::vector<HeldPacket> held_;  ///< since the latest entry
+  std::size_t held_bytes_ = 0;
+  std::int64_t decodable_from_ = -kNever;
+
+  std::int64_t clock_;  ///< when the latest video packet is due
+  std::atomic<std::int64_t> frames_skipped_ = 0;
+  std::int64_t packets_shown_ = 0;
+  std::optional<Fault> fault_;
+};
+
+}  // namespace framepipe::decode

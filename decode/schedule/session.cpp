@@ -1,0 +1,137 @@
+#include "decode/schedule/session.h"
+
+#include <deque>
+#include <utility>
+
+#include "core/error.h"
+#include "core/trace.h"
+#include "decode/demux/entry_points.h"
+#include "media/compat.h"
+
+namespace framepipe::decode {
+namespace {
+
+class Session {
+ public:
+  Session(GopQueue& queue, const VideoTraits& video, std::unique_ptr<Decoder> decoder)
+      : queue_(queue), video_(video), decoder_(std::move(decoder)) {}
+
+  void work(Run first) {
+    for (std::optional<Run> run = first; run || !unfinished_.empty(); run = claim()) {
+      if (!run || run->starts_open) drain();
+      if (run) decode(*run);
+    }
+  }
+
+ private:
+  struct Progress {
+    Run run;
+    std::int64_t frames_due = 0;
+    bool has_output = false;
+    bool has_fault = false;
+  };
+
+  std::optional<Run> claim() {
+    if (unfinished_.empty()) return queue_.claim_run(std::nullopt);
+    return queue_.claim_run(unfinished_.front().run);
+  }
+
+  void decode(Run run) {
+    unfinished_.push_back({run});
+    while (const av::Packet packet = queue_.next_packet(run)) {
+      if (is_shown(*packet)) ++unfinished_.back().frames_due;
+      av::set_label(decoder_->context(), *packet, run.number);
+      is_fresh_ = false;
+      send(packet.get());
+    }
+    if (video_.has_frame_per_packet() && unfinished_.back().frames_due == 0) {
+      while (!unfinished_.empty()) finish_oldest();
+    }
+  }
+
+  /// Gets the last frames out, and leaves the decoder as if new.
+  void drain() {
+    if (!is_fresh_ && !queue_.is_cancelled()) {
+      send(nullptr);
+      avcodec_flush_buffers(&decoder_->context());
+      is_fresh_ = true;
+    }
+    while (!unfinished_.empty()) finish_oldest();
+  }
+
+  void send(const AVPacket* packet) {
+    constexpr int kMostErrors = 64;  // more than a decoder's threads can have in store
+    const TraceRange range("decode");
+    note_status(avcodec_send_packet(&decoder_->context(), packet));
+    for (int errors = 0; errors < kMostErrors;) {
+      av::Frame frame = av::make_frame();
+      const int status = avcodec_receive_frame(&decoder_->context(), frame.get());
+      if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) break;
+      note_status(status);
+      if (status >= 0) {
+        deliver(std::move(frame));
+      } else {
+        ++errors;
+      }
+    }
+  }
+
+  void note_status(int status) {
+    decoder_->rethrow_failure();
+    if (status == AVERROR(ENOMEM)) throw OutOfMemory("the decoder ran out of memory");
+    if (status >= 0 || unfinished_.empty()) return;
+    Progress& progress = unfinished_.back();
+    // The hidden frames that lead an open entry lack their references, as they may.
+    if (progress.run.starts_open && !progress.has_output) return;
+    progress.has_fault = true;
+  }
+
+  void deliver(av::Frame frame) {
+    while (unfinished_.size() > 1 && unfinished_.front().run.number < av::label_of(*frame))
+      finish_oldest();
+    if (unfinished_.empty()) return;
+    Progress& progress = unfinished_.front();
+
+    report_fault(progress);
+    Decoded decoded;
+    if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0)
+      decoded.fault = "a frame has errors";
+    decoded.was_resized =
+        frame->width != video_.format.width || frame->height != video_.format.height;
+    FrameInfo info{.pts = frame->best_effort_timestamp, .duration = av::duration(*frame)};
+    if (frame->nb_side_data > 0) info.side_data = std::shared_ptr<AVFrame>(properties_of(*frame));
+    decoded.frame = decoder_->take(std::move(frame));
+    decoded.frame->frames = {std::move(info)};
+    queue_.push_frame(progress.run, std::move(decoded));
+
+    progress.has_output = true;
+    if (--progress.frames_due == 0 && unfinished_.size() > 1) finish_oldest();
+  }
+
+  /// Only for the oldest run: waiting for room in a later one could hold the oldest up for ever.
+  void report_fault(Progress& progress) {
+    if (std::exchange(progress.has_fault, false))
+      queue_.push_frame(progress.run, {.fault = "a packet cannot be decoded"});
+  }
+
+  void finish_oldest() {
+    report_fault(unfinished_.front());
+    queue_.finish_run(unfinished_.front().run);
+    unfinished_.pop_front();
+  }
+
+  GopQueue& queue_;
+  const VideoTraits& video_;
+  std::unique_ptr<Decoder> decoder_;
+  std::deque<Progress> unfinished_;
+  bool is_fresh_ = true;
+};
+
+}  // namespace
+
+void run_session(GopQueue& queue, const VideoTraits& video, const DecoderFactory& make_decoder) {
+  if (const std::optional<Run> first = queue.claim_run(std::nullopt))
+    Session(queue, video, make_decoder()).work(*first);
+}
+
+}  // namespace framepipe::decode

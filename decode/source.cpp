@@ -1,0 +1,159 @@
+#include "decode/source.h"
+
+#include <fmt/core.h>
+
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "decode/schedule/reader.h"
+#include "decode/schedule/session.h"
+#include "decode/timeline/frame_clock.h"
+
+namespace framepipe::decode {
+namespace {
+
+std::optional<std::int64_t> declared_end(const Demuxer& demuxer) {
+  const AVStream& stream = demuxer.video();
+  const auto is_sane = [](std::int64_t ticks) { return ticks >= 0 && ticks < kNever; };
+  if (!demuxer.container().is("mov") || !is_sane(stream.start_time) || !is_sane(stream.duration))
+    return std::nullopt;
+  return stream.start_time + stream.duration;
+}
+
+class ThreadedSource final : public FrameSource {
+ public:
+  ThreadedSource(OpenedInput& input, Strategy strategy, PacketHandler on_packet)
+      : input_(input),
+        strategy_(std::move(strategy)),
+        start_pts_(input.video.first_pts +
+                   first_tick_at(input.recording.trim.start_seconds, input.video.time_base)),
+        queue_(strategy_.limits),
+        tracks_(input.recording, start_pts_, std::move(on_packet)),
+        reader_(input.demuxer, input.video, start_pts_, Splitter(queue_, strategy_.cuts), tracks_),
+        clock_(input.recording, input.video, input.lead, declared_end(input.demuxer)),
+        on_stop_(input.stop, [this] { queue_.cancel(); }) {}
+
+  ~ThreadedSource() override {
+    queue_.cancel();
+    if (reading_.joinable()) input_.demuxer.stop();
+  }
+
+  DecoderPlan plan() const override { return strategy_.plan; }
+
+  std::optional<Batch> next() override {
+    if (sessions_.empty()) start();
+    while (!has_ended_) {
+      std::optional<Decoded> decoded = queue_.next_frame();
+      if (input_.stop.stop_requested()) break;
+      std::optional<Batch> frame = decoded ? accept(std::move(*decoded)) : clock_.flush();
+      if (frame) {
+        tracks_.begin(clock_.origin());
+        tracks_.release(clock_.end(), false);
+      }
+      if (!decoded || clock_.is_past_end()) finish();
+      if (frame) return frame;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> damage() const override { return damage_; }
+
+ private:
+  void start() {
+    if (std::exchange(input_.is_spent, true)) throw Error("an input can be decoded only once");
+    if (!strategy_.plan.note.empty()) log::info("{}: {}", path(), strategy_.plan.note);
+    reading_ = start_thread([this] { reader_.run(); });
+    for (int session = 0; session < strategy_.sessions; ++session) {
+      sessions_.push_back(
+          start_thread([this] { run_session(queue_, input_.video, strategy_.make_decoder); }));
+    }
+  }
+
+  std::jthread start_thread(std::function<void()> work) {
+    return std::jthread([this, work = std::move(work)] {
+      try {
+        work();
+      } catch (...) {
+        queue_.fail(std::current_exception());
+      }
+    });
+  }
+
+  std::optional<Batch> accept(Decoded decoded) {
+    if (clock_.frames_seen() == 0) clock_.skip(reader_.frames_skipped());
+    const std::int64_t index = clock_.frames_seen();
+    std::optional<Batch> frame;
+    if (decoded.frame) frame = clock_.push(std::move(*decoded.frame));
+    if (clock_.is_past_end()) return frame;
+
+    if (!decoded.fault.empty() && !damage_)
+      damage_ = fmt::format("{} near frame {}", decoded.fault, index);
+    if (decoded.was_resized && !std::exchange(has_warned_of_size_, true)) {
+      log::warn("{}: the frame size changes at frame {}; such frames are scaled to {}x{}", path(),
+                index, input_.video.format.width, input_.video.format.height);
+    }
+    return frame;
+  }
+
+  void finish() {
+    has_ended_ = true;
+    const bool is_cut = clock_.is_past_end();
+    reader_.end_at(clock_.end());
+    queue_.cancel();
+    if (!tracks_.is_needed() || clock_.frames_kept() == 0) input_.demuxer.stop();
+    reading_.join();
+    if (input_.stop.stop_requested()) return;
+    if (clock_.frames_kept() == 0) throw Error(why_no_frames());
+    tracks_.release(is_cut ? clock_.end() : kNever, true);
+
+    const std::optional<Fault>& fault = reader_.fault();
+    if (fault && (!is_cut || fault->pts < clock_.end())) damage_ = fault->text;
+    if (const std::int64_t listed = frames_listed(); !is_cut && clock_.frames_seen() < listed) {
+      damage_ = fmt::format("only {} of its {} frames can be read{}", clock_.frames_seen(), listed,
+                            damage_ ? fmt::format(" ({})", *damage_) : "");
+    }
+  }
+
+  /// The fewest frames that the input has if it is whole.
+  std::int64_t frames_listed() const {
+    const std::optional<IndexSummary>& index = input_.demuxer.index();
+    const std::int64_t indexed = index ? index->shown : 0;
+    if (input_.video.has_frame_per_packet()) return std::max(indexed, reader_.packets_shown());
+    return reader_.packets_shown() < indexed ? indexed : 0;
+  }
+
+  std::string why_no_frames() const {
+    const Trim& trim = input_.recording.trim;
+    if (trim.is_whole()) return fmt::format("{}: no frame of it can be decoded", path());
+    if (clock_.is_past_end()) return fmt::format("{}: the chosen part holds no frame", path());
+    return fmt::format("{}: the start, {} s, is after its last frame", path(), trim.start_seconds);
+  }
+
+  const std::string& path() const { return input_.recording.path; }
+
+  OpenedInput& input_;
+  const Strategy strategy_;
+  const std::int64_t start_pts_;
+  GopQueue queue_;
+  TrackCutter tracks_;
+  Reader reader_;
+  FrameClock clock_;
+  std::optional<std::string> damage_;
+  bool has_ended_ = false;
+  bool has_warned_of_size_ = false;
+  std::stop_callback<std::function<void()>> on_stop_;
+  std::jthread reading_;
+  std::vector<std::jthread> sessions_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameSource> make_source(OpenedInput& input, Strategy strategy,
+                                         PacketHandler on_packet) {
+  return std::make_unique<ThreadedSource>(input, std::move(strategy), std::move(on_packet));
+}
+
+}  // namespace framepipe::decode

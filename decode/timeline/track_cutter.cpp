@@ -1,0 +1,105 @@
+#include "decode/timeline/track_cutter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/log.h"
+#include "decode/demux/ticks.h"
+
+namespace framepipe::decode {
+namespace {
+
+std::size_t footprint(const AVPacket& packet) { return packet.size + sizeof packet; }
+
+/// Sound and video can start before 0, where players skip them; a cue or a fix cannot.
+bool can_be_shortened(const Track& track) {
+  return track.kind == TrackKind::kSubtitle || track.kind == TrackKind::kData;
+}
+
+}  // namespace
+
+TrackCutter::TrackCutter(const Recording& recording, std::int64_t start_pts,
+                         PacketHandler on_packet)
+    : recording_(recording), start_pts_(start_pts), on_packet_(std::move(on_packet)) {
+  for (const Track& track : recording.other_tracks) tracks_[track.index].track = &track;
+}
+
+std::int64_t TrackCutter::in_units_of(const Track& track, std::int64_t pts) const {
+  return rescale(pts, av::to_av(recording_.time_base), av::to_av(track.time_base));
+}
+
+bool TrackCutter::ends_by(const AVPacket& packet, const Track& track, std::int64_t pts) const {
+  return recording_.trim.start_seconds > 0 && track.kind != TrackKind::kPicture &&
+         packet.pts + std::max<std::int64_t>(packet.duration, 1) <= in_units_of(track, pts);
+}
+
+void TrackCutter::offer(av::Packet packet, std::int64_t video_clock) {
+  // Reached only by a track that runs far beyond the video.
+  constexpr std::size_t kMostWaitingBytes = std::size_t{64} << 20;
+  if (!on_packet_) return;
+  const std::scoped_lock lock(mutex_);
+  const auto found = tracks_.find(packet->stream_index);
+  if (found == tracks_.end()) {
+    if (late_tracks_.insert(packet->stream_index).second) {
+      log::warn("{}: stream {} starts in mid-file, and is dropped", recording_.path,
+                packet->stream_index);
+    }
+    return;
+  }
+  Waiting& waiting = found->second;
+  const Track& track = *waiting.track;
+  if (due_time(*packet) == AV_NOPTS_VALUE) packet->dts = in_units_of(track, video_clock);
+  if (packet->pts == AV_NOPTS_VALUE) packet->pts = packet->dts;
+  if (ends_by(*packet, track, start_pts_)) return;
+
+  waiting_bytes_ += footprint(*packet);
+  waiting.packets.push_back(std::move(packet));
+  const bool has_no_end = !recording_.trim.duration_seconds && !recording_.trim.frames;
+  if (waiting_bytes_ > kMostWaitingBytes && origin_ && has_no_end) release_first(waiting, kNever);
+}
+
+void TrackCutter::begin(std::int64_t origin) {
+  const std::scoped_lock lock(mutex_);
+  origin_ = origin;
+}
+
+void TrackCutter::release(std::int64_t pts, bool is_end) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& entry : tracks_) {
+    Waiting& waiting = entry.second;
+    const Track& track = *waiting.track;
+    const bool takes_all = pts == kNever || track.kind == TrackKind::kPicture;
+    const std::int64_t limit = takes_all ? INT64_MAX : in_units_of(track, pts);
+    // A cue that is still showing waits if the end may yet cut it short.
+    const bool waits_for_end = !is_end && can_be_shortened(track) &&
+                               (recording_.trim.duration_seconds || recording_.trim.frames);
+    while (!waiting.packets.empty()) {
+      const AVPacket& first = *waiting.packets.front();
+      if (due_time(first) + (waits_for_end ? first.duration : 0) >= limit) break;
+      release_first(waiting, is_end ? pts : kNever);
+    }
+  }
+}
+
+void TrackCutter::release_first(Waiting& waiting, std::int64_t end) {
+  const Track& track = *waiting.track;
+  const av::Packet packet = std::move(waiting.packets.front());
+  waiting.packets.pop_front();
+  waiting_bytes_ -= footprint(*packet);
+  if (ends_by(*packet, track, *origin_)) return;
+
+  if (track.kind == TrackKind::kPicture) {
+    packet->pts = packet->dts = 0;
+  } else {
+    const std::int64_t origin = in_units_of(track, *origin_);
+    if (can_be_shortened(track) && !recording_.trim.is_whole()) {
+      const std::int64_t last = std::min(packet->pts + packet->duration, in_units_of(track, end));
+      packet->pts = packet->dts = std::max(packet->pts, origin);
+      packet->duration = std::max<std::int64_t>(last - packet->pts, 0);
+    }
+    shift(*packet, -origin);
+  }
+  on_packet_(*packet);
+}
+
+}  // namespace framepipe::decode

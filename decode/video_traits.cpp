@@ -1,0 +1,189 @@
+#include "decode/video_traits.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+extern "C" {
+#include <libavutil/hwcontext.h>
+}
+
+#include "core/error.h"
+#include "decode/codec/decoder.h"
+#include "decode/codec/frame_format.h"
+#include "decode/demux/entry_points.h"
+#include "decode/demux/ticks.h"
+#include "decode/limits.h"
+#include "media/compat.h"
+
+namespace framepipe::decode {
+namespace {
+
+/// Decodes as little and as roughly as gives a frame's properties.
+class FirstFrameDecoder {
+ public:
+  explicit FirstFrameDecoder(const VideoTraits& video)
+      : context_(make_decoder_context(find_software_decoder(*video.codec), video)) {
+    context_->get_buffer2 = get_checked_buffer;
+    context_->skip_loop_filter = AVDISCARD_ALL;
+    context_->apply_cropping = 0;
+    av::check(avcodec_open2(context_.get(), nullptr, nullptr), "open its decoder");
+  }
+
+  /// Null if no frame has come out yet.
+  av::Frame decode(const AVPacket& packet) {
+    if (packet.size == 0) return nullptr;
+    const av::Packet shown = av::clone(packet);
+    shown->flags &= ~AV_PKT_FLAG_DISCARD;
+    avcodec_send_packet(context_.get(), shown.get());
+    return receive();
+  }
+
+  av::Frame drain() {
+    avcodec_send_packet(context_.get(), nullptr);
+    av::Frame frame = receive();
+    avcodec_flush_buffers(context_.get());
+    return frame;
+  }
+
+ private:
+  static int get_checked_buffer(AVCodecContext* context, AVFrame* frame, int flags) {
+    if (std::max(context->width, context->height) > kMaxFrameSide) return AVERROR(EINVAL);
+    return avcodec_default_get_buffer2(context, frame, flags);
+  }
+
+  av::Frame receive() {
+    av::Frame frame = av::make_frame();
+    const int status = avcodec_receive_frame(context_.get(), frame.get());
+    check_frame_size(context_->width, context_->height);
+    return status >= 0 ? std::move(frame) : nullptr;
+  }
+
+  av::CodecContext context_;
+};
+
+av::Frame decode_first_frame(Demuxer& demuxer, const VideoTraits& video) {
+  const av::LoggedError logged;
+  FirstFrameDecoder decoder(video);
+  av::Frame frame;
+  demuxer.look_ahead([&](const AVPacket& packet) {
+    frame = decoder.decode(packet);
+    if (frame) return false;
+    // Draining saves decoding the frames that would push this one out. It may be one field only.
+    frame = decoder.drain();
+    if (frame && av::interlacing(*frame).interlaced) frame.reset();
+    return false;
+  });
+  if (!frame) demuxer.look_ahead([&](const AVPacket& p) { return !(frame = decoder.decode(p)); });
+  if (!frame) frame = decoder.drain();
+  if (!frame) throw Error(explain_failure(logged, "no frame of it can be decoded"));
+  return frame;
+}
+
+/// The earliest time among the packets that will be shown, from the first key frame on.
+std::optional<std::int64_t> find_first_pts(Demuxer& demuxer, const AVCodecParameters& codec) {
+  constexpr int kDeepestReordering = 16;
+  EntryFinder entries(codec);
+  std::optional<std::int64_t> first;
+  std::optional<std::int64_t> decodable_from;
+  int seen = 0;
+  demuxer.look_ahead([&](const AVPacket& packet) {
+    if (!decodable_from) {
+      if ((packet.flags & AV_PKT_FLAG_KEY) == 0) return true;
+      if (packet.pts == AV_NOPTS_VALUE) return false;
+      decodable_from = entries.classify(packet) == Entry::kOpen ? packet.pts : -kNever;
+    }
+    if (!is_shown(packet) || packet.pts < *decodable_from) return true;
+    first = std::min(first.value_or(kNever), packet.pts);
+    return packet.dts < *first && ++seen <= kDeepestReordering;
+  });
+  return first;
+}
+
+/// Starts FFmpeg's NVDEC decoder as far as its choice of format, which needs no GPU, and asks how
+/// many surfaces it would make.
+std::optional<int> count_nvdec_references(Demuxer& demuxer, const VideoTraits& video) {
+  const AVCodec* codec = find_nvdec_decoder(video.codec->codec_id);
+  if (codec == nullptr) return std::nullopt;
+  std::optional<int> references;
+  const av::CodecContext context = make_decoder_context(*codec, video);
+  context->opaque = &references;
+  context->get_format = [](AVCodecContext* decoder, const AVPixelFormat* offered) {
+    constexpr int kSpareSurfaces = 2;
+    const av::BufferRef device(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
+    AVBufferRef* made = nullptr;
+    if (device && offers_nvdec(offered) &&
+        avcodec_get_hw_frames_parameters(decoder, device.get(), AV_PIX_FMT_CUDA, &made) >= 0) {
+      const av::BufferRef frames(made);
+      *static_cast<std::optional<int>*>(decoder->opaque) =
+          reinterpret_cast<AVHWFramesContext*>(frames->data)->initial_pool_size - kSpareSurfaces;
+    }
+    return AV_PIX_FMT_NONE;
+  };
+  context->get_buffer2 = [](AVCodecContext*, AVFrame*, int) { return AVERROR_EXIT; };
+  if (avcodec_open2(context.get(), nullptr, nullptr) < 0) return std::nullopt;
+  demuxer.look_ahead([&](const AVPacket& packet) {
+    if ((packet.flags & AV_PKT_FLAG_KEY) == 0) return true;
+    avcodec_send_packet(context.get(), &packet);
+    return false;
+  });
+  return references;
+}
+
+/// The nominal rate where the average bears it out. Alone it is a guess, and can be 80 times too
+/// high.
+AVRational frame_rate_of(const AVStream& stream) {
+  const auto is_valid = [](AVRational rate) { return rate.num > 0 && rate.den > 0; };
+  const AVRational nominal = stream.r_frame_rate;
+  const AVRational average = stream.avg_frame_rate;
+  if (!is_valid(average)) return is_valid(nominal) ? nominal : AVRational{25, 1};
+  const bool agrees = is_valid(nominal) && std::abs(av_q2d(nominal) / av_q2d(average) - 1) < 0.01;
+  return agrees ? nominal : average;
+}
+
+Orientation orientation_of_video(const AVStream& stream, const AVFrame& frame) {
+  for (const AVPacketSideData& entry : av::side_data(stream))
+    if (entry.type == AV_PKT_DATA_DISPLAYMATRIX) return orientation_of({entry.data, entry.size});
+  const AVFrameSideData* entry = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX);
+  return entry != nullptr ? orientation_of({entry->data, entry->size}) : Orientation{};
+}
+
+}  // namespace
+
+bool VideoTraits::has_frame_per_packet() const {
+  const AVCodecID id = codec->codec_id;
+  if (id == AV_CODEC_ID_H264) return !is_interlaced();
+  return id == AV_CODEC_ID_HEVC || id == AV_CODEC_ID_VP9 || id == AV_CODEC_ID_AV1 ||
+         has_only_whole_frames(id);
+}
+
+std::int64_t VideoTraits::usual_duration() const {
+  return std::max<std::int64_t>(rescale(1, av_inv_q(frame_rate), time_base), 1);
+}
+
+VideoTraits study_video(Demuxer& demuxer) {
+  const AVStream& stream = demuxer.video();
+  VideoTraits video{.codec = av::clone(*stream.codecpar),
+                    .time_base = stream.time_base,
+                    .frame_rate = frame_rate_of(stream)};
+  const av::Frame frame = decode_first_frame(demuxer, video);
+  video.is_cropped_at_origin = frame->crop_left != 0 || frame->crop_top != 0;
+  av::check(av_frame_apply_cropping(frame.get(), AV_FRAME_CROP_UNALIGNED), "crop its frames");
+
+  video.pixel_format = static_cast<AVPixelFormat>(frame->format);
+  video.format = planar_format_of(*frame);
+  video.format.orientation = orientation_of_video(stream, *frame);
+  if (stream.sample_aspect_ratio.num > 0 && stream.sample_aspect_ratio.den > 0)
+    video.format.sample_aspect = av::from_av(stream.sample_aspect_ratio);
+  video.first_frame = properties_of(*frame);
+
+  const std::optional<std::int64_t> first_pts = find_first_pts(demuxer, *video.codec);
+  video.has_timestamps = first_pts.has_value();
+  video.first_pts = first_pts.value_or(0);
+  video.nvdec_references = count_nvdec_references(demuxer, video);
+  return video;
+}
+
+}  // namespace framepipe::decode

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/format.h"
+#include "decode/demux/demuxer.h"
+#include "media/ffmpeg.h"
+
+namespace framepipe::decode {
+
+/// What the start of the video shows about it. Times are in `time_base`, as the input has them.
+struct VideoTraits {
+  std::shared_ptr<const AVCodecParameters> codec;
+  AVRational time_base{};
+  AVRational frame_rate{};
+  FrameFormat format;                            ///< planar
+  AVPixelFormat pixel_format = AV_PIX_FMT_NONE;  ///< as the software decoder makes it
+  av::Frame first_frame;                         ///< its properties and side data only
+  std::int64_t first_pts = 0;                    ///< of the first shown frame
+  bool has_timestamps = false;
+  bool is_cropped_at_origin = false;
+  /// The frames that a decoder keeps for reference and reordering. Empty if FFmpeg has no NVDEC
+  /// decoder for this stream, which is what tells.
+  std::optional<int> nvdec_references;
+
+  bool is_interlaced() const { return format.field_order != FieldOrder::kProgressive; }
+
+  /// True if counting packets counts frames. A field may be a packet of its own, and older codecs
+  /// have packets that show nothing.
+  bool has_frame_per_packet() const;
+
+  /// At least one tick.
+  std::int64_t usual_duration() const;
+};
+
+/// Decodes the first frame, since headers are often wrong or silent, and leaves every packet to be
+/// read again. Throws if no frame can be decoded.
+VideoTraits study_video(Demuxer& demuxer);
+
+}  // namespace framepipe::decode

@@ -1,0 +1,1 @@
+framepipe_test(decode framepipe_decode)

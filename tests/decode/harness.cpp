@@ -1,0 +1,194 @@
+#include "tests/decode/harness.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <sstream>
+
+#include "core/cpu_device.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "media/ffmpeg.h"
+#include "media/pixel_format.h"
+
+namespace framepipe::test {
+namespace {
+
+std::string download(const Plane& plane, Stream& stream) {
+  std::string samples(static_cast<std::size_t>(plane.row_bytes()) * plane.height, '\0');
+  Plane tight = plane;
+  tight.data = reinterpret_cast<std::byte*>(samples.data());
+  tight.pitch = plane.row_bytes();
+  tight.frame_stride = std::ssize(samples);
+  stream.copy(plane, tight);
+  stream.synchronize();
+  return samples;
+}
+
+/// Semi-planar samples as planes of Y, U and V.
+template <typename T>
+std::string separate(const std::string& luma, const std::string& chroma, int shift) {
+  std::string planar(luma.size() + chroma.size(), '\0');
+  T* out = reinterpret_cast<T*>(planar.data());
+  const auto append = [&](const std::string& plane, std::size_t first, std::size_t step) {
+    const T* samples = reinterpret_cast<const T*>(plane.data());
+    for (std::size_t at = first; at < plane.size() / sizeof(T); at += step)
+      *out++ = samples[at] >> shift;
+  };
+  append(luma, 0, 1);
+  append(chroma, 0, 2);
+  append(chroma, 1, 2);
+  return planar;
+}
+
+/// In the order of FFmpeg's raw video.
+std::string samples_of(const Batch& frame, Stream& stream) {
+  const FrameFormat& format = frame.format;
+  std::array<std::string, kMaxPlanes> planes;
+  for (int plane = 0; plane < format.plane_count(); ++plane)
+    planes[av::data_index(format, plane)] = download(frame.planes[plane], stream);
+  if (format.layout == Layout::kPlanar) return planes[0] + planes[1] + planes[2] + planes[3];
+  return format.depth == 8 ? separate<std::uint8_t>(planes[0], planes[1], 0)
+                           : separate<std::uint16_t>(planes[0], planes[1], 16 - format.depth);
+}
+
+class LogCapture {
+ public:
+  LogCapture() {
+    log::set_writer([this](log::Level, std::string_view line) { text_ += line; });
+  }
+  ~LogCapture() { log::set_writer({}); }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const SeenFrame& frame) {
+  return out << fmt::format("#{} at {}+{} ({} s) {:x}", frame.index, frame.pts, frame.duration,
+                            frame.seconds, frame.hash);
+}
+
+std::vector<std::size_t> Reading::hashes() const {
+  std::vector<std::size_t> all(frames.size());
+  std::transform(frames.begin(), frames.end(), all.begin(),
+                 [](const SeenFrame& frame) { return frame.hash; });
+  return all;
+}
+
+Reading read_source(FrameSource& source, Device& device) {
+  Reading reading{.plan = source.plan()};
+  const auto stream = device.make_stream();
+  while (const std::optional<Batch> frame = source.next()) {
+    const FrameInfo& info = frame->frames.front();
+    reading.frames.push_back({info.index, info.pts, info.duration, info.seconds,
+                              std::hash<std::string>()(samples_of(*frame, *stream))});
+  }
+  reading.damage = source.damage();
+  return reading;
+}
+
+Reading read_input(const InputOptions& input, Device& device, const DecodeOptions& options) {
+  const LogCapture log;
+  const auto opened = open_input(input);
+  std::vector<SeenPacket> packets;
+  const auto note_packet = [&](const AVPacket& packet) {
+    for (const Track& track : opened->recording().other_tracks) {
+      const double tick = track.time_base.value();
+      if (track.index == packet.stream_index)
+        packets.push_back({track.index, packet.pts * tick, (packet.pts + packet.duration) * tick});
+    }
+  };
+  Reading reading = read_source(*opened->decode(device, options, note_packet), device);
+  reading.recording = opened->recording();
+  reading.packets = std::move(packets);
+  reading.log = log.text();
+  return reading;
+}
+
+Reading read_input(const std::filesystem::path& path, const Trim& trim) {
+  return read_input({.path = path, .trim = trim}, *open_cpu_device(1), {.threads = 3});
+}
+
+std::string error_of_reading(const std::filesystem::path& path, const Trim& trim) {
+  try {
+    read_input(path, trim);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+std::vector<std::size_t> hashes_by_ffmpeg(const std::filesystem::path& path,
+                                          const FrameFormat& format) {
+  // FFmpeg would change the range on the way from a `yuvj` format to a plain one.
+  const std::string range = format.color.full_range ? "pc" : "tv";
+  Command command{"-noautorotate", "-i", path};
+  for (const std::string& word :
+       words(fmt::format("-map 0:V:0 -fps_mode passthrough -vf scale=in_range={0}:out_range={0} "
+                         "-pix_fmt {1} -f rawvideo -",
+                         range, format.pixel_format_name()))) {
+    command.push_back(word);
+  }
+  const std::string raw = ffmpeg(command);
+  std::size_t frame_size = 0;
+  for (int plane = 0; plane < format.plane_count(); ++plane) {
+    const PlaneShape shape = format.plane_shape(plane);
+    frame_size += static_cast<std::size_t>(shape.width) * shape.height * size_of(shape.type);
+  }
+  std::vector<std::size_t> hashes;
+  for (std::size_t at = 0; at < raw.size(); at += frame_size)
+    hashes.push_back(std::hash<std::string>()(raw.substr(at, frame_size)));
+  return hashes;
+}
+
+Command words(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+std::filesystem::path ClipTest::make_clip(const std::string& name, int frames,
+                                          const std::string& options,
+                                          const std::string& size) const {
+  Command command = words(fmt::format("-f lavfi -i testsrc2=size={}:rate=30,trim=end_frame={} {}",
+                                      size, frames, options));
+  command.push_back(folder / name);
+  ffmpeg(command);
+  return folder / name;
+}
+
+const std::vector<ClipKind>& tricky_clips() {
+  const std::string h264 = "-c:v libx264 -preset veryfast -x264-params scenecut=0:b-adapt=0:";
+  const std::string hevc =
+      "-c:v libx265 -preset ultrafast -x265-params log-level=error:scenecut=0:bframes=3:";
+  static const std::vector<ClipKind> kClips{
+      {"h264_no_b_frames.mp4", h264 + "keyint=10:bframes=0"},
+      {"h264_b_frames.mp4", h264 + "keyint=12"},
+      {"h264_b_frames.mkv", h264 + "keyint=12"},
+      {"h264_b_frames.ts", h264 + "keyint=12"},
+      {"h264_open_gop.mp4", h264 + "keyint=14:open-gop=1"},
+      {"h264_intra_refresh.mp4", h264 + "keyint=12:intra-refresh=1:bframes=0:ref=1"},
+      {"h264_one_key_frame.mp4", h264 + "keyint=infinite"},
+      {"h264_all_key_frames.mp4", h264 + "keyint=1"},
+      {"h264_edit_list.mp4", h264 + "keyint=12 -output_ts_offset -0.2"},
+      {"h264_variable_rate.mp4", h264 + "keyint=12 -vf setpts=N+N*N/90 -fps_mode passthrough"},
+      {"hevc_closed_gop.mp4", hevc + "keyint=12:open-gop=0"},
+      {"hevc_leading_frames.mp4", hevc + "keyint=12:min-keyint=12:open-gop=0:radl=2"},
+      {"hevc_open_gop.mp4", hevc + "keyint=14:open-gop=1"},
+      {"hevc_open_gop_10_bit.ts", hevc + "keyint=10:open-gop=1 -pix_fmt yuv420p10le"},
+  };
+  return kClips;
+}
+
+std::string name_of_clip(const testing::TestParamInfo<ClipKind>& info) {
+  std::string name = info.param.name;
+  std::replace(name.begin(), name.end(), '.', '_');
+  return name;
+}
+
+}  // namespace framepipe::test

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decode/input.h"
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace framepipe::test {
+
+/// All that a frame is, in a form that compares and prints.
+struct SeenFrame {
+  std::int64_t index = 0;
+  std::int64_t pts = 0;
+  std::int64_t duration = 0;
+  double seconds = 0;
+  std::size_t hash = 0;  ///< of its planes' samples, in the low bits and without padding
+
+  bool operator==(const SeenFrame&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const SeenFrame& frame);
+
+struct SeenPacket {
+  int track = 0;
+  double start = 0;
+  double end = 0;
+};
+
+/// What came of reading an input to its end.
+struct Reading {
+  Recording recording;
+  DecoderPlan plan;
+  std::vector<SeenFrame> frames;
+  std::vector<SeenPacket> packets;
+  std::optional<std::string> damage;
+  std::string log;
+
+  std::vector<std::size_t> hashes() const;
+};
+
+/// Drains `source`, which decodes on `device`.
+Reading read_source(FrameSource& source, Device& device);
+
+Reading read_input(const InputOptions& input, Device& device, const DecodeOptions& options);
+
+/// With software on the CPU.
+Reading read_input(const std::filesystem::path& path, const Trim& trim = {});
+
+/// The message of the Error that reading `path` throws.
+std::string error_of_reading(const std::filesystem::path& path, const Trim& trim = {});
+
+/// The frames' hashes as the `ffmpeg` program decodes them to `format`.
+std::vector<std::size_t> hashes_by_ffmpeg(const std::filesystem::path& path,
+                                          const FrameFormat& format);
+
+/// `text`, split at its spaces.
+Command words(const std::string& text);
+
+/// A test with a folder to make clips in.
+class ClipTest : public testing::Test {
+ protected:
+  /// A moving pattern at 30 frames a second, written with `options`, which may add inputs.
+  std::filesystem::path make_clip(const std::string& name, int frames, const std::string& options,
+                                  const std::string& size = "96x64") const;
+
+  TempFolder folder;
+};
+
+/// A way of coding a clip that has tripped decoders up.
+struct ClipKind {
+  std::string name;  ///< of its file
+  std::string options;
+};
+
+const std::vector<ClipKind>& tricky_clips();
+
+/// For INSTANTIATE_TEST_SUITE_P.
+std::string name_of_clip(const testing::TestParamInfo<ClipKind>& info);
+
+}  // namespace framepipe::test

@@ -1,0 +1,92 @@
+#include "tests/decode/harness.h"
+
+namespace framepipe::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct Sample {
+  std::string name;
+  std::size_t frames;
+  std::string format;
+  std::string warning;
+};
+
+class SampleFootage : public testing::TestWithParam<Sample> {};
+
+TEST_P(SampleFootage, GivesEveryFrame) {
+  const Sample& sample = GetParam();
+  const auto path = sample_media(sample.name);
+  if (!path) GTEST_SKIP() << "no sample footage";
+  const Reading reading = read_input(*path);
+  EXPECT_EQ(reading.frames.size(), sample.frames);
+  EXPECT_THAT(reading.recording.format.describe(), HasSubstr(sample.format));
+  EXPECT_EQ(reading.damage, std::nullopt);
+  if (sample.warning.empty()) {
+    EXPECT_EQ(reading.log, "");
+    EXPECT_EQ(reading.hashes(), hashes_by_ffmpeg(*path, reading.recording.format));
+  } else {
+    EXPECT_THAT(reading.log, HasSubstr(sample.warning));
+  }
+  for (const SeenFrame& frame : reading.frames) EXPECT_GT(frame.duration, 0);
+}
+
+const std::vector<Sample> kSamples{
+    {"drone/gopro_karma.mp4", 362, "854x480 yuv420p, full"},
+    {"drone/aphill_short_klv.ts", 48, "720x480 yuv420p"},
+    {"cameras/iphone14pro_hlg_dovi_rot.mov", 4, "1280x720 yuv420p10"},
+    {"cameras/android14_hlg10.mp4", 9, "1920x1080 yuv420p10"},
+    {"cameras/android_data_first_fullrange_rot.mp4", 3, "1920x1080 yuv420p, full"},
+    {"cameras/flir_thermal_vfr.mp4", 84, "1080x1440"},
+    {"cameras/sony_a7m3_1080i.mts", 13, "1920x1080"},
+    {"stills/DJI_0024.JPG", 1, "4000x2250 yuv420p, full"},
+    {"awkward/dji_like.mp4", 30, "320x180"},
+    {"awkward/thumb.mp4", 60, "320x180"},
+    {"awkward/subs.mp4", 60, "320x180"},
+    {"awkward/gps.mp4", 60, "320x180"},
+    {"awkward/pcm.mov", 60, "320x180"},
+    {"awkward/vfr.mp4", 40, "320x180"},
+    {"awkward/editlist.mp4", 45, "320x180"},
+    {"awkward/open_gop.mp4", 100, "320x180"},
+    {"awkward/one_frame.mp4", 1, "320x180"},
+    {"awkward/dup_pts.mkv", 60, "320x180", "nudged"},
+    {"awkward/fullrange10.mp4", 60, "yuv420p10, full"},
+    {"awkward/h264_422_10.mp4", 60, "yuv422p10, limited"},
+    {"awkward/interlaced_offset.ts", 60, "320x180"},
+    {"awkward/h264_5k.mp4", 3, "5312x2988"},
+    {"awkward/odd.webm", 30, "321x181"},
+    {"awkward/reschange.ts", 90, "320x180", "scaled to 320x180"},
+};
+
+std::string name_of_sample(const testing::TestParamInfo<Sample>& info) {
+  return std::filesystem::path(info.param.name).stem();
+}
+
+INSTANTIATE_TEST_SUITE_P(Decode, SampleFootage, testing::ValuesIn(kSamples), name_of_sample);
+
+TEST(SampleTraits, AreFoundWhereHeadersMislead) {
+  if (!sample_media("cameras")) GTEST_SKIP() << "no sample footage";
+  const auto recording_of = [](const char* name) {
+    return open_input({.path = *sample_media(name)})->recording();
+  };
+  EXPECT_NEAR(recording_of("cameras/flir_thermal_vfr.mp4").frame_rate.value(), 7.4, 0.01);
+  const Recording sony = recording_of("cameras/sony_a7m3_1080i.mts");
+  EXPECT_EQ(sony.frame_rate, (Rational{25, 1}));
+  EXPECT_EQ(sony.format.field_order, FieldOrder::kTopFirst);
+  const Recording phone = recording_of("cameras/iphone14pro_hlg_dovi_rot.mov");
+  EXPECT_EQ(phone.format.color.transfer, ColorTags::kHlgTransfer);
+  EXPECT_TRUE(phone.format.orientation.swaps_axes());
+  EXPECT_EQ(phone.expected_frames, 4);
+  EXPECT_FALSE(recording_of("stills/DJI_0024.JPG").exif.empty());
+}
+
+TEST(SampleTraits, DamageIsNamed) {
+  if (!sample_media("awkward")) GTEST_SKIP() << "no sample footage";
+  const Reading cut = read_input(*sample_media("awkward/cut_faststart.mp4"));
+  EXPECT_EQ(cut.frames.size(), 29);
+  EXPECT_THAT(cut.damage.value_or(""), HasSubstr("29 of its 60 frames"));
+  EXPECT_THAT(error_of_reading(*sample_media("awkward/no_moov.mp4")), HasSubstr("never finished"));
+}
+
+}  // namespace
+}  // namespace framepipe::test
