@@ -1,0 +1,1 @@
+framepipe_test(stages framepipe_kernels framepipe_reference)
