@@ -122,7 +122,8 @@ class ThreadedSource final : public FrameSource {
     const std::optional<IndexSummary>& index = input_.demuxer.index();
     const std::int64_t indexed = index ? index->shown : 0;
     if (input_.video.has_frame_per_packet()) return std::max(indexed, reader_.packets_shown());
-    return reader_.packets_shown() < indexed ? indexed : 0;
+    const bool may_list_fields = input_.video.is_interlaced() && reader_.packets_shown() >= indexed;
+    return may_list_fields ? indexed / 2 : indexed;
   }
 
   std::string why_no_frames() const {

@@ -107,17 +107,21 @@ std::optional<std::int64_t> find_first_pts(Demuxer& demuxer, const AVCodecParame
 std::optional<int> count_nvdec_references(Demuxer& demuxer, const VideoTraits& video) {
   const AVCodec* codec = find_nvdec_decoder(video.codec->codec_id);
   if (codec == nullptr) return std::nullopt;
-  std::optional<int> references;
+  struct Query {
+    const VideoTraits& video;
+    std::optional<int> references;
+  } query{video};
   const av::CodecContext context = make_decoder_context(*codec, video);
-  context->opaque = &references;
+  context->opaque = &query;
   context->get_format = [](AVCodecContext* decoder, const AVPixelFormat* offered) {
     constexpr int kSpareSurfaces = 2;
+    auto& asked = *static_cast<Query*>(decoder->opaque);
     const av::BufferRef device(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
     AVBufferRef* made = nullptr;
-    if (device && offers_nvdec(offered) &&
+    if (device && offers_nvdec(offered) && is_like_first_frame(*decoder, asked.video) &&
         avcodec_get_hw_frames_parameters(decoder, device.get(), AV_PIX_FMT_CUDA, &made) >= 0) {
       const av::BufferRef frames(made);
-      *static_cast<std::optional<int>*>(decoder->opaque) =
+      asked.references =
           reinterpret_cast<AVHWFramesContext*>(frames->data)->initial_pool_size - kSpareSurfaces;
     }
     return AV_PIX_FMT_NONE;
@@ -129,7 +133,7 @@ std::optional<int> count_nvdec_references(Demuxer& demuxer, const VideoTraits& v
     avcodec_send_packet(context.get(), &packet);
     return false;
   });
-  return references;
+  return query.references;
 }
 
 /// The nominal rate where the average bears it out. Alone it is a guess, and can be 80 times too

@@ -42,6 +42,11 @@ bool offers_nvdec(const AVPixelFormat* offered) {
   return *offered == AV_PIX_FMT_CUDA;
 }
 
+bool is_like_first_frame(const AVCodecContext& context, const VideoTraits& video) {
+  return context.width == video.format.width && context.height == video.format.height &&
+         context.sw_pix_fmt == video.pixel_format;
+}
+
 av::CodecContext make_decoder_context(const AVCodec& codec, const VideoTraits& video) {
   av::CodecContext context = av::make_codec_context(&codec);
   av::check(avcodec_parameters_to_context(context.get(), video.codec.get()), "set up a decoder");

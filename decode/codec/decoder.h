@@ -45,6 +45,9 @@ const AVCodec* find_nvdec_decoder(AVCodecID codec);
 /// Whether the list that `get_format` is given includes NVDEC's frames.
 bool offers_nvdec(const AVPixelFormat* offered);
 
+/// Whether `context` is about to make frames of the same size and format as the first.
+bool is_like_first_frame(const AVCodecContext& context, const VideoTraits& video);
+
 /// Set up for one thread, but not opened.
 av::CodecContext make_decoder_context(const AVCodec& codec, const VideoTraits& video);
 

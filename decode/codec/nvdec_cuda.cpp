@@ -128,10 +128,7 @@ class NvdecDecoder final : public Decoder {
   /// FFmpeg asks at the start and at each change of format, and again without NVDEC if that fails.
   static AVPixelFormat get_format(AVCodecContext* context, const AVPixelFormat* offered) {
     auto& self = *static_cast<NvdecDecoder*>(context->opaque);
-    const VideoTraits& video = self.share_->video;
-    const bool is_as_planned = context->width == video.format.width &&
-                               context->height == video.format.height &&
-                               context->sw_pix_fmt == video.pixel_format;
+    const bool is_as_planned = is_like_first_frame(*context, self.share_->video);
     if (is_as_planned && offers_nvdec(offered)) return AV_PIX_FMT_CUDA;
     try {
       self.fall_back(is_as_planned ? "the driver refuses a session"

@@ -78,7 +78,10 @@ void Demuxer::find_video() {
   AVFormatContext& context = container_.context();
   // An MP4's header has all that is needed here, and each 4K frame decoded is a tenth of a second.
   const AVStream* listed = main_video(context);
+  const av::LoggedError logged(&context);
   if (!container_.is_image_file()) study_tracks(context, container_.is("mov") ? listed : nullptr);
+  // The packets read meanwhile come again, but not the complaints about them.
+  if (!logged.text().empty()) ahead_.push_back({.fault = logged.text()});
   video_ = main_video(context);
   if (video_ == nullptr) throw Error("it holds no video");
 }
@@ -161,11 +164,22 @@ std::optional<Demuxed> Demuxer::read_next_packet() {
   drop_absurd_times(*packet);
   if ((context.iformat->flags & AVFMT_TS_DISCONT) != 0)
     splices_.mend(*packet, context.streams[packet->stream_index]->time_base);
-  // In a transport stream the flag also marks where two whole recordings were joined.
-  if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0 && !container_.is("mpegts"))
-    item.fault = "a packet is cut short or corrupt";
+  if (reveals_corruption(*packet)) item.fault = "a packet is cut short or corrupt";
   item.packet = std::move(packet);
   return item;
+}
+
+/// A transport stream also flags the last packets before a place where two whole recordings were
+/// joined. So there, a flag counts only if no key frame follows at once.
+bool Demuxer::reveals_corruption(const AVPacket& packet) {
+  constexpr int kPacketsOfDoubt = 3;
+  const bool is_flagged = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+  if (!container_.is("mpegts")) return is_flagged;
+  if (packet.stream_index != video_->index) return false;
+  if ((packet.flags & AV_PKT_FLAG_KEY) != 0) doubt_left_ = 0;
+  if (doubt_left_ > 0) return --doubt_left_ == 0;
+  if (is_flagged) doubt_left_ = kPacketsOfDoubt;
+  return false;
 }
 
 /// For the formats that have no index, and whose demuxers take a cut for the end.
@@ -199,12 +213,12 @@ IndexSummary Demuxer::seek_before(std::int64_t pts,
 
   // The margin covers frames that are stored out of order.
   const std::int64_t target = pts - first_tick_at(1, video_->time_base);
-  if (av_index_search_timestamp(video_, target, AVSEEK_FLAG_BACKWARD) <= 0 || !jump_to(target))
-    return {};
+  const int latest = av_index_search_timestamp(video_, target, AVSEEK_FLAG_BACKWARD);
+  if (latest <= 0 || !jump_to(target)) return {};
   int landed = -1;
   look_ahead([&](const AVPacket& packet) {
     if (packet.pts > pts || !can_start(packet)) return false;
-    for (int entry = 0; entry < index_->packets && landed < 0; ++entry)
+    for (int entry = latest; entry >= 0 && landed < 0; --entry)
       if (avformat_index_get_entry(video_, entry)->pos == packet.pos) landed = entry;
     return false;
   });

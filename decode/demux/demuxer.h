@@ -62,6 +62,7 @@ class Demuxer {
   std::optional<Demuxed> read_next_image();
   std::optional<Demuxed> read_next_packet();
   std::optional<Demuxed> fetch();
+  bool reveals_corruption(const AVPacket& packet);
   bool ends_in_mid_packet() const;
   IndexSummary summarize_index(int entries) const;
   bool jump_to(std::int64_t timestamp);
@@ -78,6 +79,7 @@ class Demuxer {
   std::int64_t next_image_ = 0;
   std::int64_t packets_end_ = 0;  ///< the byte after the last packet
   int failures_in_a_row_ = 0;
+  int doubt_left_ = 0;
   bool ended_ = false;
 };
 

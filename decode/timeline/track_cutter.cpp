@@ -11,6 +11,8 @@ namespace {
 
 std::size_t footprint(const AVPacket& packet) { return packet.size + sizeof packet; }
 
+bool has_end(const Trim& trim) { return trim.duration_seconds || trim.frames; }
+
 /// Sound and video can start before 0, where players skip them; a cue or a fix cannot.
 bool can_be_shortened(const Track& track) {
   return track.kind == TrackKind::kSubtitle || track.kind == TrackKind::kData;
@@ -29,7 +31,10 @@ std::int64_t TrackCutter::in_units_of(const Track& track, std::int64_t pts) cons
 }
 
 bool TrackCutter::ends_by(const AVPacket& packet, const Track& track, std::int64_t pts) const {
-  return recording_.trim.start_seconds > 0 && track.kind != TrackKind::kPicture &&
+  const Trim& trim = recording_.trim;
+  // Sound before 0 is an encoder's warm-up, which the packet after it needs.
+  const bool is_warm_up = packet.pts < 0 && trim.start_seconds == 0;
+  return !trim.is_whole() && !is_warm_up && track.kind != TrackKind::kPicture &&
          packet.pts + std::max<std::int64_t>(packet.duration, 1) <= in_units_of(track, pts);
 }
 
@@ -54,8 +59,8 @@ void TrackCutter::offer(av::Packet packet, std::int64_t video_clock) {
 
   waiting_bytes_ += footprint(*packet);
   waiting.packets.push_back(std::move(packet));
-  const bool has_no_end = !recording_.trim.duration_seconds && !recording_.trim.frames;
-  if (waiting_bytes_ > kMostWaitingBytes && origin_ && has_no_end) release_first(waiting, kNever);
+  if (waiting_bytes_ > kMostWaitingBytes && origin_ && !has_end(recording_.trim))
+    release_first(waiting, kNever);
 }
 
 void TrackCutter::begin(std::int64_t origin) {
@@ -71,8 +76,7 @@ void TrackCutter::release(std::int64_t pts, bool is_end) {
     const bool takes_all = pts == kNever || track.kind == TrackKind::kPicture;
     const std::int64_t limit = takes_all ? INT64_MAX : in_units_of(track, pts);
     // A cue that is still showing waits if the end may yet cut it short.
-    const bool waits_for_end = !is_end && can_be_shortened(track) &&
-                               (recording_.trim.duration_seconds || recording_.trim.frames);
+    const bool waits_for_end = !is_end && can_be_shortened(track) && has_end(recording_.trim);
     while (!waiting.packets.empty()) {
       const AVPacket& first = *waiting.packets.front();
       if (due_time(first) + (waits_for_end ? first.duration : 0) >= limit) break;

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "tests/decode/harness.h"
 
 namespace framepipe::test {
@@ -29,6 +32,10 @@ TEST_P(SampleFootage, GivesEveryFrame) {
     EXPECT_THAT(reading.log, HasSubstr(sample.warning));
   }
   for (const SeenFrame& frame : reading.frames) EXPECT_GT(frame.duration, 0);
+  // The outputs' timeline starts with the first frame, or with a packet that comes before it.
+  double start = reading.frames.at(0).pts * reading.recording.time_base.value();
+  for (const SeenPacket& packet : reading.packets) start = std::min(start, std::abs(packet.start));
+  EXPECT_EQ(start, 0);
 }
 
 const std::vector<Sample> kSamples{
