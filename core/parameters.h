@@ -26,6 +26,9 @@ enum class ValueType {
   kNumberList,   ///< NumberList of 1 to `max_items`
   kIntegerPair,  ///< NumberList of two whole numbers
   kMatrix,  ///< NumberRows of equal length, up to `max_items` each way; or a string of `choices`
+  kIntegerList,  ///< NumberList of 1 to `max_items` whole numbers
+  kBytes,        ///< double; written 512M or 2G, in powers of 1024
+  kBitRate,      ///< double, in bits a second; written 800k or 20M, in powers of 1000
 };
 
 /// One row of a parameter table. The table drives validation, help, the schema and the reference.

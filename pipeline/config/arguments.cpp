@@ -1,0 +1,206 @@
+#include "pipeline/config/arguments.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "pipeline/config/describe.h"
+#include "pipeline/config/quantities.h"
+#include "pipeline/text.h"
+
+namespace framepipe {
+namespace {
+
+class ValueReader {
+ public:
+  explicit ValueReader(const Parameter& parameter) : parameter_(parameter) {}
+
+  Value read(const Node& node) const {
+    switch (parameter_.type) {
+      case ValueType::kFlag:
+        return flag(node);
+      case ValueType::kInteger:
+      case ValueType::kNumber:
+        return number(node);
+      case ValueType::kTime:
+        return in_range(node, parse_time(text(node)));
+      case ValueType::kBytes:
+        return in_range(node, parse_scaled(text(node), 1024));
+      case ValueType::kBitRate:
+        return in_range(node, parse_scaled(text(node), 1000));
+      case ValueType::kChoice:
+        return choice(node);
+      case ValueType::kText:
+        return text(node);
+      case ValueType::kPath:
+        return (node.origin->folder / text(node)).string();
+      case ValueType::kNumberList:
+        refuse_decimal_commas(node);
+        return node.is(Node::Kind::kScalar) ? NumberList{number(node)} : numbers(node);
+      case ValueType::kIntegerList:
+      case ValueType::kIntegerPair:
+        return numbers(node.is(Node::Kind::kScalar) ? split_at_commas(node) : node);
+      case ValueType::kMatrix:
+        return node.is(Node::Kind::kScalar) ? Value(choice(node)) : Value(rows(node));
+    }
+    return {};
+  }
+
+ private:
+  [[noreturn]] void refuse(const Node& node) const {
+    std::string found = "nothing";
+    if (node.is(Node::Kind::kScalar)) found = fmt::format("'{:.60}'", node.text);
+    if (node.is(Node::Kind::kList)) found = fmt::format("a list of {}", node.items.size());
+    if (node.is(Node::Kind::kMap)) found = "a map";
+    std::string pointed = node.text;
+    std::replace(pointed.begin(), pointed.end(), ',', '.');
+    const bool has_decimal_comma =
+        pointed != node.text && (parse_time(pointed) || parse_scaled(pointed, 1));
+    node.fail(fmt::format("{} must be {}, not {}{}", parameter_.name, describe_allowed(parameter_),
+                          found, has_decimal_comma ? "; write a point for a decimal comma" : ""));
+  }
+
+  const std::string& text(const Node& node) const {
+    if (!node.is(Node::Kind::kScalar) || node.text.empty()) refuse(node);
+    if (node.text.find('\0') != std::string::npos) refuse(node);
+    return node.text;
+  }
+
+  bool flag(const Node& node) const {
+    const std::string word = canonical_name(text(node));
+    if (word == "true" || word == "yes" || word == "on") return true;
+    if (word == "false" || word == "no" || word == "off") return false;
+    refuse(node);
+  }
+
+  std::string choice(const Node& node) const {
+    const std::string word = canonical_name(text(node));
+    for (const std::string_view known : parameter_.choices) {
+      if (canonical_name(known) == word) return std::string(known);
+    }
+    node.fail(unknown_name(parameter_.name, node.text, parameter_.choices));
+  }
+
+  double in_range(const Node& node, std::optional<double> value) const {
+    if (!value || *value < parameter_.min || *value > parameter_.max) refuse(node);
+    return *value;
+  }
+
+  double number(const Node& node) const {
+    const double value = in_range(node, parse_number(text(node)));
+    const ValueType type = parameter_.type;
+    const bool must_be_whole = type == ValueType::kInteger || type == ValueType::kIntegerList ||
+                               type == ValueType::kIntegerPair;
+    if (must_be_whole && value != std::floor(value)) refuse(node);
+    return value;
+  }
+
+  void check_length(const Node& list) const {
+    const auto length = std::ssize(list.items);
+    const bool fits = parameter_.type == ValueType::kIntegerPair
+                          ? length == 2
+                          : length >= 1 && length <= parameter_.max_items;
+    if (!list.is(Node::Kind::kList) || !fits) refuse(list);
+  }
+
+  NumberList numbers(const Node& list) const {
+    check_length(list);
+    NumberList values;
+    for (const Node& item : list.items) values.push_back(number(item));
+    return values;
+  }
+
+  NumberRows rows(const Node& list) const {
+    check_length(list);
+    NumberRows values;
+    for (const Node& row : list.items) {
+      refuse_decimal_commas(row);
+      values.push_back(numbers(row));
+      if (values.back().size() != values.front().size()) {
+        row.fail(fmt::format("the rows of {} must be of one length", parameter_.name));
+      }
+    }
+    return values;
+  }
+
+  /// YAML reads `[1,6, 3,2]` as four numbers. Commas both with and without a space give it away.
+  void refuse_decimal_commas(const Node& list) const {
+    const auto is_tight = [](const Node& item) { return item.follows_digits; };
+    const auto both_tight = [&](const Node& a, const Node& b) {
+      return is_tight(a) && is_tight(b);
+    };
+    const auto& items = list.items;
+    if (items.size() < 3 || std::none_of(items.begin(), items.end(), is_tight)) return;
+    if (std::adjacent_find(items.begin(), items.end(), both_tight) != items.end()) return;
+    const bool has_spaced_comma =
+        std::any_of(items.begin() + 1, items.end(),
+                    [&](const Node& item) { return is_digits(item.text) && !is_tight(item); });
+    if (!has_spaced_comma) return;
+    list.fail(fmt::format(
+        "{} seems to have a decimal comma; write a point, and a space after each comma of the list",
+        parameter_.name));
+  }
+
+  /// `0,1`, as a flag gives it.
+  static Node split_at_commas(const Node& scalar) {
+    Node list{.kind = Node::Kind::kList, .origin = scalar.origin, .line = scalar.line};
+    for (const std::string_view part : split(scalar.text, ',')) {
+      list.items.push_back({.kind = Node::Kind::kScalar,
+                            .text = std::string(part),
+                            .origin = scalar.origin,
+                            .line = scalar.line});
+    }
+    return list;
+  }
+
+  const Parameter& parameter_;
+};
+
+/// True if `node` spells out "not set" for a parameter that may be left so.
+bool leaves_unset(const Node& node, const Parameter& parameter) {
+  if (parameter.required || !std::holds_alternative<std::monostate>(parameter.default_value)) {
+    return false;
+  }
+  return node.is(Node::Kind::kNull) ||
+         (parameter.type != ValueType::kPath && canonical_name(node.text) == "auto");
+}
+
+}  // namespace
+
+Value read_value(const Node& node, const Parameter& parameter) {
+  return ValueReader(parameter).read(node);
+}
+
+Arguments read_arguments(const Node& map, std::string_view owner, const ParameterTable& table,
+                         std::initializer_list<std::string_view> other_keys) {
+  std::vector<std::string_view> known;
+  for (const Parameter& parameter : table) known.push_back(parameter.name);
+  known.insert(known.end(), other_keys);
+  if (!map.is(Node::Kind::kMap) && !map.is(Node::Kind::kNull)) {
+    map.fail(known.empty() ? fmt::format("{} takes no parameters", owner)
+                           : fmt::format("{} must be a map of `key: value`, with keys from: {}",
+                                         owner, join(known)));
+  }
+
+  Arguments arguments(table);
+  for (const Node& member : map.items) {
+    const std::string name = canonical_name(member.key);
+    const auto index =
+        static_cast<std::size_t>(std::find(known.begin(), known.end(), name) - known.begin());
+    if (index == known.size()) {
+      member.fail(fmt::format("in {}, {}", owner, unknown_name("key", member.key, known)));
+    }
+    if (index < table.size() && !leaves_unset(member, table[index])) {
+      arguments.set(name, read_value(member, table[index]));
+    }
+  }
+  for (const Parameter& parameter : table) {
+    if (parameter.required && !arguments.has(std::string(parameter.name))) {
+      map.fail(fmt::format("{} needs {}: {}", owner, parameter.name, describe_allowed(parameter)));
+    }
+  }
+  return arguments;
+}
+
+}  // namespace framepipe

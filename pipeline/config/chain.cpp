@@ -1,0 +1,138 @@
+#include "pipeline/config/chain.h"
+
+#include <fmt/core.h>
+
+#include "core/cpu_device.h"
+#include "pipeline/config/arguments.h"
+#include "pipeline/config/limits.h"
+#include "pipeline/text.h"
+
+namespace framepipe {
+namespace {
+
+StageUse read_stage(const Node& entry) {
+  if (entry.is(Node::Kind::kMap) && entry.items.size() > 1) {
+    entry.items[1].fail(fmt::format(
+        "'{}' is level with the stage '{}'; indent a parameter further, or start a stage with '- '",
+        entry.items[1].key, entry.items[0].key));
+  }
+  const bool is_bare = entry.is(Node::Kind::kScalar);
+  if (!is_bare && (!entry.is(Node::Kind::kMap) || entry.items.empty())) {
+    entry.fail("a stage is a name, or a name and its parameters, as in `gaussian: {sigma: 2}`");
+  }
+  const Node parameters = is_bare
+                              ? Node{.key = entry.text, .origin = entry.origin, .line = entry.line}
+                              : entry.items.front();
+  const Stage* stage = nullptr;
+  try {
+    stage = &stage_named(parameters.key);
+  } catch (const UsageError& error) {
+    parameters.fail(error.what());
+  }
+  return {stage, read_arguments(parameters, stage->name, stage->parameters), parameters.place()};
+}
+
+StageOutput check_arguments(const StageUse& use) {
+  if (use.stage->check == nullptr) return StageOutput::kSamples;
+  try {
+    return use.stage->check(use.arguments);
+  } catch (const UsageError& error) {
+    use.fail(error.what());
+  }
+}
+
+/// Levels do not depend on the picture, so any picture tells them.
+std::vector<double> levels_made_by(const StageUse& use) {
+  const FrameFormat any{.width = 64, .height = 64, .model = ColorModel::kGray};
+  const auto device = open_cpu_device(1);
+  const auto splitter = use.create({&any, 1}, *device);
+  std::vector<double> sigmas;
+  for (const OperatorOutput& level : splitter->outputs()) sigmas.push_back(level.sigma);
+  if (sigmas.size() > kMaxLevels) {
+    use.fail(fmt::format("makes {} levels, and the limit is {}", sigmas.size(), kMaxLevels));
+  }
+  return sigmas;
+}
+
+/// What flows between two stages.
+class Flow {
+ public:
+  const std::vector<double>& sigmas() const { return sigmas_; }
+
+  void pass_through(const StageUse& use) {
+    check_input(use);
+    coefficients_from_ = check_arguments(use) == StageOutput::kCoefficients ? &use : nullptr;
+
+    const LevelRole role = use.stage->levels;
+    if (splitter_ != nullptr && (role == LevelRole::kSplits || role == LevelRole::kPrecedes)) {
+      use.fail(
+          fmt::format("cannot come after the {} at {}", splitter_->stage->name, splitter_->place));
+    }
+    if (role == LevelRole::kJoins) sigmas_.clear();
+    if (role == LevelRole::kSplits) {
+      splitter_ = &use;
+      sigmas_ = levels_made_by(use);
+    }
+  }
+
+ private:
+  void check_input(const StageUse& use) const {
+    const bool has_wavelet = coefficients_from_ != nullptr && coefficients_from_ != splitter_;
+    if (use.stage->input == StageInput::kWavelet && !has_wavelet) {
+      use.fail("needs a dwt just before it");
+    }
+    if (use.stage->input == StageInput::kSamples && coefficients_from_ != nullptr) {
+      use.fail(fmt::format("cannot take the coefficients that the {} at {} makes; only {} can",
+                           coefficients_from_->stage->name, coefficients_from_->place,
+                           has_wavelet ? "idwt, mosaic or an output" : "mosaic or an output"));
+    }
+  }
+
+  const StageUse* splitter_ = nullptr;
+  const StageUse* coefficients_from_ = nullptr;
+  std::vector<double> sigmas_;
+};
+
+}  // namespace
+
+void StageUse::fail(std::string_view message) const {
+  throw UsageError(fmt::format("{}: {}: {}", place, stage->name, message));
+}
+
+std::unique_ptr<Operator> StageUse::create(std::span<const FrameFormat> inputs,
+                                           Device& device) const {
+  try {
+    return stage->create({arguments, inputs, device});
+  } catch (const UsageError& error) {
+    fail(error.what());
+  }
+}
+
+const Stage& stage_named(std::string_view name) {
+  if (const Stage* stage = find_stage(canonical_name(name))) return *stage;
+  std::vector<std::string_view> names;
+  for (const Stage& stage : all_stages()) names.push_back(stage.name);
+  throw UsageError(unknown_name("stage", name, names));
+}
+
+Chain read_chain(const Node& list) {
+  if (!list.is(Node::Kind::kList) && !list.is(Node::Kind::kNull)) {
+    list.fail("chain must be a list of stages, each on a line that starts with '- '");
+  }
+  if (list.items.size() > kMaxChainStages) {
+    list.fail(fmt::format("the chain has {} stages, and the limit is {}", list.items.size(),
+                          kMaxChainStages));
+  }
+  Chain chain;
+  for (const Node& entry : list.items) chain.push_back(read_stage(entry));
+  return chain;
+}
+
+std::vector<double> check_chain(const Chain& shared, const Chain& own) {
+  Flow flow;
+  for (const StageUse& use : shared) flow.pass_through(use);
+  for (const StageUse& use : own) flow.pass_through(use);
+  return flow.sigmas();
+}
+
+}  // namespace framepipe

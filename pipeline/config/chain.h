@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "kernels/stage.h"
+#include "pipeline/config/node.h"
+
+namespace framepipe {
+
+/// One entry of a chain, with checked arguments.
+struct StageUse {
+  const Stage* stage = nullptr;
+  Arguments arguments;
+  std::string place;
+
+  /// Throws a UsageError that names the place and the stage.
+  [[noreturn]] void fail(std::string_view message) const;
+
+  /// The stage's operator. Its UsageError gains the place.
+  std::unique_ptr<Operator> create(std::span<const FrameFormat> inputs, Device& device) const;
+};
+
+using Chain = std::vector<StageUse>;
+
+/// In any letter case. Throws a UsageError that gives the nearest name.
+const Stage& stage_named(std::string_view name);
+
+/// From a list of stages, which may be null. Throws a UsageError.
+Chain read_chain(const Node& list);
+
+/// Checks the order of the stages of `shared` and then `own`, which needs no input. Returns the
+/// blur of each level that they end in; none if they end in no levels.
+std::vector<double> check_chain(const Chain& shared, const Chain& own = {});
+
+}  // namespace framepipe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace framepipe {
+
+/// Where some YAML came from.
+struct Origin {
+  std::string name;              ///< for messages: a file, a preset or a flag
+  std::filesystem::path folder;  ///< what its relative paths start from
+  bool has_lines = true;
+};
+
+/// A YAML value, with aliases expanded, that remembers where it was written.
+struct Node {
+  enum class Kind { kNull, kScalar, kList, kMap };
+
+  Kind kind = Kind::kNull;
+  std::string key;          ///< as written, if this is a member of a map
+  std::string text;         ///< of a scalar
+  std::vector<Node> items;  ///< of a list or a map
+  std::shared_ptr<const Origin> origin;
+  int line = 0;
+  /// Only a comma parts this from the digits before it, as the 6 of `[1,6]`.
+  bool follows_digits = false;
+
+  bool is(Kind wanted) const { return kind == wanted; }
+
+  /// The member whose key has this canonical name; null if there is none.
+  const Node* find(std::string_view name) const;
+  Node* find(std::string_view name);
+
+  /// `flight.yaml:3`
+  std::string place() const;
+
+  /// Throws a UsageError that begins with the place.
+  [[noreturn]] void fail(std::string_view message) const;
+};
+
+}  // namespace framepipe

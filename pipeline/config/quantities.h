@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+/// Numbers as users write them. Each is empty unless the whole text is one finite value.
+namespace framepipe {
+
+std::optional<double> parse_number(std::string_view text);
+
+/// Seconds, from `12.5`, `12.5s` or `1:02:03.5`.
+std::optional<double> parse_time(std::string_view text);
+
+/// `512M`, `2GiB` or `20Mbps`, where each of k, M, G and T is a further factor of `step`.
+std::optional<double> parse_scaled(std::string_view text, double step);
+
+}  // namespace framepipe
