@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pipeline/config/chain.h"
+
+namespace framepipe {
+
+/// The operators that one input format needs for its chains and outputs, and how they connect.
+class Graph {
+ public:
+  /// A place between operators where there is a batch: the input, or one level of a stage's result.
+  using Slot = int;
+  static constexpr Slot kInput = 0;
+
+  struct Step {
+    int stage = 0;  ///< in `stage_names`; the levels of one stage share it
+    std::unique_ptr<Operator> op;
+    std::vector<Slot> inputs;
+    std::vector<Slot> outputs;
+  };
+
+  /// Frames that leave the graph.
+  struct Tap {
+    Slot slot = kInput;
+    FrameFormat format;
+    MemorySpace space = MemorySpace::kHost;
+    int planes = 0;  ///< the rest are not downloaded
+  };
+
+  Graph(const FrameFormat& input, Device& device);
+
+  /// Adds a checked chain after `levels`, and returns the levels that it ends in. Throws a
+  /// UsageError if a stage does not suit its input.
+  std::vector<Slot> append(std::span<const StageUse> chain, std::vector<Slot> levels = {kInput});
+
+  /// Adds the hidden stages that `plan_conversions` gives, unless they are there already.
+  Slot convert(Slot from, const FrameFormat& to);
+
+  /// Has the executor deliver the frames of `wanted.slot` as described, converted if need be.
+  void add_tap(Tap wanted);
+
+  Device& device() const { return device_; }
+  const FrameFormat& format(Slot slot) const { return slots_[slot].format; }
+  bool frames_are_selected(Slot slot) const { return slots_[slot].selected; }
+  int slot_count() const { return static_cast<int>(slots_.size()); }
+  const std::vector<Step>& steps() const { return steps_; }
+  const std::vector<Tap>& taps() const { return taps_; }
+  const std::vector<std::string>& stage_names() const { return stage_names_; }
+
+ private:
+  struct SlotInfo {
+    FrameFormat format;
+    bool selected = false;
+  };
+
+  struct Converted {
+    Slot from;
+    FrameFormat format;
+    Slot result;
+  };
+
+  std::vector<Slot> add_stage(const StageUse& use, std::vector<Slot> levels);
+  std::vector<Slot> add_step(int stage, std::unique_ptr<Operator> op, std::vector<Slot> inputs);
+
+  Device& device_;
+  std::vector<SlotInfo> slots_;
+  std::vector<Step> steps_;
+  std::vector<Tap> taps_;
+  std::vector<Converted> converted_;
+  std::vector<std::string> stage_names_;
+};
+
+}  // namespace framepipe

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <vector>
+
+#include "decode/input.h"
+#include "encode/sink.h"
+#include "pipeline/engine/executor.h"
+#include "pipeline/engine/throughput.h"
+
+namespace framepipe {
+
+struct BatchSizes {
+  int batch = 1;    ///< frames in a batch
+  int streams = 1;  ///< lanes, and so batches in flight
+};
+
+/// One pass of a source's frames through a graph.
+struct Traffic {
+  Executor& executor;
+  FrameSource& source;
+  std::span<Sink* const> sinks;  ///< one for each of the graph's taps
+  /// Stopping it ends the run early. A failure stops it too, to end any wait of the source's.
+  std::stop_source stop;
+  Stopwatch clock;
+  /// Called in order as each batch ends, from one thread. May be empty.
+  std::function<void(const BatchRecord&)> on_batch;
+};
+
+struct TrafficTotals {
+  std::int64_t frames = 0;
+  std::int64_t duration = 0;          ///< of the frames, in their time base
+  std::vector<std::int64_t> written;  ///< frames, for each sink
+  BusyTimes busy;
+  bool interrupted = false;
+};
+
+/// Overlaps decoding, copies, compute and encoding, in the same way on every back end.
+///
+/// Batches go round a ring of lanes. The calling thread fills a free lane from the source and
+/// queues its work. Each sink has a thread, which waits for its own delivery's event and writes. A
+/// last thread waits for them all, reports the batch and frees the lane.
+class Scheduler {
+ public:
+  explicit Scheduler(Device& device) : device_(device) {}
+
+  /// The most frames of a source that a run holds at once.
+  static int frames_held(const Device& device);
+
+  /// Takes all the memory that runs of `executor` need. Lanes and their buffers are kept from the
+  /// last call if they suit. Throws OutOfMemory, and then holds none.
+  void prepare(const Executor& executor, BatchSizes sizes);
+
+  /// Opens the sinks, writes every frame and, unless there was none, finishes them. On a failure in
+  /// any thread it stops the others, waits for the device, and throws the first error.
+  TrafficTotals run(const Traffic& traffic);
+
+ private:
+  Device& device_;
+  int batch_ = 0;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+};
+
+}  // namespace framepipe

@@ -1,0 +1,29 @@
+#include "pipeline/engine/throughput.h"
+
+#include <algorithm>
+
+namespace framepipe {
+
+void BusyTimes::add(const BusyTimes& more) {
+  decode_ms += more.decode_ms;
+  upload_ms += more.upload_ms;
+  compute_ms += more.compute_ms;
+  download_ms += more.download_ms;
+  encode_ms += more.encode_ms;
+  stages.resize(std::max(stages.size(), more.stages.size()));
+  for (std::size_t i = 0; i < more.stages.size(); ++i) {
+    stages[i].name = more.stages[i].name;
+    stages[i].ms += more.stages[i].ms;
+  }
+}
+
+std::string BusyTimes::bottleneck() const {
+  const auto is_shorter = [](const StageTime& a, const StageTime& b) { return a.ms < b.ms; };
+  return std::max({StageTime{"decode", decode_ms}, StageTime{"upload", upload_ms},
+                   StageTime{"compute", compute_ms}, StageTime{"download", download_ms},
+                   StageTime{"encode", encode_ms}},
+                  is_shorter)
+      .name;
+}
+
+}  // namespace framepipe

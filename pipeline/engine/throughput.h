@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace framepipe {
+
+/// Seconds since it was made.
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// In a Stopwatch's seconds.
+struct Interval {
+  double start = 0;
+  double end = 0;
+
+  double milliseconds() const { return 1000 * (end - start); }
+};
+
+struct StageTime {
+  std::string name;
+  double ms = 0;
+};
+
+/// The time that each part of the pipeline was busy. The parts overlap.
+struct BusyTimes {
+  double decode_ms = 0;  ///< spent getting frames from the decoder
+  double upload_ms = 0;
+  double compute_ms = 0;
+  double download_ms = 0;
+  double encode_ms = 0;  ///< of the slowest output
+  std::vector<StageTime> stages;
+
+  void add(const BusyTimes& more);
+
+  /// `decode`, `upload`, `compute`, `download` or `encode`: the busiest.
+  std::string bottleneck() const;
+};
+
+struct BatchRecord {
+  std::int64_t batch = 0;
+  std::int64_t first_frame = 0;
+  int frames = 0;
+  Interval whole;
+  Interval gathering;  ///< decoding and uploading
+  Interval running;    ///< the chain and its downloads
+  Interval encoding;
+  BusyTimes busy;
+  double fps = 0;  ///< over the time since the batch before it ended
+  double compute_fps = 0;
+  double megapixels_per_s = 0;
+};
+
+/// `amount` a second; 0 if no time has passed.
+inline double per_second(double amount, double seconds) {
+  return seconds > 0 ? amount / seconds : 0;
+}
+
+}  // namespace framepipe

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace framepipe {
+
+/// One input, as far as its name tells.
+struct InputName {
+  std::string path;                 ///< as `open_input` takes it
+  std::filesystem::path subfolder;  ///< below the folder that it was found in
+
+  /// What `{stem}` stands for.
+  std::string stem() const;
+
+  bool looks_like_photo() const;
+
+  /// The files that it reads: itself, or the images of a sequence.
+  std::vector<std::filesystem::path> files() const;
+};
+
+/// The arguments, with each folder replaced by the footage in and below it, sorted by name. A
+/// search passes over hidden files, proxies, partial files and framepipe's own outputs. Throws an
+/// Error if a folder cannot be read, or if there is nothing to do.
+std::vector<InputName> find_inputs(std::span<const std::string> arguments);
+
+}  // namespace framepipe

@@ -1,0 +1,80 @@
+#include "pipeline/files/targets.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "pipeline/config/path_template.h"
+
+namespace framepipe {
+namespace {
+
+/// A photo keeps its type, if that can be written.
+std::string default_extension(const InputName& input, bool is_photo) {
+  if (!is_photo) return ".mp4";
+  try {
+    if (output_kind(input.path) == OutputKind::kImages) {
+      return std::filesystem::path(input.path).extension();
+    }
+    return ".png";
+  } catch (const UsageError&) {
+    return ".png";
+  }
+}
+
+std::string sigma_text(double sigma) { return fmt::format("{:g}", sigma); }
+
+std::string frame_text(std::int64_t index) { return fmt::format("{:06}", index); }
+
+bool tells_levels_apart(const PathTemplate& path, const std::vector<double>& sigmas) {
+  if (sigmas.size() <= 1 || path.has(Placeholder::kLevel)) return true;
+  std::set<std::string> distinct;
+  for (const double sigma : sigmas) distinct.insert(sigma_text(sigma));
+  return path.has(Placeholder::kSigma) && distinct.size() == sigmas.size();
+}
+
+Target name_image_set(const PathTemplate& path, PlaceholderValues values,
+                      const std::filesystem::path& folder) {
+  values.frame = "frames";
+  return {.path = (folder / path.expand(values)).replace_extension(".csv"),
+          .image_path = [=](std::int64_t index) {
+            PlaceholderValues numbered = values;
+            numbered.frame = frame_text(index);
+            return folder / path.expand(numbered);
+          }};
+}
+
+}  // namespace
+
+std::vector<Target> name_targets(const Config& config, const InputName& input, bool is_photo,
+                                 const std::filesystem::path& folder) {
+  const std::filesystem::path base = folder / input.subfolder;
+  PlaceholderValues values{.stem = input.stem(), .config = config.name, .frame = frame_text(0)};
+  std::vector<Target> targets;
+  for (int index = 0; index < std::ssize(config.outputs); ++index) {
+    const OutputConfig& output = config.outputs[index];
+    const std::string text =
+        output.path.value_or("{stem}_{config}" + default_extension(input, is_photo));
+    if (!output.path) check_settings(text, output.encoding);
+
+    PathTemplate path(text);
+    const std::vector<double>& sigmas = output.level_sigmas;
+    const bool is_set = !is_photo && output_kind(text) == OutputKind::kImages;
+    if (!tells_levels_apart(path, sigmas)) path.append(Placeholder::kLevel);
+    if (is_set && !path.has(Placeholder::kFrame)) path.append(Placeholder::kFrame);
+
+    for (int level = 0; level == 0 || level < std::ssize(sigmas); ++level) {
+      values.level = std::to_string(level);
+      values.sigma = sigmas.empty() ? "" : sigma_text(sigmas[level]);
+      Target target = is_set        ? name_image_set(path, values, base)
+                      : text == "-" ? Target{.path = text}
+                                    : Target{.path = base / path.expand(values)};
+      target.output = index;
+      target.level = level;
+      targets.push_back(std::move(target));
+    }
+  }
+  return targets;
+}
+
+}  // namespace framepipe

@@ -1,0 +1,85 @@
+#include "pipeline/plan.h"
+
+#include <map>
+#include <utility>
+
+namespace framepipe {
+
+Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Station& station)
+    : settings_(config.settings), station_(station) {
+  const MemoryAmount before = memory_in_use(*station.device);
+  executor_.emplace(build_graph(config, input.recording(), std::move(targets)));
+  fixed_memory_ = memory_in_use(*station.device) - before;
+  for (const Output& output : outputs_) fixed_memory_.device += output.sink->device_bytes();
+
+  const MemoryAmount room = station.room - fixed_memory_;
+  sizes_ = choose_sizes(*executor_, settings_, room, input.recording().expected_frames);
+  choose_decoder(input, room - lane_memory(*executor_, sizes_));
+}
+
+Graph Plan::build_graph(const Config& config, const Recording& recording,
+                        std::vector<Target> targets) {
+  Graph graph(recording.format, *station_.device);
+  const std::vector<Graph::Slot> shared = graph.append(config.chain);
+  if (targets.empty()) {
+    for (const OutputConfig& output : config.outputs) graph.append(output.chain, shared);
+    return graph;
+  }
+
+  const int threads = ceil_div(station_.threads, static_cast<int>(targets.size()));
+  std::map<int, std::vector<Graph::Slot>> levels_of_output;
+  for (Target& target : targets) {
+    const OutputConfig& output = config.outputs[target.output];
+    std::vector<Graph::Slot>& levels = levels_of_output[target.output];
+    if (levels.empty()) levels = graph.append(output.chain, shared);
+
+    const Graph::Slot slot = levels.at(target.level);
+    auto sink = make_sink({.path = target.path,
+                           .image_path = target.image_path,
+                           .settings = output.encoding,
+                           .format = graph.format(slot),
+                           .recording = recording,
+                           .device = *station_.device,
+                           .threads = threads,
+                           .frames_are_selected = graph.frames_are_selected(slot)});
+    graph.add_tap({slot, sink->format(), sink->space(), sink->planes_read()});
+    outputs_.push_back({std::move(target), std::move(sink)});
+  }
+  return graph;
+}
+
+void Plan::choose_decoder(Input& input, MemoryAmount room) {
+  PacketHandler offer_to_sinks;
+  if (!outputs_.empty()) {
+    offer_to_sinks = [this](const AVPacket& packet) {
+      for (const Output& output : outputs_) output.sink->offer(packet);
+    };
+  }
+  source_ = input.decode(*station_.device,
+                         {.decoder = settings_.decoder,
+                          .threads = station_.threads,
+                          .frames_held = Scheduler::frames_held(*station_.device),
+                          .host_bytes = room.host,
+                          .device_bytes = room.device},
+                         std::move(offer_to_sinks));
+}
+
+MemoryAmount Plan::memory() const {
+  const DecoderPlan decoding = decoder();
+  return fixed_memory_ + lane_memory(*executor_, sizes_) +
+         MemoryAmount{decoding.host_bytes, decoding.device_bytes};
+}
+
+void Plan::reserve_memory() {
+  sizes_ = prepare_or_shrink(*station_.scheduler, *executor_, sizes_, settings_);
+}
+
+TrafficTotals Plan::run(std::stop_source stop, Stopwatch clock,
+                        std::function<void(const BatchRecord&)> on_batch) {
+  std::vector<Sink*> sinks;
+  for (const Output& output : outputs_) sinks.push_back(output.sink.get());
+  return station_.scheduler->run(
+      {*executor_, *source_, sinks, std::move(stop), clock, std::move(on_batch)});
+}
+
+}  // namespace framepipe

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "pipeline/files/targets.h"
+#include "pipeline/station.h"
+
+namespace framepipe {
+
+/// All that one input needs on one station, worked out before a frame is read or a file is made.
+/// Every error that can be known is thrown from the constructor.
+class Plan {
+ public:
+  struct Output {
+    Target target;
+    std::unique_ptr<Sink> sink;
+  };
+
+  /// With no targets, every output's chain runs and its frames are discarded. The input and the
+  /// station must outlive the plan.
+  Plan(const Config& config, Input& input, std::vector<Target> targets, Station& station);
+
+  const Executor& executor() const { return *executor_; }
+  const std::vector<Output>& outputs() const { return outputs_; }
+  DecoderPlan decoder() const { return source_->plan(); }
+  BatchSizes sizes() const { return sizes_; }
+
+  /// The most that the run takes, less software encoders' own.
+  MemoryAmount memory() const;
+
+  /// Takes the lanes' memory. If the machine has less than it seemed to, shrinks what it may.
+  void reserve_memory();
+
+  /// Once, after `reserve_memory`. `stop` must be the one that the input was opened with.
+  TrafficTotals run(std::stop_source stop, Stopwatch clock,
+                    std::function<void(const BatchRecord&)> on_batch);
+
+  /// After `run`: what is wrong with the input, if anything.
+  std::optional<std::string> damage() const { return source_->damage(); }
+
+ private:
+  Graph build_graph(const Config& config, const Recording& recording, std::vector<Target> targets);
+  void choose_decoder(Input& input, MemoryAmount room);
+
+  const Settings& settings_;
+  Station& station_;
+  std::vector<Output> outputs_;
+  std::optional<Executor> executor_;
+  MemoryAmount fixed_memory_;  ///< the operators' and the sinks' own
+  BatchSizes sizes_;
+  std::unique_ptr<FrameSource> source_;  ///< last, since its threads offer packets to the sinks
+};
+
+}  // namespace framepipe

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "pipeline/preview/snapshots.h"
+
+namespace framepipe {
+
+int sheet_columns(int pictures);
+
+/// One picture of the snapshots in a grid, each under its label.
+Batch compose_sheet(std::span<const Snapshot> snapshots);
+
+}  // namespace framepipe

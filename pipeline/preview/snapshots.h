@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/config/config.h"
+
+namespace framepipe {
+
+/// A frame at one point of a chain.
+struct Snapshot {
+  std::string label;
+  Batch picture;
+};
+
+/// The first frame of `input`, and then each level after each stage, the outputs' own included.
+/// Pictures shrink as their number grows, so that they make a sheet of a handy size.
+std::vector<Snapshot> snapshot_stages(const Config& config, const InputOptions& input);
+
+/// That frame, and what the first output makes of it, within `long_side` pixels.
+std::vector<Snapshot> snapshot_ends(const Config& config, const InputOptions& input, int long_side);
+
+}  // namespace framepipe

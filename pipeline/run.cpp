@@ -1,0 +1,187 @@
+#include "pipeline/run.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <mutex>
+#include <utility>
+
+#include "core/error.h"
+#include "pipeline/plan.h"
+
+namespace framepipe {
+
+/// Hands the inputs, in order, to whichever station is free.
+class Run::Execution {
+ public:
+  Execution(Run& run, std::span<RunObserver* const> observers, std::stop_token stop)
+      : run_(run), observers_(observers), stop_(std::move(stop)), summaries_(run.inputs_.size()) {}
+
+  std::vector<Summary> process_all() {
+    const Workload workload{
+        .inputs = static_cast<int>(std::count(run_.is_done_.begin(), run_.is_done_.end(), false)),
+        .only_photos =
+            std::all_of(run_.inputs_.begin(), run_.inputs_.end(),
+                        [](const InputName& input) { return input.looks_like_photo(); })};
+    // Starting CUDA takes a while, so the first input is opened meanwhile.
+    if (workload.inputs > 0) {
+      stations_opened_ = std::async(std::launch::async, [this, workload] {
+        stations_ = open_stations(run_.config_.settings, workload);
+        for (std::size_t i = 1; i < stations_.size(); ++i) {
+          other_stations_.push_back(std::async(std::launch::async, [this, i] { serve(i); }));
+        }
+      });
+    }
+    serve(0);
+    if (stations_opened_.valid()) stations_opened_.wait();
+    for (std::future<void>& other : other_stations_) other.get();
+    return std::move(summaries_);
+  }
+
+ private:
+  void serve(std::size_t station) {
+    for (int position = next_++; position < std::ssize(summaries_); position = next_++) {
+      const Stopwatch clock;
+      Summary& summary = summaries_[position];
+      summary.input = run_.inputs_[position].path;
+      try {
+        process(position, station, clock, summary);
+      } catch (const std::exception& error) {
+        record_failure(error, summary);
+      }
+      if (summary.seconds == 0) summary.seconds = clock.seconds();
+      notify([&](RunObserver& observer) { observer.on_summary(position, summary); });
+    }
+  }
+
+  void process(int position, std::size_t station_index, const Stopwatch& clock, Summary& summary) {
+    const RunOptions& options = run_.options_;
+    if (run_.is_done_[position] || stop_.stop_requested()) {
+      summary.status = run_.is_done_[position] ? RunStatus::kSkipped : RunStatus::kInterrupted;
+      return;
+    }
+    std::stop_source stop;
+    const std::stop_callback pass_on(stop_, [&] { stop.request_stop(); });
+    const auto input =
+        open_input({summary.input, options.sequence_fps, options.trim, stop.get_token()});
+    const Recording& recording = input->recording();
+    std::vector<Target> targets = run_.claim_targets(position, recording);
+    if (targets.empty() && !options.discard_output) {
+      summary.status = RunStatus::kSkipped;
+      return;
+    }
+
+    if (station_index == 0) stations_opened_.get();
+    Station& station = stations_[station_index];
+    summary.backend = station.device->backend();
+    summary.device = station.device->name();
+    Plan plan(run_.config_, *input, std::move(targets), station);
+    plan.reserve_memory();
+    summary.decoder = plan.decoder().name;
+
+    notify([&](RunObserver& observer) { observer.on_start(position, recording); });
+    const TrafficTotals totals = plan.run(stop, clock, [&](const BatchRecord& record) {
+      summary.frames += record.frames;
+      notify([&](RunObserver& observer) { observer.on_batch(position, summary.input, record); });
+    });
+    summary.seconds = clock.seconds();
+    summary.video_seconds = static_cast<double>(totals.duration) * recording.time_base.value();
+    summary.peak_memory = {station.device->budget(MemorySpace::kHost).peak(),
+                           station.device->budget(MemorySpace::kDevice).peak()};
+    record_result(plan, totals, summary);
+  }
+
+  void record_result(const Plan& plan, const TrafficTotals& totals, Summary& summary) const {
+    summary.decoder = plan.decoder().name;
+    summary.decoded_on_device = plan.decoder().on_device;
+    summary.sizes = plan.sizes();
+    summary.busy = totals.busy;
+    if (totals.interrupted) {
+      summary.status = RunStatus::kInterrupted;
+    } else if (totals.frames == 0) {
+      throw Error(plan.damage().value_or(
+          run_.options_.trim.is_whole() ? "it holds no frames"
+                                        : "it holds no frames in the part that was asked for"));
+    } else if (plan.damage()) {
+      summary.status = RunStatus::kDamaged;
+      summary.error = plan.damage();
+    }
+    if (totals.frames == 0) return;
+    for (std::size_t i = 0; i < plan.outputs().size(); ++i) {
+      const Plan::Output& output = plan.outputs()[i];
+      summary.outputs.push_back({output.target.path, output.sink->encoder_name(), totals.written[i],
+                                 output.sink->dropped_streams(),
+                                 output.sink->frames_without_position()});
+    }
+  }
+
+  void record_failure(const std::exception& error, Summary& summary) const {
+    // An interrupt while the input opens makes the opening fail.
+    if (stop_.stop_requested() && !summary.backend) {
+      summary.status = RunStatus::kInterrupted;
+      return;
+    }
+    summary.status = RunStatus::kFailed;
+    summary.error = error.what();
+    summary.is_usage_error = dynamic_cast<const UsageError*>(&error) != nullptr;
+  }
+
+  template <typename Call>
+  void notify(const Call& call) {
+    const std::scoped_lock lock(observer_mutex_);
+    for (RunObserver* observer : observers_) call(*observer);
+  }
+
+  Run& run_;
+  std::span<RunObserver* const> observers_;
+  std::stop_token stop_;
+  std::mutex observer_mutex_;
+  std::vector<Summary> summaries_;
+  std::atomic<int> next_ = 0;
+  std::vector<Station> stations_;
+  std::vector<std::future<void>> other_stations_;
+  std::shared_future<void> stations_opened_;
+};
+
+Run::Run(Config config, RunOptions options)
+    : config_(std::move(config)),
+      options_(std::move(options)),
+      inputs_(find_inputs(options_.inputs)),
+      claims_(options_.existing) {
+  if (std::count(options_.inputs.begin(), options_.inputs.end(), "-") > 1) {
+    throw UsageError("standard input can be read only once");
+  }
+  claims_.add_input(config_.file);
+  for (const InputName& input : inputs_) {
+    for (const std::filesystem::path& file : input.files()) claims_.add_input(file);
+  }
+  for (const auto& [name, path] : options_.extra_files) claims_.claim_extra(path, name);
+
+  // Opening every input would cost as much as processing a photo, so this goes by their names.
+  for (int position = 0; position < std::ssize(inputs_); ++position) {
+    const bool has_work = !claim_names(position, inputs_[position].looks_like_photo()).empty();
+    is_done_.push_back(!has_work && !options_.discard_output);
+  }
+}
+
+std::vector<Target> Run::claim_targets(int position, const Recording& recording) {
+  std::vector<Target> targets = claim_names(position, recording.is_photo);
+  for (const Target& target : targets) {
+    for (const auto& path : companion_paths(target.path, recording)) claims_.refuse_input(path);
+  }
+  return targets;
+}
+
+std::vector<Target> Run::claim_names(int position, bool is_photo) {
+  if (options_.discard_output) return {};
+  const InputName& input = inputs_[position];
+  return claims_.claim(name_targets(config_, input, is_photo, options_.output_folder), input,
+                       position);
+}
+
+std::vector<Summary> Run::execute(std::span<RunObserver* const> observers,
+                                  const std::stop_token& stop) {
+  return Execution(*this, observers, stop).process_all();
+}
+
+}  // namespace framepipe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "pipeline/files/claims.h"
+#include "pipeline/summary.h"
+
+namespace framepipe {
+
+struct RunOptions {
+  std::vector<std::string> inputs;  ///< files, folders, sequence patterns, or `-`
+  std::filesystem::path output_folder;
+  bool discard_output = false;
+  ExistingOutputs existing = ExistingOutputs::kRefuse;
+  Trim trim;
+  double sequence_fps = 30;
+  /// Files that the caller writes beside the outputs, by what it calls each.
+  std::map<std::string, std::filesystem::path> extra_files;
+};
+
+/// A config applied to any number of inputs.
+class Run {
+ public:
+  /// Finds the inputs and names their outputs. Throws a UsageError if one is an input, is another's
+  /// too, or exists when it may not. Changes nothing on disk.
+  Run(Config config, RunOptions options);
+
+  const Config& config() const { return config_; }
+  const RunOptions& options() const { return options_; }
+  const std::vector<InputName>& inputs() const { return inputs_; }
+
+  /// What is to be written for the input at `position`, now that it is open. Throws as the
+  /// constructor does.
+  std::vector<Target> claim_targets(int position, const Recording& recording);
+
+  /// Processes every input, and returns their summaries in order. One's failure is in its summary,
+  /// and does not stop the rest.
+  std::vector<Summary> execute(std::span<RunObserver* const> observers = {},
+                               const std::stop_token& stop = {});
+
+ private:
+  class Execution;
+
+  std::vector<Target> claim_names(int position, bool is_photo);
+
+  Config config_;
+  RunOptions options_;
+  std::vector<InputName> inputs_;
+  PathClaims claims_;
+  std::vector<bool> is_done_;  ///< each of the input's outputs exists, and is to be kept
+};
+
+}  // namespace framepipe

@@ -1,0 +1,87 @@
+#include "pipeline/station.h"
+
+#include <algorithm>
+
+#include "core/cpu_device.h"
+#include "core/error.h"
+#include "core/gpu_device.h"
+#include "core/log.h"
+
+namespace framepipe {
+namespace {
+
+int jobs_for_each_device(const Settings& settings, Workload workload, int threads) {
+  constexpr int kMostPhotos = 8;
+  constexpr int kThreadsForTwoVideos = 8;
+  if (settings.jobs) return *settings.jobs;
+  if (settings.max_memory != kNoMemoryLimit) return 1;
+  // A photo's codecs keep one thread busy. A video's keep them all busy but as it opens and closes,
+  // and a second video fills those gaps.
+  if (workload.only_photos) return std::min(threads, kMostPhotos);
+  return !settings.threads && threads >= kThreadsForTwoVideos ? 2 : 1;
+}
+
+/// On the CPU if there are no `gpus`.
+std::vector<Station> open_stations_on(const std::vector<GpuTraits>& gpus, const Settings& settings,
+                                      Workload workload) {
+  const int threads = settings.threads.value_or(available_cores());
+  const int devices = std::max(1, static_cast<int>(gpus.size()));
+  const int count = std::clamp(
+      workload.inputs, 1,
+      devices * jobs_for_each_device(settings, workload, std::max(1, threads / devices)));
+  const int sharing_a_gpu = ceil_div(count, devices);
+  // Unless told a number, each video may use every core, since the last one runs alone.
+  const bool shares_threads = settings.threads || workload.only_photos;
+
+  std::vector<Station> stations(count);
+  for (int i = 0; i < count; ++i) {
+    Station& station = stations[i];
+    station.threads = shares_threads ? std::max(1, threads / count) : threads;
+    if (gpus.empty()) {
+      station.device = open_cpu_device(station.threads, settings.max_memory);
+    } else {
+      station.device = open_cuda_device(gpus[i % devices], settings.max_memory);
+    }
+    station.scheduler = std::make_unique<Scheduler>(*station.device);
+    station.room = {station.device->available_bytes(MemorySpace::kHost) / count,
+                    station.device->available_bytes(MemorySpace::kDevice) / sharing_a_gpu};
+    // The driver rounds allocations up, and loads kernels into the same memory.
+    station.room.device -= station.room.device / 16;
+  }
+  return stations;
+}
+
+std::vector<Station> open_gpu_stations(const Settings& settings, Workload workload) {
+  std::vector<GpuTraits> gpus;
+  for (const int ordinal : settings.devices) gpus.push_back(find_gpu(ordinal));
+  if (gpus.empty()) gpus.push_back(find_gpu(0));
+  return open_stations_on(gpus, settings, workload);
+}
+
+bool machine_has_gpu() {
+  try {
+    return !list_gpus().empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+std::vector<Station> open_stations(const Settings& settings, Workload workload) {
+  if (settings.backend == Backend::kCpu) return open_stations_on({}, settings, workload);
+  // A GPU that is named, on a machine that has some, is not passed over in silence.
+  if (settings.backend == Backend::kCuda || (!settings.devices.empty() && machine_has_gpu())) {
+    return open_gpu_stations(settings, workload);
+  }
+  try {
+    std::vector<Station> stations = open_gpu_stations(settings, workload);
+    log::info("back end: cuda, on {}", stations.front().device->name());
+    return stations;
+  } catch (const Error& error) {
+    log::info("back end: cpu, because {}", error.what());
+  }
+  return open_stations_on({}, settings, workload);
+}
+
+}  // namespace framepipe

@@ -1,0 +1,46 @@
+#include "pipeline/summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace framepipe {
+
+std::string_view status_name(RunStatus status) {
+  constexpr std::array<std::string_view, 5> kNames{"ok", "damaged", "failed", "skipped",
+                                                   "interrupted"};
+  return kNames[static_cast<int>(status)];
+}
+
+std::string_view backend_name(Backend backend) {
+  return backend == Backend::kCuda ? "cuda" : "cpu";
+}
+
+std::string Summary::advice() const {
+  const std::string limit = busy.bottleneck();
+  const bool on_gpu = backend == Backend::kCuda;
+  if (limit == "encode") {
+    const bool uses_x26x = std::any_of(outputs.begin(), outputs.end(), [](const auto& output) {
+      return output.encoder.find("x26") != std::string::npos;
+    });
+    if (!uses_x26x) return "a faster disk, more cores, or fewer or smaller outputs";
+    return "a faster preset (--set outputs.0.preset=ultrafast), codec: mjpeg, or more cores";
+  }
+  if (limit == "decode") {
+    if (decoded_on_device) return "a GPU with more decode engines, or more --max-memory";
+    return on_gpu ? "more cores, or a stream that NVDEC can take" : "a GPU, or more cores";
+  }
+  if (limit == "compute") {
+    const auto slowest =
+        std::max_element(busy.stages.begin(), busy.stages.end(),
+                         [](const StageTime& a, const StageTime& b) { return a.ms < b.ms; });
+    return fmt::format("{}, or less work in {}, the slowest stage",
+                       on_gpu ? "an early resize" : "a GPU, more cores", slowest->name);
+  }
+  if (limit == "download")
+    return "fewer or smaller outputs, or codec: mjpeg, which the GPU encodes";
+  return on_gpu && !decoded_on_device ? "--decoder nvdec, which needs no upload" : "faster memory";
+}
+
+}  // namespace framepipe

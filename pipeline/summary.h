@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/memory_plan.h"
+
+namespace framepipe {
+
+enum class RunStatus { kOk, kDamaged, kFailed, kSkipped, kInterrupted };
+
+std::string_view status_name(RunStatus status);
+std::string_view backend_name(Backend backend);
+
+struct OutputSummary {
+  std::string path;
+  std::string encoder;
+  std::int64_t frames = 0;
+  std::vector<DroppedStream> dropped_streams;
+  std::optional<std::int64_t> frames_without_position;  ///< of a video's images
+};
+
+/// What became of one input.
+struct Summary {
+  std::string input;
+  RunStatus status = RunStatus::kOk;
+  std::optional<std::string> error;  ///< why it failed, or how it is damaged
+  bool is_usage_error = false;       ///< the config does not suit this input
+  std::int64_t frames = 0;
+  double seconds = 0;        ///< from opening the input to closing the outputs
+  double video_seconds = 0;  ///< how long the frames play
+  std::optional<Backend> backend;
+  std::string device;
+  std::string decoder;
+  bool decoded_on_device = false;
+  BatchSizes sizes;
+  std::vector<OutputSummary> outputs;
+  BusyTimes busy;
+  MemoryAmount peak_memory;
+
+  /// False unless frames went all the way through.
+  bool has_times() const { return frames > 0 && status != RunStatus::kFailed; }
+
+  double fps() const { return per_second(static_cast<double>(frames), seconds); }
+  double realtime() const { return per_second(video_seconds, seconds); }
+
+  /// What would lift the bottleneck.
+  std::string advice() const;
+};
+
+/// Follows a run. Calls come from several threads, but never overlap. `position` is the input's
+/// among the run's.
+class RunObserver {
+ public:
+  virtual ~RunObserver() = default;
+
+  virtual void on_start(int /*position*/, const Recording& /*recording*/) {}
+  virtual void on_batch(int /*position*/, const std::string& /*input*/,
+                        const BatchRecord& /*record*/) {}
+  virtual void on_summary(int /*position*/, const Summary& /*summary*/) {}
+};
+
+}  // namespace framepipe
