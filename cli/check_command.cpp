@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "cli/text_file.h"
+#include "pipeline/plan.h"
+#include "pipeline/text.h"
+
+namespace framepipe::cli {
+namespace {
+
+std::string describe_recording(const Recording& recording) {
+  std::string text = recording.format.describe();
+  if (recording.is_photo) return text + ", a photo";
+  text += fmt::format(", {:.5g} fps", recording.frame_rate.value());
+  if (recording.expected_frames) text += ", about " + counted(*recording.expected_frames, "frame");
+  return text;
+}
+
+/// A row for each stage, with what it makes for its first level.
+TableRows stage_rows(const Graph& graph) {
+  TableRows rows;
+  for (int stage = 0; stage < std::ssize(graph.stage_names()); ++stage) {
+    std::vector<Graph::Slot> results;
+    for (const Graph::Step& step : graph.steps()) {
+      if (step.stage == stage)
+        results.insert(results.end(), step.outputs.begin(), step.outputs.end());
+    }
+    const std::string times = results.size() > 1 ? fmt::format(" (x{})", results.size()) : "";
+    rows.push_back({"stage", fmt::format("{} -> {}{}", graph.stage_names()[stage],
+                                         graph.format(results.front()).describe(), times)});
+  }
+  return rows;
+}
+
+TableRows plan_rows(const Plan& plan, const Recording& recording) {
+  const Graph& graph = plan.executor().graph();
+  const Device& device = graph.device();
+  TableRows rows{{"input", fmt::format("{}: {}", recording.path, describe_recording(recording))},
+                 {"back end", fmt::format("{} ({}), {}", backend_name(device.backend()),
+                                          device.name(), describe_sizes(plan.sizes()))},
+                 {"decoder", plan.decoder().name}};
+  if (!plan.decoder().note.empty()) rows.push_back({"", plan.decoder().note});
+  const TableRows stages = stage_rows(graph);
+  rows.insert(rows.end(), stages.begin(), stages.end());
+  for (const Plan::Output& output : plan.outputs()) {
+    rows.push_back({"output", fmt::format("{}: {}", output.target.path.string(),
+                                          output.sink->format().describe())});
+    rows.push_back({"encoder", output.sink->encoder_name()});
+  }
+  rows.push_back({"memory", describe_memory(plan.memory())});
+  return rows;
+}
+
+}  // namespace
+
+void check_command(const CommandLine& line) {
+  const Config config = load_config(line.config, line.changes);
+  if (line.run.inputs.empty()) {
+    print(fmt::format("{} is valid: {}, {}", line.config,
+                      counted(std::ssize(config.chain), "stage"),
+                      counted(std::ssize(config.outputs), "output")));
+    return;
+  }
+  RunOptions options = line.run;
+  options.existing = ExistingOutputs::kOverwrite;  // a plan is as good for an output that exists
+  Run run(config, options);
+  std::vector<Station> stations = open_stations(config.settings);
+  for (int position = 0; position < std::ssize(run.inputs()); ++position) {
+    const auto input =
+        open_input({run.inputs()[position].path, options.sequence_fps, options.trim});
+    const Plan plan(config, *input, run.claim_targets(position, input->recording()),
+                    stations.front());
+    print((position > 0 ? "\n" : "") + format_table(plan_rows(plan, input->recording())));
+  }
+}
+
+}  // namespace framepipe::cli

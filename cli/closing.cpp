@@ -1,0 +1,102 @@
+#include "cli/closing.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/log.h"
+#include "pipeline/text.h"
+
+namespace framepipe::cli {
+namespace {
+
+std::string describe_busy(const Summary& summary) {
+  const BusyTimes& busy = summary.busy;
+  const auto share = [&](double ms) { return per_second(ms / 10, summary.seconds); };
+  return fmt::format(
+      "decode {:.0f}%, upload {:.0f}%, compute {:.0f}%, download {:.0f}%, encode {:.0f}%",
+      share(busy.decode_ms), share(busy.upload_ms), share(busy.compute_ms), share(busy.download_ms),
+      share(busy.encode_ms));
+}
+
+std::string describe_limit(const Summary& summary) {
+  return fmt::format("{}; to go faster: {}", summary.busy.bottleneck(), summary.advice());
+}
+
+void log_totals(std::span<const Summary> summaries, double seconds) {
+  std::map<RunStatus, int> statuses;
+  std::int64_t frames = 0;
+  for (const Summary& summary : summaries) {
+    ++statuses[summary.status];
+    frames += summary.frames;
+  }
+  std::vector<std::string> counts;
+  counts.reserve(statuses.size());
+  for (const auto& [status, count] : statuses) {
+    counts.push_back(fmt::format("{} {}", count, status_name(status)));
+  }
+  log::info("{}: {}; {} in {:.2f} s, {:.1f} fps", counted(std::ssize(summaries), "input"),
+            join(counts), counted(frames, "frame"), seconds,
+            per_second(static_cast<double>(frames), seconds));
+
+  const Summary& longest =
+      *std::max_element(summaries.begin(), summaries.end(),
+                        [](const Summary& a, const Summary& b) { return a.seconds < b.seconds; });
+  if (longest.has_times()) log::info("bottleneck: {}", describe_limit(longest));
+}
+
+}  // namespace
+
+TableRows summary_rows(const Summary& summary) {
+  TableRows rows{{"input", summary.input}, {"status", std::string(status_name(summary.status))}};
+  if (summary.error) rows.back().back() += ": " + *summary.error;
+  if (!summary.has_times()) return rows;
+
+  rows.push_back(
+      {"frames", fmt::format("{} in {:.2f} s: {:.1f} fps, {:.2f} times real time", summary.frames,
+                             summary.seconds, summary.fps(), summary.realtime())});
+  rows.push_back({"back end", fmt::format("{} ({}), {}", backend_name(*summary.backend),
+                                          summary.device, describe_sizes(summary.sizes))});
+  rows.push_back({"decoder", summary.decoder});
+  for (const OutputSummary& output : summary.outputs) {
+    rows.push_back({"output", fmt::format("{}: {}, {}", output.path,
+                                          counted(output.frames, "frame"), output.encoder)});
+    if (output.frames_without_position.value_or(0) > 0) {
+      rows.back().back() += fmt::format("; {} with no position", *output.frames_without_position);
+    }
+    for (const DroppedStream& stream : output.dropped_streams) {
+      const std::string number = stream.index < 0 ? "" : fmt::format(" stream {}", stream.index);
+      rows.push_back({"dropped", fmt::format("{}{}: {}", stream.kind, number, stream.reason)});
+    }
+  }
+  rows.push_back({"memory", describe_memory(summary.peak_memory)});
+  rows.push_back({"busy", describe_busy(summary)});
+  rows.push_back({"bottleneck", describe_limit(summary)});
+  return rows;
+}
+
+TableRows input_rows(std::span<const Summary> summaries) {
+  TableRows rows{{"input", "status", "frames", "seconds", "fps", "result"}};
+  for (const Summary& summary : summaries) {
+    std::string result = summary.error.value_or("");
+    if (!summary.error && !summary.outputs.empty()) {
+      result = summary.outputs.front().path;
+      if (summary.outputs.size() > 1)
+        result += fmt::format(" and {} more", summary.outputs.size() - 1);
+    }
+    rows.push_back({summary.input, std::string(status_name(summary.status)),
+                    std::to_string(summary.frames), fmt::format("{:.2f}", summary.seconds),
+                    fmt::format("{:.1f}", summary.fps()), result});
+  }
+  return rows;
+}
+
+void log_closing(std::span<const Summary> summaries, double seconds) {
+  if (summaries.size() > 1) {
+    log::info("{}", format_table(input_rows(summaries)));
+    log_totals(summaries, seconds);
+  } else if (summaries.front().status != RunStatus::kFailed) {  // whose error says it all
+    log::info("{}", format_table(summary_rows(summaries.front())));
+  }
+}
+
+}  // namespace framepipe::cli

@@ -1,0 +1,201 @@
+#include "cli/command_line.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+
+#include "pipeline/config/arguments.h"
+#include "pipeline/config/keys.h"
+#include "pipeline/text.h"
+
+namespace framepipe::cli {
+namespace {
+
+using TextHandler = std::function<void(const std::string&)>;
+
+CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& value_name,
+                      const std::string& help, const TextHandler& take) {
+  return app.add_option_function<std::string>(flag, take, help)
+      ->type_name(value_name)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+/// A flag that takes a number, read and checked as a config's would be.
+void add_number(CLI::App& app, const std::string& value_name, const Parameter& parameter,
+                const std::function<void(double)>& take) {
+  const std::string flag = fmt::format("--{}", parameter.name);
+  add_text(app, flag, value_name, std::string(parameter.help), [=](const std::string& text) {
+    const Node node{.kind = Node::Kind::kScalar,
+                    .text = text,
+                    .origin = std::make_shared<const Origin>(Origin{flag, {}, false})};
+    take(std::get<double>(read_value(node, parameter)));
+  });
+}
+
+std::string value_name_of(const Parameter& key) {
+  if (key.type == ValueType::kChoice) return join(key.choices, "|");
+  if (key.type == ValueType::kIntegerList) return "N[,N...]";
+  return key.type == ValueType::kBytes ? "SIZE" : "N";
+}
+
+Parameter time_flag(std::string_view name, double least, std::string_view help) {
+  constexpr double kLongestSeconds = 1e8;
+  return {
+      .name = name, .type = ValueType::kTime, .min = least, .max = kLongestSeconds, .help = help};
+}
+
+void add_config_options(CLI::App& app, CommandLine& line) {
+  app.add_option("CONFIG", line.config, "a YAML file, or a preset's name")->required();
+  app.add_option_function<std::vector<std::string>>(
+         "--set",
+         [&line](const std::vector<std::string>& assignments) {
+           for (const std::string& assignment : assignments) {
+             line.changes.overrides.push_back(parse_override(assignment));
+           }
+         },
+         "override the config: clahe.clip=3, chain.0.sigma=3, outputs.0.crf=23")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  for (const Parameter& key : setting_keys()) {
+    std::string flag = fmt::format("--{}", key.name);
+    std::replace(flag.begin(), flag.end(), '_', '-');
+    add_text(app, flag, value_name_of(key), std::string(key.help),
+             [&line, &key, flag](const std::string& value) {
+               line.changes.overrides.push_back({std::string(key.name), value, flag});
+             });
+  }
+  add_number(app, "RATE",
+             {.name = "fps", .min = 0.001, .max = 100'000, .help = "of an image sequence (30)"},
+             [&line](double rate) { line.run.sequence_fps = rate; });
+  add_text(app, "--output-dir", "DIR", "where relative output paths go",
+           [&line](const std::string& folder) { line.run.output_folder = folder; });
+
+  CLI::Option* overwrite = app.add_flag_callback(
+      "--overwrite", [&line] { line.run.existing = ExistingOutputs::kOverwrite; },
+      "replace outputs that exist");
+  app.add_flag_callback(
+         "--skip-existing", [&line] { line.run.existing = ExistingOutputs::kSkip; },
+         "keep outputs that exist, and make the rest")
+      ->excludes(overwrite);
+  CLI::Option* quiet = app.add_flag_callback(
+      "-q,--quiet", [&line] { line.log_level = log::Level::kWarning; }, "only warnings and errors");
+  app.add_flag_callback(
+         "-v,--verbose", [&line] { line.log_level = log::Level::kDebug; }, "a line for each batch")
+      ->excludes(quiet);
+}
+
+void add_trim_options(CLI::App& app, Trim& trim) {
+  add_number(app, "TIME", time_flag("start", 0, "start this far into the input: 12.5 or 1:02:03.5"),
+             [&trim](double seconds) { trim.start_seconds = seconds; });
+  add_number(app, "TIME", time_flag("duration", 0.000001, "stop after this long"),
+             [&trim](double seconds) { trim.duration_seconds = seconds; });
+  add_number(app, "N",
+             {.name = "frames",
+              .type = ValueType::kInteger,
+              .min = 1,
+              .max = 1e12,
+              .help = "stop after this many frames"},
+             [&trim](double frames) { trim.frames = static_cast<std::int64_t>(frames); });
+}
+
+/// What `run` and `check` share.
+void add_job_options(CLI::App& app, CommandLine& line) {
+  add_config_options(app, line);
+  add_trim_options(app, line.run.trim);
+  CLI::Option* output =
+      add_text(app, "-o,--output", "PATH", "path of the only output; - is y4m on standard output",
+               [&line](const std::string& path) { line.changes.output_path = path; });
+  app.add_flag("--no-output", line.run.discard_output, "discard the result, to measure the chain")
+      ->excludes(output);
+}
+
+/// CLI11 would read `[a,b].mp4` as a list of two inputs, so inputs are what it leaves over.
+void take_inputs(CLI::App& app, CommandLine& line, std::size_t least, std::size_t most) {
+  app.allow_extras();
+  app.footer(
+      "INPUT is a video, a photo, a sequence such as frame_%04d.png, a folder, or - for "
+      "standard input.");
+  app.final_callback([&app, &line, least, most] {
+    bool options_ended = false;
+    for (const std::string& word : app.remaining()) {
+      if (!options_ended && word == "--") {
+        options_ended = true;
+      } else if (!options_ended && word.size() > 1 && word.starts_with('-')) {
+        throw CLI::ValidationError("unknown option " + word);
+      } else {
+        line.run.inputs.push_back(word);
+      }
+    }
+    if (line.run.inputs.size() < least) throw CLI::RequiredError("INPUT");
+    if (line.run.inputs.size() > most)
+      throw CLI::ValidationError(app.get_name() + " takes one INPUT");
+  });
+}
+
+void add_commands(CLI::App& app, CommandLine& line) {
+  const auto add_command = [&](Command command, const char* name, const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)
+                ->preparse_callback(
+                    [&line, command](std::size_t /*arguments*/) { line.command = command; });
+  };
+
+  CLI::App& run = add_command(Command::kRun, "run", "run CONFIG INPUT...: process footage");
+  add_job_options(run, line);
+  add_text(run, "--stats", "FILE", "write throughput as JSON Lines",
+           [&line](const std::string& path) { line.stats_path = path; });
+  add_text(run, "--report", "FILE", "write throughput as one HTML page",
+           [&line](const std::string& path) { line.report_path = path; });
+  take_inputs(run, line, 1, SIZE_MAX);
+
+  CLI::App& check =
+      add_command(Command::kCheck, "check", "check CONFIG [INPUT]: validate, and print the plan");
+  add_job_options(check, line);
+  take_inputs(check, line, 0, SIZE_MAX);
+
+  CLI::App& preview = add_command(Command::kPreview, "preview",
+                                  "preview CONFIG INPUT: one frame before and after each stage");
+  add_config_options(preview, line);
+  add_number(preview, "TIME", time_flag("at", 0, "the frame to show (the first)"),
+             [&line](double seconds) { line.run.trim.start_seconds = seconds; });
+  add_text(preview, "-o,--output", "PATH", "the picture to write ({stem}_{config}_preview.png)",
+           [&line](const std::string& path) { line.preview_path = path; });
+  take_inputs(preview, line, 1, 1);
+
+  const auto take_name = [&line](const std::string& name) { line.name = name; };
+  add_command(Command::kStages, "stages", "stages [NAME]: parameters, defaults and ranges")
+      .add_option_function<std::string>("NAME", take_name, "only this stage");
+  add_command(Command::kPresets, "presets", "presets [NAME]: list them, or print one")
+      .add_option_function<std::string>("NAME", take_name, "the preset to print");
+  add_command(Command::kInfo, "info", "GPUs, and the decoders and encoders that open here");
+}
+
+}  // namespace
+
+std::optional<CommandLine> parse_command_line(int argc, const char* const* argv) {
+  CommandLine line;
+  CLI::App app("A GPU pipeline for drone video.", "framepipe");
+  app.set_version_flag("--version", "framepipe " FRAMEPIPE_VERSION);
+  app.require_subcommand(1);
+  add_commands(app, line);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    if (!app.get_subcommands().empty()) {
+      throw UsageError(fmt::format("{}; see framepipe {} --help", error.what(),
+                                   app.get_subcommands().front()->get_name()));
+    }
+    if (argc < 2) throw UsageError("a command is needed\n\n" + app.help());
+    std::vector<std::string_view> commands;
+    for (const CLI::App* command : app.get_subcommands({}))
+      commands.emplace_back(command->get_name());
+    throw UsageError(unknown_name("command", argv[1], commands));
+  }
+  return line;
+}
+
+}  // namespace framepipe::cli

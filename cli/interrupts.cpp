@@ -1,0 +1,58 @@
+#include "cli/interrupts.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "pipeline/engine/throughput.h"
+
+namespace framepipe::cli {
+namespace {
+
+constexpr int kSignalStatusBase = 128;
+
+std::atomic<int> first_signal = 0;
+
+int wait_for_signal(const sigset_t& signals) {
+  int signal = 0;
+  sigwait(&signals, &signal);
+  return signal;
+}
+
+void handle_interrupts(const sigset_t& signals, std::stop_source stop) {
+  first_signal = wait_for_signal(signals);
+  const Stopwatch since_first;
+  stop.request_stop();
+
+  // One `timeout` or hang-up signals both the process and its group.
+  constexpr double kEchoSeconds = 0.02;
+  while (true) {
+    const int signal = wait_for_signal(signals);
+    if (signal != first_signal || since_first.seconds() > kEchoSeconds) {
+      _exit(kSignalStatusBase + signal);
+    }
+  }
+}
+
+}  // namespace
+
+std::stop_token watch_for_interrupts() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  struct sigaction on_hang_up {};
+  sigaction(SIGHUP, nullptr, &on_hang_up);
+  if (on_hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // as under nohup
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  const std::stop_source stop;
+  std::thread(handle_interrupts, signals, stop).detach();
+  return stop.get_token();
+}
+
+int interrupted_status() { return kSignalStatusBase + first_signal; }
+
+}  // namespace framepipe::cli

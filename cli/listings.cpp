@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "cli/text_file.h"
+#include "core/cpu_device.h"
+#include "core/gpu_device.h"
+#include "pipeline/config/describe.h"
+#include "pipeline/config/presets.h"
+#include "pipeline/text.h"
+
+namespace framepipe::cli {
+namespace {
+
+std::string describe_stage(const Stage& stage) {
+  TableRows rows;
+  for (const Parameter& parameter : stage.parameters) {
+    const std::string unit = parameter.unit.empty() ? "" : fmt::format(" ({})", parameter.unit);
+    const std::string fallback =
+        parameter.required ? "required" : "default " + describe_value(parameter.default_value);
+    rows.push_back({std::string(parameter.name), std::string(parameter.help) + unit});
+    rows.push_back({"", fmt::format("{}; {}", describe_allowed(parameter), fallback)});
+  }
+  const std::string heading = fmt::format("{}: {}", stage.name, stage.summary);
+  return rows.empty() ? heading : heading + "\n" + format_table(rows, "  ");
+}
+
+void add_rows(TableRows& rows, std::string label, const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) rows.push_back({std::exchange(label, ""), line});
+}
+
+}  // namespace
+
+void stages_command(const std::optional<std::string>& name) {
+  if (name) return print(describe_stage(stage_named(*name)));
+  std::vector<std::string> descriptions;
+  for (const Stage& stage : all_stages()) descriptions.push_back(describe_stage(stage));
+  print(join(descriptions, "\n\n"));
+}
+
+void presets_command(const std::optional<std::string>& name) {
+  if (name) return print(trimmed(find_preset(*name).text));
+  TableRows rows;
+  for (const Preset& preset : all_presets()) {
+    rows.push_back({std::string(preset.name), std::string(preset.summary())});
+  }
+  print(format_table(rows));
+}
+
+void info_command() {
+  std::unique_ptr<Device> device = open_cpu_device(available_cores());
+  TableRows rows{{"framepipe", FRAMEPIPE_VERSION}, {"host", device->name()}};
+  try {
+    for (const GpuTraits& gpu : list_gpus()) {
+      rows.push_back({fmt::format("GPU {}", gpu.ordinal),
+                      fmt::format("{}, sm_{}, {}", gpu.name, gpu.compute_capability,
+                                  describe_bytes(gpu.memory_bytes))});
+    }
+    device = open_cuda_device(find_gpu(0));
+  } catch (const Error& error) {
+    rows.push_back({"GPU", fmt::format("none in use: {}", error.what())});
+  }
+  add_rows(rows, "decoders", working_decoders(*device));
+  add_rows(rows, "encoders", working_encoders(*device));
+  print(format_table(rows));
+}
+
+}  // namespace framepipe::cli

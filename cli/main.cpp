@@ -1,0 +1,48 @@
+#include <exception>
+
+#include "cli/commands.h"
+
+namespace framepipe::cli {
+namespace {
+
+int dispatch(const CommandLine& line, Console& console) {
+  log::set_level(line.log_level);
+  switch (line.command) {
+    case Command::kRun:
+      return run_command(line, console);
+    case Command::kCheck:
+      check_command(line);
+      break;
+    case Command::kPreview:
+      preview_command(line);
+      break;
+    case Command::kStages:
+      stages_command(line.name);
+      break;
+    case Command::kPresets:
+      presets_command(line.name);
+      break;
+    case Command::kInfo:
+      info_command();
+      break;
+  }
+  return kExitDone;
+}
+
+}  // namespace
+}  // namespace framepipe::cli
+
+int main(int argc, char** argv) {
+  using namespace framepipe;
+  cli::Console console;
+  try {
+    const std::optional<cli::CommandLine> line = cli::parse_command_line(argc, argv);
+    return line ? cli::dispatch(*line, console) : cli::kExitDone;
+  } catch (const UsageError& error) {
+    log::write(log::Level::kError, error.what());
+    return cli::kExitUsage;
+  } catch (const std::exception& error) {
+    log::write(log::Level::kError, error.what());
+    return cli::kExitFailed;
+  }
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "pipeline/engine/throughput.h"
+
+/// Each is a heading, a line of explanation and an inline SVG. `batches` is not empty.
+namespace framepipe::cli {
+
+std::string throughput_chart(std::span<const BatchRecord> batches);
+std::string busy_chart(const BusyTimes& busy, std::int64_t frames);
+std::string timeline_chart(std::span<const BatchRecord> batches);
+
+}  // namespace framepipe::cli

@@ -1,0 +1,93 @@
+#include "cli/report/report.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <memory>
+
+#include "cli/closing.h"
+#include "cli/report/charts.h"
+#include "cli/report/html.h"
+#include "pipeline/preview/picture.h"
+#include "pipeline/preview/snapshots.h"
+
+namespace framepipe::cli {
+namespace {
+
+constexpr std::size_t kMostInputsInDetail = 20;
+
+std::string jpeg_bytes(const Batch& picture) {
+  std::string folder = std::filesystem::temp_directory_path() / "framepipe-XXXXXX";
+  const auto remove = [](const char* path) {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  };
+  const std::unique_ptr<char, decltype(remove)> made(mkdtemp(folder.data()), remove);
+  if (!made) throw Error(fmt::format("cannot make {}: {}", folder, std::strerror(errno)));
+  const std::string path = folder + "/picture.jpg";
+  save_picture(picture, path);
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+bool can_be_read_again(const InputName& input) {
+  const std::vector<std::filesystem::path> files = input.files();
+  std::error_code ignored;
+  return input.path != "-" && !files.empty() && std::filesystem::is_regular_file(files[0], ignored);
+}
+
+}  // namespace
+
+void Report::on_batch(int position, const std::string& /*input*/, const BatchRecord& record) {
+  if (batches_.size() == kMostInputsInDetail && !batches_.contains(position)) return;
+  batches_[position].push_back(record);
+  batches_[position].back().busy = {};  // the summary has the totals
+}
+
+void Report::write(std::span<const Summary> summaries) {
+  std::string body;
+  if (summaries.size() > 1) body = html_table(input_rows(summaries), true);
+  if (summaries.size() == 1) batches_.try_emplace(0);
+  for (const auto& [position, batches] : batches_)
+    body += input_section(summaries[position], batches);
+  file_.write(html_page("framepipe: " + run_.config().name, body));
+}
+
+std::string Report::input_section(const Summary& summary,
+                                  std::span<const BatchRecord> batches) const {
+  std::string html = fmt::format("<h2>{}</h2>\n", escape_html(summary.input)) +
+                     html_table(summary_rows(summary), false);
+  if (!summary.has_times()) return html;
+  return html + before_and_after(summary) + throughput_chart(batches) +
+         busy_chart(summary.busy, summary.frames) + timeline_chart(batches);
+}
+
+std::string Report::before_and_after(const Summary& summary) const {
+  constexpr int kPictureSide = 960;
+  if (summary.status == RunStatus::kInterrupted || !can_be_read_again({summary.input})) return {};
+  const RunOptions& options = run_.options();
+  // A flight starts on the ground, so its middle says more.
+  const double seconds =
+      options.trim.start_seconds + (summary.frames > 2 ? summary.video_seconds / 2 : 0);
+  try {
+    std::string figures;
+    for (const Snapshot& snapshot : snapshot_ends(
+             run_.config(), {summary.input, options.sequence_fps, {seconds}}, kPictureSide)) {
+      figures +=
+          fmt::format(R"(<figure><img alt="{0}" src="{1}"><figcaption>{0}</figcaption></figure>)",
+                      snapshot.label, data_url("image/jpeg", jpeg_bytes(snapshot.picture)));
+    }
+    return fmt::format(R"(<h3>Before and after</h3><p>The frame at {}, before encoding.</p>
+<div class="pair">{}</div>
+)",
+                       format_clock(seconds), figures);
+  } catch (const std::exception& error) {
+    return fmt::format("<p>No pictures: {}</p>\n", escape_html(error.what()));
+  }
+}
+
+}  // namespace framepipe::cli

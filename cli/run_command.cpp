@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <csignal>
+
+#include "cli/closing.h"
+#include "cli/commands.h"
+#include "cli/interrupts.h"
+#include "cli/progress.h"
+#include "cli/report/report.h"
+#include "cli/text_file.h"
+#include "pipeline/stats.h"
+
+namespace framepipe::cli {
+namespace {
+
+/// A record that cannot be written is no reason to lose the footage, so the run goes on.
+class StatsFile final : public RunObserver {
+ public:
+  explicit StatsFile(const std::filesystem::path& path) : file_(path) {}
+
+  bool has_failed() const { return has_failed_; }
+
+  void on_batch(int /*position*/, const std::string& input, const BatchRecord& record) override {
+    write_line(batch_json(input, record));
+  }
+
+  void on_summary(int /*position*/, const Summary& summary) override {
+    write_line(summary_json(summary));
+  }
+
+ private:
+  void write_line(const std::string& line) {
+    try {
+      if (!has_failed_) file_.write(line + "\n");
+    } catch (const Error& error) {
+      has_failed_ = true;
+      log::error("{}", error.what());
+    }
+  }
+
+  TextFile file_;
+  bool has_failed_ = false;
+};
+
+int exit_status(std::span<const Summary> summaries) {
+  const auto any_is = [&](RunStatus status) {
+    return std::any_of(summaries.begin(), summaries.end(),
+                       [&](const Summary& summary) { return summary.status == status; });
+  };
+  if (any_is(RunStatus::kInterrupted)) return interrupted_status();
+  if (summaries.size() == 1 && summaries.front().is_usage_error) return kExitUsage;
+  if (any_is(RunStatus::kFailed)) return kExitFailed;
+  return any_is(RunStatus::kDamaged) ? kExitDamaged : kExitDone;
+}
+
+}  // namespace
+
+int run_command(const CommandLine& line, Console& console) {
+  // A closed pipe or a size limit is then a failed write, which cleans up after itself.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  const Stopwatch clock;
+  RunOptions options = line.run;
+  if (line.stats_path) options.extra_files["--stats"] = *line.stats_path;
+  if (line.report_path) options.extra_files["--report"] = *line.report_path;
+  Run run(load_config(line.config, line.changes), options);
+
+  Progress progress(console, static_cast<int>(run.inputs().size()));
+  std::vector<RunObserver*> observers{&progress};
+  std::optional<StatsFile> stats;
+  if (line.stats_path) observers.push_back(&stats.emplace(*line.stats_path));
+
+  std::optional<Report> report;
+  if (line.report_path) observers.push_back(&report.emplace(*line.report_path, run));
+
+  const std::vector<Summary> summaries = run.execute(observers, watch_for_interrupts());
+  console.set_status({});
+  log_closing(summaries, clock.seconds());
+  if (report) {
+    log::set_level(
+        log::Level::kError);  // it opens inputs again, and their warnings have been given
+    report->write(summaries);
+  }
+  return stats && stats->has_failed() ? kExitFailed : exit_status(summaries);
+}
+
+}  // namespace framepipe::cli
