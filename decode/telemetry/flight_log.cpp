@@ -1,0 +1,72 @@
+#include "decode/telemetry/flight_log.h"
+
+#include <cmath>
+#include <utility>
+
+namespace framepipe::telemetry {
+
+bool FlightLog::add_position(double seconds, Position position) {
+  constexpr double kMaxAltitudeMetres = 100'000;
+  const bool is_on_earth = std::abs(position.latitude) <= 90 && std::abs(position.longitude) <= 180;
+  if (!is_on_earth) return false;
+  if (!(std::abs(position.altitude_m.value_or(0)) <= kMaxAltitudeMetres))
+    position.altitude_m.reset();
+  if (position.latitude == 0 && position.longitude == 0) {
+    add_no_fix(seconds);
+  } else {
+    positions_.emplace(seconds, position);
+  }
+  return true;
+}
+
+void FlightLog::add_clock(double seconds, double unix_seconds, bool is_utc) {
+  constexpr double kYear10000 = 253'402'300'800;
+  if (!(unix_seconds > 0 && unix_seconds < kYear10000)) return;
+  clock_offsets_.emplace(seconds, unix_seconds - seconds);
+  clock_is_utc_ = is_utc;
+}
+
+void FlightLog::add_problem(std::string place_and_cause) {
+  constexpr std::size_t kMostKept = 5;
+  if (problem_count_++ < kMostKept) problems_.push_back(std::move(place_and_cause));
+}
+
+Fix FlightLog::at(double seconds) const {
+  Fix fix{.position = position_at(seconds), .clock_is_utc = clock_is_utc_};
+  if (has_clock()) {
+    auto reading = clock_offsets_.upper_bound(seconds);
+    if (reading != clock_offsets_.begin()) --reading;
+    fix.unix_seconds = reading->second + seconds;
+  }
+  return fix;
+}
+
+std::optional<Position> FlightLog::position_at(double seconds) const {
+  if (positions_.empty()) return std::nullopt;
+  auto after = positions_.upper_bound(seconds);
+  const auto before = after == positions_.begin() ? after : std::prev(after);
+  if (after == positions_.end()) after = before;
+  const bool is_nearer_before = seconds - before->first <= after->first - seconds;
+  const auto nearest = is_nearer_before ? before : after;
+  if (std::abs(nearest->first - seconds) > kMaxFixDistanceSeconds) return std::nullopt;
+  if (before == after) {
+    const double fixed = nearest->first;
+    const auto lost =
+        seconds < fixed ? times_without_fix_.begin() : times_without_fix_.upper_bound(fixed);
+    const bool was_lost =
+        lost != times_without_fix_.end() && (seconds < fixed ? *lost < fixed : *lost <= seconds);
+    return was_lost ? std::nullopt : std::optional(nearest->second);
+  }
+
+  const Position& from = before->second;
+  const Position& to = after->second;
+  const double share = (seconds - before->first) / (after->first - before->first);
+  const double eastward = std::remainder(to.longitude - from.longitude, 360.0);
+  return Position{std::lerp(from.latitude, to.latitude, share),
+                  std::remainder(from.longitude + share * eastward, 360.0),
+                  from.altitude_m && to.altitude_m
+                      ? std::lerp(*from.altitude_m, *to.altitude_m, share)
+                      : nearest->second.altitude_m};
+}
+
+}  // namespace framepipe::telemetry

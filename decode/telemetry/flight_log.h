@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "media/recording.h"
+
+namespace framepipe::telemetry {
+
+/// A piece of a telemetry track, timed from the first shown frame.
+struct Payload {
+  double seconds = 0;
+  double duration = 0;
+  std::string bytes;
+};
+
+/// What a reader found: positions and clock readings at times in the video.
+class FlightLog {
+ public:
+  /// A moment further than this from every fix has no position.
+  static constexpr double kMaxFixDistanceSeconds = 2;
+
+  /// Times may come in any order; of several fixes at one time, the first counts. Latitude and
+  /// longitude of 0, 0 mean that there was no fix. Returns false for a place that is not on Earth.
+  bool add_position(double seconds, Position position);
+
+  /// The receiver had no fix then. A gap between fixes is still bridged, but the first and the last
+  /// fix are not held past such a moment.
+  void add_no_fix(double seconds) { times_without_fix_.insert(seconds); }
+
+  void add_clock(double seconds, double unix_seconds, bool is_utc);
+
+  /// Only the first few are kept; the rest are counted.
+  void add_problem(std::string place_and_cause);
+
+  bool has_positions() const { return !positions_.empty(); }
+  bool has_clock() const { return !clock_offsets_.empty(); }
+  const std::vector<std::string>& problems() const { return problems_; }
+  std::size_t problem_count() const { return problem_count_; }
+
+  /// Interpolates between the fixes on either side, by the short way round the Earth.
+  Fix at(double seconds) const;
+
+ private:
+  std::optional<Position> position_at(double seconds) const;
+
+  std::map<double, Position> positions_;
+  std::set<double> times_without_fix_;
+  std::map<double, double> clock_offsets_;  ///< the clock's reading less the video's time
+  bool clock_is_utc_ = false;
+  std::vector<std::string> problems_;
+  std::size_t problem_count_ = 0;
+};
+
+}  // namespace framepipe::telemetry

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "decode/telemetry/flight_log.h"
+
+/// DJI's telemetry, which is written as subtitles. A bad line costs only its own cue.
+namespace framepipe::telemetry {
+
+/// A .SRT file. A cue's time is its start or, in a file with no timing lines, its clock's lead over
+/// the first cue's.
+FlightLog parse_srt(std::string_view bytes);
+
+/// The text of each cue of a subtitle track.
+FlightLog parse_subtitles(std::span<const Payload> cues);
+
+}  // namespace framepipe::telemetry

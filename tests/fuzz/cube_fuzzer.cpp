@@ -1,0 +1,20 @@
+#include <cstdint>
+#include <cstdlib>
+
+#include "core/error.h"
+#include "kernels/lut/cube.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace framepipe;
+  try {
+    const Cube cube = parse_cube({reinterpret_cast<const char*>(data), size}, "fuzz.cube");
+    // The kernel indexes the tables by their sizes alone.
+    const int side = cube.lattice.size;
+    if (std::ssize(cube.curves.colors) != cube.curves.size ||
+        std::ssize(cube.lattice.colors) != side * side * side)
+      std::abort();
+  } catch (const UsageError&) {
+    return 0;
+  }
+  return 0;
+}

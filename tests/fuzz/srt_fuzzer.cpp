@@ -1,0 +1,10 @@
+#include "decode/telemetry/srt.h"
+#include "tests/fuzz/flight_log_check.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace framepipe;
+  const telemetry::Payload cue{0, 1, {data, data + size}};
+  test::abort_unless_sane(telemetry::parse_srt(cue.bytes));
+  test::abort_unless_sane(telemetry::parse_subtitles({&cue, 1}));
+  return 0;
+}

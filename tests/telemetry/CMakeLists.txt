@@ -1,0 +1,1 @@
+framepipe_test(telemetry framepipe_decode)
