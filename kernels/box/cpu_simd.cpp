@@ -109,7 +109,6 @@ class BoxKernel final : public PlaneKernel {
   void store_means(const std::uint32_t* totals, Sample* row) const {
     const int window = window_;
     const int area = area_;
-    const int max_value = spec_.plane.max_value();
     const float reciprocal = 1.0F / static_cast<float>(area);
     for_each_vector<std::int32_t>(width(), [=](auto d, int x) HWY_ATTR {
       const hn::RebindToUnsigned<decltype(d)> du;
@@ -119,7 +118,7 @@ class BoxKernel final : public PlaneKernel {
       const auto floor = hn::ConvertTo(d, hn::Mul(hn::ConvertTo(df, sum), hn::Set(df, reciprocal)));
       const auto remainder = hn::Sub(sum, hn::Mul(floor, hn::Set(d, area)));
       const auto minus_carry = hn::VecFromMask(d, hn::Gt(remainder, hn::Set(d, area / 2)));
-      store_samples(d, hn::Sub(floor, minus_carry), max_value, row + x);
+      store_low_bits(d, hn::Sub(floor, minus_carry), row + x);
     });
   }
 

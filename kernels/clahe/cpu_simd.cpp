@@ -1,6 +1,8 @@
 // Between the centres of four tiles lies a cell in which every sample blends the same four tables.
-// At 8 bits their entries are packed in one word, so that a single gather fetches them all.
+// Their entries are interleaved, so that one load fetches all four. Fetching is a scalar pass of
+// its own: gathers are microcoded on many processors, and stall the arithmetic that follows them.
 #include <array>
+#include <cstring>
 #include <vector>
 
 #include "kernels/clahe/clahe.h"
@@ -53,13 +55,26 @@ HWY_INLINE hn::Vec<D> above_black(D d, const Sample* samples, CodeRange range) {
   return hn::Sub(hn::Min(hn::Max(load_samples(d, samples), lo), hn::Set(d, range.hi)), lo);
 }
 
-/// A cell's four tables, laid out for gathers.
+/// Samples that are blended at a time.
+constexpr int kRun = 256;
+
+template <int kShift, int kMask, typename V>
+HWY_INLINE auto field(V words) {
+  const hn::DFromV<V> d;
+  return hn::ConvertTo(hn::Rebind<float, decltype(d)>(),
+                       hn::And(hn::ShiftRight<kShift>(words), hn::Set(d, kMask)));
+}
+
+/// A cell's four tables. `fetch` reads what a run of samples needs, and `unpack` then gives each
+/// table's results for a vector of them.
 template <typename Sample>
 class CellTables;
 
 template <>
 class CellTables<std::uint8_t> {
  public:
+  using Fetched = std::array<std::int32_t, kRun>;
+
   CellTables(const ClaheSpec& spec, const Corners& corners) {
     for (int value = 0; value < kTableSize; ++value) {
       const int bin = std::clamp(value, spec.range.lo, spec.range.hi) - spec.range.lo;
@@ -70,15 +85,18 @@ class CellTables<std::uint8_t> {
     }
   }
 
+  void fetch(const std::uint8_t* samples, int count, Fetched& fetched) const {
+#pragma GCC unroll 8
+    for (int x = 0; x < count; ++x) fetched[x] = words_[samples[x]];
+  }
+
   template <typename D>
-  HWY_INLINE void look_up(D d, const std::uint8_t* samples, hn::Vec<D> (&results)[4]) const {
-    const hn::RebindToSigned<D> di;
-    const auto words = hn::GatherIndex(di, words_.data(), load_samples(di, samples));
-    const auto byte = hn::Set(di, 0xFF);
-    results[0] = hn::ConvertTo(d, hn::And(words, byte));
-    results[1] = hn::ConvertTo(d, hn::And(hn::ShiftRight<8>(words), byte));
-    results[2] = hn::ConvertTo(d, hn::And(hn::ShiftRight<16>(words), byte));
-    results[3] = hn::ConvertTo(d, hn::And(hn::ShiftRight<24>(words), byte));
+  static HWY_INLINE void unpack(D /*d*/, const Fetched& fetched, int x, hn::Vec<D> (&results)[4]) {
+    const auto words = hn::LoadU(hn::RebindToSigned<D>(), fetched.data() + x);
+    results[0] = field<0, 0xFF>(words);
+    results[1] = field<8, 0xFF>(words);
+    results[2] = field<16, 0xFF>(words);
+    results[3] = field<24, 0xFF>(words);
   }
 
  private:
@@ -88,40 +106,72 @@ class CellTables<std::uint8_t> {
 template <>
 class CellTables<std::uint16_t> {
  public:
+  struct Fetched {
+    std::array<std::int32_t, 4 * kRun> pairs;
+    std::array<std::int32_t, kRun> bins;
+    std::array<float, kRun> shares;  ///< of the step to the next bin
+  };
+
   CellTables(const ClaheSpec& spec, const Corners& corners)
-      : range_(spec.range),
-        shift_(spec.bin_shift()),
-        step_(1.0F / static_cast<float>(1 << shift_)) {
-    for (int corner = 0; corner < 4; ++corner) {
-      for (int bin = 0; bin < kTableSize; ++bin) {
+      : range_(spec.range), shift_(spec.bin_shift()) {
+    for (int bin = 0; bin < kTableSize; ++bin) {
+      for (int corner = 0; corner < 4; ++corner) {
         const std::uint32_t next = corners[corner][std::min(bin + 1, kTableSize - 1)];
-        pairs_[corner][bin] = static_cast<std::int32_t>(next << 16 | corners[corner][bin]);
+        pairs_[bin][corner] = static_cast<std::int32_t>(next << 16 | corners[corner][bin]);
       }
     }
   }
 
-  template <typename D>
-  HWY_INLINE void look_up(D d, const std::uint16_t* samples, hn::Vec<D> (&results)[4]) const {
-    const hn::RebindToSigned<D> di;
-    const auto values = above_black(di, samples, range_);
-    const auto bins = hn::ShiftRightSame(values, shift_);
-    const auto low_bits = hn::And(values, hn::Set(di, (1 << shift_) - 1));
-    const auto share = hn::Mul(hn::ConvertTo(d, low_bits), hn::Set(d, step_));
-    const auto half = hn::Set(di, 0xFFFF);
+  void fetch(const std::uint16_t* samples, int count, Fetched& fetched) const {
+    const CodeRange range = range_;
+    const int shift = shift_;
+    const float step = 1.0F / static_cast<float>(1 << shift);
+    for_each_vector<std::int32_t>(count, [=, &fetched](auto d, int x) HWY_ATTR {
+      const hn::Rebind<float, decltype(d)> df;
+      const auto values = above_black(d, samples + x, range);
+      const auto low_bits = hn::ConvertTo(df, hn::And(values, hn::Set(d, (1 << shift) - 1)));
+      hn::StoreU(hn::ShiftRightSame(values, shift), d, fetched.bins.data() + x);
+      hn::StoreU(hn::Mul(low_bits, hn::Set(df, step)), df, fetched.shares.data() + x);
+    });
 #pragma GCC unroll 4
-    for (int corner = 0; corner < 4; ++corner) {
-      const auto pairs = hn::GatherIndex(di, pairs_[corner].data(), bins);
-      results[corner] = mix(hn::ConvertTo(d, hn::And(pairs, half)),
-                            hn::ConvertTo(d, hn::And(hn::ShiftRight<16>(pairs), half)), share);
-    }
+    for (int x = 0; x < count; ++x)
+      std::memcpy(&fetched.pairs[4 * x], &pairs_[fetched.bins[x]], sizeof pairs_[0]);
+  }
+
+  template <typename D>
+  static HWY_INLINE void unpack(D d, const Fetched& fetched, int x, hn::Vec<D> (&results)[4]) {
+    const hn::RebindToSigned<D> di;
+    hn::Vec<decltype(di)> pairs[4];
+    hn::LoadInterleaved4(di, fetched.pairs.data() + 4 * x, pairs[0], pairs[1], pairs[2], pairs[3]);
+    const auto share = hn::LoadU(d, fetched.shares.data() + x);
+#pragma GCC unroll 4
+    for (int corner = 0; corner < 4; ++corner)
+      results[corner] =
+          mix(field<0, 0xFFFF>(pairs[corner]), field<16, 0xFFFF>(pairs[corner]), share);
   }
 
  private:
   CodeRange range_;
   int shift_;
-  float step_;
-  std::array<std::array<std::int32_t, kTableSize>, 4> pairs_;  ///< a bin's entry and the next one's
+  /// For each bin and corner, the bin's entry and the next one's.
+  std::array<std::array<std::int32_t, 4>, kTableSize> pairs_;
 };
+
+/// `count` is at most kRun.
+template <typename Sample>
+void blend_run(const CellTables<Sample>& cell, const Sample* samples, int count,
+               const float* column_weights, float row_weight, Sample* blended) {
+  typename CellTables<Sample>::Fetched fetched;
+  cell.fetch(samples, count, fetched);
+  for_each_vector<float>(count, [=, &fetched](auto d, int x) HWY_ATTR {
+    hn::Vec<decltype(d)> results[4];
+    CellTables<Sample>::unpack(d, fetched, x, results);
+    const auto share = hn::LoadU(d, column_weights + x);
+    const auto top = mix(results[0], results[1], share);
+    const auto bottom = mix(results[2], results[3], share);
+    store_rounded(d, mix(top, bottom, hn::Set(d, row_weight)), blended + x);
+  });
+}
 
 template <typename Sample>
 class ClaheKernel final : public ToneKernel {
@@ -153,17 +203,13 @@ class ClaheKernel final : public ToneKernel {
       for (int row = down_.cell_at(band.y); row <= down_.cell_at(end - 1); ++row) {
         const int top = std::max(down_.begin(row), band.y);
         const int bottom = std::min(down_.begin(row + 1), end);
-        for (int column = 0; column <= across_.cell_at(luma.width - 1); ++column) {
-          const int left = across_.begin(column);
-          blend(luma, {band.frame, left, top, across_.begin(column + 1) - left, bottom - top},
-                corners(tables, band.frame, column, row), output);
-        }
+        blend(luma, {band.frame, 0, top, luma.width, bottom - top}, tables, output);
       }
     });
   }
 
  private:
-  static constexpr int kBandHeight = 32;
+  static constexpr int kBandHeight = 64;
 
   std::size_t table_offset(std::size_t frame, int tile_x, int tile_y) const {
     return ((frame * spec_.tiles_y + tile_y) * spec_.tiles_x + tile_x) * kTableSize;
@@ -181,29 +227,41 @@ class ClaheKernel final : public ToneKernel {
 
   /// The histogram of a tile, which may reach into the padding.
   std::array<int, kTableSize> count(const Plane& luma, const Tile& tile) const {
-    const CodeRange range = spec_.range;
-    const int shift = spec_.bin_shift();
     const int inside = std::clamp(luma.width - tile.x, 0, tile.width);
+    const int first = std::min(tile.x, luma.width);
+    const auto row = [&](int y) {
+      return luma.row<const Sample>(tile.frame, reflect_index(y, luma.height));
+    };
     auto* const bins = workspace<std::uint8_t>(tile.width);
     ByteHistogram histogram;
     for (int y = tile.y; y < tile.y + tile.height; ++y) {
-      const Sample* row = luma.row<Sample>(tile.frame, reflect_index(y, luma.height));
-      const Sample* samples = row + std::min(tile.x, luma.width);
-      for_each_vector<std::int32_t>(inside, [=](auto d, int x) HWY_ATTR {
-        const hn::Rebind<std::uint8_t, decltype(d)> bytes;
-        hn::StoreU(
-            hn::DemoteTo(bytes, hn::ShiftRightSame(above_black(d, samples + x, range), shift)),
-            bytes, bins + x);
-      });
-      for (int x = inside; x < tile.width; ++x) {
-        const int sample = row[reflect_index(tile.x + x, luma.width)];
-        bins[x] = (std::clamp(sample, range.lo, range.hi) - range.lo) >> shift;
-      }
-      histogram.add(bins, tile.width);
+      prefetch(row(y + 2) + first, inside);
+      count_samples(row(y) + first, inside, bins, histogram);
+      for (int x = tile.x + inside; x < tile.x + tile.width; ++x)
+        count_samples(row(y) + reflect_index(x, luma.width), 1, bins, histogram);
     }
-    std::array<int, kTableSize> counts;
-    for (int bin = 0; bin < kTableSize; ++bin) counts[bin] = static_cast<int>(histogram[bin]);
+    const CodeRange range = spec_.range;
+    std::array<int, kTableSize> counts{};
+    for (int i = 0; i < kTableSize; ++i) {
+      const int bin = sizeof(Sample) == 1 ? std::clamp(i, range.lo, range.hi) - range.lo : i;
+      counts[bin] += static_cast<int>(histogram[i]);
+    }
     return counts;
+  }
+
+  /// Bytes are counted as they are, and deeper samples by their bins.
+  void count_samples(const Sample* samples, int count, [[maybe_unused]] std::uint8_t* bins,
+                     ByteHistogram& histogram) const {
+    if constexpr (sizeof(Sample) == 1) {
+      histogram.add(samples, count);
+    } else {
+      const CodeRange range = spec_.range;
+      const int shift = spec_.bin_shift();
+      for_each_vector<std::int32_t>(count, [=](auto d, int x) HWY_ATTR {
+        store_low_bits(d, hn::ShiftRightSame(above_black(d, samples + x, range), shift), bins + x);
+      });
+      histogram.add(bins, count);
+    }
   }
 
   void make_table(const std::array<int, kTableSize>& counts, std::uint16_t* table) const {
@@ -219,24 +277,25 @@ class ClaheKernel final : public ToneKernel {
     }
   }
 
-  /// `part` lies within one cell.
-  void blend(const Plane& luma, const Tile& part, const Corners& tables,
+  /// `band` lies within one row of cells.
+  void blend(const Plane& luma, const Tile& band, const std::uint16_t* tables,
              const Plane& output) const {
-    const CellTables<Sample> cell(spec_, tables);
-    const float* column_weights = column_weights_.data() + part.x;
-    const int max_value = spec_.plane.max_value();
-    for (int y = part.y; y < part.y + part.height; ++y) {
-      const Sample* samples = luma.row<Sample>(part.frame, y) + part.x;
-      Sample* blended = output.row<Sample>(part.frame, y) + part.x;
+    const int columns = across_.cell_at(luma.width - 1) + 1;
+    auto* const cells = workspace<CellTables<Sample>>(columns);
+    for (int column = 0; column < columns; ++column)
+      std::construct_at(cells + column, spec_,
+                        corners(tables, band.frame, column, down_.cell_at(band.y)));
+
+    for (int y = band.y; y < band.y + band.height; ++y) {
+      const Sample* samples = luma.row<Sample>(band.frame, y);
+      auto* const blended = output.row<Sample>(band.frame, y);
       const float row_weight = down_.weight(y);
-      for_each_vector<float>(part.width, [=, &cell](auto d, int x) HWY_ATTR {
-        hn::Vec<decltype(d)> results[4];
-        cell.look_up(d, samples + x, results);
-        const auto share = hn::LoadU(d, column_weights + x);
-        const auto top = mix(results[0], results[1], share);
-        const auto bottom = mix(results[2], results[3], share);
-        store_samples(d, mix(top, bottom, hn::Set(d, row_weight)), max_value, blended + x);
-      });
+      for (int column = 0; column < columns; ++column) {
+        const int end = across_.begin(column + 1);
+        for (int x = across_.begin(column); x < end; x += kRun)
+          blend_run(cells[column], samples + x, std::min(kRun, end - x), &column_weights_[x],
+                    row_weight, blended + x);
+      }
     }
   }
 

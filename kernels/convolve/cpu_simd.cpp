@@ -44,10 +44,11 @@ class ConvolveKernel final : public PlaneKernel {
                     tile.height + 2 * halo_y_};
     Real* const sums = workspace<Real>(pitch_ * (1 + area.height));
     Real* const widened = sums + pitch_;
-    load_tile(input, plane_, area, widened, pitch_);
+    for (int y = 0; y < area.height; ++y)
+      load_tile_row(input, plane_, area, y, widened + y * pitch_);
     for (int y = 0; y < tile.height; ++y) {
       const Real* source = widened + (halo_y_ + y) * pitch_ + halo_x_;
-      filter_row<Real>(source, taps_, tile.width, sums);
+      for (int x = 0; x < tile.width; x += kBlock<Real>) weighted_sums(source + x, taps_, sums + x);
       finish_.store(sums, source, output, tile, y);
     }
   }

@@ -65,26 +65,54 @@ int tile_pitch(int count) {
   return (ceil_div(count + kBlock<Real>, kUnit) | 1) * kUnit;
 }
 
-/// Widens `area`, which may reach beyond the plane.
-template <typename Real>
-void load_tile(const Plane& input, const PlaneTraits& plane, const Tile& area, Real* values,
-               int pitch) {
-  for (int i = 0; i < area.height; ++i, values += pitch) {
-    const int y = border_index(area.y + i, input.height, plane.border);
-    if (y < 0) {
-      std::fill_n(values, area.width, static_cast<Real>(plane.outside));
-    } else {
-      on_integer_type(input.type, [&]<typename Sample>(Sample) {
-        load_row(input.row<const Sample>(area.frame, y), input.width, area.x, area.width,
-                 plane.border, plane.outside, values);
-      });
-    }
-  }
+/// Widens `count` samples of `row`, from column `first` on, which may lie beyond either end.
+template <typename Sample, typename T>
+void load_with_border(const Sample* row, const PlaneTraits& plane, int first, int count,
+                      T* values) {
+  const int width = plane.shape.width;
+  const int begin = std::clamp(-first, 0, count);
+  const int end = std::clamp(width - first, begin, count);
+  load_row(row + std::clamp(first, 0, width), end - begin, values + begin);
+  const auto load_beyond = [&](int i) {
+    const int x = border_index(first + i, width, plane.border);
+    values[i] = static_cast<T>(x < 0 ? plane.outside : row[x]);
+  };
+  for (int i = 0; i < begin; ++i) load_beyond(i);
+  for (int i = end; i < count; ++i) load_beyond(i);
 }
 
-/// One block of sums.
+/// Starts to fetch as much of the `y`th row of `tile` as lies within `plane`. GCC drops a call that
+/// only prefetches, unless it is inlined.
+HWY_INLINE void prefetch_row(const Plane& plane, const Tile& tile, int y) {
+  if (y >= tile.height || tile.y + y < 0 || tile.y + y >= plane.height) return;
+  const int first = std::max(tile.x, 0);
+  const int count = std::min(tile.x + tile.width, plane.width) - first;
+  prefetch(plane.row<std::byte>(tile.frame, tile.y + y) + first * size_of(plane.type),
+           count * size_of(plane.type));
+}
+
+/// Widens the `y`th row of `area`, which may reach beyond the plane.
+template <typename T>
+void load_tile_row(const Plane& input, const PlaneTraits& plane, const Tile& area, int y,
+                   T* values) {
+  prefetch_row(input, area, y + 2);
+  // The last block runs over. Stale bytes there could read as denormals, which are slow.
+  std::fill_n(values + area.width, kBlock<T>, T{});
+  const int source = border_index(area.y + y, input.height, plane.border);
+  if (source < 0) {
+    std::fill_n(values, area.width, static_cast<T>(plane.outside));
+    return;
+  }
+  on_integer_type(input.type, [&]<typename Sample>(Sample) {
+    load_with_border(input.row<const Sample>(area.frame, source), plane, area.x, area.width,
+                     values);
+  });
+}
+
+/// One block of sums. Inlined, GCC computes each load's address on its own.
 template <typename Real>
-HWY_INLINE void weighted_sums(const Real* source, std::span<const Tap<Real>> taps, Real* sums) {
+HWY_NOINLINE void weighted_sums(const Real* source, const std::vector<Tap<Real>>& taps,
+                                Real* sums) {
   const hn::ScalableTag<Real> d;
   hn::Vec<decltype(d)> sum[kAccumulators];
 #pragma GCC unroll 8
@@ -100,12 +128,6 @@ HWY_INLINE void weighted_sums(const Real* source, std::span<const Tap<Real>> tap
   for (int i = 0; i < kAccumulators; ++i) hn::StoreU(sum[i], d, sums + i * kLanes<Real>);
 }
 
-/// `count` sums, rounded up to whole blocks.
-template <typename Real>
-void filter_row(const Real* source, std::span<const Tap<Real>> taps, int count, Real* sums) {
-  for (int x = 0; x < count; x += kBlock<Real>) weighted_sums(source + x, taps, sums + x);
-}
-
 /// Turns sums into `sum / divisor + input_gain * input + offset`.
 template <typename Real>
 struct Finish {
@@ -117,6 +139,7 @@ struct Finish {
   /// Writes the `y`th row of `tile`.
   void store(const Real* sums, const Real* input, const Plane& output, const Tile& tile,
              int y) const {
+    prefetch_row(output, tile, y + 1);
     on_integer_type(output.type, [&]<typename Sample>(Sample) {
       store(sums, input, tile.width, output.row<Sample>(tile.frame, tile.y + y) + tile.x);
     });

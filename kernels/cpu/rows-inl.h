@@ -6,10 +6,12 @@
 #define FRAMEPIPE_KERNELS_CPU_ROWS_INL_H
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "kernels/plane_kernel.h"
@@ -33,57 +35,62 @@ HWY_INLINE void for_each_vector(int count, const Body& body) {
   }
 }
 
-/// Samples as lanes of int32, float or double.
+/// Samples as lanes of a type that can hold them.
 template <typename D, typename Sample>
 HWY_INLINE hn::Vec<D> load_samples(D d, const Sample* samples) {
   using T = hn::TFromD<D>;
-  if constexpr (std::is_same_v<T, Sample>) {
-    return hn::LoadU(d, samples);
+  if constexpr (std::is_same_v<T, float>) {
+    return hn::ConvertTo(d, load_samples(hn::RebindToSigned<D>(), samples));
+  } else if constexpr (std::is_same_v<T, double>) {
+    return hn::PromoteTo(d, load_samples(hn::Rebind<std::int32_t, D>(), samples));
+  } else if constexpr (sizeof(T) == sizeof(Sample)) {
+    return hn::BitCast(d, hn::LoadU(hn::Rebind<Sample, D>(), samples));
   } else {
-    const auto whole =
-        hn::PromoteTo(hn::Rebind<std::int32_t, D>(), hn::LoadU(hn::Rebind<Sample, D>(), samples));
-    if constexpr (std::is_same_v<T, float>) {
-      return hn::ConvertTo(d, whole);
-    } else if constexpr (std::is_same_v<T, double>) {
-      return hn::PromoteTo(d, whole);
-    } else {
-      return whole;
-    }
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<Sample, D>(), samples));
   }
 }
 
-/// Lanes of int32, float or double as samples: rounded (ties to even) and saturated.
+/// Stores each lane's low bits.
+template <typename D, typename Sample>
+HWY_INLINE void store_low_bits(D /*d*/, hn::Vec<D> values, Sample* samples) {
+  const hn::Rebind<Sample, D> narrow;
+  const auto bits = hn::BitCast(hn::RebindToUnsigned<D>(), values);
+  if constexpr (sizeof(hn::TFromD<D>) == sizeof(Sample)) {
+    hn::StoreU(bits, narrow, samples);
+  } else {
+    hn::StoreU(hn::TruncateTo(narrow, bits), narrow, samples);
+  }
+}
+
+/// Lanes that lie within the samples' range, rounded (ties to even).
+template <typename D, typename Sample>
+HWY_INLINE void store_rounded(D d, hn::Vec<D> values, Sample* samples) {
+  using T = hn::TFromD<D>;
+  if constexpr (std::is_floating_point_v<T>) {
+    // At this size there is no room for a fraction, so the low bits are the rounded value.
+    values = hn::Add(values, hn::Set(d, 1 / std::numeric_limits<T>::epsilon()));
+  }
+  store_low_bits(d, values, samples);
+}
+
+/// Lanes of any signed type as samples: rounded and saturated.
 template <typename D, typename Sample>
 HWY_INLINE void store_samples(D d, hn::Vec<D> values, int max_value, Sample* samples) {
-  using T = hn::TFromD<D>;
-  const hn::Rebind<Sample, D> narrow;
-  const auto clamped = hn::Min(hn::Max(values, hn::Zero(d)), hn::Set(d, static_cast<T>(max_value)));
-  if constexpr (std::is_same_v<T, float>) {
-    hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(clamped)), narrow, samples);
-  } else if constexpr (std::is_same_v<T, double>) {
-    const auto whole = hn::DemoteTo(hn::Rebind<std::int32_t, D>(), hn::Round(clamped));
-    hn::StoreU(hn::DemoteTo(narrow, whole), narrow, samples);
-  } else {
-    hn::StoreU(hn::DemoteTo(narrow, clamped), narrow, samples);
-  }
+  const auto most = hn::Set(d, static_cast<hn::TFromD<D>>(max_value));
+  store_rounded(d, hn::Min(hn::Max(values, hn::Zero(d)), most), samples);
 }
 
-/// Widens `count` samples of `row`, from column `first` on, which may lie beyond either end.
+/// Starts to fetch memory that the processor would not foresee, such as a tile's next row.
+template <typename T>
+HWY_INLINE void prefetch(const T* values, int count) {
+  constexpr int kCacheLine = 64;
+  for (int i = 0; i < count; i += kCacheLine / sizeof(T)) hwy::Prefetch(values + i);
+}
+
 template <typename Sample, typename T>
-void load_row(const Sample* row, int width, int first, int count, Border border, int outside,
-              T* values) {
-  const int begin = std::clamp(-first, 0, count);
-  const int end = std::clamp(width - first, begin, count);
-  const Sample* inside = row + std::clamp(first, 0, width);
-  for_each_vector<T>(end - begin, [=](auto d, int x) HWY_ATTR {
-    hn::StoreU(load_samples(d, inside + x), d, values + begin + x);
-  });
-  const auto load_beyond = [=](int i) {
-    const int x = border_index(first + i, width, border);
-    values[i] = x < 0 ? static_cast<T>(outside) : static_cast<T>(row[x]);
-  };
-  for (int i = 0; i < begin; ++i) load_beyond(i);
-  for (int i = end; i < count; ++i) load_beyond(i);
+void load_row(const Sample* row, int count, T* values) {
+  for_each_vector<T>(
+      count, [=](auto d, int x) HWY_ATTR { hn::StoreU(load_samples(d, row + x), d, values + x); });
 }
 
 template <typename T, typename Sample>

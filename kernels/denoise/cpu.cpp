@@ -1,6 +1,6 @@
 // The forward transform sums each band's energy as it writes it, and the inverse shrinks
 // coefficients as it reads them. Only the median needs passes of its own.
-#include <array>
+#include <algorithm>
 #include <bit>
 #include <mutex>
 
@@ -11,21 +11,24 @@
 namespace framepipe {
 namespace {
 
+constexpr int kDigitBits = 16;
+constexpr std::uint32_t kDigits = 1U << kDigitBits;
+
 /// The magnitude that has `rank` smaller ones in `band`. Magnitudes sort as their bits do, so each
-/// pass counts the values that match so far and settles one more digit.
-float magnitude_of_rank(ThreadPool& threads, const Plane& band, std::uint32_t rank) {
-  constexpr int kDigitBits = 11;
-  constexpr std::uint32_t kDigits = 1U << kDigitBits;
-  constexpr int kLeastBandHeight = 16;
-  using Counts = std::array<std::uint32_t, kDigits>;
+/// pass counts the values that match so far and settles one more digit. `counts` has room for
+/// kDigits.
+float magnitude_of_rank(ThreadPool& threads, const Plane& band, std::uint32_t rank,
+                        std::uint32_t* counts) {
+  constexpr int kLeastBandHeight = 64;
 
   std::uint32_t settled = 0;
-  for (int shift = 2 * kDigitBits; shift >= 0; shift -= kDigitBits) {
+  for (const int shift : {kDigitBits, 0}) {
     settled <<= kDigitBits;
-    Counts counts{};
+    std::fill_n(counts, kDigits, 0);
     std::mutex merging;
     for_each_band(threads, band, kLeastBandHeight, [&, shift, settled](const Tile& part) {
-      Counts own{};
+      auto* const own = workspace<std::uint32_t>(kDigits);
+      std::fill_n(own, kDigits, 0);
       for (int y = part.y; y < part.y + part.height; ++y) {
         for (const float value : std::span(band.row<float>(0, y), band.width)) {
           const std::uint32_t digit =
@@ -64,7 +67,7 @@ class CpuDenoiseKernel final : public PlaneKernel {
 
   std::size_t scratch_bytes(int /*frames*/) const override {
     return stacked_bytes(shape_, 1) + wavelet_scratch_bytes(transform_) +
-           2 * sizeof(float) * shape_.height;
+           sizeof(float) * 2 * shape_.height + sizeof(std::uint32_t) * kDigits;
   }
 
   void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
@@ -81,6 +84,7 @@ class CpuDenoiseKernel final : public PlaneKernel {
     std::byte* const low_bands = scratch + coefficients.frame_stride;
     auto* const row_energies =
         reinterpret_cast<float*>(low_bands + wavelet_scratch_bytes(transform_));
+    auto* const counts = reinterpret_cast<std::uint32_t*>(row_energies + 2 * shape_.height);
     std::vector<WaveletLevel> levels = wavelet_levels(transform_, input, coefficients, low_bands);
 
     std::vector<Quadrants<float>> energies;
@@ -88,7 +92,7 @@ class CpuDenoiseKernel final : public PlaneKernel {
       split_level(threads, level, row_energies);
       energies.push_back(mean_squares(level.whole.shape(), row_energies));
     }
-    const float noise = spec_.sigma ? *spec_.sigma : estimate_noise(threads, coefficients);
+    const float noise = spec_.sigma ? *spec_.sigma : estimate_noise(threads, coefficients, counts);
 
     levels.front().whole = output;
     for (int i = transform_.levels - 1; i >= 0; --i) {
@@ -102,14 +106,15 @@ class CpuDenoiseKernel final : public PlaneKernel {
     }
   }
 
-  float estimate_noise(ThreadPool& threads, const Plane& coefficients) const {
+  float estimate_noise(ThreadPool& threads, const Plane& coefficients,
+                       std::uint32_t* counts) const {
     Plane diagonal = coefficients.corner(shape_.width / 2, shape_.height / 2);
     const int count = diagonal.width * diagonal.height;
     if (count == 0) return 0;
     diagonal.data =
         reinterpret_cast<std::byte*>(coefficients.row<float>(0, shape_.height - diagonal.height) +
                                      shape_.width - diagonal.width);
-    return noise_from_median(magnitude_of_rank(threads, diagonal, count / 2),
+    return noise_from_median(magnitude_of_rank(threads, diagonal, count / 2, counts),
                              spec_.gains[0].diagonal);
   }
 

@@ -48,13 +48,19 @@ class Lifting {
     constexpr float kReversible[] = {-0.5F, 0.25F};
     const int index = inverse_ ? steps_ - 1 - step : step;
     const float sign = inverse_ ? -1 : 1;
-    const bool rounds = reversible_;
-    const float weight = rounds ? kReversible[index] : kIrreversible[index];
-    const float factor = rounds ? sign : sign * weight;
+    if (reversible_) {
+      const float weight = kReversible[index];
+      for_each_vector<float>(count, [=](auto d, int x) HWY_ATTR {
+        const auto sum = hn::Add(hn::LoadU(d, before + x), hn::LoadU(d, after + x));
+        const auto change = hn::Floor(hn::MulAdd(sum, hn::Set(d, weight), hn::Set(d, 0.5F)));
+        hn::StoreU(hn::MulAdd(change, hn::Set(d, sign), hn::LoadU(d, values + x)), d, values + x);
+      });
+      return;
+    }
+    const float weight = sign * kIrreversible[index];
     for_each_vector<float>(count, [=](auto d, int x) HWY_ATTR {
-      auto change = hn::Add(hn::LoadU(d, before + x), hn::LoadU(d, after + x));
-      if (rounds) change = hn::Floor(hn::MulAdd(change, hn::Set(d, weight), hn::Set(d, 0.5F)));
-      hn::StoreU(hn::MulAdd(change, hn::Set(d, factor), hn::LoadU(d, values + x)), d, values + x);
+      const auto sum = hn::Add(hn::LoadU(d, before + x), hn::LoadU(d, after + x));
+      hn::StoreU(hn::MulAdd(sum, hn::Set(d, weight), hn::LoadU(d, values + x)), d, values + x);
     });
   }
 
@@ -102,7 +108,10 @@ class LevelBand {
         along_(level.wavelet, width_, inverse),
         down_(level.wavelet, level.whole.height, inverse),
         ring_(workspace<float>((kRingRows + 2) * pitch_) + kMargin),
-        halves_{ring_ + kRingRows * pitch_, ring_ + (kRingRows + 1) * pitch_} {}
+        halves_{ring_ + kRingRows * pitch_, ring_ + (kRingRows + 1) * pitch_} {
+    // Stale bytes in the margins could read as denormals, which are slow.
+    std::fill_n(ring_ - kMargin, (kRingRows + 2) * pitch_, 0.0F);
+  }
 
   void split(float* row_energies) const {
     const auto finish = [&](int y, const float* row) {
@@ -170,11 +179,11 @@ class LevelBand {
       for (const int x : {-i, width_ - 1 + i}) sample(x) = sample(reflect_index(x, width_));
     }
     for (int step = 0; step < along_.steps(); ++step) {
-      // Each step spoils the outermost sample that is left.
-      const int parity = along_.changes_odd(step) ? 1 : 0;
-      const int reach = along_.steps() - 1 - step;
-      const int first = -reach + ((reach + parity) & 1);
-      const int count = (width_ + reach - first + 1) / 2;
+      // Whole aligned vectors, from before the row to past it. Each step spoils one more of the
+      // outermost samples, and those beyond them mean nothing.
+      const int first = -2 * kLanes<float> * ceil_div(kReach / 2, kLanes<float>) +
+                        (along_.changes_odd(step) ? 1 : 0);
+      const int count = round_up((width_ + kReach - first) / 2, kLanes<float>);
       along_.lift(step, &sample(first - 1), &sample(first + 1), count, &sample(first));
     }
   }
@@ -205,7 +214,7 @@ class LevelBand {
       return;
     }
     on_integer_type(whole.type, [&]<typename Sample>(Sample) {
-      load_row(whole.row<const Sample>(0, y), width_, 0, width_, Border::kReflect, 0, row);
+      load_row(whole.row<const Sample>(0, y), width_, row);
     });
   }
 
