@@ -38,10 +38,11 @@ std::unique_ptr<Encoder> open_image_encoder(const SinkSetup& setup, const ImageT
     log::warn("{}: HDR is not tone-mapped, so the images will look flat; add a `lut` stage",
               setup.path.string());
   }
-  // One photo is done before the GPU's encoder has started, and FFmpeg's keeps its ICC profile.
+  // One photo is done before nvJPEG has started; and only FFmpeg writes an ICC profile or an
+  // aspect.
   const bool is_set = static_cast<bool>(setup.image_path);
   return open_encoder({.codec = &codec,
-                       .may_use_gpu = is_set,
+                       .may_use_gpu = is_set && format.sample_aspect.value() == 1,
                        .settings = setup.settings,
                        .format = format,
                        .threads = is_set ? setup.threads : 1},

@@ -13,29 +13,6 @@
 namespace framepipe {
 namespace {
 
-void describe_frames(AVCodecContext& context, const EncoderRequest& request) {
-  const FrameFormat& format = request.format;
-  context.width = format.width;
-  context.height = format.height;
-  context.sample_aspect_ratio = av::to_av(format.sample_aspect);
-  context.colorspace = static_cast<AVColorSpace>(format.color.matrix);
-  context.color_primaries = static_cast<AVColorPrimaries>(format.color.primaries);
-  context.color_trc = static_cast<AVColorTransferCharacteristic>(format.color.transfer);
-  context.color_range = format.color.full_range ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
-  context.chroma_sample_location = static_cast<AVChromaLocation>(format.color.chroma_location);
-
-  constexpr int kLargestRateTerm = 65535;  // MPEG-4's limit
-  av_reduce(&context.framerate.num, &context.framerate.den, request.frame_rate.num,
-            request.frame_rate.den, kLargestRateTerm);
-  context.time_base = av_inv_q(context.framerate);
-
-  if (format.field_order == FieldOrder::kProgressive) return;
-  const AVCodecID codec = context.codec_id;
-  if (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_PRORES || codec == AV_CODEC_ID_MPEG2VIDEO) {
-    context.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
-  }
-}
-
 /// Most of a decoded frame's side data describes the old bitstream, or pixels that have changed.
 bool still_applies(AVFrameSideDataType type, const FrameFormat& format) {
   switch (type) {
@@ -61,6 +38,29 @@ void carry_side_data(const AVFrame& from, AVFrame& to, const FrameFormat& format
 }
 
 }  // namespace
+
+void describe_frames(AVCodecContext& context, const EncoderRequest& request) {
+  const FrameFormat& format = request.format;
+  context.width = format.width;
+  context.height = format.height;
+  context.sample_aspect_ratio = av::to_av(format.sample_aspect);
+  context.colorspace = static_cast<AVColorSpace>(format.color.matrix);
+  context.color_primaries = static_cast<AVColorPrimaries>(format.color.primaries);
+  context.color_trc = static_cast<AVColorTransferCharacteristic>(format.color.transfer);
+  context.color_range = format.color.full_range ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+  context.chroma_sample_location = static_cast<AVChromaLocation>(format.color.chroma_location);
+
+  constexpr int kLargestRateTerm = 65535;  // MPEG-4's limit
+  av_reduce(&context.framerate.num, &context.framerate.den, request.frame_rate.num,
+            request.frame_rate.den, kLargestRateTerm);
+  context.time_base = av_inv_q(context.framerate);
+
+  if (format.field_order == FieldOrder::kProgressive) return;
+  const AVCodecID codec = context.codec_id;
+  if (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_PRORES || codec == AV_CODEC_ID_MPEG2VIDEO) {
+    context.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+  }
+}
 
 FfmpegEncoder::FfmpegEncoder(const EncoderRequest& request, std::unique_ptr<FrameFeed> feed)
     : format_(request.format),

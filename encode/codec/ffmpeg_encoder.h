@@ -23,6 +23,9 @@ class FrameFeed {
   virtual av::Frame load(const Batch& batch, int index) = 0;
 };
 
+/// Sets the size, colour, aspect and rate of the request's frames.
+void describe_frames(AVCodecContext& context, const EncoderRequest& request);
+
 /// Any encoder of FFmpeg's.
 ///
 /// The encoder sees frame numbers for timestamps, since some take only standard rates and most drop

@@ -107,7 +107,7 @@ class Tuner {
   void mjpeg() {
     set("huffman", "default");  // optimal tables take a second pass, for a few percent
     set_fixed_quantizer(kUnitJpegQuantizer);
-    set_jpeg_tables(context_, request_.settings.quality.value_or(kDefaultJpegQuality));
+    set_jpeg_tables(context_, jpeg_quality(request_.settings));
   }
 
   void prores() {

@@ -11,7 +11,8 @@ namespace framepipe {
 
 inline constexpr double kDefaultCrf = 18;
 inline constexpr double kWorstCrf = 51;
-inline constexpr int kDefaultJpegQuality = 90;
+
+inline int jpeg_quality(const EncodeSettings& settings) { return settings.quality.value_or(90); }
 
 /// From 0 for `ultrafast` to 9 for `placebo`. Throws a UsageError for another name.
 int preset_effort(const EncodeSettings& settings);

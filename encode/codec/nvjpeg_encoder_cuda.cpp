@@ -1,0 +1,198 @@
+// A frame's kernels, its copy to the host and the waits between them run one after another, so the
+// frames of a batch are dealt to a few lanes, each with its own thread, stream and encoder state.
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "core/thread_pool.h"
+#include "core/trace.h"
+#include "encode/codec/ffmpeg_encoder.h"
+#include "encode/codec/gpu_encoders.h"
+#include "encode/codec/nvjpeg_library.h"
+#include "encode/codec/tuning.h"
+#include "media/pixel_format.h"
+
+namespace framepipe {
+namespace {
+
+constexpr int kMostLanes = 3;
+constexpr int kShareOfFreeMemory = 8;  // further lanes must fit in an eighth of it
+
+/// Serves nvJPEG from the device, so that its memory is counted and capped with all the rest.
+class NvjpegMemory {
+ public:
+  NvjpegMemory(Device& device, MemorySpace space) : device_(device), space_(space) {}
+
+  static int allocate(void* self, void** address, std::size_t bytes, cudaStream_t /*stream*/) {
+    auto& memory = *static_cast<NvjpegMemory*>(self);
+    try {
+      Buffer buffer = memory.device_.allocate(memory.space_, std::max<std::size_t>(bytes, 1));
+      *address = buffer.get();
+      const std::scoped_lock lock(memory.mutex_);
+      memory.held_[*address] = {std::move(buffer), bytes};
+      return 0;
+    } catch (const std::exception&) {
+      return 1;
+    }
+  }
+
+  static int release(void* self, void* address, std::size_t /*bytes*/, cudaStream_t /*stream*/) {
+    auto& memory = *static_cast<NvjpegMemory*>(self);
+    const std::scoped_lock lock(memory.mutex_);
+    memory.held_.erase(address);  // freeing waits for the GPU's work on it
+    return 0;
+  }
+
+  std::size_t bytes() const {
+    const std::scoped_lock lock(mutex_);
+    std::size_t total = 0;
+    for (const auto& [address, block] : held_) total += block.second;
+    return total;
+  }
+
+ private:
+  Device& device_;
+  MemorySpace space_;
+  mutable std::mutex mutex_;
+  std::map<void*, std::pair<Buffer, std::size_t>> held_;
+};
+
+class NvjpegLane {
+ public:
+  NvjpegLane(nvjpegHandle_t handle, const EncoderRequest& request, Device& device)
+      : handle_(handle),
+        subsampling_(request.format.chroma_shift_y != 0   ? NVJPEG_CSS_420
+                     : request.format.chroma_shift_x != 0 ? NVJPEG_CSS_422
+                                                          : NVJPEG_CSS_444),
+        stream_(device.make_stream()),
+        done_(device.make_event()) {
+    nvjpegEncoderState_t state = nullptr;
+    check_nvjpeg(nvjpeg_.create_state(handle_, &state, stream()), "make an encoder");
+    state_.reset(state);
+    nvjpegEncoderParams_t parameters = nullptr;
+    check_nvjpeg(nvjpeg_.create_parameters(handle_, &parameters, stream()), "make an encoder");
+    parameters_.reset(parameters);
+    check_nvjpeg(nvjpeg_.set_quality(parameters, jpeg_quality(request.settings), stream()),
+                 "set the quality");
+    check_nvjpeg(nvjpeg_.set_subsampling(parameters, subsampling_, stream()),
+                 "set the subsampling");
+  }
+
+  av::Packet encode(const Batch& batch, int index) {
+    const TraceRange range("nvjpeg");
+    nvjpegImage_t image{};
+    for (int plane = 0; plane < 3; ++plane) {
+      image.channel[plane] = batch.planes[plane].row<unsigned char>(index, 0);
+      image.pitch[plane] = batch.planes[plane].pitch;
+    }
+    check_nvjpeg(nvjpeg_.encode_yuv(handle_, state_.get(), parameters_.get(), &image, subsampling_,
+                                    batch.format.width, batch.format.height, stream()),
+                 "encode a frame");
+    stream_->record(*done_);
+    done_->synchronize();  // sleeps, where nvJPEG's own wait would spin
+
+    const std::size_t size = retrieve(nullptr, 0);
+    av::Packet packet = av::make_packet();
+    av::check(av_new_packet(packet.get(), static_cast<int>(size)), "hold a JPEG");
+    av_shrink_packet(packet.get(), static_cast<int>(retrieve(packet->data, size)));
+    packet->pts = packet->dts = batch.frames[index].pts;
+    packet->duration = batch.frames[index].duration;
+    packet->flags = AV_PKT_FLAG_KEY;
+    return packet;
+  }
+
+ private:
+  cudaStream_t stream() const { return static_cast<const CudaStream&>(*stream_).handle(); }
+
+  /// Returns the JPEG's size. With no `target` it does only that.
+  std::size_t retrieve(std::uint8_t* target, std::size_t size) {
+    check_nvjpeg(nvjpeg_.retrieve(handle_, state_.get(), target, &size, stream()), "fetch a frame");
+    stream_->synchronize();
+    return size;
+  }
+
+  const NvjpegLibrary& nvjpeg_ = NvjpegLibrary::get();
+  nvjpegHandle_t handle_;
+  nvjpegChromaSubsampling_t subsampling_;
+  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Event> done_;
+  std::unique_ptr<nvjpegEncoderState, NvjpegDeleter> state_;
+  std::unique_ptr<nvjpegEncoderParams, NvjpegDeleter> parameters_;
+};
+
+class NvjpegEncoder final : public Encoder {
+ public:
+  NvjpegEncoder(const EncoderRequest& request, CudaDevice& device)
+      : format_(request.format),
+        description_(av::make_codec_context(request.codec)),
+        device_memory_(device, MemorySpace::kDevice),
+        pinned_memory_(device, MemorySpace::kHost) {
+    describe_frames(*description_, request);
+    description_->pix_fmt = av::to_pixel_format(format_);
+    description_->bit_rate = 0;
+
+    device.make_current();
+    nvjpegHandle_t handle = nullptr;
+    check_nvjpeg(NvjpegLibrary::get().create(NVJPEG_BACKEND_DEFAULT, &device_allocator_,
+                                             &pinned_allocator_, 0, &handle),
+                 "start");
+    handle_.reset(handle);
+
+    // A lane takes its memory at its first frame, so a trial both proves it and sizes it.
+    const Batch trial = make_trial_batch(format_, device);
+    const std::size_t allowance = device.available_bytes(MemorySpace::kDevice) / kShareOfFreeMemory;
+    const std::size_t most_lanes = std::clamp(request.threads, 1, kMostLanes);
+    do {
+      lanes_.emplace_back(handle, request, device).encode(trial, 0);
+    } while (lanes_.size() < most_lanes &&
+             device_memory_.bytes() / lanes_.size() * (lanes_.size() + 1) <= allowance);
+    threads_.emplace(static_cast<int>(lanes_.size()));
+  }
+
+  std::string name() const override { return "nvjpeg"; }
+  const FrameFormat& format() const override { return format_; }
+  MemorySpace space() const override { return MemorySpace::kDevice; }
+  std::size_t device_bytes() const override { return device_memory_.bytes(); }
+
+  void describe(AVCodecParameters& parameters) const override {
+    av::check(avcodec_parameters_from_context(&parameters, description_.get()),
+              "describe the video");
+  }
+
+  void encode(const Batch& batch, const PacketConsumer& consume) override {
+    std::vector<av::Packet> packets(batch.size());
+    const int lanes = std::min(static_cast<int>(lanes_.size()), batch.size());
+    threads_->parallel_for(lanes, [&](int lane) {
+      for (int index = lane; index < batch.size(); index += lanes) {
+        packets[index] = lanes_[lane].encode(batch, index);
+      }
+    });
+    for (av::Packet& packet : packets) consume(std::move(packet));
+  }
+
+  void flush(const PacketConsumer& /*consume*/) override {}
+
+ private:
+  FrameFormat format_;
+  av::CodecContext description_;  ///< never opened
+  NvjpegMemory device_memory_;
+  NvjpegMemory pinned_memory_;
+  nvjpegDevAllocatorV2_t device_allocator_{NvjpegMemory::allocate, NvjpegMemory::release,
+                                           &device_memory_};
+  nvjpegPinnedAllocatorV2_t pinned_allocator_{NvjpegMemory::allocate, NvjpegMemory::release,
+                                              &pinned_memory_};
+  std::unique_ptr<nvjpegHandle, NvjpegDeleter> handle_;
+  std::vector<NvjpegLane> lanes_;
+  std::optional<ThreadPool> threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> open_nvjpeg(const EncoderRequest& request, CudaDevice& device) {
+  return std::make_unique<NvjpegEncoder>(request, device);
+}
+
+}  // namespace framepipe
