@@ -76,7 +76,8 @@ class Sink {
   /// How many of the format's planes `write` reads. The rest are not downloaded.
   virtual int planes_read() const { return format().plane_count(); }
 
-  /// What the sink itself takes on the GPU.
+  /// What the sink takes on the GPU beyond what it has allocated from the device, and so beyond
+  /// what the device's budget shows.
   virtual std::size_t device_bytes() const { return 0; }
 
   virtual std::string encoder_name() const = 0;

@@ -22,7 +22,7 @@ class Encoder {
   virtual std::string name() const = 0;
   virtual const FrameFormat& format() const = 0;
   virtual MemorySpace space() const = 0;
-  virtual std::size_t device_bytes() const = 0;
+  virtual std::size_t device_bytes() const { return 0; }  ///< as Sink's
   virtual void describe(AVCodecParameters& parameters) const = 0;
 
   /// Keeps no hold on the batch's memory. Its packets may come out of a later call.

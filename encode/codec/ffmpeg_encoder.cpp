@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -78,6 +79,23 @@ FfmpegEncoder::FfmpegEncoder(const EncoderRequest& request, std::unique_ptr<Fram
   }
 }
 
+FfmpegEncoder::~FfmpegEncoder() {
+  // SVT-AV1 1.4 hangs as it closes unless it has been given a frame.
+  if (frames_sent_ > 0 || std::string_view(context_->codec->name) != "libsvtav1") return;
+  const av::Frame frame(av_frame_alloc());
+  const av::Packet packet(av_packet_alloc());
+  if (!frame || !packet) return;
+  frame->format = context_->pix_fmt;
+  frame->width = context_->width;
+  frame->height = context_->height;
+  frame->pts = 0;
+  if (av_frame_get_buffer(frame.get(), 0) < 0) return;
+  std::memset(frame->buf[0]->data, 0, frame->buf[0]->size);
+  avcodec_send_frame(context_.get(), frame.get());
+  avcodec_send_frame(context_.get(), nullptr);
+  while (avcodec_receive_packet(context_.get(), packet.get()) >= 0) continue;
+}
+
 void FfmpegEncoder::describe(AVCodecParameters& parameters) const {
   av::check(avcodec_parameters_from_context(&parameters, context_.get()), "describe the video");
 }
@@ -122,7 +140,11 @@ void FfmpegEncoder::send(const AVFrame* frame, const PacketConsumer& consume) {
 }
 
 void FfmpegEncoder::restore_times(AVPacket& packet) {
-  const std::int64_t decode_number = packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;
+  // Some encoders give no decoding time, and x265 gives a wild one for fewer than three frames.
+  constexpr int kDeepestReordering = 16;
+  const std::int64_t position = packets_received_++;
+  const bool is_plausible = packet.dts <= packet.pts && packet.dts >= position - kDeepestReordering;
+  const std::int64_t decode_number = is_plausible ? packet.dts : std::min(position, packet.pts);
   const auto shown = timings_.find(packet.pts);
   const auto decoded = timings_.lower_bound(decode_number);
   if (shown == timings_.end() || decoded == timings_.end()) {

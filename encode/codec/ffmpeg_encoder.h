@@ -33,6 +33,7 @@ void describe_frames(AVCodecContext& context, const EncoderRequest& request);
 class FfmpegEncoder final : public Encoder {
  public:
   FfmpegEncoder(const EncoderRequest& request, std::unique_ptr<FrameFeed> feed);
+  ~FfmpegEncoder() override;
 
   std::string name() const override { return context_->codec->name; }
   const FrameFormat& format() const override { return format_; }
@@ -57,6 +58,7 @@ class FfmpegEncoder final : public Encoder {
   av::CodecContext context_;
   std::map<std::int64_t, Timing> timings_;  ///< by frame number, while a packet may need them
   std::int64_t frames_sent_ = 0;
+  std::int64_t packets_received_ = 0;
 };
 
 }  // namespace framepipe

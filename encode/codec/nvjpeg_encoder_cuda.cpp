@@ -155,7 +155,6 @@ class NvjpegEncoder final : public Encoder {
   std::string name() const override { return "nvjpeg"; }
   const FrameFormat& format() const override { return format_; }
   MemorySpace space() const override { return MemorySpace::kDevice; }
-  std::size_t device_bytes() const override { return device_memory_.bytes(); }
 
   void describe(AVCodecParameters& parameters) const override {
     av::check(avcodec_parameters_from_context(&parameters, description_.get()),

@@ -76,7 +76,7 @@ class Tuner {
 
   void svt_av1() {
     static std::once_flag quieted;  // it prints its settings on standard error unless told so
-    std::call_once(quieted, [] { ::setenv("SVT_LOG", "1", 0); });
+    std::call_once(quieted, [] { ::setenv("SVT_LOG", "0", 0); });
     set("preset", kSvtPresets[effort_]);
     if (crf_) set("crf", av1_quantizer(63));
     if (!has_whole_machine()) set("svtav1-params", fmt::format("lp={}", request_.threads));

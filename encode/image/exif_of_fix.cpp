@@ -34,9 +34,9 @@ class ExifBuilder {
                 value.size());
   }
 
-  void bytes(ExifIfd directory, int tag, std::initializer_list<std::uint8_t> values) {
-    std::memcpy(add(directory, tag, EXIF_FORMAT_BYTE, values.size()), values.begin(),
-                values.size());
+  void bytes(ExifIfd directory, int tag, std::initializer_list<std::uint8_t> values,
+             ExifFormat format = EXIF_FORMAT_BYTE) {
+    std::memcpy(add(directory, tag, format, values.size()), values.begin(), values.size());
   }
 
   void number(ExifIfd directory, int tag, int value) {
@@ -132,6 +132,7 @@ void add_time(ExifBuilder& exif, const Fix& fix) {
 std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format) {
   if (!fix.position && !fix.unix_seconds) return {};
   ExifBuilder exif;
+  exif.bytes(EXIF_IFD_EXIF, EXIF_TAG_EXIF_VERSION, {'0', '2', '3', '2'}, EXIF_FORMAT_UNDEFINED);
   exif.number(EXIF_IFD_0, EXIF_TAG_ORIENTATION, 1);
   exif.number(EXIF_IFD_EXIF, EXIF_TAG_PIXEL_X_DIMENSION, format.width);
   exif.number(EXIF_IFD_EXIF, EXIF_TAG_PIXEL_Y_DIMENSION, format.height);

@@ -99,6 +99,12 @@ TrackPlan plan_track(const Track& track, const Recording& recording,
   return plan_copy(track);
 }
 
+/// QuickTime's timecode and chapter tracks, whose content travels as a tag and as chapters.
+bool is_rebuilt_from_metadata(const Track& track) {
+  const std::string type = sample_entry_type(track);
+  return track.kind == TrackKind::kData && (type == "tmcd" || type == "text");
+}
+
 void announce_conversion(const TrackPlan& plan, const std::filesystem::path& output) {
   const AVCodecParameters& source = *plan.track->codec;
   const AVCodecID codec = plan.parameters->codec_id;
@@ -116,7 +122,7 @@ std::vector<TrackPlan> plan_tracks(const Recording& recording, const Destination
                                    Losses& losses) {
   std::vector<TrackPlan> plans;
   for (const Track& track : recording.other_tracks) {
-    if (sample_entry_type(track) == "tmcd") continue;  // it travels as the `timecode` tag
+    if (is_rebuilt_from_metadata(track)) continue;
     try {
       plans.push_back(plan_track(track, recording, destination));
       if (plans.back().converter) announce_conversion(plans.back(), losses.output());

@@ -1,0 +1,81 @@
+#include "encode/image/exif.h"
+#include "tests/encode/sink_fixture.h"
+
+namespace framepipe::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Exif : public SinkTest {
+ protected:
+  void SetUp() override {
+    if (run_process({"sh", "-c", "command -v exiftool"}).status != 0) GTEST_SKIP() << "no exiftool";
+  }
+
+  std::string exiftool(const std::string& file, Command arguments) {
+    arguments.insert(arguments.begin(), {"exiftool", "-n", "-T", folder / file});
+    return run_process(arguments).out;
+  }
+};
+
+TEST_F(Exif, AVideosImagesCarryTheirFixes) {
+  recording.locate = [](double seconds) -> Fix {
+    if (seconds == 0) return {Position{-34.507922, -58.501745, -12.25}, 1700000000.25, true};
+    if (seconds < 0.05) return {Position{45.507181, 13.50386}, 1700000001, false};
+    return {};
+  };
+  const auto sink = make("{}.jpg");
+  sink->open();
+  feed(*sink, 3);
+  sink->finish(Ending::kComplete);
+
+  const Command tags{"-Composite:GPSLatitude", "-Composite:GPSLongitude",
+                     "-Composite:GPSAltitude", "-SubSecDateTimeOriginal",
+                     "-GPSDateTime",           "-Validate"};
+  EXPECT_EQ(exiftool("0.jpg", tags),
+            "-34.507922\t-58.501745\t-12.25\t2023:11:14 22:13:20.250+00:00\t"
+            "2023:11:14 22:13:20.25Z\t0 0 0\n");
+  EXPECT_EQ(exiftool("1.jpg", tags), "45.507181\t13.50386\t-\t2023:11:14 22:13:21.000\t-\t0 0 0\n");
+  EXPECT_EQ(exiftool("2.jpg", tags), "-\t-\t-\t-\t-\t0 0 0\n");
+  EXPECT_THAT(read_file(folder / "frames.csv"),
+              HasSubstr("0.jpg,0,0.000000,,-34.5079220,-58.5017450,-12.250\n"
+                        "1.jpg,1,0.033333,,45.5071810,13.5038600,\n2.jpg,2,0.066667,,,,\n"));
+  EXPECT_EQ(sink->frames_without_position(), 1);
+  EXPECT_THAT(logged, HasSubstr("1 of 3 images have no position"));
+}
+
+TEST_F(Exif, APhotoKeepsItsOwnButForOrientationSizeAndThumbnail) {
+  const std::string thumbnail = write("thumbnail.jpg", {}, 1);
+  for (const std::string order : {"II", "MM"}) {
+    const std::string photo = write("photo.jpg", {}, 1);
+    run_process({"exiftool", "-n", "-ExifByteOrder=" + order, "-Orientation=6", "-Make=Kite",
+                 "-GPSLatitude=12.5", "-ExifImageWidth=4000", "-ExifImageHeight=3000",
+                 "-ThumbnailImage<=" + thumbnail, photo});
+    const std::string exif = run_process({"exiftool", "-b", "-EXIF", photo}).out;
+    recording.exif.assign(exif.begin(), exif.end());
+    recording.format.orientation.quarter_turns = 1;
+    for (const char* file : {"a.jpg", "a.png"}) {
+      write(file, {}, 1);
+      EXPECT_EQ(exiftool(file, {"-Orientation", "-Make", "-GPSLatitude", "-ExifImageWidth",
+                                "-ExifImageHeight", "-ThumbnailLength"}),
+                "1\tKite\t12.5\t48\t64\t-\n")
+          << file << order;
+    }
+    recording.exif.clear();
+  }
+}
+
+TEST(UpdatedExif, NeverLeavesItsBytesWhateverIsWrongWithThem) {
+  const FrameFormat format = picture_format("rgb24");
+  const std::vector<std::uint8_t> whole = exif_of_fix({Position{1, 2, 3}, 4}, format);
+  EXPECT_EQ(updated_exif(whole, format), whole);
+  EXPECT_THAT(updated_exif(std::span(whole).first(20), format), ::testing::IsEmpty());
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    std::vector<std::uint8_t> damaged = whole;
+    damaged[at] = 0xff;
+    EXPECT_THAT(updated_exif(damaged, format).size(), ::testing::AnyOf(0, whole.size()));
+  }
+}
+
+}  // namespace
+}  // namespace framepipe::test

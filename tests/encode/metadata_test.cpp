@@ -1,0 +1,110 @@
+#include "encode/mux/sidecar.h"
+#include "media/ffmpeg.h"
+#include "tests/encode/transcode_fixture.h"
+
+namespace framepipe::test {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Tagging : public TranscodeTest {
+ protected:
+  static std::string report(const fs::path& path) {
+    return ffprobe({"-show_format", "-show_streams", "-show_chapters", path});
+  }
+
+  static std::string first_frame(const fs::path& path) {
+    return ffprobe({"-show_frames", "-read_intervals", "%+#1", path});
+  }
+};
+
+TEST_F(Tagging, KeepsDatePlaceCommentTimecodeAndChapters) {
+  write_file(inputs / "chapters.txt",
+             ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=0\nEND=1500\ntitle=Climb\n"
+             "[CHAPTER]\nTIMEBASE=1/1000\nSTART=1500\nEND=2000\ntitle=Orbit\n");
+  fs::path path =
+      make_input("in.mp4", {"-i", inputs / "chapters.txt", "-timecode", "10:00:00:00", "-metadata",
+                            "creation_time=2024-03-28T23:49:18Z", "-metadata",
+                            "location=+46.8425-091.9945/", "-metadata", "comment=Mine"});
+  for (const char* name : {"a.mov", "b.mkv", "c.mp4"}) {
+    path = transcode(path, name);
+    EXPECT_THAT(report(path),
+                AllOf(HasSubstr("=2024-03-28T23:49:18.000000Z\n"), HasSubstr("=+46.8425-091.9945/"),
+                      HasSubstr("=Mine\n"), HasSubstr("=10:00:00:00")))
+        << name;
+    EXPECT_EQ(probe(path, "chapter=start_time:chapter_tags=title"),
+              "0.000000,Climb\n1.500000,Orbit");
+    EXPECT_EQ(dropped, "") << name;
+  }
+  path = transcode(inputs / "in.mp4", "cut.mp4", {.start_seconds = 1.1});
+  EXPECT_THAT(report(path), HasSubstr("timecode=10:00:01:03"));
+  transcode(path, "d.ts");
+  EXPECT_THAT(dropped, AllOf(HasSubstr("location"), HasSubstr("timecode"), HasSubstr("chapters")));
+}
+
+TEST_F(Tagging, KeepsACamerasOwnKeys) {
+  recording.tags = {{"com.apple.quicktime.location.ISO6709", "+51.5334-000.1255+026.756/"},
+                    {"creation_time", "2023-05-09T11:48:30.000000Z"},
+                    {"major_brand", "qt  "}};
+  for (const char* name : {"a.mp4", "a.mov"}) {
+    EXPECT_THAT(report(write(name)),
+                AllOf(HasSubstr("ISO6709=+51.5334-000.1255+026.756/\n"),
+                      HasSubstr("creation_time=2023-05-09T11:48:30.000000Z\n")));
+  }
+  EXPECT_THAT(report(folder / "a.mp4"), HasSubstr("major_brand=isom\n"));
+}
+
+TEST_F(Tagging, HdrMetadataLastsAsLongAsThePictureIsHdr) {
+  const fs::path input = make_input(
+      "in.mp4",
+      {"-frames:v", "3", "-c:v", "libx265", "-pix_fmt", "yuv420p10le", "-color_trc", "smpte2084",
+       "-color_primaries", "bt2020", "-colorspace", "bt2020nc", "-x265-params",
+       "log-level=none:max-cll=1000,400:master-display=G(13250,34500)B(7500,3000)"
+       "R(34000,16000)WP(15635,16450)L(10000000,50)"});
+  const auto has_metadata =
+      AllOf(HasSubstr("red_x=34000/50000"), HasSubstr("blue_y=3000/50000"),
+            HasSubstr("min_luminance=50/10000"), HasSubstr("max_average=400"));
+  EXPECT_THAT(first_frame(transcode(input, "a.ts")), has_metadata);
+  EXPECT_THAT(first_frame(transcode(input, "b.ts", {}, {.codec = "h264"})), HasSubstr("smpte2084"));
+  EXPECT_THAT(report(transcode(input, "a.mp4")), has_metadata);
+
+  recording.format.color.transfer = ColorTags::kBt709;
+  recording.video.side_data[AV_PKT_DATA_DOVI_CONF] = std::vector<std::uint8_t>(9, 1);
+  const fs::path graded = write("graded.mp4");
+  EXPECT_THAT(report(graded) + first_frame(graded),
+              Not(AnyOf(HasSubstr("red_x"), HasSubstr("DOVI"))));
+  EXPECT_THAT(logged, AllOf(HasSubstr("the output is not HDR"), HasSubstr("Dolby Vision")));
+}
+
+constexpr std::string_view kSidecar =
+    "\xef\xbb\xbf"
+    "1\r\n00:00:00,000 --> 00:00:01,000\r\nfirst\r\n\r\n"
+    "2\r\n00:00:01,000 --> 00:00:02,000\r\n<font>second\r\n42\r\n</font>\r\n\r\n"
+    "3\r\n00:00:02,000 --> 00:00:03,000\r\nthird";
+
+TEST(CutSubrip, KeepsTheCuesThatOverlapAndMovesThem) {
+  EXPECT_EQ(cut_subrip(kSidecar, {1, 2.25}),
+            "1\r\n00:00:00,000 --> 00:00:01,000\r\n<font>second\r\n42\r\n</font>\r\n\r\n"
+            "2\r\n00:00:01,000 --> 00:00:01,250\r\nthird");
+  EXPECT_EQ(cut_subrip(kSidecar, {0.75, 1}), "1\r\n00:00:00,000 --> 00:00:00,250\r\nfirst\r\n\r\n");
+  EXPECT_EQ(cut_subrip(kSidecar, {5, 6}), "");
+  EXPECT_EQ(cut_subrip("1\nno timing\n", {0, 1}), std::nullopt);
+}
+
+TEST_F(Tagging, TheSidecarFollowsTheVideo) {
+  const fs::path input = make_input("in.mp4", {});
+  write_file(inputs / "in.SRT", kSidecar);
+  transcode(input, "whole.mp4");
+  EXPECT_EQ(read_file(folder / "whole.SRT"), kSidecar);
+  EXPECT_THAT(companion_paths("x.mp4", recording), ::testing::Contains("x.SRT"));
+  transcode(input, "cut.mkv", {.start_seconds = 0.5, .frames = 6});
+  EXPECT_EQ(read_file(folder / "cut.SRT"), "1\r\n00:00:00,000 --> 00:00:00,200\r\nfirst\r\n\r\n");
+  transcode(input, inputs / "in.mkv", {.frames = 6});
+  EXPECT_EQ(read_file(inputs / "in.SRT"), kSidecar);
+  EXPECT_THAT(dropped, HasSubstr("would replace it"));
+}
+
+}  // namespace
+}  // namespace framepipe::test

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "encode/sink.h"
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace framepipe::test {
+
+FrameFormat picture_format(std::string_view pixel_format, int width = 64, int height = 48);
+
+/// A smooth picture that differs by plane and by frame.
+int pattern_value(const FrameFormat& format, int plane, int x, int y, std::int64_t frame);
+
+/// The pattern's first `frames` frames, laid out as FFmpeg's `rawvideo`.
+std::string raw_pattern(const FrameFormat& format, int frames, int planes = kMaxPlanes);
+
+/// `ffprobe -show_entries`, one value or one comma-separated row to a line, with no blank lines.
+std::string probe(const std::filesystem::path& path, const std::string& entries,
+                  const std::string& streams = "v:0");
+
+std::string decode_raw(const std::filesystem::path& path, const std::string& pixel_format);
+
+/// Of two runs of bytes of one length.
+double mean_error(const std::string& left, const std::string& right);
+
+/// Drives one sink as the pipeline does, in a folder of its own, and keeps the log.
+class SinkTest : public ::testing::Test {
+ protected:
+  SinkTest();
+  ~SinkTest() override;
+
+  /// A `{}` in `name` makes it a set of images, with `frames.csv`.
+  std::unique_ptr<Sink> make(const std::string& name, const EncodeSettings& settings = {});
+
+  /// Converts planar host frames to what the sink takes, and writes them.
+  void deliver(Sink& sink, Batch batch);
+
+  /// Writes the pattern, at `times` or else at the recording's rate.
+  void feed(Sink& sink, int frames);
+
+  /// A whole output; returns its path.
+  std::filesystem::path write(const std::string& name, const EncodeSettings& settings = {},
+                              int frames = 5);
+
+  std::set<std::string> files() const;
+
+  TempFolder folder;
+  std::unique_ptr<Device> device;
+  Recording recording;
+  std::vector<std::int64_t> times;  ///< each frame's pts, then the last one's end
+  int threads = 2;
+  std::string logged;
+};
+
+}  // namespace framepipe::test
