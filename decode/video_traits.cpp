@@ -28,6 +28,7 @@ class FirstFrameDecoder {
       : context_(make_decoder_context(find_software_decoder(*video.codec), video)) {
     context_->get_buffer2 = get_checked_buffer;
     context_->skip_loop_filter = AVDISCARD_ALL;
+    context_->error_concealment = 0;
     context_->apply_cropping = 0;
     av::check(avcodec_open2(context_.get(), nullptr, nullptr), "open its decoder");
   }
@@ -43,9 +44,7 @@ class FirstFrameDecoder {
 
   av::Frame drain() {
     avcodec_send_packet(context_.get(), nullptr);
-    av::Frame frame = receive();
-    avcodec_flush_buffers(context_.get());
-    return frame;
+    return receive();
   }
 
  private:
@@ -64,19 +63,28 @@ class FirstFrameDecoder {
   av::CodecContext context_;
 };
 
-av::Frame decode_first_frame(Demuxer& demuxer, const VideoTraits& video) {
-  const av::LoggedError logged;
+/// From the start of the first packet alone; null if that does not tell.
+av::Frame glance_at_first_frame(Demuxer& demuxer, const VideoTraits& video) {
   FirstFrameDecoder decoder(video);
   av::Frame frame;
   demuxer.look_ahead([&](const AVPacket& packet) {
-    frame = decoder.decode(packet);
-    if (frame) return false;
-    // Draining saves decoding the frames that would push this one out. It may be one field only.
-    frame = decoder.drain();
-    if (frame && av::interlacing(*frame).interlaced) frame.reset();
+    frame = decoder.decode(*EntryFinder(*video.codec).abridge(packet));
     return false;
   });
-  if (!frame) demuxer.look_ahead([&](const AVPacket& p) { return !(frame = decoder.decode(p)); });
+  if (!frame) frame = decoder.drain();
+  // One field does not show the order of the two.
+  return frame && !av::interlacing(*frame).interlaced ? std::move(frame) : nullptr;
+}
+
+av::Frame decode_first_frame(Demuxer& demuxer, const VideoTraits& video) {
+  av::Frame frame = glance_at_first_frame(demuxer, video);
+  if (frame) return frame;
+  const av::LoggedError logged;
+  FirstFrameDecoder decoder(video);
+  demuxer.look_ahead([&](const AVPacket& packet) {
+    frame = decoder.decode(packet);
+    return !frame;
+  });
   if (!frame) frame = decoder.drain();
   if (!frame) throw Error(explain_failure(logged, "no frame of it can be decoded"));
   return frame;

@@ -39,7 +39,7 @@ void study_tracks(AVFormatContext& context, const AVStream* known) {
   constexpr int kMostPixels = 8192 * 8192;  // nothing has checked these frames' size yet
   std::vector<AVDictionary*> options(context.nb_streams);
   for (AVDictionary*& entries : options) av_dict_set_int(&entries, "max_pixels", kMostPixels, 0);
-  if (known != nullptr) av_dict_set(&options[known->index], "codec_whitelist", "none", 0);
+  if (known != nullptr) av_dict_set(&options[known->index], "skip_frame", "all", 0);
   avformat_find_stream_info(&context, options.data());  // a track that it fails on may not matter
   for (AVDictionary*& entries : options) av_dict_free(&entries);
 }
@@ -81,7 +81,8 @@ void Demuxer::find_video() {
   const av::LoggedError logged(&context);
   if (!container_.is_image_file()) study_tracks(context, container_.is("mov") ? listed : nullptr);
   // The packets read meanwhile come again, but not the complaints about them.
-  if (!logged.text().empty()) ahead_.push_back({.fault = logged.text()});
+  early_fault_ = logged.text();
+  if (context.pb != nullptr) early_fault_end_ = avio_tell(context.pb);
   video_ = main_video(context);
   if (video_ == nullptr) throw Error("it holds no video");
 }
@@ -151,6 +152,8 @@ std::optional<Demuxed> Demuxer::read_next_packet() {
   const av::LoggedError logged(&context);
   const int status = av_read_frame(&context, packet.get());
   Demuxed item{.fault = logged.text()};
+  if (item.fault.empty() && (status < 0 || packet->pos >= early_fault_end_))
+    item.fault = std::exchange(early_fault_, "");
 
   if (status < 0) {
     ended_ = status != AVERROR_INVALIDDATA || ++failures_in_a_row_ == kMostFailuresInARow;

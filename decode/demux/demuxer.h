@@ -78,6 +78,8 @@ class Demuxer {
   std::deque<Demuxed> ahead_;
   std::int64_t next_image_ = 0;
   std::int64_t packets_end_ = 0;  ///< the byte after the last packet
+  std::string early_fault_;       ///< met while the tracks were studied, before this byte:
+  std::int64_t early_fault_end_ = 0;
   int failures_in_a_row_ = 0;
   int doubt_left_ = 0;
   bool ended_ = false;

@@ -41,7 +41,7 @@ Entry EntryFinder::classify(const AVPacket& packet) {
   if (brings_header) header_has_parameters_ = false;
   const bool is_key = (packet.flags & AV_PKT_FLAG_KEY) != 0 && packet.pts != AV_NOPTS_VALUE;
 
-  if (codec_ != AV_CODEC_ID_H264 && codec_ != AV_CODEC_ID_HEVC) {
+  if (!has_units()) {
     const bool keys_are_closed =
         codec_ == AV_CODEC_ID_VP9 || codec_ == AV_CODEC_ID_AV1 || has_only_whole_frames(codec_);
     return is_key && keys_are_closed && header_has_parameters_ ? Entry::kClosed : Entry::kNone;
@@ -52,6 +52,20 @@ Entry EntryFinder::classify(const AVPacket& packet) {
   if (contents.has_sps || contents.has_pps) header_has_parameters_ = false;
   const bool has_parameters = header_has_parameters_ || (contents.has_sps && contents.has_pps);
   return is_key && has_parameters ? contents.entry : Entry::kNone;
+}
+
+av::Packet EntryFinder::abridge(const AVPacket& packet) const {
+  constexpr std::size_t kSliceBytes = 1024;
+  av::Packet copy = av::clone(packet);
+  const Contents contents = has_units() ? inspect(bytes_of(packet)) : Contents{};
+  if (!contents.has_slice || contents.last_unit.size() <= kSliceBytes) return copy;
+
+  const std::ptrdiff_t slice_at = contents.last_unit.data() - packet.data;
+  av::check(av_packet_make_writable(copy.get()), "copy a packet");
+  av_shrink_packet(copy.get(), static_cast<int>(slice_at + kSliceBytes));
+  for (std::size_t byte = 0; byte < length_bytes_; ++byte)
+    copy->data[slice_at - 1 - byte] = static_cast<std::uint8_t>(kSliceBytes >> 8 * byte);
+  return copy;
 }
 
 /// Reads up to the first slice, so the cost does not grow with the frame.
@@ -79,6 +93,7 @@ EntryFinder::Contents EntryFinder::inspect(Bytes packet) const {
 
 void EntryFinder::note_unit(Bytes unit, Contents& contents) const {
   if (unit.empty()) return;
+  contents.last_unit = unit;
   if (codec_ == AV_CODEC_ID_H264) {
     enum { kIdr = 5, kSei = 6, kSps = 7, kPps = 8 };
     const int type = unit[0] & 0x1F;

@@ -26,14 +26,20 @@ class EntryFinder {
   /// Takes every packet, in order.
   Entry classify(const AVPacket& packet);
 
+  /// A copy of `packet` that, for H.264 and HEVC, ends soon after its first slice's header. It
+  /// decodes to a ruined frame with the right properties, in a fraction of the time.
+  av::Packet abridge(const AVPacket& packet) const;
+
  private:
   struct Contents {
     Entry entry = Entry::kNone;
     bool has_sps = false;
     bool has_pps = false;
     bool has_slice = false;
+    std::span<const std::uint8_t> last_unit;
   };
 
+  bool has_units() const { return codec_ == AV_CODEC_ID_H264 || codec_ == AV_CODEC_ID_HEVC; }
   Contents inspect(std::span<const std::uint8_t> packet) const;
   void note_unit(std::span<const std::uint8_t> unit, Contents& contents) const;
 
