@@ -146,8 +146,12 @@ std::optional<int> count_nvdec_references(Demuxer& demuxer, const VideoTraits& v
 
 /// The nominal rate where the average bears it out. Alone it is a guess, and can be 80 times too
 /// high.
-AVRational frame_rate_of(const AVStream& stream) {
+AVRational frame_rate_of(AVFormatContext& context, int index) {
+  AVStream& stream = *context.streams[index];
   const auto is_valid = [](AVRational rate) { return rate.num > 0 && rate.den > 0; };
+  // For a bare stream, the average is only the demuxer's default.
+  const AVRational guess = av_guess_frame_rate(&context, &stream, nullptr);
+  if ((context.iformat->flags & AVFMT_NOTIMESTAMPS) != 0 && is_valid(guess)) return guess;
   const AVRational nominal = stream.r_frame_rate;
   const AVRational average = stream.avg_frame_rate;
   if (!is_valid(average)) return is_valid(nominal) ? nominal : AVRational{25, 1};
@@ -179,7 +183,7 @@ VideoTraits study_video(Demuxer& demuxer) {
   const AVStream& stream = demuxer.video();
   VideoTraits video{.codec = av::clone(*stream.codecpar),
                     .time_base = stream.time_base,
-                    .frame_rate = frame_rate_of(stream)};
+                    .frame_rate = frame_rate_of(demuxer.container().context(), stream.index)};
   const av::Frame frame = decode_first_frame(demuxer, video);
   video.is_cropped_at_origin = frame->crop_left != 0 || frame->crop_top != 0;
   av::check(av_frame_apply_cropping(frame.get(), AV_FRAME_CROP_UNALIGNED), "crop its frames");

@@ -1,4 +1,3 @@
-#include <cuda.h>
 #include <dlfcn.h>
 #include <fmt/core.h>
 
@@ -6,13 +5,7 @@
 #include <array>
 #include <atomic>
 #include <map>
-#include <new>
 #include <utility>
-
-extern "C" {
-#include <libavutil/hwcontext.h>
-#include <libavutil/hwcontext_cuda.h>
-}
 
 #include "core/error.h"
 #include "core/gpu_device.h"
@@ -21,20 +14,11 @@ extern "C" {
 #include "decode/codec/conformer.h"
 #include "decode/codec/nvdec.h"
 #include "media/compat.h"
+#include "media/hardware_device.h"
 #include "media/pixel_format.h"
 
 namespace framepipe::decode {
 namespace {
-
-/// The driver's libraries are loaded on first use, so that the program starts without them. They
-/// stay loaded, which also spares FFmpeg loading them again for each session.
-template <typename Function>
-Function* driver_function(const char* library, const char* name) {
-  void* handle = dlopen(library, RTLD_LAZY);
-  void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
-  if (function == nullptr) throw Error(fmt::format("the driver's {} is not installed", library));
-  return reinterpret_cast<Function*>(function);
-}
 
 /// The argument of `cuvidGetDecoderCaps`, whose header is not part of the CUDA toolkit.
 struct DecoderCaps {
@@ -54,19 +38,15 @@ struct DecoderCaps {
 };
 static_assert(sizeof(DecoderCaps) == 88);
 
-/// FFmpeg's handle for the runtime's own context, with `stream` to work in.
-av::BufferRef share_context(const Stream& stream) {
-  static auto* const get_context =
-      driver_function<CUresult(CUcontext*)>("libcuda.so.1", "cuCtxGetCurrent");
-  av::BufferRef device(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
-  if (!device) throw std::bad_alloc();
-  auto& cuda =
-      *static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
-  cuda.stream = static_cast<const CudaStream&>(stream).handle();  // makes its context current
-  if (get_context(&cuda.cuda_ctx) != CUDA_SUCCESS || cuda.cuda_ctx == nullptr)
-    throw Error("could not find the GPU's context for NVDEC");
-  av::check(av_hwdevice_ctx_init(device.get()), "share the GPU with FFmpeg");
-  return device;
+using GetCaps = int(DecoderCaps*);
+
+/// The library is loaded on first use, so that the program starts without it. It stays loaded,
+/// which also spares FFmpeg loading it again for each session.
+GetCaps* load_get_caps() {
+  void* library = dlopen("libnvcuvid.so.1", RTLD_LAZY);
+  void* function = library != nullptr ? dlsym(library, "cuvidGetDecoderCaps") : nullptr;
+  if (function == nullptr) throw Error("the driver's libnvcuvid.so.1 is not installed");
+  return reinterpret_cast<GetCaps*>(function);
 }
 
 /// Counts memory that the driver allocates against the cap.
@@ -102,7 +82,8 @@ class NvdecDecoder final : public Decoder {
         copied_(share_->gpu.make_event()),
         context_(make_decoder_context(*find_nvdec_decoder(share_->video.codec->codec_id),
                                       share_->video)) {
-    context_->hw_device_ctx = share_context(*stream_).release();
+    context_->hw_device_ctx =
+        av::make_hardware_device(static_cast<const CudaStream&>(*stream_)).release();
     context_->hwaccel_flags |= av::kMapSurfacesFlag;
     context_->opaque = this;
     context_->get_format = get_format;
@@ -185,14 +166,13 @@ NvdecAbility ask_nvdec(Device& gpu, AVCodecID codec, int depth) {
       {AV_CODEC_ID_VC1, 3},        {AV_CODEC_ID_H264, 4},       {AV_CODEC_ID_MJPEG, 5},
       {AV_CODEC_ID_HEVC, 8},       {AV_CODEC_ID_VP8, 9},        {AV_CODEC_ID_VP9, 10},
       {AV_CODEC_ID_AV1, 11}};
-  static auto* const get_caps =
-      driver_function<CUresult(DecoderCaps*)>("libnvcuvid.so.1", "cuvidGetDecoderCaps");
+  static GetCaps* const get_caps = load_get_caps();
   const auto code = kDriverCodes.find(codec);
   if (code == kDriverCodes.end()) return {};
 
   static_cast<CudaDevice&>(gpu).make_current();
   DecoderCaps caps{.codec = code->second, .depth_above_8 = static_cast<unsigned>(depth - 8)};
-  if (get_caps(&caps) != CUDA_SUCCESS || caps.is_supported == 0) return {};
+  if (get_caps(&caps) != 0 || caps.is_supported == 0) return {};
   return {.engines = std::max<int>(caps.engines, 1),  // older drivers do not say
           .min_width = caps.min_width,
           .min_height = caps.min_height,
