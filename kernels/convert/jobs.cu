@@ -3,9 +3,11 @@
 
 namespace framepipe {
 
-FRAMEPIPE_CUDA_JOB(MixPlanes);
+FRAMEPIPE_CUDA_JOB(Mix<false>);
+FRAMEPIPE_CUDA_JOB(Mix<true>);
 FRAMEPIPE_CUDA_JOB(DrawCoefficients);
 FRAMEPIPE_CUDA_JOB(MoveSamples);
 FRAMEPIPE_CUDA_JOB(Interleave);
+FRAMEPIPE_CUDA_JOB(InterleaveFloats);
 
 }  // namespace framepipe

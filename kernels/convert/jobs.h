@@ -9,26 +9,40 @@ namespace framepipe {
 /// A plane as a weighted sum of others: any change of matrix, range, depth or subsampling. With no
 /// terms it fills the plane.
 struct MixPlanes {
-  static constexpr int kGpuRun = 8;
-
   Plane target;
   int max_value = 255;
   float offset = 0;
   int terms = 0;
-  Regridded sources[3];
+  Regridded sources[3];  ///< if one is wider than the target, all are
   float weights[3] = {};
 
   void add_term(float weight, const Regridded& source) {
     sources[terms] = source;
     weights[terms++] = weight;
   }
+};
+
+/// Averaging along rows takes many registers, so the usual mix, which needs none, is compiled
+/// apart.
+template <bool kAverages>
+struct Mix {
+  static constexpr int kGpuRun = kAverages ? 4 : 8;
+
+  MixPlanes mix;
 
   template <int N>
   FRAMEPIPE_HD void run(int frame, int y, int x) const {
-    auto sum = make_lanes<float, N>([&](int) { return offset; });
-    for (int term = 0; term < terms; ++term)
-      add_scaled(sum, weights[term], sources[term].load<N>(frame, y, x));
-    Row(target, frame, y).store_rounded(x, sum, max_value);
+    auto sum = make_lanes<float, N>([&](int) { return mix.offset; });
+    FRAMEPIPE_KEEP_LOOP
+    for (int term = 0; term < mix.terms; ++term) {
+      const Regridded& source = mix.sources[term];
+      if constexpr (kAverages) {
+        add_scaled(sum, mix.weights[term], source.average<N>(frame, y, x));
+      } else {
+        add_scaled(sum, mix.weights[term], source.interpolate<N>(frame, y, x));
+      }
+    }
+    Row(mix.target, frame, y).store_rounded(x, sum, mix.max_value);
   }
 };
 
@@ -79,6 +93,11 @@ struct MoveSamples {
 
   template <int N>
   FRAMEPIPE_HD void run(int frame, int y, int x) const {
+    if (column.per_x == 1 && row.per_x == 0) {
+      const Row line(source, frame, clamp_index(row.at(x, y), source.height));
+      Row(target, frame, y).store(x, line.load<int, N>(column.at(x, y)));
+      return;
+    }
     Row(target, frame, y).store(x, make_lanes<int, N>([&](int i) {
                                   return Row(source, frame,
                                              clamp_index(row.at(x + i, y), source.height))
@@ -116,25 +135,47 @@ struct Interleave {
   FRAMEPIPE_HD void move(int frame, int y, int x) const {
     const Row row(interleaved, frame, y);
     Lanes<int, N> runs[kCount];
-    FRAMEPIPE_UNROLL
-    for (int k = 0; k < kCount; ++k) {
-      runs[k] =
-          splits ? row.load<int, N>(x * kCount + k * N) : Row(planes[k], frame, y).load<int, N>(x);
+    if (splits) {
+      const auto woven = row.load<int, N * kCount>(x * kCount);
+      for_each_lane<N, kCount>([&](int i, int k) { runs[k][i] = woven[i * kCount + k] >> shift; });
+      FRAMEPIPE_UNROLL
+      for (int k = 0; k < kCount; ++k) Row(planes[k], frame, y).store(x, runs[k]);
+    } else {
+      FRAMEPIPE_UNROLL
+      for (int k = 0; k < kCount; ++k) runs[k] = Row(planes[k], frame, y).load<int, N>(x);
+      Lanes<int, N * kCount> woven;
+      for_each_lane<N, kCount>([&](int i, int k) { woven[i * kCount + k] = runs[k][i] << shift; });
+      row.store(x * kCount, woven);
     }
+  }
+
+  template <int N, int kCount, typename Body>
+  FRAMEPIPE_HD static void for_each_lane(const Body& body) {
     FRAMEPIPE_UNROLL
-    for (int k = 0; k < kCount; ++k) {
-      if (splits) {
-        Row(planes[k], frame, y).store(x, make_lanes<int, N>([&](int i) {
-                                         const unsigned position = i * kCount + k;
-                                         return runs[position / N][position % N] >> shift;
-                                       }));
-      } else {
-        row.store(x * kCount + k * N, make_lanes<int, N>([&](int i) {
-                    const unsigned position = k * N + i;
-                    return runs[position % kCount][position / kCount] << shift;
-                  }));
-      }
+    for (int i = 0; i < N; ++i) {
+      FRAMEPIPE_UNROLL_SHORT
+      for (int k = 0; k < kCount; ++k) body(i, k);
     }
+  }
+};
+
+/// Interleaves planes of coefficients, and any planes of samples beside them, as floats.
+struct InterleaveFloats {
+  static constexpr int kGpuRun = 4;
+
+  Interleave layout;
+
+  template <int N>
+  FRAMEPIPE_HD void run(int frame, int y, int x) const {
+    const auto values = make_lanes<float, N>([&](int i) {
+      const int position = std::min(x + i, layout.interleaved.width - 1);
+      const Plane& plane = layout.planes[position % layout.count];
+      const int column = position / layout.count;
+      return plane.type == SampleType::kF32
+                 ? plane.row<float>(frame, y)[column]
+                 : static_cast<float>(Row(plane, frame, y).sample(column));
+    });
+    Row(layout.interleaved, frame, y).store_floats(x, values);
   }
 };
 

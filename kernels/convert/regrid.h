@@ -19,14 +19,13 @@ struct Regridded {
   GridStep x_step;
   GridStep y_step;
 
+  /// For a plane that is wider than the grid.
   template <int N>
-  FRAMEPIPE_HD Lanes<float, N> load(int frame, int y, int x) const {
-    if (x_step.shift == -1) return averaged<N, 2>(frame, y, x);
-    if (x_step.shift == -2) return averaged<N, 4>(frame, y, x);
-    return interpolate<N>(frame, y, x);
+  FRAMEPIPE_HD Lanes<float, N> average(int frame, int y, int x) const {
+    return x_step.shift == -1 ? averaged<N, 2>(frame, y, x) : averaged<N, 4>(frame, y, x);
   }
 
-  /// As `load`, in fewer registers, for a plane that is no wider than the grid.
+  /// For any other.
   template <int N>
   FRAMEPIPE_HD Lanes<float, N> interpolate(int frame, int y, int x) const {
     if (x_step.shift == 1) return stretched<N, 2>(frame, y, x);
@@ -60,6 +59,7 @@ struct Regridded {
       first_weight = y_step.lead * weight;
       last_weight = weight - first_weight;
     }
+    FRAMEPIPE_KEEP_LOOP
     for (int i = 0; i < count; ++i) {
       const float share = i == 0 ? first_weight : i == count - 1 ? last_weight : weight;
       if (share != 0) body(Row(plane, frame, clamp_index(first + i, plane.height)), share);

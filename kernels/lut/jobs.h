@@ -128,6 +128,7 @@ struct ApplyLut {
   template <int N>
   FRAMEPIPE_HD void run(int frame, int chroma_y, int x) const {
     Lanes<float, N> sums[2] = {};
+    FRAMEPIPE_KEEP_LOOP
     for (int line = 0; line < 1 << shift_y; ++line) {
       const int y = std::min((chroma_y << shift_y) + line, sources[0].height - 1);
       Lanes<float, N> values[3] = {Row(sources[0], frame, y).load<float, N>(x)};

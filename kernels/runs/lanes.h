@@ -3,20 +3,25 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 
 #include "core/plane.h"
 
 // A run stays in registers only if every loop over it is unrolled on the GPU; the CPU's compiler
-// makes vector code of the same loops, once any short loop inside them is unrolled.
+// makes vector code of the same loops, once any short loop inside them is unrolled. A loop over
+// whole runs is kept as it is, or the GPU runs out of registers.
 #if defined(__CUDA_ARCH__)
 #define FRAMEPIPE_UNROLL _Pragma("unroll")
 #define FRAMEPIPE_UNROLL_SHORT _Pragma("unroll")
+#define FRAMEPIPE_KEEP_LOOP _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define FRAMEPIPE_UNROLL
 #define FRAMEPIPE_UNROLL_SHORT
+#define FRAMEPIPE_KEEP_LOOP
 #else
 #define FRAMEPIPE_UNROLL
 #define FRAMEPIPE_UNROLL_SHORT _Pragma("GCC unroll 4")
+#define FRAMEPIPE_KEEP_LOOP
 #endif
 
 namespace framepipe {
@@ -57,28 +62,36 @@ FRAMEPIPE_HD inline int to_code(float value, int max_value) {
 
 /// A run as it lies in memory. The GPU moves it in words of up to 16 bytes, which must be aligned.
 template <typename T, int N>
-struct alignas(std::min<std::size_t>(sizeof(T) * N, 16)) StoredRun {
+struct alignas(std::gcd(sizeof(T) * N, 16)) StoredRun {
   T sample[N];
 
-  FRAMEPIPE_HD static bool fits([[maybe_unused]] const T* address) {
-#ifdef __CUDA_ARCH__
+  FRAMEPIPE_HD static bool is_aligned(const T* address) {
     return reinterpret_cast<std::uintptr_t>(address) % alignof(StoredRun) == 0;
-#else
-    return true;
-#endif
   }
 };
 
 /// Items `x` on of an array of `width`, whose last item repeats. The array needs no alignment.
 template <typename V, int N, typename T>
 FRAMEPIPE_HD inline Lanes<V, N> load_run(const T* row, int x, int width) {
-  if (x + N > width || !StoredRun<T, N>::fits(row + x))
-    return make_lanes<V, N>([&](int i) { return row[std::min(x + i, width - 1)]; });
+  StoredRun<T, N> stored;
 #ifdef __CUDA_ARCH__
-  const StoredRun<T, N> stored = *reinterpret_cast<const StoredRun<T, N>*>(row + x);
+  if (x + N > width || !StoredRun<T, N>::is_aligned(row + x))
+    return make_lanes<V, N>([&](int i) { return row[std::min(x + i, width - 1)]; });
+  stored = *reinterpret_cast<const StoredRun<T, N>*>(row + x);
   return make_lanes<V, N>([&](int i) { return stored.sample[i]; });
 #else
-  return make_lanes<V, N>([start = row + x](int i) { return start[i]; });
+  const T* start = row + std::min(x, width);
+  if (x + N > width) {
+    std::fill_n(stored.sample, N, row[width - 1]);
+    std::copy(start, row + width, stored.sample);
+    start = stored.sample;
+  }
+  Lanes<V, N> lanes;
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#pragma GCC ivdep  // or GCC fears that 8-bit samples overlap the lanes
+#endif
+  for (int i = 0; i < N; ++i) lanes[i] = static_cast<V>(start[i]);
+  return lanes;
 #endif
 }
 
@@ -88,17 +101,21 @@ FRAMEPIPE_HD inline void store_run(T* row, int x, int width, const Lanes<V, N>& 
   StoredRun<T, N> stored;
   FRAMEPIPE_UNROLL
   for (int i = 0; i < N; ++i) stored.sample[i] = static_cast<T>(lanes[i]);
-  if (x + N > width || !StoredRun<T, N>::fits(row + x)) {
-    FRAMEPIPE_UNROLL
-    for (int i = 0; i < N; ++i) {
-      if (x + i < width) row[x + i] = stored.sample[i];
-    }
+#ifdef __CUDA_ARCH__
+  if (x + N <= width && StoredRun<T, N>::is_aligned(row + x)) {
+    *reinterpret_cast<StoredRun<T, N>*>(row + x) = stored;
     return;
   }
-#ifdef __CUDA_ARCH__
-  *reinterpret_cast<StoredRun<T, N>*>(row + x) = stored;
+  FRAMEPIPE_UNROLL
+  for (int i = 0; i < N; ++i) {
+    if (x + i < width) row[x + i] = stored.sample[i];
+  }
 #else
-  std::memcpy(row + x, stored.sample, sizeof stored.sample);
+  if (x + N <= width) {
+    std::copy_n(stored.sample, N, row + x);
+  } else if (x < width) {
+    std::copy_n(stored.sample, width - x, row + x);
+  }
 #endif
 }
 

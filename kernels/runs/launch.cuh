@@ -10,8 +10,11 @@ namespace framepipe {
 inline constexpr int kJobBlockRuns = 32;
 inline constexpr int kJobBlockRows = 8;
 
+/// Jobs mostly wait on memory, so many threads do more for them than many registers.
+inline constexpr int kJobBlocksPerSm = 4;
+
 template <typename Job>
-__global__ void __launch_bounds__(kJobBlockRuns* kJobBlockRows)
+__global__ void __launch_bounds__(kJobBlockRuns* kJobBlockRows, kJobBlocksPerSm)
     job_kernel(const __grid_constant__ Job job, Extent extent, int first_frame) {
   const int x = (blockIdx.x * kJobBlockRuns + threadIdx.x) * Job::kGpuRun;
   const int y = blockIdx.y * kJobBlockRows + threadIdx.y;

@@ -31,8 +31,8 @@ void launch_on(CudaStream& stream, Extent extent, const Job& job);
 
 namespace launch_detail {
 
-/// Enough 8-bit samples to fill an AVX2 register.
-inline constexpr int kCpuRun = 32;
+/// Long enough to pay for finding the rows, and a divisor of the usual widths.
+inline constexpr int kCpuRun = 128;
 
 /// `job` is a copy, so that the compiler knows that no store to a plane changes it.
 template <typename Job>

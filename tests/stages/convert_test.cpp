@@ -149,6 +149,16 @@ TEST_P(Convert, Interleaves) {
   });
 }
 
+TEST_P(Convert, InterleavesCoefficientsAsTheyAre) {
+  for (const char* name : {"rgb24", "rgba64"}) {
+    const Clip planar = run("dwt", {}, make_clip(format_of(name, 45, 6)));
+    FrameFormat packed = planar.format;
+    packed.layout = Layout::kPacked;
+    expect_frames(convert(planar, packed), planar, 0,
+                  [&](const Picture& picture) { return interleaved(picture, packed); });
+  }
+}
+
 TEST_P(Convert, GathersInterleavedRowsAtAnyAlignment) {
   for_each_layout([&](const Clip& planar, const FrameFormat& format) {
     Clip woven{format};

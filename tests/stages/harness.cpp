@@ -94,7 +94,7 @@ void BackendTest::for_each_format(const std::function<void(const Clip&)>& body) 
     const std::pair<int, int> sizes[] = {
         {1, 1},
         {random_.between(2, 9), random_.between(2, 9)},
-        {64, 16},
+        {128, 12},
         {2 * random_.between(130, 160) + 1, 2 * random_.between(5, 12) + 1}};
     for (const auto& size : sizes) {
       FrameFormat format = format_of(name, size.first, size.second);
