@@ -9,6 +9,7 @@
 
 #include "decode/demux/image_files.h"
 #include "decode/demux/ticks.h"
+#include "decode/telemetry/telemetry.h"
 #include "media/compat.h"
 
 namespace framepipe::decode {
@@ -157,6 +158,8 @@ Recording describe(Demuxer& demuxer, const VideoTraits& video, const InputOption
     });
   } else {
     recording.sidecar = find_sidecar(options.path);
+    recording.locate = telemetry::make_locator(
+        recording, to_seconds(video.first_pts, video.time_base), options.stop);
   }
   return recording;
 }

@@ -189,6 +189,15 @@ TEST_F(Inputs, ASidecarIsFoundInEitherCase) {
   }
 }
 
+TEST_F(Inputs, ASidecarLocatesTheFrames) {
+  const auto path = make_clip("a.mp4", 2, "");
+  write_file(folder / "a.SRT",
+             "1\n00:00:00,000 --> 00:00:00,033\n[latitude: 41.5] [longitude: 2.25]\n");
+  const Position position = read_input(path).recording.locate(0).position.value();
+  EXPECT_EQ(position.latitude, 41.5);
+  EXPECT_EQ(position.longitude, 2.25);
+}
+
 TEST_F(Inputs, OwnOutputsAreKnownByTheirTag) {
   // Large enough that the tags at its end are out of the first bytes' reach.
   const auto plain = make_clip("plain.mov", 30, "-c:v rawvideo -pix_fmt uyvy422");
