@@ -57,7 +57,7 @@ cv::Mat view_of(const Plane& plane) {
 /// `call(from, to, output)` makes one output. OpenCV's fixed-point paths are less accurate.
 void add_peer(Workload& work, const std::string& name,
               const std::function<void(const cv::Mat&, cv::Mat&, int)>& call) {
-  const Step step = [call](const Plane& input, std::span<const Plane> outputs) {
+  Step step = [call](const Plane& input, std::span<const Plane> outputs) {
     for (int i = 0; i < std::ssize(outputs); ++i) {
       cv::Mat to = view_of(outputs[i]);
       call(view_of(input), to, i);
