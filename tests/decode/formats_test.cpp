@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <array>
 
 #include "core/cpu_device.h"
@@ -101,8 +103,8 @@ TEST_F(Formats, AJpegKeepsItsExifAndOrientation) {
     const std::string exif =
         "MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + code + "\0\0\0\0\0\0"s;
     // Cameras put a second picture after the first.
-    write_file(folder / "a.jpg",
-               "\xFF\xD8\xFF\xE1\0\x22"s + "Exif\0\0"s + exif + plain.substr(2) + plain);
+    write_file(folder / "a.jpg", fmt::format("\xFF\xD8\xFF\xE1{}{}{}{}", "\0\x22"s + "Exif\0\0"s,
+                                             exif, plain.substr(2), plain));
     const Reading reading = read_input(folder / "a.jpg");
     EXPECT_TRUE(reading.recording.is_photo);
     EXPECT_EQ(reading.frames.size(), 1);

@@ -125,7 +125,7 @@ TEST_F(Timeline, EachFrameLastsUntilTheNext) {
 
 TEST_F(Timeline, ARepeatedTimestampIsNudged) {
   const Reading reading =
-      read_input(make_clip("a.mkv", 10, "-bf 0 -bsf:v setts=ts=if(eq(N\\,5)\\,PREV_INPTS\\,PTS)"));
+      read_input(make_clip("a.mkv", 10, R"(-bf 0 -bsf:v setts=ts=if(eq(N\,5)\,PREV_INPTS\,PTS))"));
   ASSERT_EQ(reading.frames.size(), 10);
   EXPECT_EQ(reading.frames[5].pts, reading.frames[4].pts + 1);
   EXPECT_EQ(reading.frames[6].pts, 200);
