@@ -8,6 +8,7 @@
 #include "encode/image/frame_table.h"
 #include "encode/image/image_file.h"
 #include "encode/image/image_type.h"
+#include "encode/image/xmp.h"
 #include "encode/losses.h"
 #include "encode/negotiation.h"
 #include "encode/sinks.h"
@@ -61,6 +62,7 @@ class ImageSink final : public Sink {
         encoder_(open_image_encoder(setup, type)) {
     losses_.add_other_tracks(recording_, "an image holds only its frame");
     if (!recording_.exif.empty()) keep_photo_exif();
+    if (recording_.is_photo) keep_photo_xmp();
   }
 
   const FrameFormat& format() const override { return encoder_->format(); }
@@ -100,27 +102,34 @@ class ImageSink final : public Sink {
  private:
   void keep_photo_exif() {
     if (recording_.exif.size() > exif_capacity(type_.codec)) {
-      losses_.add_metadata("the EXIF", fmt::format("{} cannot hold it; try .png", type_.extension));
+      losses_.add_metadata("the EXIF",
+                           fmt::format("it cannot be written to {}; try .png", type_.extension));
       return;
     }
-    photo_exif_ = updated_exif(recording_.exif, format());
-    if (photo_exif_.empty()) losses_.add_metadata("the EXIF", "it is damaged");
+    photo_metadata_.exif = updated_exif(recording_.exif, format());
+    if (photo_metadata_.exif.empty()) losses_.add_metadata("the EXIF", "it is damaged");
+  }
+
+  void keep_photo_xmp() {
+    photo_metadata_.xmp = upright_xmp_of(recording_.path);
+    if (photo_metadata_.xmp.empty() || exif_capacity(type_.codec) > 0) return;
+    losses_.add_metadata("the XMP", "framepipe writes it only to .jpg and .png");
   }
 
   void save(const AVPacket& packet) {
     const FrameInfo frame = std::move(encoding_.front());
     encoding_.pop_front();
     const Fix fix = recording_.locate ? recording_.locate(frame.seconds) : Fix{};
-    const bool takes_fix = photo_exif_.empty() && exif_capacity(type_.codec) > 0;
-    const std::vector<std::uint8_t> exif = takes_fix ? exif_of_fix(fix, format()) : photo_exif_;
+    ImageMetadata metadata = photo_metadata_;
+    if (metadata.exif.empty()) metadata.exif = exif_of_fix(fix, format());
     const std::span image(packet.data, packet.size);
     if (photo_) {
       if (written_ > 0) throw Error(fmt::format("{} can hold only one frame", path_.string()));
-      write_image(*photo_, type_.codec, image, exif);
+      write_image(*photo_, type_.codec, image, metadata);
     } else {
       const std::filesystem::path path = image_path_(frame.index);
       OutputFile file(path);
-      write_image(file, type_.codec, image, exif);
+      write_image(file, type_.codec, image, metadata);
       if (written_ == 0) withdraw_earlier_table();
       file.commit();
       table_->add(path, frame, fix.position);
@@ -141,7 +150,7 @@ class ImageSink final : public Sink {
   const Recording& recording_;
   Losses losses_;
   std::unique_ptr<Encoder> encoder_;
-  std::vector<std::uint8_t> photo_exif_;
+  ImageMetadata photo_metadata_;
   std::optional<OutputFile> photo_;
   std::optional<FrameTable> table_;
   std::deque<FrameInfo> encoding_;

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "core/log.h"
-#include "encode/text.h"
+#include "encode/wording.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe {

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
-#include "encode/text.h"
+#include "encode/wording.h"
 
 namespace framepipe {
 namespace {
@@ -75,7 +75,7 @@ FrameFormat nearest_format(const FrameFormat& picture, const std::vector<FrameFo
 }
 
 FrameFormat with_named_samples(const FrameFormat& picture, std::string_view name) {
-  std::string plain_name = to_lower(std::string(name));
+  std::string plain_name = text::lower_case(name);
   const bool is_full_range = plain_name.starts_with("yuvj");
   if (is_full_range) plain_name.erase(3, 1);
   const std::optional<FrameFormat> samples = with_pixel_format({}, plain_name);

@@ -48,7 +48,13 @@ class VideoSink final : public Sink {
         losses_(setup.path),
         encoder_(open_video_encoder(setup, container)),
         muxer_(container, recording_, *encoder_, losses_),
-        sidecar_(path_, recording_, losses_) {}
+        sidecar_(path_, recording_, losses_) {
+    const bool needs_range_tag =
+        format().color.full_range && format().model == ColorModel::kYuv && encoder_name() == "ffv1";
+    if (needs_range_tag && container.id == Container::Id::kMov) {
+      losses_.add_metadata("the full-range tag", "neither FFV1 nor .mov has one; try .mkv");
+    }
+  }
 
   const FrameFormat& format() const override { return encoder_->format(); }
   MemorySpace space() const override { return encoder_->space(); }
@@ -60,6 +66,7 @@ class VideoSink final : public Sink {
 
   void write(const Batch& batch) override {
     if (batch.size() == 0) return;
+    if (!written_) note_dynamic_hdr(batch.frames.front());
     const FrameInfo& last = batch.frames.back();
     const double tick = recording_.time_base.value();
     written_ = {last.seconds - last.pts * tick, last.seconds + last.duration * tick};
@@ -77,6 +84,14 @@ class VideoSink final : public Sink {
   }
 
  private:
+  void note_dynamic_hdr(const FrameInfo& frame) {
+    const auto* properties = static_cast<const AVFrame*>(frame.side_data.get());
+    if (properties != nullptr &&
+        av_frame_get_side_data(properties, AV_FRAME_DATA_DYNAMIC_HDR_PLUS) != nullptr) {
+      losses_.add_metadata("HDR10+", "it describes the frames before they were processed");
+    }
+  }
+
   std::filesystem::path path_;
   const Recording& recording_;
   Losses losses_;

@@ -8,7 +8,7 @@
 #include "encode/negotiation.h"
 #include "encode/output_file.h"
 #include "encode/sinks.h"
-#include "encode/text.h"
+#include "encode/wording.h"
 
 namespace framepipe {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "encode/codec/tuning.h"
 #include "encode/negotiation.h"
-#include "encode/text.h"
+#include "encode/wording.h"
 #include "media/compat.h"
 #include "media/pixel_format.h"
 
@@ -95,17 +95,19 @@ void pad_for(const AVCodec& codec, FrameFormat& format) {
 
 }  // namespace
 
-bool is_codec_family(const std::string& name) { return find_family(to_lower(name)) != nullptr; }
+bool is_codec_family(const std::string& name) {
+  return find_family(text::lower_case(name)) != nullptr;
+}
 
 const AVCodec& find_encoder(const std::string& name) {
-  if (const CodecFamily* family = find_family(to_lower(name))) {
+  if (const CodecFamily* family = find_family(text::lower_case(name))) {
     for (const char* candidate : family->software_encoders) {
       if (const AVCodec* codec = avcodec_find_encoder_by_name(candidate)) return *codec;
     }
     throw UsageError(fmt::format("this FFmpeg has no encoder for {}; it needs {}", name,
                                  family->software_encoders[0]));
   }
-  const AVCodec* codec = avcodec_find_encoder_by_name(to_lower(name).c_str());
+  const AVCodec* codec = avcodec_find_encoder_by_name(text::lower_case(name).c_str());
   if (codec != nullptr && codec->type == AVMEDIA_TYPE_VIDEO) return *codec;
   std::vector<std::string_view> families;
   families.reserve(kCodecFamilies.size());

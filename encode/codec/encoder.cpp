@@ -9,7 +9,7 @@
 #include "encode/codec/ffmpeg_encoder.h"
 #include "encode/codec/gpu_encoders.h"
 #include "encode/codec/host_feed.h"
-#include "encode/text.h"
+#include "encode/wording.h"
 
 namespace framepipe {
 namespace {

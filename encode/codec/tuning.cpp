@@ -16,7 +16,7 @@ extern "C" {
 #include "core/error.h"
 #include "core/thread_pool.h"
 #include "encode/codec/jpeg_tables.h"
-#include "encode/text.h"
+#include "encode/wording.h"
 
 namespace framepipe {
 namespace {
@@ -29,6 +29,16 @@ constexpr ByEffort kSvtPresets{12, 11, 10, 9, 8, 7, 5, 4, 2, 0};
 constexpr ByEffort kAomSpeeds{8, 7, 6, 6, 5, 4, 3, 2, 1, 0};
 constexpr ByEffort kVp9Speeds{5, 5, 4, 3, 2, 2, 1, 1, 0, 0};
 constexpr ByEffort kNvencPresets{1, 2, 3, 4, 4, 5, 6, 7, 7, 7};
+
+// These give about x264's PSNR on aerial footage, each encoder at the default preset.
+constexpr double kX265CrfScale = 1.08;
+
+/// On the scale of 0 to 63 that AV1's and VP9's encoders share.
+double av1_crf(double crf) {
+  if (crf <= 18) return std::lerp(0, 23, crf / 18);
+  if (crf <= 28) return std::lerp(23, 55, (crf - 18) / 10);
+  return std::lerp(55, 63, (crf - 28) / (kWorstCrf - 28));
+}
 
 /// Each method sets up one encoder, or one family of them.
 class Tuner {
@@ -64,7 +74,7 @@ class Tuner {
 
   void x265() {
     set("preset", kPresets[effort_]);
-    if (crf_) set("crf", *crf_);
+    if (crf_) set("crf", std::min(*crf_ * kX265CrfScale, kWorstCrf));
     context_.thread_count = 0;  // frames in flight, which x265 derives from its pool
     std::string parameters = "log-level=none";
     if (!has_whole_machine()) parameters += fmt::format(":pools={}", request_.threads);
@@ -160,7 +170,7 @@ class Tuner {
   bool has_whole_machine() const { return request_.threads >= available_cores(); }
 
   int av1_quantizer(int worst) const {
-    return std::max<int>(1, std::lround(*crf_ / kWorstCrf * worst));
+    return std::max<int>(1, std::lround(av1_crf(*crf_) / 63 * worst));
   }
 
   /// In the notation that x264 and x265 share.
@@ -204,7 +214,7 @@ std::string after_own_parameters(AVCodecContext& context, const std::string& nam
 }  // namespace
 
 int preset_effort(const EncodeSettings& settings) {
-  const std::string name = to_lower(settings.preset.value_or("veryfast"));
+  const std::string name = text::lower_case(settings.preset.value_or("veryfast"));
   const auto* preset = std::find(kPresets.begin(), kPresets.end(), name);
   if (preset != kPresets.end()) return static_cast<int>(preset - kPresets.begin());
   throw UsageError(fmt::format("unknown preset '{}'; use one of {}", name, comma_list(kPresets)));

@@ -5,10 +5,12 @@ extern "C" {
 #include <libavutil/intreadwrite.h>
 }
 
+#include <array>
 #include <limits>
 #include <string>
 
-#include "encode/text.h"
+#include "encode/image/xmp.h"
+#include "encode/wording.h"
 
 namespace framepipe {
 namespace {
@@ -35,13 +37,18 @@ std::string jpeg_segment(char marker, const std::string& content) {
   return std::string{'\xff', marker} + big_endian(content.size() + 2, 2) + content;
 }
 
-void write_jpeg(OutputFile& file, std::string_view image, std::string_view exif) {
+void write_jpeg(OutputFile& file, std::string_view image, const ImageMetadata& metadata) {
   std::size_t position = 2;  // past the start marker, and past JFIF's segment, which must be first
   if (image.substr(position).starts_with("\xff\xe0")) position += 2 + AV_RB16(&image[position + 2]);
   std::string segments;
-  if (!exif.empty()) segments = jpeg_segment('\xe1', std::string(kExifPreamble).append(exif));
-  write_with_insertion(file, image, position,
-                       segments + jpeg_segment('\xfe', versioned_output_tag()));
+  if (!metadata.exif.empty()) {
+    segments = jpeg_segment('\xe1', std::string(kExifPreamble).append(as_text(metadata.exif)));
+  }
+  segments += jpeg_segment('\xfe', versioned_output_tag());
+  if (!metadata.xmp.empty()) {
+    segments += jpeg_segment('\xe1', std::string(kXmpPreamble).append(metadata.xmp));
+  }
+  write_with_insertion(file, image, position, segments);
 }
 
 std::string png_chunk(std::string type, std::string_view content) {
@@ -52,10 +59,13 @@ std::string png_chunk(std::string type, std::string_view content) {
   return big_endian(content.size(), 4) + body + big_endian(checksum, 4);
 }
 
-void write_png(OutputFile& file, std::string_view image, std::string_view exif) {
+void write_png(OutputFile& file, std::string_view image, const ImageMetadata& metadata) {
   constexpr std::size_t kSignatureAndHeaderBytes = 33;
   std::string chunks = png_chunk("tEXt", std::string("Software") + '\0' + versioned_output_tag());
-  if (!exif.empty()) chunks += png_chunk("eXIf", exif);
+  if (!metadata.exif.empty()) chunks += png_chunk("eXIf", as_text(metadata.exif));
+  if (!metadata.xmp.empty()) {  // the zeros say: not compressed, in no language
+    chunks += png_chunk("iTXt", "XML:com.adobe.xmp" + std::string(5, '\0') + metadata.xmp);
+  }
   write_with_insertion(file, image, kSignatureAndHeaderBytes, chunks);
 }
 
@@ -106,12 +116,12 @@ std::size_t exif_capacity(AVCodecID codec) {
 }
 
 void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t> image,
-                 std::span<const std::uint8_t> exif) {
+                 const ImageMetadata& metadata) {
   switch (codec) {
     case AV_CODEC_ID_MJPEG:
-      return write_jpeg(file, as_text(image), as_text(exif));
+      return write_jpeg(file, as_text(image), metadata);
     case AV_CODEC_ID_PNG:
-      return write_png(file, as_text(image), as_text(exif));
+      return write_png(file, as_text(image), metadata);
     case AV_CODEC_ID_TIFF:
       return write_tiff(file, std::string(as_text(image)));
     default:

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "encode/output_file.h"
 #include "media/ffmpeg.h"
@@ -11,9 +13,14 @@ namespace framepipe {
 /// The most EXIF that a type of image holds; 0 if framepipe writes none to it.
 std::size_t exif_capacity(AVCodecID codec);
 
-/// Writes an encoded image with framepipe's tag near its start, and with `exif` (a TIFF structure)
-/// unless that is empty.
+/// What goes into a JPEG or a PNG beside its picture. Either may be empty.
+struct ImageMetadata {
+  std::vector<std::uint8_t> exif;  ///< a TIFF structure
+  std::string xmp;
+};
+
+/// Writes an encoded image, with framepipe's tag near its start.
 void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t> image,
-                 std::span<const std::uint8_t> exif);
+                 const ImageMetadata& metadata);
 
 }  // namespace framepipe

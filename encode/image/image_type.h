@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "encode/text.h"
+#include "encode/wording.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe {

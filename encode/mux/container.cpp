@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <new>
 
-#include "encode/text.h"
+#include "encode/wording.h"
 
 namespace framepipe {
 namespace {

@@ -13,7 +13,7 @@ extern "C" {
 #include <new>
 #include <set>
 
-#include "encode/text.h"
+#include "encode/wording.h"
 #include "media/compat.h"
 
 namespace framepipe {
@@ -29,7 +29,7 @@ Tags lasting_tags(const Tags& tags) {
       "rotate",      "timecode",          "vendor_id"};
   Tags lasting;
   for (const auto& [key, value] : tags) {
-    const std::string name = to_lower(key);
+    const std::string name = text::lower_case(key);
     const std::string stem = name.substr(0, name.rfind('-'));  // less a language, as in `-eng`
     const auto plain = tags.find(key.substr(0, stem.size()));
     const bool is_echo = stem != name && plain != tags.end() && plain->second == value;
@@ -57,7 +57,7 @@ std::optional<std::string> find_timecode(const Recording& recording) {
   for (const Track& track : recording.other_tracks) places.push_back(&track.tags);
   for (const Tags* tags : places) {
     for (const auto& [key, value] : *tags) {
-      if (to_lower(key) == "timecode") return value;
+      if (text::lower_case(key) == "timecode") return value;
     }
   }
   return std::nullopt;

@@ -1,6 +1,7 @@
 #include "encode/mux/muxer.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -16,7 +17,7 @@ constexpr double kForever = std::numeric_limits<double>::infinity();
 av::CodecParameters video_parameters(const Encoder& encoder) {
   av::CodecParameters parameters = make_parameters();
   encoder.describe(*parameters);
-  // FFmpeg's names for interleaved fields, as QuickTime and Matroska store them.
+
   constexpr std::array kFieldOrders{AV_FIELD_PROGRESSIVE, AV_FIELD_TT, AV_FIELD_BB};
   parameters->field_order = kFieldOrders[static_cast<int>(encoder.format().field_order)];
   return parameters;
@@ -27,6 +28,15 @@ double due_seconds(const AVPacket& packet, const Track& track) {
   const std::int64_t time = packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;
   const bool is_timed = time != AV_NOPTS_VALUE && track.kind != TrackKind::kPicture;
   return is_timed ? time * track.time_base.value() : -kForever;
+}
+
+/// Only QuickTime's edit lists can hide sound before 0. Elsewhere, just what primes a decoder
+/// stays.
+bool is_hidden_lead_in(const AVPacket& packet, const Track& track, const Container& container) {
+  constexpr double kPrimingSeconds = 0.08;
+  return !container.is_quicktime() && track.kind == TrackKind::kAudio &&
+         packet.pts != AV_NOPTS_VALUE &&
+         (packet.pts + packet.duration) * track.time_base.value() < -kPrimingSeconds;
 }
 
 void fill_in_times(AVPacket& packet, const Track& track, double video_seconds) {
@@ -142,7 +152,9 @@ void Muxer::write_tracks_until(ContainerWriter& writer, double seconds, double v
     const auto [lane, packet] = take_earliest(seconds);
     if (lane == nullptr) return;
     const int stream = lane->stream;
-    if (stream < 0) continue;
+    if (stream < 0 || is_hidden_lead_in(*packet, *lane->plan.track, destination_.container)) {
+      continue;
+    }
     if (lane->plan.converter) {
       lane->plan.converter->convert(
           *packet, [&](av::Packet converted) { writer.write(stream, *converted); });

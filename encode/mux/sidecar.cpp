@@ -4,12 +4,11 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
-#include <fstream>
 #include <mutex>
-#include <sstream>
-#include <vector>
 
+#include "core/error.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "encode/output_file.h"
 
 namespace framepipe {
@@ -40,14 +39,9 @@ std::string subrip_time(std::int64_t ms) {
                      ms % 1000);
 }
 
-/// Each with its line ending.
-std::vector<std::string_view> split_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
-    text.remove_prefix(lines.back().size());
-  }
-  return lines;
+bool is_cue_number(std::string_view line, std::string_view following) {
+  return !line.empty() && line.find_first_not_of("0123456789 ") == std::string_view::npos &&
+         parse_timing_line(text::take_line(following));
 }
 
 }  // namespace
@@ -60,29 +54,27 @@ std::optional<fs::path> sidecar_copy_path(const fs::path& output, const Recordin
   return path;
 }
 
-std::optional<std::string> cut_subrip(std::string_view text, TimeSpan span) {
+std::optional<std::string> cut_subrip(std::string_view content, TimeSpan span) {
   const std::int64_t start_ms = std::llround(span.start * 1000);
   const std::int64_t end_ms = std::llround(span.end * 1000);
   // Cameras round their cues' times, so a cue may reach this far into the next frame.
   constexpr std::int64_t kSlackMs = 2;
 
-  const std::vector<std::string_view> lines = split_lines(text);
+  const std::string normalized = text::normalized(content);
   std::optional<std::string> cut;
   int cues = 0;
   bool is_kept = false;
-  for (std::size_t index = 0; index < lines.size(); ++index) {
-    const std::string_view line = lines[index];
+  for (std::string_view rest = normalized; !rest.empty();) {
+    const std::string_view line = text::take_line(rest);
     if (const std::optional<CueTimes> times = parse_timing_line(line)) {
       if (!cut) cut.emplace();
       is_kept = times->end_ms > start_ms + kSlackMs && times->start_ms < end_ms - kSlackMs;
       if (!is_kept) continue;
-      *cut += fmt::format("{1}{0}{2} --> {3}{0}", line.ends_with("\r\n") ? "\r\n" : "\n", ++cues,
+      *cut += fmt::format("{}\n{} --> {}\n", ++cues,
                           subrip_time(std::max(times->start_ms, start_ms) - start_ms),
                           subrip_time(std::min(times->end_ms, end_ms) - start_ms));
-    } else if (is_kept) {
-      const bool is_next_number = index + 1 < lines.size() && parse_timing_line(lines[index + 1]) &&
-                                  line.front() >= '0' && line.front() <= '9';
-      if (!is_next_number) *cut += line;
+    } else if (is_kept && !is_cue_number(line, rest)) {
+      cut->append(line) += '\n';
     }
   }
   return cut;
@@ -96,13 +88,14 @@ SidecarCopy::SidecarCopy(const fs::path& output, const Recording& recording, Los
     losses.add_metadata(what, "a pipe has no folder to put it in");
   } else if (!path_) {
     if (!recording.trim.is_whole()) losses.add_metadata(what, "a cut copy would replace it");
-  } else if (std::ifstream file{*recording.sidecar, std::ios::binary}) {
-    std::ostringstream content;
-    content << file.rdbuf();
-    text_ = content.str();
   } else {
-    losses.add_metadata(what, "it cannot be read");
-    path_.reset();
+    try {
+      constexpr std::size_t kLargestSidecar = std::size_t{1} << 30;
+      text_ = text::read_file(*recording.sidecar, kLargestSidecar);
+    } catch (const Error& error) {
+      losses.add_metadata(what, error.what());
+      path_.reset();
+    }
   }
 }
 

@@ -20,9 +20,9 @@ struct TimeSpan {
 std::optional<std::filesystem::path> sidecar_copy_path(const std::filesystem::path& output,
                                                        const Recording& recording);
 
-/// The cues of a SubRip file that overlap `span`, moved to start with it and numbered afresh. Their
-/// text is untouched. Empty if the file has no timing lines.
-std::optional<std::string> cut_subrip(std::string_view text, TimeSpan span);
+/// The cues of a SubRip file that overlap `span`, moved to start with it and numbered afresh. Empty
+/// if the file has no timing lines.
+std::optional<std::string> cut_subrip(std::string_view content, TimeSpan span);
 
 /// Puts the input's `.SRT` beside a video output.
 class SidecarCopy {

@@ -49,19 +49,24 @@ TEST_F(Exif, APhotoKeepsItsOwnButForOrientationSizeAndThumbnail) {
   for (const std::string order : {"II", "MM"}) {
     const std::string photo = write("photo.jpg", {}, 1);
     run_process({"exiftool", "-n", "-ExifByteOrder=" + order, "-Orientation=6", "-Make=Kite",
+                 "-XMP-tiff:Orientation=6", "-XMP-drone-dji:GimbalYawDegree=-140",
                  "-GPSLatitude=12.5", "-ExifImageWidth=4000", "-ExifImageHeight=3000",
                  "-ThumbnailImage<=" + thumbnail, photo});
     const std::string exif = run_process({"exiftool", "-b", "-EXIF", photo}).out;
     recording.exif.assign(exif.begin(), exif.end());
+    recording.path = photo;
+    recording.is_photo = true;
     recording.format.orientation.quarter_turns = 1;
     for (const char* file : {"a.jpg", "a.png"}) {
       write(file, {}, 1);
-      EXPECT_EQ(exiftool(file, {"-Orientation", "-Make", "-GPSLatitude", "-ExifImageWidth",
-                                "-ExifImageHeight", "-ThumbnailLength"}),
-                "1\tKite\t12.5\t48\t64\t-\n")
+      EXPECT_EQ(exiftool(file, {"-EXIF:Orientation", "-XMP:Orientation", "-GimbalYawDegree",
+                                "-Make", "-GPSLatitude", "-ExifImageWidth", "-ExifImageHeight",
+                                "-ThumbnailLength"}),
+                "1\t1\t-140\tKite\t12.5\t48\t64\t-\n")
           << file << order;
     }
     recording.exif.clear();
+    recording.is_photo = false;
   }
 }
 

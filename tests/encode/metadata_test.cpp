@@ -86,9 +86,9 @@ constexpr std::string_view kSidecar =
 
 TEST(CutSubrip, KeepsTheCuesThatOverlapAndMovesThem) {
   EXPECT_EQ(cut_subrip(kSidecar, {1, 2.25}),
-            "1\r\n00:00:00,000 --> 00:00:01,000\r\n<font>second\r\n42\r\n</font>\r\n\r\n"
-            "2\r\n00:00:01,000 --> 00:00:01,250\r\nthird");
-  EXPECT_EQ(cut_subrip(kSidecar, {0.75, 1}), "1\r\n00:00:00,000 --> 00:00:00,250\r\nfirst\r\n\r\n");
+            "1\n00:00:00,000 --> 00:00:01,000\n<font>second\n42\n</font>\n\n"
+            "2\n00:00:01,000 --> 00:00:01,250\nthird\n");
+  EXPECT_EQ(cut_subrip(kSidecar, {0.75, 1}), "1\n00:00:00,000 --> 00:00:00,250\nfirst\n\n");
   EXPECT_EQ(cut_subrip(kSidecar, {5, 6}), "");
   EXPECT_EQ(cut_subrip("1\nno timing\n", {0, 1}), std::nullopt);
 }
@@ -100,7 +100,7 @@ TEST_F(Tagging, TheSidecarFollowsTheVideo) {
   EXPECT_EQ(read_file(folder / "whole.SRT"), kSidecar);
   EXPECT_THAT(companion_paths("x.mp4", recording), ::testing::Contains("x.SRT"));
   transcode(input, "cut.mkv", {.start_seconds = 0.5, .frames = 6});
-  EXPECT_EQ(read_file(folder / "cut.SRT"), "1\r\n00:00:00,000 --> 00:00:00,200\r\nfirst\r\n\r\n");
+  EXPECT_EQ(read_file(folder / "cut.SRT"), "1\n00:00:00,000 --> 00:00:00,200\nfirst\n\n");
   transcode(input, inputs / "in.mkv", {.frames = 6});
   EXPECT_EQ(read_file(inputs / "in.SRT"), kSidecar);
   EXPECT_THAT(dropped, HasSubstr("would replace it"));

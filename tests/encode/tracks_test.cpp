@@ -59,6 +59,12 @@ TEST_F(Tracks, SoundIsCopiedAndStaysInStep) {
             "aac,48000");
 }
 
+TEST_F(Tracks, SoundThatAnEditListHidesStaysHidden) {
+  ffmpeg({"-ss", "0.5", "-i", with_sound("whole.mp4", "aac"), "-c", "copy", inputs / "in.mp4"});
+  EXPECT_TRUE(samples(transcode(inputs / "in.mp4", "a.mp4")) == samples(inputs / "in.mp4"));
+  EXPECT_GT(std::stod(probe(transcode(inputs / "in.mp4", "a.mkv"), "packet=pts_time", "a")), -0.11);
+}
+
 TEST_F(Tracks, PcmIsKeptSampleForSample) {
   for (const auto& [codec, channels] :
        {std::pair("pcm_s16le", "1"), {"pcm_s24le", "2"}, {"pcm_s16be", "4"}}) {

@@ -1,22 +1,15 @@
 #pragma once
 
-#include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <string>
 
+#include "core/text.h"
 #include "media/output_tag.h"
 
 namespace framepipe {
 
-inline std::string to_lower(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
-
 inline std::string lower_extension(const std::filesystem::path& path) {
-  return to_lower(path.extension().string());
+  return text::lower_case(path.extension().string());
 }
 
 /// `a, b, c`
