@@ -49,11 +49,7 @@ class VideoSink final : public Sink {
         encoder_(open_video_encoder(setup, container)),
         muxer_(container, recording_, *encoder_, losses_),
         sidecar_(path_, recording_, losses_) {
-    const bool needs_range_tag =
-        format().color.full_range && format().model == ColorModel::kYuv && encoder_name() == "ffv1";
-    if (needs_range_tag && container.id == Container::Id::kMov) {
-      losses_.add_metadata("the full-range tag", "neither FFV1 nor .mov has one; try .mkv");
-    }
+    note_untagged_traits(container);
   }
 
   const FrameFormat& format() const override { return encoder_->format(); }
@@ -84,6 +80,20 @@ class VideoSink final : public Sink {
   }
 
  private:
+  /// Some traits need a tag in either the codec or the container.
+  void note_untagged_traits(const Container& container) {
+    const av::CodecParameters video = make_parameters();
+    encoder_->describe(*video);
+    if (format().color.full_range && format().model == ColorModel::kYuv &&
+        video->codec_id == AV_CODEC_ID_FFV1 && container.id == Container::Id::kMov) {
+      losses_.add_metadata("the full-range tag", "neither FFV1 nor .mov has one; try .mkv");
+    }
+    if (format().field_order != FieldOrder::kProgressive && !codes_fields(video->codec_id) &&
+        container.id == Container::Id::kTransportStream) {
+      losses_.add_metadata("the field order", "in .ts it needs the codec h264");
+    }
+  }
+
   void note_dynamic_hdr(const FrameInfo& frame) {
     const auto* properties = static_cast<const AVFrame*>(frame.side_data.get());
     if (properties != nullptr &&

@@ -82,13 +82,13 @@ void set_codec_colors(AVCodecID codec, FrameFormat& format) {
 
 void pad_for(const AVCodec& codec, FrameFormat& format) {
   if (codec.id == AV_CODEC_ID_MJPEG || codec.id == AV_CODEC_ID_FFV1) return;
-  const bool codes_fields =
+  const bool pairs_rows =
       codec.id == AV_CODEC_ID_H264 && format.field_order != FieldOrder::kProgressive;
   const int least_side = std::string_view(codec.name) == "libsvtav1" ? 64
                          : codec.id == AV_CODEC_ID_HEVC              ? 16
                                                                      : 1;
   const int width_step = codec.id == AV_CODEC_ID_PRORES ? 2 : 1 << format.chroma_shift_x;
-  const int height_step = (codes_fields ? 2 : 1) << format.chroma_shift_y;
+  const int height_step = (pairs_rows ? 2 : 1) << format.chroma_shift_y;
   format.width = round_up(std::max(format.width, least_side), width_step);
   format.height = round_up(std::max(format.height, least_side), height_step);
 }

@@ -35,6 +35,12 @@ const AVCodec& find_encoder(const std::string& name);
 /// Throws a UsageError for a value that is wrong, or that the named codec refuses.
 void check_codec_settings(const EncodeSettings& settings);
 
+/// Whether the codec codes an interlaced frame as fields, and so carries their order itself.
+inline bool codes_fields(AVCodecID codec) {
+  return codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_PRORES ||
+         codec == AV_CODEC_ID_MPEG2VIDEO;
+}
+
 /// The keys in `settings` that mean nothing to `codec`.
 std::vector<std::string_view> unused_keys(const AVCodec& codec, const EncodeSettings& settings);
 

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/trace.h"
+#include "encode/codec/codecs.h"
 #include "encode/codec/tuning.h"
 #include "media/compat.h"
 
@@ -56,9 +57,7 @@ void describe_frames(AVCodecContext& context, const EncoderRequest& request) {
             request.frame_rate.den, kLargestRateTerm);
   context.time_base = av_inv_q(context.framerate);
 
-  if (format.field_order == FieldOrder::kProgressive) return;
-  const AVCodecID codec = context.codec_id;
-  if (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_PRORES || codec == AV_CODEC_ID_MPEG2VIDEO) {
+  if (format.field_order != FieldOrder::kProgressive && codes_fields(context.codec_id)) {
     context.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
   }
 }

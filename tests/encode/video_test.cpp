@@ -84,6 +84,8 @@ TEST_F(Video, KeepsFieldOrder) {
   recording.format.field_order = FieldOrder::kBottomFirst;
   EXPECT_EQ(probe(write("a.mov", {.codec = "prores"}, 1), "frame=interlaced_frame,top_field_first"),
             "1,0");
+  EXPECT_THAT(make("a.ts", {.codec = "hevc"})->dropped_streams().at(0).reason,
+              HasSubstr("field order"));
 }
 
 TEST_F(Video, ATagAndTurningUprightShowTheSamePicture) {
