@@ -107,6 +107,7 @@ SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int fr
     plan.sessions = sessions;
     plan.waiting_frames = static_cast<int>(std::min(ample, (device_bytes - fixed) / frame));
     plan.device_bytes = fixed + plan.waiting_frames * frame;
+    plan.pooled_frames = (plan.device_bytes - sessions * plan.session_bytes) / frame;
     break;
   }
   return plan;

@@ -30,6 +30,7 @@ Cuts trusted_cuts(const VideoTraits& video);
 struct SessionPlan {
   int sessions = 0;  ///< 0 if not even one fits
   int waiting_frames = 0;
+  std::size_t pooled_frames = 0;  ///< those, and all others outside the driver
   std::size_t session_bytes = 0;
   std::size_t device_bytes = 0;  ///< in all; if none fits, what one would need
 };

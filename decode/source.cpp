@@ -65,10 +65,11 @@ class ThreadedSource final : public FrameSource {
   void start() {
     if (std::exchange(input_.is_spent, true)) throw Error("an input can be decoded only once");
     if (!strategy_.plan.note.empty()) log::info("{}: {}", path(), strategy_.plan.note);
+    gate_.start = std::chrono::steady_clock::now();
     reading_ = start_thread([this] { reader_.run(); });
     for (int session = 0; session < strategy_.sessions; ++session) {
-      sessions_.push_back(
-          start_thread([this] { run_session(queue_, input_.video, strategy_.make_decoder); }));
+      sessions_.push_back(start_thread(
+          [this] { run_session(queue_, gate_, input_.video, strategy_.make_decoder); }));
     }
   }
 
@@ -139,6 +140,7 @@ class ThreadedSource final : public FrameSource {
   const Strategy strategy_;
   const std::int64_t start_pts_;
   GopQueue queue_;
+  SessionGate gate_;
   TrackCutter tracks_;
   Reader reader_;
   FrameClock clock_;

@@ -85,6 +85,7 @@ Strategy on_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& op
       kPacketBytesAhead, std::min(static_cast<std::size_t>(usual_bytes), options.host_bytes / 2));
   const NvdecSetup setup{.path = input.recording.path,
                          .session_bytes = fit.session_bytes,
+                         .pooled_frames = fit.pooled_frames,
                          .may_fall_back = options.decoder == DecoderChoice::kAuto};
   const Cuts cuts = trusted_cuts(input.video);
   return {

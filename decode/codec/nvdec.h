@@ -26,6 +26,7 @@ struct NvdecSetup {
   std::string path;  ///< for messages
   /// What the driver takes for each session, which is charged to the device's budget.
   std::size_t session_bytes = 0;
+  std::size_t pooled_frames = 0;  ///< the most that are planned for
   /// Whether frames that NVDEC refuses in mid-stream are decoded in software, or are an error.
   bool may_fall_back = false;
 };

@@ -13,6 +13,7 @@
 #include "core/trace.h"
 #include "decode/codec/conformer.h"
 #include "decode/codec/nvdec.h"
+#include "decode/codec/slab_allocator.h"
 #include "media/compat.h"
 #include "media/hardware_device.h"
 #include "media/pixel_format.h"
@@ -182,8 +183,10 @@ NvdecAbility ask_nvdec(Device& gpu, AVCodecID codec, int depth) {
 }
 
 DecoderFactory nvdec_decoders(const VideoTraits& video, Device& gpu, const NvdecSetup& setup) {
-  const std::shared_ptr<NvdecShare> share(
-      new NvdecShare{video, gpu, setup, gpu.make_pool(MemorySpace::kDevice)});
+  const BufferPool pool(slab_allocator(
+      [&gpu](std::size_t bytes) { return gpu.allocate(MemorySpace::kDevice, bytes); },
+      nvdec_frame_bytes(video.format), setup.pooled_frames));
+  const std::shared_ptr<NvdecShare> share(new NvdecShare{video, gpu, setup, pool});
   return [share] { return std::make_unique<NvdecDecoder>(share); };
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "core/trace.h"
 #include "decode/demux/entry_points.h"
 #include "media/compat.h"
@@ -13,14 +14,22 @@ namespace {
 
 class Session {
  public:
-  Session(GopQueue& queue, const VideoTraits& video, std::unique_ptr<Decoder> decoder)
-      : queue_(queue), video_(video), decoder_(std::move(decoder)) {}
+  Session(GopQueue& queue, SessionGate& gate, const VideoTraits& video)
+      : queue_(queue), gate_(gate), video_(video), turn_to_open_(gate.opening) {}
 
-  void work(Run first) {
-    for (std::optional<Run> run = first; run || !unfinished_.empty(); run = claim()) {
+  void work(const DecoderFactory& make_decoder) {
+    std::optional<Run> run = claim();
+    if (!run) return;
+    number_ = gate_.sessions_opened++;
+    log_step("begins to open");
+    decoder_ = make_decoder();
+    for (; run || !unfinished_.empty(); run = claim()) {
       if (!run || run->starts_open) drain();
       if (run) decode(*run);
     }
+    log_step("begins to close");
+    decoder_.reset();
+    log_step("has closed");
   }
 
  private:
@@ -30,6 +39,12 @@ class Session {
     bool has_output = false;
     bool has_fault = false;
   };
+
+  void log_step(const char* step) const {
+    const std::chrono::duration<double, std::milli> time =
+        std::chrono::steady_clock::now() - gate_.start;
+    log::debug("decoder session {} {} at {:.0f} ms", number_, step, time.count());
+  }
 
   std::optional<Run> claim() {
     if (unfinished_.empty()) return queue_.claim_run(std::nullopt);
@@ -63,6 +78,10 @@ class Session {
     constexpr int kMostErrors = 64;  // more than a decoder's threads can have in store
     const TraceRange range("decode");
     note_status(avcodec_send_packet(&decoder_->context(), packet));
+    if (turn_to_open_) {  // FFmpeg makes the driver's decoder for the first packet
+      turn_to_open_.unlock();
+      log_step("has opened");
+    }
     for (int errors = 0; errors < kMostErrors;) {
       av::Frame frame = av::make_frame();
       const int status = avcodec_receive_frame(&decoder_->context(), frame.get());
@@ -102,6 +121,7 @@ class Session {
     if (frame->nb_side_data > 0) info.side_data = std::shared_ptr<AVFrame>(properties_of(*frame));
     decoded.frame = decoder_->take(std::move(frame));
     decoded.frame->frames = {std::move(info)};
+    if (!std::exchange(has_output_, true)) log_step("gives its first frame");
     queue_.push_frame(progress.run, std::move(decoded));
 
     progress.has_output = true;
@@ -121,17 +141,21 @@ class Session {
   }
 
   GopQueue& queue_;
+  SessionGate& gate_;
   const VideoTraits& video_;
+  std::unique_lock<std::mutex> turn_to_open_;
+  int number_ = 0;
   std::unique_ptr<Decoder> decoder_;
   std::deque<Progress> unfinished_;
   bool is_fresh_ = true;
+  bool has_output_ = false;
 };
 
 }  // namespace
 
-void run_session(GopQueue& queue, const VideoTraits& video, const DecoderFactory& make_decoder) {
-  if (const std::optional<Run> first = queue.claim_run(std::nullopt))
-    Session(queue, video, make_decoder()).work(*first);
+void run_session(GopQueue& queue, SessionGate& gate, const VideoTraits& video,
+                 const DecoderFactory& make_decoder) {
+  Session(queue, gate, video).work(make_decoder);
 }
 
 }  // namespace framepipe::decode

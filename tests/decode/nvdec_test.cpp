@@ -2,10 +2,12 @@
 #include <array>
 #include <cstdlib>
 #include <iostream>
+#include <set>
 
 #include "core/cpu_device.h"
 #include "core/error.h"
 #include "core/gpu_device.h"
+#include "decode/codec/slab_allocator.h"
 #include "decode/nvdec_plan.h"
 #include "tests/decode/harness.h"
 #include "tests/support/gpu.h"
@@ -49,9 +51,10 @@ Reading read_on_gpu(const InputOptions& input, DecoderChoice decoder, int sessio
   return read_input(input, *open_cuda_device(find_gpu(0)), {.decoder = decoder});
 }
 
-void expect_same_as_software(const InputOptions& input) {
+void expect_same_as_software(const InputOptions& input,
+                             const std::vector<int>& session_counts = {1, 3, 7}) {
   const Reading software = read_input(input, *open_cpu_device(1), {.threads = available_cores()});
-  for (const int sessions : {1, 3, 7}) {
+  for (const int sessions : session_counts) {
     SCOPED_TRACE(input.path + ", sessions: " + std::to_string(sessions));
     const Reading hardware = read_on_gpu(input, DecoderChoice::kNvdec, sessions);
     EXPECT_THAT(hardware.plan.name, HasSubstr("nvdec, " + std::to_string(sessions)));
@@ -65,8 +68,9 @@ class NvdecClip : public ClipTest, public testing::WithParamInterface<ClipKind> 
 TEST_P(NvdecClip, IsTheSameAsInSoftware) {
   FRAMEPIPE_NEED_GPU();
   const auto path = make_clip(GetParam().name, 120, GetParam().options, kSizeForNvdec);
-  expect_same_as_software({.path = path});
-  expect_same_as_software({.path = path, .trim = {.start_seconds = 2.4, .frames = 30}});
+  // Opening a session is slow, so the other counts are left to the tests below.
+  expect_same_as_software({.path = path}, {3});
+  expect_same_as_software({.path = path, .trim = {.start_seconds = 2.4, .frames = 30}}, {1});
 }
 
 INSTANTIATE_TEST_SUITE_P(Nvdec, NvdecClip, testing::ValuesIn(tricky_clips()), name_of_clip);
@@ -181,6 +185,19 @@ TEST(NvdecPlan, SessionsFollowTheCardTheClipAndTheMemory) {
   EXPECT_GE(fit(kGibibyte).sessions, 2);
   EXPECT_LE(fit(kGibibyte).device_bytes, kGibibyte);
   EXPECT_EQ(fit(kGibibyte / 8).sessions, 0);
+}
+
+TEST(NvdecPlan, PlannedFramesComeFromOneAllocation) {
+  const auto device = open_cpu_device(1);
+  std::vector<std::size_t> requests;
+  const auto allocate = [&](std::size_t bytes) {
+    return device->allocate(MemorySpace::kHost, requests.emplace_back(bytes));
+  };
+  BufferPool pool(decode::slab_allocator(allocate, 128, 3));
+  std::set<Buffer> held;
+  for (const std::size_t bytes : {128, 128, 256, 128, 128}) held.insert(pool.acquire(bytes));
+  EXPECT_EQ(held.size(), 5);
+  EXPECT_THAT(requests, testing::ElementsAre(3 * 128, 256, 128));
 }
 
 TEST(NvdecPlan, ShortClipsStayInSoftware) {
