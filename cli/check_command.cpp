@@ -4,7 +4,7 @@
 #include "cli/table.h"
 #include "cli/text_file.h"
 #include "pipeline/plan.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe::cli {
 namespace {

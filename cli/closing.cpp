@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/log.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe::cli {
 namespace {
@@ -57,6 +58,7 @@ TableRows summary_rows(const Summary& summary) {
   rows.push_back({"back end", fmt::format("{} ({}), {}", backend_name(*summary.backend),
                                           summary.device, describe_sizes(summary.sizes))});
   rows.push_back({"decoder", summary.decoder});
+  std::set<std::string> dropped;  // each has had its warning, with the reason
   for (const OutputSummary& output : summary.outputs) {
     rows.push_back({"output", fmt::format("{}: {}, {}", output.path,
                                           counted(output.frames, "frame"), output.encoder)});
@@ -64,10 +66,11 @@ TableRows summary_rows(const Summary& summary) {
       rows.back().back() += fmt::format("; {} with no position", *output.frames_without_position);
     }
     for (const DroppedStream& stream : output.dropped_streams) {
-      const std::string number = stream.index < 0 ? "" : fmt::format(" stream {}", stream.index);
-      rows.push_back({"dropped", fmt::format("{}{}: {}", stream.kind, number, stream.reason)});
+      dropped.insert(stream.index < 0 ? stream.kind
+                                      : fmt::format("stream {} ({})", stream.index, stream.kind));
     }
   }
+  if (!dropped.empty()) rows.push_back({"dropped", join(dropped)});
   rows.push_back({"memory", describe_memory(summary.peak_memory)});
   rows.push_back({"busy", describe_busy(summary)});
   rows.push_back({"bottleneck", describe_limit(summary)});

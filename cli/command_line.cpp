@@ -8,7 +8,7 @@
 
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe::cli {
 namespace {
@@ -118,16 +118,13 @@ void take_inputs(CLI::App& app, CommandLine& line, std::size_t least, std::size_
       "INPUT is a video, a photo, a sequence such as frame_%04d.png, a folder, or - for "
       "standard input.");
   app.final_callback([&app, &line, least, most] {
-    bool options_ended = false;
-    for (const std::string& word : app.remaining()) {
-      if (!options_ended && word == "--") {
-        options_ended = true;
-      } else if (!options_ended && word.size() > 1 && word.starts_with('-')) {
+    const std::vector<std::string> words = app.remaining();
+    for (const std::string& word : words) {
+      if (word.size() > 1 && word.starts_with('-')) {
         throw CLI::ValidationError("unknown option " + word);
-      } else {
-        line.run.inputs.push_back(word);
       }
     }
+    line.run.inputs.insert(line.run.inputs.begin(), words.begin(), words.end());
     if (line.run.inputs.size() < least) throw CLI::RequiredError("INPUT");
     if (line.run.inputs.size() > most)
       throw CLI::ValidationError(app.get_name() + " takes one INPUT");
@@ -179,8 +176,11 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   app.set_version_flag("--version", "framepipe " FRAMEPIPE_VERSION);
   app.require_subcommand(1);
   add_commands(app, line);
+  const char* const* end = argv + argc;
+  const char* const* options_end = std::find(argv, end, std::string_view("--"));
+  if (options_end != end) line.run.inputs.assign(options_end + 1, end);
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(options_end - argv), argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;

@@ -7,7 +7,7 @@
 #include "core/gpu_device.h"
 #include "pipeline/config/describe.h"
 #include "pipeline/config/presets.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe::cli {
 namespace {
@@ -39,7 +39,7 @@ void stages_command(const std::optional<std::string>& name) {
 }
 
 void presets_command(const std::optional<std::string>& name) {
-  if (name) return print(trimmed(find_preset(*name).text));
+  if (name) return print(text::trimmed(find_preset(*name).text));
   TableRows rows;
   for (const Preset& preset : all_presets()) {
     rows.push_back({std::string(preset.name), std::string(preset.summary())});

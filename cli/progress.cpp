@@ -4,7 +4,7 @@
 
 #include "cli/table.h"
 #include "core/log.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe::cli {
 

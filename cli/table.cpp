@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe::cli {
 namespace {

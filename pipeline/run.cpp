@@ -11,6 +11,16 @@
 
 namespace framepipe {
 
+namespace {
+
+/// Where an interrupt leaves the output for `path`; a pipe has no other name.
+std::filesystem::path partial_name(const std::filesystem::path& path, const Recording& recording) {
+  const std::vector<std::filesystem::path> companions = companion_paths(path, recording);
+  return companions.empty() ? path : companions.front();
+}
+
+}  // namespace
+
 /// Hands the inputs, in order, to whichever station is free.
 class Run::Execution {
  public:
@@ -88,10 +98,11 @@ class Run::Execution {
     summary.video_seconds = static_cast<double>(totals.duration) * recording.time_base.value();
     summary.peak_memory = {station.device->budget(MemorySpace::kHost).peak(),
                            station.device->budget(MemorySpace::kDevice).peak()};
-    record_result(plan, totals, summary);
+    record_result(plan, recording, totals, summary);
   }
 
-  void record_result(const Plan& plan, const TrafficTotals& totals, Summary& summary) const {
+  void record_result(const Plan& plan, const Recording& recording, const TrafficTotals& totals,
+                     Summary& summary) const {
     summary.decoder = plan.decoder().name;
     summary.decoded_on_device = plan.decoder().on_device;
     summary.sizes = plan.sizes();
@@ -109,7 +120,9 @@ class Run::Execution {
     if (totals.frames == 0) return;
     for (std::size_t i = 0; i < plan.outputs().size(); ++i) {
       const Plan::Output& output = plan.outputs()[i];
-      summary.outputs.push_back({output.target.path, output.sink->encoder_name(), totals.written[i],
+      std::filesystem::path path = output.target.path;
+      if (totals.interrupted) path = partial_name(path, recording);
+      summary.outputs.push_back({path, output.sink->encoder_name(), totals.written[i],
                                  output.sink->dropped_streams(),
                                  output.sink->frames_without_position()});
     }
@@ -154,6 +167,7 @@ Run::Run(Config config, RunOptions options)
   claims_.add_input(config_.file);
   for (const InputName& input : inputs_) {
     for (const std::filesystem::path& file : input.files()) claims_.add_input(file);
+    for (const std::filesystem::path& file : input.sidecars()) claims_.add_input(file);
   }
   for (const auto& [name, path] : options_.extra_files) claims_.claim_extra(path, name);
 
@@ -166,9 +180,7 @@ Run::Run(Config config, RunOptions options)
 
 std::vector<Target> Run::claim_targets(int position, const Recording& recording) {
   std::vector<Target> targets = claim_names(position, recording.is_photo);
-  for (const Target& target : targets) {
-    for (const auto& path : companion_paths(target.path, recording)) claims_.refuse_input(path);
-  }
+  for (const Target& target : targets) claims_.check_companions(target, recording);
   return targets;
 }
 

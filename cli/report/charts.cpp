@@ -146,7 +146,8 @@ std::string busy_chart(const BusyTimes& busy, std::int64_t frames) {
     svg += svg_text(time.at(part.ms) + 8, row_middle(i), "start", fmt::format("{:.3f} ms", ms));
   }
   return chart("Time for each stage",
-               "For one input frame. The three colours run at once, so the longest sets the pace.",
+               "For one input frame. The three colours run at once, so the one with the most in "
+               "all sets the pace.",
                static_cast<double>(rows.size()) * kRowHeight, svg);
 }
 

@@ -7,7 +7,7 @@
 
 #include "pipeline/config/describe.h"
 #include "pipeline/config/quantities.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {

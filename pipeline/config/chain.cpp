@@ -5,7 +5,7 @@
 #include "core/cpu_device.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/limits.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {

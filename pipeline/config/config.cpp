@@ -14,7 +14,7 @@
 #include "pipeline/config/path_template.h"
 #include "pipeline/config/presets.h"
 #include "pipeline/config/yaml.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {
@@ -27,7 +27,7 @@ std::optional<Number> optional_number(const Arguments& arguments, const std::str
 
 std::optional<std::string> optional_name(const Arguments& arguments, const std::string& name) {
   if (!arguments.has(name)) return std::nullopt;
-  return lower_case(trimmed(arguments.text(name)));
+  return text::lower_case(text::trimmed(arguments.text(name)));
 }
 
 Settings read_settings(const Node& root) {
@@ -67,8 +67,12 @@ std::map<std::string, std::string> read_encoder_options(const Node* map) {
 }
 
 void check_output_path(const OutputConfig& output) {
-  // A photo's default path is checked once it is known.
-  if (!output.path) return;
+  if (!output.path) {
+    // The default is a video or, for a photo, an image; only `quality` can suit the second.
+    const EncodeSettings& keys = output.encoding;
+    return check_settings(
+        keys.quality && !keys.codec ? "{stem}_{config}.jpg" : "{stem}_{config}.mp4", keys);
+  }
   const PathTemplate path(*output.path);
   check_settings(*output.path, output.encoding);
   if (path.has(Placeholder::kSigma) && output.level_sigmas.empty()) {

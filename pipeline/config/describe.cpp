@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {

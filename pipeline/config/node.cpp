@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 

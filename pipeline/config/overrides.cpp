@@ -9,7 +9,7 @@
 #include "kernels/stage.h"
 #include "pipeline/config/quantities.h"
 #include "pipeline/config/yaml.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {
@@ -102,8 +102,8 @@ Override parse_override(std::string_view assignment) {
   if (equals == 0 || equals == std::string_view::npos) {
     throw UsageError(source + ": write KEY=VALUE, as in clahe.clip=3");
   }
-  return {std::string(trimmed(assignment.substr(0, equals))),
-          std::string(trimmed(assignment.substr(equals + 1))), source};
+  return {std::string(text::trimmed(assignment.substr(0, equals))),
+          std::string(text::trimmed(assignment.substr(equals + 1))), source};
 }
 
 void apply_override(Node& root, const Override& change) {

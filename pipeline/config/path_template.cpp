@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/error.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::array kPlaceholderFields{&PlaceholderValues::stem, &PlaceholderVa
 std::string_view braced_word(std::string_view text) {
   const std::size_t end = text.find('}');
   if (!text.starts_with('{') || end == std::string_view::npos) return {};
-  const char first = lower_case(text.substr(1, 1)).front();
+  const char first = text::lower_case(text.substr(1, 1)).front();
   return first >= 'a' && first <= 'z' ? text.substr(1, end - 1) : std::string_view();
 }
 
@@ -35,7 +35,7 @@ PathTemplate::PathTemplate(std::string_view text) : literals_(1) {
       continue;
     }
     const auto name =
-        std::find(kPlaceholderNames.begin(), kPlaceholderNames.end(), lower_case(word));
+        std::find(kPlaceholderNames.begin(), kPlaceholderNames.end(), text::lower_case(word));
     if (name == kPlaceholderNames.end()) {
       throw UsageError(unknown_name("placeholder", word, kPlaceholderNames) +
                        "; write {{ and }} for braces in a name");

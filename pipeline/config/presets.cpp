@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "core/error.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 
-std::string_view Preset::summary() const { return trimmed(text.substr(1, text.find('\n'))); }
+std::string_view Preset::summary() const { return text::trimmed(text.substr(1, text.find('\n'))); }
 
 std::span<const Preset> all_presets() {
   static constexpr std::array kPresets{

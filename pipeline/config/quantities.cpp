@@ -2,26 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 
 std::optional<double> parse_number(std::string_view text) {
-  text = trimmed(text);
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(number)) {
-    return std::nullopt;
-  }
-  return number;
+  text = text::trimmed(text);
+  const std::optional<double> number = text::take_number(text);
+  return text.empty() ? number : std::nullopt;
 }
 
 std::optional<double> parse_time(std::string_view text) {
-  text = trimmed(text);
+  text = text::trimmed(text);
   if (text.ends_with('s')) text.remove_suffix(1);
   const std::vector<std::string_view> fields = split(text, ':');
   if (fields.size() > 3) return std::nullopt;
@@ -41,7 +35,7 @@ std::optional<double> parse_scaled(std::string_view text, double step) {
   if (const std::optional<double> plain = parse_number(text)) return plain;
   constexpr std::string_view kPrefixes = "kmgt";
   constexpr std::array<std::string_view, 7> kUnits{"", "b", "i", "ib", "bps", "b/s", "bit/s"};
-  const std::string lower = lower_case(trimmed(text));
+  const std::string lower = text::lower_case(text::trimmed(text));
   const std::size_t prefix = lower.find_first_of(kPrefixes);
   if (prefix == std::string::npos) return std::nullopt;
   const std::optional<double> number = parse_number(lower.substr(0, prefix));

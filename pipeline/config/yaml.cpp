@@ -14,9 +14,8 @@
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "pipeline/config/encoding.h"
 #include "pipeline/config/limits.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {
@@ -154,19 +153,23 @@ class TreeBuilder final : public YAML::EventHandler {
 
 /// What is wrong with a line that YAML would misread, or refuse in words that do not help.
 std::optional<std::string_view> find_typing_slip(std::string_view line) {
-  const std::string_view content = trimmed(line);
+  const std::string_view content = text::trimmed(line);
   if (content.empty() || content.starts_with('#')) return std::nullopt;
   if (line.substr(0, line.find_first_not_of(" \t-")).find('\t') != std::string_view::npos) {
     return "this line is indented with a tab; YAML needs spaces";
   }
-  if (content.starts_with("\u00A0")) return "this line is indented with no-break spaces";
+  if (content.starts_with("```")) return "this line is Markdown's, not YAML's; remove it";
+  if (content.starts_with("\u00A0") || content.find(":\u00A0") != std::string_view::npos ||
+      content.starts_with("-\u00A0")) {
+    return "this line has a no-break space where YAML needs a plain one";
+  }
   const std::size_t colon = content.find(": ");
   if (colon == std::string_view::npos) return std::nullopt;
-  const std::string_view value = trimmed(content.substr(colon + 1));
+  const std::string_view value = text::trimmed(content.substr(colon + 1));
   if (value.starts_with("\u201C") || value.starts_with("\u2018")) {
     return "these quotation marks are curly; YAML needs straight ones";
   }
-  if (value.starts_with('{') && lower_case(content.substr(0, colon)).ends_with("path")) {
+  if (value.starts_with('{') && text::lower_case(content.substr(0, colon)).ends_with("path")) {
     return "a path that starts with a placeholder needs quotation marks around it";
   }
   return std::nullopt;
@@ -179,23 +182,28 @@ Node parse_yaml(std::string_view bytes, Origin origin) {
     throw UsageError(fmt::format("{}: a config is YAML text of at most {}", origin.name,
                                  describe_bytes(kMaxConfigBytes)));
   }
-  const std::optional<std::string> text = decode_text_file(bytes);
-  if (!text) throw UsageError(origin.name + ": a config is YAML text, and this is not text");
-
-  Node here{.origin = std::make_shared<const Origin>(std::move(origin))};
-  for (const std::string_view line : split(*text, '\n')) {
-    ++here.line;
-    if (const auto slip = find_typing_slip(line)) here.fail(*slip);
+  const std::string decoded = text::normalized(bytes);
+  if (decoded.find('\0') != std::string::npos) {
+    throw UsageError(origin.name + ": a config is YAML text, and this is not text");
   }
 
-  std::istringstream stream(*text);
-  TreeBuilder builder(*text, here.origin);
+  Node here{.origin = std::make_shared<const Origin>(std::move(origin))};
+  std::string yaml;
+  for (const std::string_view line : split(decoded, '\n')) {
+    ++here.line;
+    if (const auto slip = find_typing_slip(line)) here.fail(*slip);
+    if (!text::trimmed(line).empty()) yaml += line;  // a tab on a blank line is no slip
+    yaml += '\n';
+  }
+
+  std::istringstream stream(yaml);
+  TreeBuilder builder(yaml, here.origin);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    here.line = std::max(error.mark.line, 0) + 1;
+    here.line = std::clamp(error.mark.line + 1, 1, here.line);
     here.fail("not valid YAML: " + error.msg);
   }
   return builder.take_root();

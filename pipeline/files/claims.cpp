@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
+#include <iterator>
 
 #include "core/error.h"
 
@@ -21,6 +23,13 @@ fs::path resolved(const fs::path& path) {
   // Twice, since a `..` after a missing folder can bring a link back into view.
   const fs::path canonical = fs::weakly_canonical(fs::weakly_canonical(whole, error), error);
   return canonical.empty() ? whole.lexically_normal() : canonical;
+}
+
+bool have_same_bytes(const fs::path& left, const fs::path& right) {
+  using Bytes = std::istreambuf_iterator<char>;
+  std::ifstream first(left, std::ios::binary);
+  std::ifstream second(right, std::ios::binary);
+  return std::equal(Bytes(first), Bytes(), Bytes(second), Bytes());
 }
 
 }  // namespace
@@ -77,6 +86,17 @@ void PathClaims::take(const fs::path& path, const Owner& owner) {
   }
   throw UsageError(
       fmt::format("{} and {} would both be written to {}", first.name, owner.name, name));
+}
+
+void PathClaims::check_companions(const Target& target, const Recording& recording) const {
+  for (const fs::path& path : companion_paths(target.path, recording)) {
+    refuse_input(path);
+    if (existing_ == ExistingOutputs::kOverwrite || is_partial_file(path)) continue;
+    if (recording.sidecar && regular_file_id(path) && !have_same_bytes(path, *recording.sidecar)) {
+      throw UsageError(
+          fmt::format("a copy of the sidecar would replace {}; use --overwrite", path.string()));
+    }
+  }
 }
 
 void PathClaims::claim_extra(const fs::path& path, const std::string& owner) {

@@ -25,15 +25,16 @@ class PathClaims {
 
   void add_input(const std::filesystem::path& file);
 
-  /// Throws a UsageError if `path` is an input.
-  void refuse_input(const std::filesystem::path& path) const;
-
   /// For a file that is written beside the outputs. `owner` names it in messages.
   void claim_extra(const std::filesystem::path& path, const std::string& owner);
 
   /// Returns the targets that are to be written; throws a UsageError if one may not be. The input
   /// at `position` may claim its own again.
   std::vector<Target> claim(std::vector<Target> targets, const InputName& input, int position);
+
+  /// Throws a UsageError if a file that is written beside `target` is an input, or is some other
+  /// recording's sidecar and may not be replaced.
+  void check_companions(const Target& target, const Recording& recording) const;
 
  private:
   using FileId = std::pair<dev_t, ino_t>;
@@ -48,6 +49,7 @@ class PathClaims {
   };
 
   static std::optional<FileId> regular_file_id(const std::filesystem::path& path);
+  void refuse_input(const std::filesystem::path& path) const;
   void take(const std::filesystem::path& path, const Owner& owner);
   void refuse_inputs_among_images(const Target& target) const;
 

@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "decode/input.h"
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {
@@ -25,8 +25,8 @@ constexpr auto kPhotoExtensions = std::to_array<std::string_view>(
     {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"});
 
 bool has_extension_of(const fs::path& path, std::span<const std::string_view> extensions) {
-  return std::count(extensions.begin(), extensions.end(), lower_case(path.extension().string())) >
-         0;
+  return std::count(extensions.begin(), extensions.end(),
+                    text::lower_case(path.extension().string())) > 0;
 }
 
 bool is_present(const fs::path& path) {
@@ -61,8 +61,7 @@ std::optional<NumberedName> as_sequence(const fs::path& path) {
 bool is_footage(const fs::directory_entry& entry) {
   const fs::path& path = entry.path();
   return (has_extension_of(path, kVideoExtensions) || has_extension_of(path, kPhotoExtensions)) &&
-         entry.is_regular_file() && path.stem().extension() != ".partial" &&
-         !is_framepipe_output(path);
+         entry.is_regular_file() && !is_partial_file(path) && !is_framepipe_output(path);
 }
 
 std::vector<InputName> search_folder(const fs::path& folder) {
@@ -105,6 +104,10 @@ bool InputName::looks_like_photo() const {
   return has_extension_of(path, kPhotoExtensions) && !as_sequence(path);
 }
 
+std::vector<fs::path> InputName::sidecars() const {
+  return {fs::path(path).replace_extension(".SRT"), fs::path(path).replace_extension(".srt")};
+}
+
 std::vector<fs::path> InputName::files() const {
   if (path == "-") return {"/dev/stdin"};
   const std::optional<NumberedName> sequence = as_sequence(path);
@@ -116,6 +119,8 @@ std::vector<fs::path> InputName::files() const {
   }
   return images;
 }
+
+bool is_partial_file(const fs::path& path) { return path.stem().extension() == ".partial"; }
 
 std::vector<InputName> find_inputs(std::span<const std::string> arguments) {
   std::vector<InputName> inputs;

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text.h"
+
 namespace framepipe {
 
-std::string lower_case(std::string_view text);
-std::string_view trimmed(std::string_view text);
 bool is_digits(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -1,4 +1,4 @@
-#include "pipeline/text.h"
+#include "pipeline/wording.h"
 
 #include <fmt/core.h>
 
@@ -24,21 +24,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(kBlanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kBlanks) + 1 - first);
-}
-
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
@@ -58,7 +43,7 @@ std::string counted(long long count, std::string_view noun) {
 }
 
 std::string canonical_name(std::string_view name) {
-  std::string canonical = lower_case(trimmed(name));
+  std::string canonical = text::lower_case(text::trimmed(name));
   std::replace(canonical.begin(), canonical.end(), '-', '_');
   return canonical;
 }
