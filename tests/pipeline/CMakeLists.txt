@@ -1,0 +1,1 @@
+framepipe_test(pipeline framepipe_pipeline)

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "pipeline/config/chain.h"
+#include "pipeline/engine/scheduler.h"
+#include "tests/pipeline/lazy_device.h"
+
+namespace framepipe::test {
+
+inline constexpr FrameFormat kSmallFormat{
+    .width = 32, .height = 8, .chroma_shift_x = 1, .chroma_shift_y = 1};
+
+/// Flat frames whose samples are their index. A released frame is overwritten.
+class CountingSource final : public FrameSource {
+ public:
+  explicit CountingSource(int frames) : frames_(frames) {}
+
+  DecoderPlan plan() const override { return {}; }
+  std::optional<Batch> next() override;
+  std::optional<std::string> damage() const override { return std::nullopt; }
+
+  std::function<void(int index)> before_frame;
+  int most_held = 0;
+
+ private:
+  int frames_;
+  int made_ = 0;
+  std::atomic<int> held_ = 0;
+  std::vector<std::unique_ptr<std::byte[]>> memory_;
+};
+
+/// Keeps the first sample of the last plane that it reads of each frame.
+class SampleSink final : public Sink {
+ public:
+  explicit SampleSink(int planes = 3) : planes_(planes) {}
+
+  const FrameFormat& format() const override { return kSmallFormat; }
+  int planes_read() const override { return planes_; }
+  std::string encoder_name() const override { return "samples"; }
+  void open() override { open_fault.pass(); }
+  void write(const Batch& batch) override;
+  void finish(Ending how) override;
+
+  Fault open_fault;
+  Fault write_fault;
+  Fault finish_fault;
+  std::vector<int> samples;
+  std::optional<Ending> ending;
+
+ private:
+  int planes_;
+};
+
+/// Stages that only copy, so that they run on a LazyDevice too.
+StageUse copy_stage();
+/// Makes three levels.
+StageUse split_stage();
+/// Holds back the last frame of each batch: gives the one that it held before, if any.
+StageUse delay_stage();
+
+/// Passed by each `run` of those stages.
+Fault& stage_fault();
+
+Graph::Tap tap_for(Graph::Slot slot, const Sink& sink);
+
+std::vector<int> count_to(int end);
+
+}  // namespace framepipe::test

@@ -1,0 +1,198 @@
+#include "pipeline/engine/scheduler.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <condition_variable>
+#include <deque>
+
+#include "core/cpu_device.h"
+#include "tests/pipeline/fakes.h"
+
+namespace framepipe::test {
+namespace {
+
+using testing::ElementsAre;
+
+/// A chain between a counting source and a sink for each of its levels.
+struct Rig {
+  Rig(Device& device, const Chain& chain, int frames) : source(frames), scheduler(device) {
+    Graph graph(kSmallFormat, device);
+    for (const Graph::Slot level : graph.append(chain)) {
+      graph.add_tap(tap_for(level, sinks.emplace_back()));
+    }
+    executor.emplace(std::move(graph));
+  }
+
+  TrafficTotals run(BatchSizes sizes) {
+    std::vector<Sink*> pointers;
+    for (SampleSink& sink : sinks) pointers.push_back(&sink);
+    scheduler.prepare(*executor, sizes);
+    return scheduler.run({*executor, source, pointers, stop, {}, [this](const BatchRecord& record) {
+                            report_fault.pass();
+                            records.push_back(record);
+                          }});
+  }
+
+  CountingSource source;
+  std::deque<SampleSink> sinks;
+  std::optional<Executor> executor;
+  Scheduler scheduler;
+  std::stop_source stop;
+  Fault report_fault;
+  std::vector<BatchRecord> records;
+};
+
+class Scheduling : public testing::TestWithParam<bool> {
+ protected:
+  void TearDown() override { stage_fault().set_at(-1); }
+  Device& device() { return GetParam() ? lazy_ : *cpu_; }
+
+ private:
+  LazyDevice lazy_;
+  std::unique_ptr<Device> cpu_ = open_cpu_device(2);
+};
+
+TEST_P(Scheduling, DeliversEveryFrameInOrderForAnySizes) {
+  for (const BatchSizes sizes : {BatchSizes{1, 1}, {1, 3}, {4, 1}, {5, 2}, {7, 6}, {64, 3}}) {
+    Rig rig(device(), {split_stage(), copy_stage()}, 35);
+    const TrafficTotals totals = rig.run(sizes);
+    EXPECT_EQ(totals.frames, 35);
+    EXPECT_THAT(totals.written, ElementsAre(35, 35, 35));
+    for (const SampleSink& sink : rig.sinks) {
+      EXPECT_EQ(sink.samples, count_to(35)) << sizes.batch << " by " << sizes.streams;
+      EXPECT_EQ(sink.ending, Ending::kComplete);
+    }
+    EXPECT_LE(rig.source.most_held, Scheduler::frames_held(device()));
+  }
+}
+
+TEST_P(Scheduling, FlushesHeldFramesThroughLaterStages) {
+  for (const int frames : {11, 12}) {
+    Rig rig(device(), {delay_stage(), delay_stage(), copy_stage()}, frames);
+    rig.run({4, 2});
+    EXPECT_THAT(rig.sinks[0].samples, ElementsAre(3, 7, frames - 1));
+    EXPECT_EQ(rig.records.size(), 3);
+  }
+}
+
+TEST_P(Scheduling, TakesExactlyTheMemoryOfTheDryRun) {
+  Rig rig(device(), {split_stage(), copy_stage(), copy_stage()}, 100);
+  rig.run({4, 3});
+  const Footprint footprint = rig.executor->footprint(4);
+  for (const MemorySpace space : {MemorySpace::kHost, MemorySpace::kDevice}) {
+    EXPECT_EQ(device().budget(space).peak(), 3 * footprint.bytes(space, device()));
+  }
+}
+
+TEST_P(Scheduling, FinishesNoSinkWithoutFrames) {
+  Rig rig(device(), {delay_stage()}, 0);
+  EXPECT_EQ(rig.run({4, 2}).frames, 0);
+  EXPECT_EQ(rig.sinks[0].ending, std::nullopt);
+}
+
+TEST_P(Scheduling, AnInterruptWritesWhatWasRead) {
+  Rig rig(device(), {copy_stage()}, 100);
+  rig.source.before_frame = [&](int index) {
+    if (index == 9) rig.stop.request_stop();
+  };
+  EXPECT_TRUE(rig.run({4, 3}).interrupted);
+  EXPECT_EQ(rig.sinks[0].samples, count_to(10));
+  EXPECT_EQ(rig.sinks[0].ending, Ending::kInterrupted);
+}
+
+TEST_P(Scheduling, AFailedSinkWakesASourceThatWaits) {
+  Rig rig(device(), {}, 100);
+  rig.sinks[0].write_fault.set_at(0);
+  rig.source.before_frame = [&](int index) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait(lock, rig.stop.get_token(), [&] { return index < 2; });
+  };
+  EXPECT_THROW(rig.run({2, 3}), Error);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Scheduling, testing::Bool(),
+                         [](const auto& test) { return test.param ? "lazy" : "cpu"; });
+
+TEST(Scheduler, RecordsEachBatchWithTimesFromEvents) {
+  LazyDevice device;
+  Rig rig(device, {split_stage(), copy_stage()}, 10);
+  const TrafficTotals totals = rig.run({4, 3});
+  ASSERT_EQ(rig.records.size(), 3);
+  const BatchRecord& last = rig.records[2];
+  EXPECT_EQ(last.batch, 2);
+  EXPECT_EQ(last.first_frame, 8);
+  EXPECT_EQ(last.frames, 2);
+  // A copy of a plane counts as a millisecond.
+  EXPECT_EQ(last.busy.upload_ms, 2 * 3);
+  EXPECT_EQ(last.busy.compute_ms, 9 + 9);
+  EXPECT_EQ(last.busy.download_ms, 9);
+  EXPECT_EQ(last.busy.stages.at(1).name, "copy");
+  EXPECT_EQ(totals.busy.stages.at(1).ms, 3 * 9);
+}
+
+TEST(Scheduler, AllocatesNothingAfterPreparingNorForTheNextInput) {
+  LazyDevice device;
+  Rig rig(device, {split_stage(), copy_stage()}, 100);
+  rig.scheduler.prepare(*rig.executor, {4, 3});
+  const int allocations = device.allocations;
+  rig.run({4, 3});
+  EXPECT_EQ(device.allocations, allocations);
+}
+
+/// Each step of a run, and how often it is passed in the run below.
+struct FaultSite {
+  const char* name;
+  int calls;
+  Fault& (*find)(Rig&, LazyDevice&, Fault& source_fault);
+};
+
+constexpr FaultSite kFaultSites[] = {
+    {"open", 1, [](Rig& rig, LazyDevice&, Fault&) -> Fault& { return rig.sinks[1].open_fault; }},
+    {"decode", 11, [](Rig&, LazyDevice&, Fault& source) -> Fault& { return source; }},
+    {"copy", 100, [](Rig&, LazyDevice& device, Fault&) -> Fault& { return device.copy_fault; }},
+    {"wait", 20, [](Rig&, LazyDevice& device, Fault&) -> Fault& { return device.wait_fault; }},
+    {"stage", 11, [](Rig&, LazyDevice&, Fault&) -> Fault& { return stage_fault(); }},
+    {"write", 5, [](Rig& rig, LazyDevice&, Fault&) -> Fault& { return rig.sinks[1].write_fault; }},
+    {"report", 5, [](Rig& rig, LazyDevice&, Fault&) -> Fault& { return rig.report_fault; }},
+};
+
+TEST(Scheduler, AFaultAtAnyStepEndsTheRunWithItsErrorAndFinishesNothing) {
+  for (const FaultSite& site : kFaultSites) {
+    for (int call = 0; call < site.calls; ++call) {
+      SCOPED_TRACE(testing::Message() << site.name << " " << call);
+      LazyDevice device;
+      Rig rig(device, {delay_stage(), split_stage()}, 10);
+      Fault source_fault;
+      rig.source.before_frame = [&](int /*index*/) { source_fault.pass(); };
+      site.find(rig, device, source_fault).set_at(call);
+      const auto run = [&] { rig.run({2, 3}); };
+      EXPECT_THAT(run, testing::ThrowsMessage<Error>(Fault::kMessage));
+      for (const SampleSink& sink : rig.sinks) EXPECT_EQ(sink.ending, std::nullopt);
+    }
+  }
+}
+
+TEST(Scheduler, AFaultInFinishingIsReported) {
+  LazyDevice device;
+  Rig rig(device, {split_stage()}, 10);
+  rig.sinks[1].finish_fault.set_at(0);
+  EXPECT_THROW(rig.run({2, 3}), Error);
+}
+
+TEST(Scheduler, ServesTheNextInputAfterAFault) {
+  LazyDevice device;
+  Rig rig(device, {copy_stage()}, 20);
+  rig.sinks[0].write_fault.set_at(1);
+  EXPECT_THROW(rig.run({2, 3}), Error);
+
+  CountingSource source(20);
+  SampleSink sink;
+  Sink* const sinks[] = {&sink};
+  rig.scheduler.run({*rig.executor, source, sinks});
+  EXPECT_EQ(sink.samples, count_to(20));
+}
+
+}  // namespace
+}  // namespace framepipe::test
