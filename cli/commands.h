@@ -10,7 +10,8 @@ inline constexpr int kExitFailed = 1;
 inline constexpr int kExitUsage = 2;
 inline constexpr int kExitDamaged = 3;
 
-/// Returns the exit status. The other commands throw unless they succeed.
+/// Returns the exit status, or ends the process with it. The other commands throw unless they
+/// succeed.
 int run_command(const CommandLine& line, Console& console);
 
 void check_command(const CommandLine& line);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "cli/closing.h"
 #include "cli/commands.h"
@@ -52,6 +53,14 @@ int exit_status(std::span<const Summary> summaries) {
   return any_is(RunStatus::kDamaged) ? kExitDamaged : kExitDone;
 }
 
+/// Freeing a GPU's memory and decoders one by one takes tenths of a second, and the end of the
+/// process frees them all at once. But a profiler saves its data in the exit handlers.
+bool should_skip_teardown(std::span<const Summary> summaries) {
+  const auto used_gpu = [](const Summary& summary) { return summary.backend == Backend::kCuda; };
+  const bool is_profiled = std::getenv("CUDA_INJECTION64_PATH") != nullptr;
+  return !is_profiled && std::any_of(summaries.begin(), summaries.end(), used_gpu);
+}
+
 }  // namespace
 
 int run_command(const CommandLine& line, Console& console) {
@@ -81,7 +90,9 @@ int run_command(const CommandLine& line, Console& console) {
         log::Level::kError);  // it opens inputs again, and their warnings have been given
     report->write(summaries);
   }
-  return stats && stats->has_failed() ? kExitFailed : exit_status(summaries);
+  const int status = stats && stats->has_failed() ? kExitFailed : exit_status(summaries);
+  if (should_skip_teardown(summaries)) std::_Exit(status);
+  return status;
 }
 
 }  // namespace framepipe::cli

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/error.h"
-#include "pipeline/plan.h"
 
 namespace framepipe {
 
@@ -36,8 +35,8 @@ class Run::Execution {
     // Starting CUDA takes a while, so the first input is opened meanwhile.
     if (workload.inputs > 0) {
       stations_opened_ = std::async(std::launch::async, [this, workload] {
-        stations_ = open_stations(run_.config_.settings, workload);
-        for (std::size_t i = 1; i < stations_.size(); ++i) {
+        run_.stations_ = open_stations(run_.config_.settings, workload);
+        for (std::size_t i = 1; i < run_.stations_.size(); ++i) {
           other_stations_.push_back(std::async(std::launch::async, [this, i] { serve(i); }));
         }
       });
@@ -50,42 +49,48 @@ class Run::Execution {
 
  private:
   void serve(std::size_t station) {
+    Job finished;
     for (int position = next_++; position < std::ssize(summaries_); position = next_++) {
+      finished.plan.reset();
+      finished.input.reset();
       const Stopwatch clock;
       Summary& summary = summaries_[position];
       summary.input = run_.inputs_[position].path;
       try {
-        process(position, station, clock, summary);
+        finished = process(position, station, clock, summary);
       } catch (const std::exception& error) {
         record_failure(error, summary);
       }
       if (summary.seconds == 0) summary.seconds = clock.seconds();
       notify([&](RunObserver& observer) { observer.on_summary(position, summary); });
     }
+    const std::scoped_lock lock(mutex_);
+    run_.finished_jobs_.push_back(std::move(finished));
   }
 
-  void process(int position, std::size_t station_index, const Stopwatch& clock, Summary& summary) {
+  /// Returns the job only if its outputs were finished; dropping any other removes its files.
+  Job process(int position, std::size_t station_index, const Stopwatch& clock, Summary& summary) {
     const RunOptions& options = run_.options_;
     if (run_.is_done_[position] || stop_.stop_requested()) {
       summary.status = run_.is_done_[position] ? RunStatus::kSkipped : RunStatus::kInterrupted;
-      return;
+      return {};
     }
     std::stop_source stop;
     const std::stop_callback pass_on(stop_, [&] { stop.request_stop(); });
-    const auto input =
-        open_input({summary.input, options.sequence_fps, options.trim, stop.get_token()});
-    const Recording& recording = input->recording();
+    Job job{open_input({summary.input, options.sequence_fps, options.trim, stop.get_token()})};
+    const Recording& recording = job.input->recording();
     std::vector<Target> targets = run_.claim_targets(position, recording);
     if (targets.empty() && !options.discard_output) {
       summary.status = RunStatus::kSkipped;
-      return;
+      return {};
     }
 
     if (station_index == 0) stations_opened_.get();
-    Station& station = stations_[station_index];
+    Station& station = run_.stations_[station_index];
     summary.backend = station.device->backend();
     summary.device = station.device->name();
-    Plan plan(run_.config_, *input, std::move(targets), station);
+    job.plan = std::make_unique<Plan>(run_.config_, *job.input, std::move(targets), station);
+    Plan& plan = *job.plan;
     plan.reserve_memory();
     summary.decoder = plan.decoder().name;
 
@@ -99,6 +104,8 @@ class Run::Execution {
     summary.peak_memory = {station.device->budget(MemorySpace::kHost).peak(),
                            station.device->budget(MemorySpace::kDevice).peak()};
     record_result(plan, recording, totals, summary);
+    if (totals.frames == 0) return {};
+    return job;
   }
 
   void record_result(const Plan& plan, const Recording& recording, const TrafficTotals& totals,
@@ -141,17 +148,16 @@ class Run::Execution {
 
   template <typename Call>
   void notify(const Call& call) {
-    const std::scoped_lock lock(observer_mutex_);
+    const std::scoped_lock lock(mutex_);
     for (RunObserver* observer : observers_) call(*observer);
   }
 
   Run& run_;
   std::span<RunObserver* const> observers_;
   std::stop_token stop_;
-  std::mutex observer_mutex_;
+  std::mutex mutex_;  ///< for the observers and the finished jobs
   std::vector<Summary> summaries_;
   std::atomic<int> next_ = 0;
-  std::vector<Station> stations_;
   std::vector<std::future<void>> other_stations_;
   std::shared_future<void> stations_opened_;
 };

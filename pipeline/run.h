@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "pipeline/files/claims.h"
+#include "pipeline/plan.h"
 #include "pipeline/summary.h"
 
 namespace framepipe {
@@ -39,12 +41,19 @@ class Run {
   std::vector<Target> claim_targets(int position, const Recording& recording);
 
   /// Processes every input, and returns their summaries in order. One's failure is in its summary,
-  /// and does not stop the rest.
+  /// and does not stop the rest. Call once. The devices and their memory are freed only with the
+  /// Run, so that a program that is about to exit need not wait for that.
   std::vector<Summary> execute(std::span<RunObserver* const> observers = {},
                                const std::stop_token& stop = {});
 
  private:
   class Execution;
+
+  /// An input and its plan, which refers to it.
+  struct Job {
+    std::unique_ptr<Input> input;
+    std::unique_ptr<Plan> plan;
+  };
 
   std::vector<Target> claim_names(int position, bool is_photo);
 
@@ -53,6 +62,8 @@ class Run {
   std::vector<InputName> inputs_;
   PathClaims claims_;
   std::vector<bool> is_done_;  ///< each of the input's outputs exists, and is to be kept
+  std::vector<Station> stations_;
+  std::vector<Job> finished_jobs_;  ///< the last of each station
 };
 
 }  // namespace framepipe
