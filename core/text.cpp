@@ -8,6 +8,7 @@
 #include <cmath>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 #include "core/error.h"
 #include "core/memory.h"
@@ -31,6 +32,17 @@ std::string utf8_from_utf16(std::string_view bytes, bool big_endian) {
     text += static_cast<char>(0x80 | (unit & 0x3F));
   }
   return text;
+}
+
+std::string replaced_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  result.reserve(text.size());
+  for (std::size_t at = 0; (at = text.find(from)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  result.append(text);
+  return result;
 }
 
 }  // namespace
@@ -61,13 +73,10 @@ std::string normalized(std::string_view bytes) {
   }
   while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
 
-  std::string text;
-  text.reserve(bytes.size());
-  for (std::size_t end = 0; (end = bytes.find('\r')) != std::string_view::npos;) {
-    text.append(bytes.substr(0, end)) += '\n';
-    bytes.remove_prefix(end + (bytes.substr(end).starts_with("\r\n") ? 2 : 1));
-  }
-  text.append(bytes);
+  constexpr std::pair<std::string_view, std::string_view> kPlainForms[] = {
+      {"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}, {"\u202F", " "}, {"\u2212", "-"}};
+  std::string text(bytes);
+  for (const auto& form : kPlainForms) text = replaced_all(text, form.first, form.second);
   return text;
 }
 

@@ -13,8 +13,8 @@ namespace framepipe::text {
 /// than `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
-/// `bytes` as UTF-8 with no byte-order mark, and with each CRLF or CR as LF. UTF-16 of either byte
-/// order is converted, with or without a mark.
+/// `bytes` as UTF-8 with no byte-order mark, and with line ends, no-break spaces and minus signs in
+/// their plain forms. UTF-16 of either byte order is converted, with or without a mark.
 std::string normalized(std::string_view bytes);
 
 /// Takes the first line off `text`, and returns it without its line feed.

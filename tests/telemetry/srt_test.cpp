@@ -73,9 +73,10 @@ TEST(Srt, IsReadAsEditorsSaveIt) {
       "(22, 11, 9)";
   std::string utf16 = "\xFF\xFE";
   for (const char c : replaced(plain, "\n", "\r\n")) utf16 += {c, '\0'};
-  for (const std::string& text : {plain, "\xEF\xBB\xBF" + plain, utf16, replaced(plain, "\n", "\r"),
-                                  replaced(plain, "\n", " \r\r\n"), replaced(plain, "\n\n2", ""),
-                                  replaced(plain, ",000", ".0"), plain + std::string(40, '\0')}) {
+  for (const std::string& text :
+       {plain, replaced(plain, " ", "\u00A0"), "\xEF\xBB\xBF" + plain, utf16,
+        replaced(plain, "\n", "\r"), replaced(plain, "\n", " \r\r\n"), replaced(plain, "\n\n2", ""),
+        replaced(plain, ",000", ".0"), plain + std::string(40, '\0')}) {
     const FlightLog log = parse_srt(text);
     EXPECT_TRUE(is_at(log.at(60.5), 10.5, 21)) << text;
     EXPECT_THAT(log.problems(), IsEmpty()) << text;
