@@ -27,9 +27,9 @@ void add_number(CLI::App& app, const std::string& value_name, const Parameter& p
                 const std::function<void(double)>& take) {
   const std::string flag = fmt::format("--{}", parameter.name);
   add_text(app, flag, value_name, std::string(parameter.help), [=](const std::string& text) {
-    const Node node{.kind = Node::Kind::kScalar,
-                    .text = text,
-                    .origin = std::make_shared<const Origin>(Origin{flag, {}, false})};
+    const ConfigNode node{.kind = ConfigNode::Kind::kScalar,
+                          .text = text,
+                          .origin = std::make_shared<const Origin>(Origin{flag, {}, false})};
     take(std::get<double>(read_value(node, parameter)));
   });
 }

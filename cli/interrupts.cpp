@@ -21,10 +21,10 @@ int wait_for_signal(const sigset_t& signals) {
   return signal;
 }
 
-void handle_interrupts(const sigset_t& signals, std::stop_source stop) {
+void handle_interrupts(const sigset_t& signals, const std::stop_source& stop) {
   first_signal = wait_for_signal(signals);
   const Stopwatch since_first;
-  stop.request_stop();
+  std::stop_source(stop).request_stop();
 
   // One `timeout` or hang-up signals both the process and its group.
   constexpr double kEchoSeconds = 0.02;

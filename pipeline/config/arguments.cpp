@@ -16,7 +16,7 @@ class ValueReader {
  public:
   explicit ValueReader(const Parameter& parameter) : parameter_(parameter) {}
 
-  Value read(const Node& node) const {
+  Value read(const ConfigNode& node) const {
     switch (parameter_.type) {
       case ValueType::kFlag:
         return flag(node);
@@ -37,22 +37,22 @@ class ValueReader {
         return (node.origin->folder / text(node)).string();
       case ValueType::kNumberList:
         refuse_decimal_commas(node);
-        return node.is(Node::Kind::kScalar) ? NumberList{number(node)} : numbers(node);
+        return node.is(ConfigNode::Kind::kScalar) ? NumberList{number(node)} : numbers(node);
       case ValueType::kIntegerList:
       case ValueType::kIntegerPair:
-        return numbers(node.is(Node::Kind::kScalar) ? split_at_commas(node) : node);
+        return numbers(node.is(ConfigNode::Kind::kScalar) ? split_at_commas(node) : node);
       case ValueType::kMatrix:
-        return node.is(Node::Kind::kScalar) ? Value(choice(node)) : Value(rows(node));
+        return node.is(ConfigNode::Kind::kScalar) ? Value(choice(node)) : Value(rows(node));
     }
     return {};
   }
 
  private:
-  [[noreturn]] void refuse(const Node& node) const {
+  [[noreturn]] void refuse(const ConfigNode& node) const {
     std::string found = "nothing";
-    if (node.is(Node::Kind::kScalar)) found = fmt::format("'{:.60}'", node.text);
-    if (node.is(Node::Kind::kList)) found = fmt::format("a list of {}", node.items.size());
-    if (node.is(Node::Kind::kMap)) found = "a map";
+    if (node.is(ConfigNode::Kind::kScalar)) found = fmt::format("'{:.60}'", node.text);
+    if (node.is(ConfigNode::Kind::kList)) found = fmt::format("a list of {}", node.items.size());
+    if (node.is(ConfigNode::Kind::kMap)) found = "a map";
     std::string pointed = node.text;
     std::replace(pointed.begin(), pointed.end(), ',', '.');
     const bool has_decimal_comma =
@@ -61,20 +61,20 @@ class ValueReader {
                           found, has_decimal_comma ? "; write a point for a decimal comma" : ""));
   }
 
-  const std::string& text(const Node& node) const {
-    if (!node.is(Node::Kind::kScalar) || node.text.empty()) refuse(node);
+  const std::string& text(const ConfigNode& node) const {
+    if (!node.is(ConfigNode::Kind::kScalar) || node.text.empty()) refuse(node);
     if (node.text.find('\0') != std::string::npos) refuse(node);
     return node.text;
   }
 
-  bool flag(const Node& node) const {
+  bool flag(const ConfigNode& node) const {
     const std::string word = canonical_name(text(node));
     if (word == "true" || word == "yes" || word == "on") return true;
     if (word == "false" || word == "no" || word == "off") return false;
     refuse(node);
   }
 
-  std::string choice(const Node& node) const {
+  std::string choice(const ConfigNode& node) const {
     const std::string word = canonical_name(text(node));
     for (const std::string_view known : parameter_.choices) {
       if (canonical_name(known) == word) return std::string(known);
@@ -82,12 +82,12 @@ class ValueReader {
     node.fail(unknown_name(parameter_.name, node.text, parameter_.choices));
   }
 
-  double in_range(const Node& node, std::optional<double> value) const {
+  double in_range(const ConfigNode& node, std::optional<double> value) const {
     if (!value || *value < parameter_.min || *value > parameter_.max) refuse(node);
     return *value;
   }
 
-  double number(const Node& node) const {
+  double number(const ConfigNode& node) const {
     const double value = in_range(node, parse_number(text(node)));
     const ValueType type = parameter_.type;
     const bool must_be_whole = type == ValueType::kInteger || type == ValueType::kIntegerList ||
@@ -96,25 +96,25 @@ class ValueReader {
     return value;
   }
 
-  void check_length(const Node& list) const {
+  void check_length(const ConfigNode& list) const {
     const auto length = std::ssize(list.items);
     const bool fits = parameter_.type == ValueType::kIntegerPair
                           ? length == 2
                           : length >= 1 && length <= parameter_.max_items;
-    if (!list.is(Node::Kind::kList) || !fits) refuse(list);
+    if (!list.is(ConfigNode::Kind::kList) || !fits) refuse(list);
   }
 
-  NumberList numbers(const Node& list) const {
+  NumberList numbers(const ConfigNode& list) const {
     check_length(list);
     NumberList values;
-    for (const Node& item : list.items) values.push_back(number(item));
+    for (const ConfigNode& item : list.items) values.push_back(number(item));
     return values;
   }
 
-  NumberRows rows(const Node& list) const {
+  NumberRows rows(const ConfigNode& list) const {
     check_length(list);
     NumberRows values;
-    for (const Node& row : list.items) {
+    for (const ConfigNode& row : list.items) {
       refuse_decimal_commas(row);
       values.push_back(numbers(row));
       if (values.back().size() != values.front().size()) {
@@ -125,17 +125,17 @@ class ValueReader {
   }
 
   /// YAML reads `[1,6, 3,2]` as four numbers. Commas both with and without a space give it away.
-  void refuse_decimal_commas(const Node& list) const {
-    const auto is_tight = [](const Node& item) { return item.follows_digits; };
-    const auto both_tight = [&](const Node& a, const Node& b) {
+  void refuse_decimal_commas(const ConfigNode& list) const {
+    const auto is_tight = [](const ConfigNode& item) { return item.follows_digits; };
+    const auto both_tight = [&](const ConfigNode& a, const ConfigNode& b) {
       return is_tight(a) && is_tight(b);
     };
     const auto& items = list.items;
     if (items.size() < 3 || std::none_of(items.begin(), items.end(), is_tight)) return;
     if (std::adjacent_find(items.begin(), items.end(), both_tight) != items.end()) return;
-    const bool has_spaced_comma =
-        std::any_of(items.begin() + 1, items.end(),
-                    [&](const Node& item) { return is_digits(item.text) && !is_tight(item); });
+    const bool has_spaced_comma = std::any_of(
+        items.begin() + 1, items.end(),
+        [&](const ConfigNode& item) { return is_digits(item.text) && !is_tight(item); });
     if (!has_spaced_comma) return;
     list.fail(fmt::format(
         "{} seems to have a decimal comma; write a point, and a space after each comma of the list",
@@ -143,10 +143,10 @@ class ValueReader {
   }
 
   /// `0,1`, as a flag gives it.
-  static Node split_at_commas(const Node& scalar) {
-    Node list{.kind = Node::Kind::kList, .origin = scalar.origin, .line = scalar.line};
+  static ConfigNode split_at_commas(const ConfigNode& scalar) {
+    ConfigNode list{.kind = ConfigNode::Kind::kList, .origin = scalar.origin, .line = scalar.line};
     for (const std::string_view part : split(scalar.text, ',')) {
-      list.items.push_back({.kind = Node::Kind::kScalar,
+      list.items.push_back({.kind = ConfigNode::Kind::kScalar,
                             .text = std::string(part),
                             .origin = scalar.origin,
                             .line = scalar.line});
@@ -158,33 +158,33 @@ class ValueReader {
 };
 
 /// True if `node` spells out "not set" for a parameter that may be left so.
-bool leaves_unset(const Node& node, const Parameter& parameter) {
+bool leaves_unset(const ConfigNode& node, const Parameter& parameter) {
   if (parameter.required || !std::holds_alternative<std::monostate>(parameter.default_value)) {
     return false;
   }
-  return node.is(Node::Kind::kNull) ||
+  return node.is(ConfigNode::Kind::kNull) ||
          (parameter.type != ValueType::kPath && canonical_name(node.text) == "auto");
 }
 
 }  // namespace
 
-Value read_value(const Node& node, const Parameter& parameter) {
+Value read_value(const ConfigNode& node, const Parameter& parameter) {
   return ValueReader(parameter).read(node);
 }
 
-Arguments read_arguments(const Node& map, std::string_view owner, const ParameterTable& table,
+Arguments read_arguments(const ConfigNode& map, std::string_view owner, const ParameterTable& table,
                          std::initializer_list<std::string_view> other_keys) {
   std::vector<std::string_view> known;
   for (const Parameter& parameter : table) known.push_back(parameter.name);
   known.insert(known.end(), other_keys);
-  if (!map.is(Node::Kind::kMap) && !map.is(Node::Kind::kNull)) {
+  if (!map.is(ConfigNode::Kind::kMap) && !map.is(ConfigNode::Kind::kNull)) {
     map.fail(known.empty() ? fmt::format("{} takes no parameters", owner)
                            : fmt::format("{} must be a map of `key: value`, with keys from: {}",
                                          owner, join(known)));
   }
 
   Arguments arguments(table);
-  for (const Node& member : map.items) {
+  for (const ConfigNode& member : map.items) {
     const std::string name = canonical_name(member.key);
     const auto index =
         static_cast<std::size_t>(std::find(known.begin(), known.end(), name) - known.begin());

@@ -9,11 +9,11 @@
 namespace framepipe {
 
 /// Throws a UsageError that gives the place and the allowed values.
-Value read_value(const Node& node, const Parameter& parameter);
+Value read_value(const ConfigNode& node, const Parameter& parameter);
 
 /// Checks the members of `map`, which may be null, against `table`. `owner` names the map in
 /// messages. The caller reads `other_keys` itself.
-Arguments read_arguments(const Node& map, std::string_view owner, const ParameterTable& table,
+Arguments read_arguments(const ConfigNode& map, std::string_view owner, const ParameterTable& table,
                          std::initializer_list<std::string_view> other_keys = {});
 
 }  // namespace framepipe

@@ -10,19 +10,19 @@
 namespace framepipe {
 namespace {
 
-StageUse read_stage(const Node& entry) {
-  if (entry.is(Node::Kind::kMap) && entry.items.size() > 1) {
+StageUse read_stage(const ConfigNode& entry) {
+  if (entry.is(ConfigNode::Kind::kMap) && entry.items.size() > 1) {
     entry.items[1].fail(fmt::format(
         "'{}' is level with the stage '{}'; indent a parameter further, or start a stage with '- '",
         entry.items[1].key, entry.items[0].key));
   }
-  const bool is_bare = entry.is(Node::Kind::kScalar);
-  if (!is_bare && (!entry.is(Node::Kind::kMap) || entry.items.empty())) {
+  const bool is_bare = entry.is(ConfigNode::Kind::kScalar);
+  if (!is_bare && (!entry.is(ConfigNode::Kind::kMap) || entry.items.empty())) {
     entry.fail("a stage is a name, or a name and its parameters, as in `gaussian: {sigma: 2}`");
   }
-  const Node parameters = is_bare
-                              ? Node{.key = entry.text, .origin = entry.origin, .line = entry.line}
-                              : entry.items.front();
+  const ConfigNode parameters =
+      is_bare ? ConfigNode{.key = entry.text, .origin = entry.origin, .line = entry.line}
+              : entry.items.front();
   const Stage* stage = nullptr;
   try {
     stage = &stage_named(parameters.key);
@@ -115,8 +115,8 @@ const Stage& stage_named(std::string_view name) {
   throw UsageError(unknown_name("stage", name, names));
 }
 
-Chain read_chain(const Node& list) {
-  if (!list.is(Node::Kind::kList) && !list.is(Node::Kind::kNull)) {
+Chain read_chain(const ConfigNode& list) {
+  if (!list.is(ConfigNode::Kind::kList) && !list.is(ConfigNode::Kind::kNull)) {
     list.fail("chain must be a list of stages, each on a line that starts with '- '");
   }
   if (list.items.size() > kMaxChainStages) {
@@ -124,7 +124,7 @@ Chain read_chain(const Node& list) {
                           kMaxChainStages));
   }
   Chain chain;
-  for (const Node& entry : list.items) chain.push_back(read_stage(entry));
+  for (const ConfigNode& entry : list.items) chain.push_back(read_stage(entry));
   return chain;
 }
 

@@ -28,7 +28,7 @@ using Chain = std::vector<StageUse>;
 const Stage& stage_named(std::string_view name);
 
 /// From a list of stages, which may be null. Throws a UsageError.
-Chain read_chain(const Node& list);
+Chain read_chain(const ConfigNode& list);
 
 /// Checks the order of the stages of `shared` and then `own`, which needs no input. Returns the
 /// blur of each level that they end in; none if they end in no levels.

@@ -30,7 +30,7 @@ std::optional<std::string> optional_name(const Arguments& arguments, const std::
   return text::lower_case(text::trimmed(arguments.text(name)));
 }
 
-Settings read_settings(const Node& root) {
+Settings read_settings(const ConfigNode& root) {
   const Arguments keys = read_arguments(root, "the config", setting_keys(), {"chain", "outputs"});
   Settings settings{
       .batch = optional_number<int>(keys, "batch"),
@@ -48,17 +48,17 @@ Settings read_settings(const Node& root) {
   return settings;
 }
 
-Chain read_chain_of(const Node& owner) {
-  const Node* list = owner.find("chain");
+Chain read_chain_of(const ConfigNode& owner) {
+  const ConfigNode* list = owner.find("chain");
   return list != nullptr ? read_chain(*list) : Chain();
 }
 
-std::map<std::string, std::string> read_encoder_options(const Node* map) {
+std::map<std::string, std::string> read_encoder_options(const ConfigNode* map) {
   std::map<std::string, std::string> options;
-  if (map == nullptr || map->is(Node::Kind::kNull)) return options;
-  if (!map->is(Node::Kind::kMap)) map->fail("options must be a map, as in {tune: film}");
-  for (const Node& option : map->items) {
-    if (!option.is(Node::Kind::kScalar)) {
+  if (map == nullptr || map->is(ConfigNode::Kind::kNull)) return options;
+  if (!map->is(ConfigNode::Kind::kMap)) map->fail("options must be a map, as in {tune: film}");
+  for (const ConfigNode& option : map->items) {
+    if (!option.is(ConfigNode::Kind::kScalar)) {
       option.fail(fmt::format("the option '{}' must have a single value", option.key));
     }
     options[option.key] = option.text;
@@ -86,7 +86,7 @@ void check_output_path(const OutputConfig& output) {
   }
 }
 
-OutputConfig read_output(const Node& node, const Chain& shared,
+OutputConfig read_output(const ConfigNode& node, const Chain& shared,
                          const std::optional<std::string>& path_flag) {
   const Arguments keys = read_arguments(node, "an output", output_keys(), {"options", "chain"});
   OutputConfig output{.path = path_flag,
@@ -109,12 +109,12 @@ OutputConfig read_output(const Node& node, const Chain& shared,
   return output;
 }
 
-std::vector<Node> output_nodes(const Node& root) {
-  const Node* list = root.find("outputs");
-  if (list != nullptr && !list->is(Node::Kind::kList) && !list->is(Node::Kind::kNull)) {
+std::vector<ConfigNode> output_nodes(const ConfigNode& root) {
+  const ConfigNode* list = root.find("outputs");
+  if (list != nullptr && !list->is(ConfigNode::Kind::kList) && !list->is(ConfigNode::Kind::kNull)) {
     list->fail("outputs must be a list, each starting with '- ', as in `- path: out.mp4`");
   }
-  if (list == nullptr || list->items.empty()) return {Node{.origin = root.origin, .line = 1}};
+  if (list == nullptr || list->items.empty()) return {ConfigNode{.origin = root.origin, .line = 1}};
   if (list->items.size() > kMaxOutputs) {
     list->fail(
         fmt::format("there are {} outputs, and the limit is {}", list->items.size(), kMaxOutputs));
@@ -123,17 +123,17 @@ std::vector<Node> output_nodes(const Node& root) {
 }
 
 /// An output's encoding keys are for its own kind of file, so they go if `-o` names another kind.
-void retarget_output(Node& root, const std::string& path_flag) {
-  Node* outputs = root.find("outputs");
+void retarget_output(ConfigNode& root, const std::string& path_flag) {
+  ConfigNode* outputs = root.find("outputs");
   if (outputs == nullptr || outputs->items.size() != 1) return;
-  Node& output = outputs->items.front();
-  const Node* path = output.find("path");
-  if (!output.is(Node::Kind::kMap) ||
+  ConfigNode& output = outputs->items.front();
+  const ConfigNode* path = output.find("path");
+  if (!output.is(ConfigNode::Kind::kMap) ||
       output_kind(path != nullptr ? path->text : "default.mp4") == output_kind(path_flag)) {
     return;
   }
 
-  std::erase_if(output.items, [](const Node& member) {
+  std::erase_if(output.items, [](const ConfigNode& member) {
     const std::string key = canonical_name(member.key);
     const auto is_key = [&](const Parameter& known) { return known.name == key; };
     return key == "options" || std::any_of(output_keys().begin(), output_keys().end(), is_key);
@@ -156,20 +156,20 @@ std::string read_config_file(const std::filesystem::path& path) {
 
 Config parse_config(std::string_view text, Origin origin, const ConfigChanges& changes) {
   Config config{.name = std::filesystem::path(origin.name).stem()};
-  Node root = parse_yaml(text, std::move(origin));
-  if (!root.is(Node::Kind::kMap))
+  ConfigNode root = parse_yaml(text, std::move(origin));
+  if (!root.is(ConfigNode::Kind::kMap))
     root.fail("a config is a map with keys such as chain and outputs");
   if (changes.output_path) retarget_output(root, *changes.output_path);
   for (const Override& change : changes.overrides) apply_override(root, change);
 
   config.settings = read_settings(root);
   config.chain = read_chain_of(root);
-  const std::vector<Node> outputs = output_nodes(root);
+  const std::vector<ConfigNode> outputs = output_nodes(root);
   if (changes.output_path && outputs.size() > 1) {
     throw UsageError(fmt::format("-o names the only output, but {} has {}; use --output-dir",
                                  root.origin->name, outputs.size()));
   }
-  for (const Node& output : outputs) {
+  for (const ConfigNode& output : outputs) {
     config.outputs.push_back(read_output(output, config.chain, changes.output_path));
   }
   return config;

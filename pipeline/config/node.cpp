@@ -9,23 +9,23 @@
 
 namespace framepipe {
 
-const Node* Node::find(std::string_view name) const {
+const ConfigNode* ConfigNode::find(std::string_view name) const {
   if (!is(Kind::kMap)) return nullptr;
-  for (const Node& member : items) {
+  for (const ConfigNode& member : items) {
     if (canonical_name(member.key) == name) return &member;
   }
   return nullptr;
 }
 
-Node* Node::find(std::string_view name) {
-  return const_cast<Node*>(std::as_const(*this).find(name));
+ConfigNode* ConfigNode::find(std::string_view name) {
+  return const_cast<ConfigNode*>(std::as_const(*this).find(name));
 }
 
-std::string Node::place() const {
+std::string ConfigNode::place() const {
   return origin->has_lines ? fmt::format("{}:{}", origin->name, line) : origin->name;
 }
 
-void Node::fail(std::string_view message) const {
+void ConfigNode::fail(std::string_view message) const {
   throw UsageError(fmt::format("{}: {}", place(), message));
 }
 

@@ -16,13 +16,13 @@ struct Origin {
 };
 
 /// A YAML value, with aliases expanded, that remembers where it was written.
-struct Node {
+struct ConfigNode {
   enum class Kind { kNull, kScalar, kList, kMap };
 
   Kind kind = Kind::kNull;
-  std::string key;          ///< as written, if this is a member of a map
-  std::string text;         ///< of a scalar
-  std::vector<Node> items;  ///< of a list or a map
+  std::string key;                ///< as written, if this is a member of a map
+  std::string text;               ///< of a scalar
+  std::vector<ConfigNode> items;  ///< of a list or a map
   std::shared_ptr<const Origin> origin;
   int line = 0;
   /// Only a comma parts this from the digits before it, as the 6 of `[1,6]`.
@@ -31,8 +31,8 @@ struct Node {
   bool is(Kind wanted) const { return kind == wanted; }
 
   /// The member whose key has this canonical name; null if there is none.
-  const Node* find(std::string_view name) const;
-  Node* find(std::string_view name);
+  const ConfigNode* find(std::string_view name) const;
+  ConfigNode* find(std::string_view name);
 
   /// `flight.yaml:3`
   std::string place() const;

@@ -14,7 +14,7 @@
 namespace framepipe {
 namespace {
 
-Node override_value(const Override& change) {
+ConfigNode override_value(const Override& change) {
   Origin origin{.name = change.source, .has_lines = false};
   const std::string_view text = change.value;
   const auto is_within = [&](char first, char last) {
@@ -23,39 +23,39 @@ Node override_value(const Override& change) {
   if (is_within('[', ']') || is_within('{', '}') || is_within('"', '"')) {
     return parse_yaml(text, std::move(origin));
   }
-  return {.kind = Node::Kind::kScalar,
+  return {.kind = ConfigNode::Kind::kScalar,
           .text = change.value,
           .origin = std::make_shared<const Origin>(std::move(origin))};
 }
 
 /// The parameters of a chain's entry, which becomes a map if it was a bare name.
-Node& parameters_of(Node& entry) {
-  if (entry.is(Node::Kind::kScalar)) {
+ConfigNode& parameters_of(ConfigNode& entry) {
+  if (entry.is(ConfigNode::Kind::kScalar)) {
     entry.items = {{.key = entry.text, .origin = entry.origin, .line = entry.line}};
-    entry.kind = Node::Kind::kMap;
+    entry.kind = ConfigNode::Kind::kMap;
   }
   return entry.items.empty() ? entry : entry.items.front();
 }
 
 /// The parameters of every stage, in the shared chain and the outputs' own.
-std::vector<Node*> stages_in(Node& root) {
-  std::vector<Node*> owners{&root};
-  if (Node* outputs = root.find("outputs")) {
-    for (Node& output : outputs->items) owners.push_back(&output);
+std::vector<ConfigNode*> stages_in(ConfigNode& root) {
+  std::vector<ConfigNode*> owners{&root};
+  if (ConfigNode* outputs = root.find("outputs")) {
+    for (ConfigNode& output : outputs->items) owners.push_back(&output);
   }
-  std::vector<Node*> stages;
-  for (Node* owner : owners) {
-    Node* chain = owner->find("chain");
-    if (chain == nullptr || !chain->is(Node::Kind::kList)) continue;
-    for (Node& entry : chain->items) stages.push_back(&parameters_of(entry));
+  std::vector<ConfigNode*> stages;
+  for (ConfigNode* owner : owners) {
+    ConfigNode* chain = owner->find("chain");
+    if (chain == nullptr || !chain->is(ConfigNode::Kind::kList)) continue;
+    for (ConfigNode& entry : chain->items) stages.push_back(&parameters_of(entry));
   }
   return stages;
 }
 
-Node& only_stage(Node& root, const std::string& name, const Node& value) {
+ConfigNode& only_stage(ConfigNode& root, const std::string& name, const ConfigNode& value) {
   std::vector<std::string_view> present;
-  std::vector<Node*> matches;
-  for (Node* stage : stages_in(root)) {
+  std::vector<ConfigNode*> matches;
+  for (ConfigNode* stage : stages_in(root)) {
     present.emplace_back(stage->key);
     if (canonical_name(stage->key) == name) matches.push_back(stage);
   }
@@ -67,29 +67,29 @@ Node& only_stage(Node& root, const std::string& name, const Node& value) {
   return *matches.front();
 }
 
-Node& list_item(Node& list, std::string_view position, const Node& value) {
+ConfigNode& list_item(ConfigNode& list, std::string_view position, const ConfigNode& value) {
   if (!is_digits(position) || parse_number(position) >= static_cast<double>(list.items.size())) {
     value.fail(fmt::format("'{}' is no position in {}, which has {}, counted from 0", position,
                            list.key, counted(std::ssize(list.items), "item")));
   }
-  Node& item = list.items[std::stoul(std::string(position))];
+  ConfigNode& item = list.items[std::stoul(std::string(position))];
   return canonical_name(list.key) == "chain" ? parameters_of(item) : item;
 }
 
 /// The member or item that `step` names. A member that is missing is added.
-Node& step_into(Node& parent, std::string_view step, const Node& value) {
-  const Node blank{.origin = value.origin};
+ConfigNode& step_into(ConfigNode& parent, std::string_view step, const ConfigNode& value) {
+  const ConfigNode blank{.origin = value.origin};
   if (canonical_name(parent.key) == "outputs" && parent.items.empty()) {
-    parent.kind = Node::Kind::kList;
+    parent.kind = ConfigNode::Kind::kList;
     parent.items = {blank};  // the default output
   }
-  if (parent.is(Node::Kind::kList)) return list_item(parent, step, value);
-  if (parent.is(Node::Kind::kScalar)) {
+  if (parent.is(ConfigNode::Kind::kList)) return list_item(parent, step, value);
+  if (parent.is(ConfigNode::Kind::kScalar)) {
     value.fail(fmt::format("'{}' is a single value, with no '{}' in it", parent.text, step));
   }
-  parent.kind = Node::Kind::kMap;
-  if (Node* member = parent.find(canonical_name(step))) return *member;
-  Node& added = parent.items.emplace_back(blank);
+  parent.kind = ConfigNode::Kind::kMap;
+  if (ConfigNode* member = parent.find(canonical_name(step))) return *member;
+  ConfigNode& added = parent.items.emplace_back(blank);
   added.key = step;
   return added;
 }
@@ -106,16 +106,17 @@ Override parse_override(std::string_view assignment) {
           std::string(text::trimmed(assignment.substr(equals + 1))), source};
 }
 
-void apply_override(Node& root, const Override& change) {
+void apply_override(ConfigNode& root, const Override& change) {
   constexpr std::size_t kMostSteps = 8;
-  Node value = override_value(change);
+  ConfigNode value = override_value(change);
   const std::vector<std::string_view> steps = split(change.key, '.');
   if (steps.size() > kMostSteps) value.fail("no key is nested so deeply");
 
   const std::string first = canonical_name(steps.front());
   const bool names_stage =
       find_stage(first) != nullptr || (steps.size() > 1 && first != "chain" && first != "outputs");
-  Node* target = names_stage ? &only_stage(root, first, value) : &step_into(root, first, value);
+  ConfigNode* target =
+      names_stage ? &only_stage(root, first, value) : &step_into(root, first, value);
   for (std::size_t i = 1; i < steps.size(); ++i) target = &step_into(*target, steps[i], value);
   value.key = target->key;
   *target = std::move(value);

@@ -18,6 +18,6 @@ struct Override {
 Override parse_override(std::string_view assignment);
 
 /// Edits a config before it is checked, so that the new value is checked as any other.
-void apply_override(Node& root, const Override& change);
+void apply_override(ConfigNode& root, const Override& change);
 
 }  // namespace framepipe

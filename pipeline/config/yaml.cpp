@@ -20,24 +20,24 @@
 namespace framepipe {
 namespace {
 
-/// Builds Nodes from the parser's events, which lets it stop at a limit before the memory is spent.
+/// Builds nodes from the parser's events, which lets it stop at a limit before the memory is spent.
 class TreeBuilder final : public YAML::EventHandler {
  public:
   TreeBuilder(std::string_view text, std::shared_ptr<const Origin> origin)
       : text_(text), origin_(std::move(origin)), root_{.origin = origin_, .line = 1} {}
 
-  Node take_root() { return std::move(root_); }
+  ConfigNode take_root() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    add(start(Node::Kind::kNull, mark), anchor);
+    add(start(ConfigNode::Kind::kNull, mark), anchor);
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
-    Node node = start(Node::Kind::kScalar, mark);
+    ConfigNode node = start(ConfigNode::Kind::kScalar, mark);
     node.text = value;
     const auto at = static_cast<std::size_t>(mark.pos);
     node.follows_digits = at >= 2 && at < text_.size() && text_[at - 1] == ',' &&
@@ -47,19 +47,20 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchored_.find(anchor);
-    if (found == anchored_.end()) start(Node::Kind::kNull, mark).fail("an alias contains itself");
+    if (found == anchored_.end())
+      start(ConfigNode::Kind::kNull, mark).fail("an alias contains itself");
     charge_tree(found->second, static_cast<int>(open_.size()));
     add(found->second, YAML::NullAnchor);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
-    open_.push_back({start(Node::Kind::kList, mark), anchor});
+    open_.push_back({start(ConfigNode::Kind::kList, mark), anchor});
   }
 
   void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
-    open_.push_back({start(Node::Kind::kMap, mark), anchor});
+    open_.push_back({start(ConfigNode::Kind::kMap, mark), anchor});
   }
 
   void OnSequenceEnd() override { close(); }
@@ -67,20 +68,20 @@ class TreeBuilder final : public YAML::EventHandler {
 
  private:
   struct Collection {
-    Node node;
+    ConfigNode node;
     YAML::anchor_t anchor = YAML::NullAnchor;
-    std::optional<Node> key;  ///< waiting for its value
+    std::optional<ConfigNode> key;  ///< waiting for its value
     std::set<std::string> keys;
-    std::vector<Node> merged;  ///< from `<<`; they yield to the map's own members
+    std::vector<ConfigNode> merged;  ///< from `<<`; they yield to the map's own members
   };
 
-  Node start(Node::Kind kind, const YAML::Mark& mark) {
-    Node node{.kind = kind, .origin = origin_, .line = mark.line + 1};
+  ConfigNode start(ConfigNode::Kind kind, const YAML::Mark& mark) {
+    ConfigNode node{.kind = kind, .origin = origin_, .line = mark.line + 1};
     charge(node, static_cast<int>(open_.size()));
     return node;
   }
 
-  void charge(const Node& node, int depth) {
+  void charge(const ConfigNode& node, int depth) {
     if (depth > kMaxConfigDepth) {
       node.fail(fmt::format("nested more than {} deep", kMaxConfigDepth));
     }
@@ -91,15 +92,15 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  void charge_tree(const Node& node, int depth) {
+  void charge_tree(const ConfigNode& node, int depth) {
     charge(node, depth);
-    for (const Node& item : node.items) charge_tree(item, depth + 1);
+    for (const ConfigNode& item : node.items) charge_tree(item, depth + 1);
   }
 
   void close() {
     Collection done = std::move(open_.back());
     open_.pop_back();
-    for (Node& member : done.merged) {
+    for (ConfigNode& member : done.merged) {
       if (done.keys.insert(canonical_name(member.key)).second) {
         done.node.items.push_back(std::move(member));
       }
@@ -107,16 +108,17 @@ class TreeBuilder final : public YAML::EventHandler {
     add(std::move(done.node), done.anchor);
   }
 
-  void add(Node node, YAML::anchor_t anchor) {
+  void add(ConfigNode node, YAML::anchor_t anchor) {
     if (anchor != YAML::NullAnchor) anchored_[anchor] = node;
     if (open_.empty()) {
-      if (node.is(Node::Kind::kNull)) return;
-      if (!root_.is(Node::Kind::kNull)) node.fail("a config is one YAML document; this is another");
+      if (node.is(ConfigNode::Kind::kNull)) return;
+      if (!root_.is(ConfigNode::Kind::kNull))
+        node.fail("a config is one YAML document; this is another");
       root_ = std::move(node);
       return;
     }
     Collection& parent = open_.back();
-    if (parent.node.is(Node::Kind::kList)) {
+    if (parent.node.is(ConfigNode::Kind::kList)) {
       parent.node.items.push_back(std::move(node));
     } else if (parent.key) {
       add_member(parent, *std::exchange(parent.key, std::nullopt), std::move(node));
@@ -125,12 +127,12 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  static void add_member(Collection& map, const Node& key, Node value) {
-    if (!key.is(Node::Kind::kScalar)) key.fail("a key must be a name");
-    if (key.follows_digits && value.is(Node::Kind::kNull)) {
+  static void add_member(Collection& map, const ConfigNode& key, ConfigNode value) {
+    if (!key.is(ConfigNode::Kind::kScalar)) key.fail("a key must be a name");
+    if (key.follows_digits && value.is(ConfigNode::Kind::kNull)) {
       key.fail(fmt::format("',{}' looks like a decimal comma; write a point", key.text));
     }
-    if (key.text == "<<" && value.is(Node::Kind::kMap)) {
+    if (key.text == "<<" && value.is(ConfigNode::Kind::kMap)) {
       std::move(value.items.begin(), value.items.end(), std::back_inserter(map.merged));
       return;
     }
@@ -144,9 +146,9 @@ class TreeBuilder final : public YAML::EventHandler {
 
   std::string_view text_;
   std::shared_ptr<const Origin> origin_;
-  Node root_;
+  ConfigNode root_;
   std::vector<Collection> open_;
-  std::map<YAML::anchor_t, Node> anchored_;
+  std::map<YAML::anchor_t, ConfigNode> anchored_;
   std::size_t values_ = 0;
   std::size_t copied_bytes_ = 0;
 };
@@ -177,7 +179,7 @@ std::optional<std::string_view> find_typing_slip(std::string_view line) {
 
 }  // namespace
 
-Node parse_yaml(std::string_view bytes, Origin origin) {
+ConfigNode parse_yaml(std::string_view bytes, Origin origin) {
   if (bytes.size() > kMaxConfigBytes) {
     throw UsageError(fmt::format("{}: a config is YAML text of at most {}", origin.name,
                                  describe_bytes(kMaxConfigBytes)));
@@ -187,7 +189,7 @@ Node parse_yaml(std::string_view bytes, Origin origin) {
     throw UsageError(origin.name + ": a config is YAML text, and this is not text");
   }
 
-  Node here{.origin = std::make_shared<const Origin>(std::move(origin))};
+  ConfigNode here{.origin = std::make_shared<const Origin>(std::move(origin))};
   std::string yaml;
   for (const std::string_view line : split(decoded, '\n')) {
     ++here.line;

@@ -8,6 +8,6 @@ namespace framepipe {
 
 /// Reads one YAML document as editors save it: UTF-8 or UTF-16, with any line ends. Throws a
 /// UsageError, with the place, for bad syntax, a repeated key, or a document past the limits.
-Node parse_yaml(std::string_view bytes, Origin origin);
+ConfigNode parse_yaml(std::string_view bytes, Origin origin);
 
 }  // namespace framepipe

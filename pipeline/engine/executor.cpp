@@ -142,7 +142,7 @@ void Executor::order_from(Graph::Slot slot, std::vector<int>& missing_inputs) {
 
 Footprint Executor::footprint(int capacity) const {
   Footprint footprint;
-  const Buffer never_read = std::make_shared<std::byte>();
+  Buffer never_read = std::make_shared<std::byte>();
   const auto counting_pool = [&](std::vector<std::size_t>& sizes) {
     return BufferPool([&](std::size_t bytes) -> Buffer {
       sizes.push_back(bytes);

@@ -15,7 +15,7 @@ namespace {
 
 class PictureSink final : public Sink {
  public:
-  explicit PictureSink(const Batch& picture) : picture_(picture) {}
+  explicit PictureSink(Batch picture) : picture_(std::move(picture)) {}
 
   const FrameFormat& format() const override { return picture_.format; }
   std::string encoder_name() const override { return "none"; }

@@ -64,13 +64,12 @@ class Samples : public Program, public testing::WithParamInterface<Sample> {
 
   /// What the input says of itself, the output must say too.
   void expect_same_description(const std::string& input, const std::string& output) const {
-    const auto describe = [](const std::string& name) {
-      return lines_of(
-          ffprobe({"-select_streams", "V:0", "-show_entries",
-                   "stream=pix_fmt,color_range,color_space,color_transfer,color_primaries,"
-                   "sample_aspect_ratio:stream_side_data=rotation:stream_tags=timecode:"
-                   "format_tags=creation_time",
-                   "-of", "default=noprint_wrappers=1", name}));
+    const std::string entries =
+        "stream=pix_fmt,color_range,color_space,color_transfer,color_primaries,sample_aspect_ratio:"
+        "stream_side_data=rotation:stream_tags=timecode:format_tags=creation_time";
+    const auto describe = [&](const std::string& name) {
+      return lines_of(ffprobe({"-select_streams", "V:0", "-show_entries", entries, "-of",
+                               "default=noprint_wrappers=1", name}));
     };
     const std::vector<std::string> written = describe(output);
     for (const std::string& line : describe(input)) {
