@@ -161,10 +161,6 @@ std::optional<std::string_view> find_typing_slip(std::string_view line) {
     return "this line is indented with a tab; YAML needs spaces";
   }
   if (content.starts_with("```")) return "this line is Markdown's, not YAML's; remove it";
-  if (content.starts_with("\u00A0") || content.find(":\u00A0") != std::string_view::npos ||
-      content.starts_with("-\u00A0")) {
-    return "this line has a no-break space where YAML needs a plain one";
-  }
   const std::size_t colon = content.find(": ");
   if (colon == std::string_view::npos) return std::nullopt;
   const std::string_view value = text::trimmed(content.substr(colon + 1));

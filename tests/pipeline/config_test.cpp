@@ -87,6 +87,7 @@ TEST(Config, ReadsAsPeopleSaveIt) {
            "# caf\xE9\n" + plain, "---\n" + plain + "\t\n---\n",
            "chain:\r\n  - gaussian:\r\n      sigma: 2.5\r\n      border: zero\r\n",
            "chain:\r  - gaussian:\r      sigma: 2.5\r      border: zero",
+           "chain:\n\u00A0\u00A0- gaussian: {sigma:\u00A02.5, border: zero}",
            "Chain: [{GAUSSIAN: {Sigma: '2.5', BORDER: Zero}}]",
            R"({"chain":[{"gaussian":{"sigma":25e-1,"border":"zero"}}]})"}) {
     const Arguments arguments = config_of(text).chain.at(0).arguments;
@@ -112,7 +113,6 @@ TEST(Config, RefusalsGiveThePlaceAndTheCause) {
       {"batch: 1\nBatch: 2", "a.yaml:2: the key 'Batch' is repeated"},
       {"batch: 1\n---\nbatch: 2", "one YAML document"},
       {"chain: [", "not valid YAML"},
-      {"batch:\u00A02", "no-break space"},
       {"```yaml\nbatch: 2\n```", "Markdown"},
       {"chain:\n\t- gray", "a.yaml:2: this line is indented with a tab"},
       {"chain:\n- gaussian:\n    sigma: 1,6", "decimal comma"},
