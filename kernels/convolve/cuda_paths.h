@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cmath>
+
+#include "kernels/convolve/convolve.h"
+
+namespace framepipe::cuda {
+
+/// The most that a partial sum can reach, in code values of the output. Its rounding errors grow
+/// with this.
+inline double largest_sum(const ConvolveSpec& spec) {
+  double magnitude = 0;
+  for (const double weight : spec.weights) magnitude += std::abs(weight);
+  return magnitude / std::abs(spec.divisor) * spec.plane.max_value();
+}
+
+/// Null if the tensor cores cannot do this accurately.
+std::unique_ptr<PlaneKernel> make_tensor_convolution(const ConvolveSpec& spec, CudaDevice& device);
+
+/// For any kernel, depth and device.
+std::unique_ptr<PlaneKernel> make_direct_convolution(const ConvolveSpec& spec, CudaDevice& device);
+
+}  // namespace framepipe::cuda
