@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Times whole framepipe runs beside the FFmpeg commands that a user would type instead."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+GAUSSIAN_EQUALIZE = "chain: [gaussian, equalize]\n"
+X264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "20"]
+DISCARD = ["-f", "null", "-"]
+NVDEC = ["-hwaccel", "cuda"]
+
+Command = list[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A framepipe run, and FFmpeg's ways to do the job or a part of it. The fastest is the peer."""
+
+    config: str  # a preset's name, or YAML
+    options: list[str]
+    peers: dict[str, tuple[Command, Command]]  # FFmpeg's options before and after the input
+
+
+DECODE_ALONE = {"NVDEC decode alone": ([*NVDEC, "-hwaccel_output_format", "cuda"], DISCARD)}
+JOBS = {
+    "empty": Job("chain: []\n", ["--no-output"], DECODE_ALONE),
+    "full": Job("full", ["--no-output"], DECODE_ALONE),
+    "enhance": Job("enhance", ["--no-output"], DECODE_ALONE),
+    "stills": Job("stills", [], DECODE_ALONE),
+    "mjpeg": Job(GAUSSIAN_EQUALIZE + "outputs: [{path: out.mov, codec: mjpeg}]\n", [], DECODE_ALONE),
+    "x264": Job(
+        GAUSSIAN_EQUALIZE + "outputs: [{path: out.mp4, codec: libx264, preset: veryfast, crf: 20}]\n",
+        [],
+        {
+            "plain transcode, software decode": ([], [*X264, "out.mp4"]),
+            "plain transcode, NVDEC": (NVDEC, [*X264, "out.mp4"]),
+        },
+    ),
+}
+
+
+def count_frames(clip: Path) -> int:
+    query = ["-select_streams", "v:0", "-count_packets", "-show_entries", "stream=nb_read_packets"]
+    answer = subprocess.check_output(["ffprobe", "-v", "error", *query, "-of", "json", f"file:{clip}"])
+    return int(json.loads(answer)["streams"][0]["nb_read_packets"])
+
+
+class Race:
+    """Times commands on one clip. Each runs in a new folder under `scratch`."""
+
+    def __init__(self, clip: Path, program: str, scratch: Path, runs: int) -> None:
+        self.clip = clip.resolve()
+        self.frames = count_frames(self.clip)
+        self.program = program
+        self.scratch = scratch
+        self.runs = runs
+        self.peer_rates: dict[str, float] = {}
+
+    def fps(self, command: Command, folder: str) -> float:
+        start = time.perf_counter()
+        subprocess.run(command, cwd=folder, check=True, stdin=subprocess.DEVNULL)
+        return self.frames / (time.perf_counter() - start)
+
+    def ffmpeg_fps(self, name: str, before: Command, after: Command) -> float:
+        """Once for each clip, since several jobs share a peer and the peers are slow."""
+        if name not in self.peer_rates:
+            with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+                command = ["ffmpeg", "-v", "error", *before, "-i", f"file:{self.clip}", *after]
+                self.peer_rates[name] = self.fps(command, folder)
+        return self.peer_rates[name]
+
+    def framepipe_fps(self, job: Job) -> tuple[float, str]:
+        """The rate, and what limited it."""
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            config = job.config
+            if "\n" in config:
+                Path(folder, config := "job.yaml").write_text(job.config)
+            options = ["-q", "--stats", "stats.jsonl", *job.options]
+            rate = self.fps([self.program, "run", config, str(self.clip), *options], folder)
+            summary = json.loads(Path(folder, "stats.jsonl").read_text().splitlines()[-1])
+        if summary["frames"] != self.frames:
+            raise SystemExit(f"framepipe took {summary['frames']} of the {self.frames} frames of {self.clip}")
+        return rate, summary["bottleneck"]
+
+    def row(self, name: str, with_peers: bool) -> str:
+        job = JOBS[name]
+        results = [self.framepipe_fps(job) for _ in range(self.runs)]
+        rate = statistics.median(rate for rate, _ in results)
+        cells = [self.clip.name, name, f"{rate:.1f}", results[0][1]]
+        if with_peers:
+            peer_rate, peer = max((self.ffmpeg_fps(peer, *options), peer) for peer, options in job.peers.items())
+            cells += [peer, f"{peer_rate:.1f}", f"{rate / peer_rate:.2f}"]
+        return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clips", nargs="+", type=Path)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--program", default=str(Path(__file__).resolve().parents[1] / "build/framepipe"))
+    parser.add_argument("--scratch", type=Path, default=Path("/dev/shm"), help="where outputs go: a RAM disk")
+    parser.add_argument("--runs", type=int, default=1, help="of framepipe; the median counts")
+    parser.add_argument("--no-peers", action="store_true", help="time framepipe alone")
+    arguments = parser.parse_args()
+
+    print("| clip | job | fps | limited by | FFmpeg | its fps | ratio |\n|---|---|--:|---|---|--:|--:|")
+    for clip in arguments.clips:
+        race = Race(clip, arguments.program, arguments.scratch, arguments.runs)
+        for name in arguments.jobs:
+            print(race.row(name, not arguments.no_peers), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <string>
+
+#include "bench/gpu/footage.h"
+#include "core/gpu_device.h"
+
+namespace framepipe::bench {
+
+/// What every benchmark works with.
+struct Rig {
+  CudaDevice& gpu;
+  Device& cpu;  ///< makes the results that the GPU's are checked against
+  const Footage& footage;
+  const Footage& sky;
+};
+
+/// Adds a benchmark that measures for itself, once, and reports in counters. If `body` throws an
+/// Error, the benchmark and the program fail.
+void add_benchmark(const std::string& name, std::function<void(benchmark::State&)> body);
+
+double median(std::vector<double> values);
+
+void add_kernel_benchmarks(const Rig& rig);
+void add_overlap_benchmark(const Rig& rig);
+
+}  // namespace framepipe::bench

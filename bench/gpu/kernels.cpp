@@ -1,0 +1,164 @@
+// Each stage on one plane, through the operator that `framepipe run` uses and in batches of the
+// size that it would choose. Four batches of distinct frames make a run, so nothing is timed from
+// the cache.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "bench/gpu/benchmarks.h"
+#include "bench/gpu/stage_run.h"
+#include "bench/gpu/workloads.h"
+#include "pipeline/memory_plan.h"
+#include "tests/reference/compare.h"
+
+namespace framepipe::bench {
+namespace {
+
+constexpr int kBatches = 4;
+constexpr int kRuns = 7;
+
+struct Size {
+  int width;
+  int height;
+  int depth;
+};
+
+// Peers are timed at the first.
+constexpr Size kSizes[] = {
+    {3840, 2160, 8}, {3840, 2160, 10}, {1920, 1080, 8}, {5312, 2988, 8}, {2703, 1521, 8}};
+
+void require_close(const reference::Image& got, const reference::Image& expected, double tolerance,
+                   const std::string& whose) {
+  const std::string mismatch = reference::describe_mismatch(got, expected, tolerance);
+  if (!mismatch.empty()) throw Error(fmt::format("{} result is wrong: {}", whose, mismatch));
+}
+
+reference::Image without_margin(const reference::Image& image, int margin) {
+  reference::Image inner(image.width - 2 * margin, image.height - 2 * margin);
+  for (int y = 0; y < inner.height; ++y)
+    std::copy_n(&image.at(margin, y + margin), inner.width, &inner.at(0, y));
+  return inner;
+}
+
+class KernelBenchmark {
+ public:
+  KernelBenchmark(const Rig& rig, const Workload& workload, const FrameFormat& format)
+      : rig_(rig),
+        workload_(workload),
+        stream_(rig.gpu.make_stream()),
+        batch_(frames_for_a_launch(format)),
+        input_(make_batch(rig.gpu, format, kBatches * batch_, MemorySpace::kDevice)),
+        spare_(make_batch(rig.gpu, format, input_.size(), MemorySpace::kDevice)) {
+    (workload.on_sky ? rig.sky : rig.footage).fill(*stream_, input_);
+  }
+
+  void report(benchmark::State& state, bool with_peer) {
+    StageRun stage(workload_.stage, rig_.gpu, input_, batch_);
+    std::size_t bytes = frame_bytes(input_.format);
+    for (const Batch& output : stage.outputs()) {
+      stream_->clear(output.planes[0].data, frame_bytes(output.format) * output.size());
+      bytes += frame_bytes(output.format);
+    }
+    state.SetIterationTime(microseconds_per_frame([&] { stage.run(*stream_); }) / 1e6);
+    state.counters["copy_us"] = microseconds_per_frame([&] { copy_batches(); });
+    state.counters["least_copies"] =
+        static_cast<double>(bytes) / static_cast<double>(2 * frame_bytes(input_.format));
+    check_against_cpu(stage);
+    if (with_peer && workload_.peers) report_peers(state, stage);
+  }
+
+ private:
+  double microseconds_per_frame(const std::function<void()>& work) {
+    const auto start = rig_.gpu.make_event();
+    const auto end = rig_.gpu.make_event();
+    std::vector<double> times;
+    work();
+    for (int run = 0; run < kRuns; ++run) {
+      copy_batches();  // lets the host get ahead of the GPU, as it is in a real run
+      stream_->record(*start);
+      work();
+      stream_->record(*end);
+      end->synchronize();
+      times.push_back(1000 * end->milliseconds_since(*start) / input_.size());
+    }
+    return median(times);
+  }
+
+  void copy_batches() {
+    const Plane& from = input_.planes[0];
+    for (int first = 0; first < input_.size(); first += batch_) {
+      stream_->copy_bytes(from.row<std::byte>(first, 0), spare_.planes[0].row<std::byte>(first, 0),
+                          batch_ * from.frame_stride);
+    }
+  }
+
+  void check_against_cpu(const StageRun& stage) {
+    const int last = input_.size() - 1;
+    const Batch frame = make_batch(rig_.cpu, input_.format, 1, MemorySpace::kHost);
+    stream_->copy_batch(input_.slice(last, 1), frame);
+    stream_->synchronize();
+    StageRun expected(workload_.stage, rig_.cpu, frame, 1);
+    expected.run(*rig_.cpu.make_stream());
+    for (std::size_t i = 0; i < stage.outputs().size(); ++i) {
+      const Batch& output = stage.outputs()[i];
+      const double tolerance =
+          output.format.coefficients ? 0.00002 * (1 << output.format.depth) : 1;
+      require_close(fetch_luma(rig_.gpu, output, last),
+                    reference::read_frame(expected.outputs()[i].planes[0], 0), tolerance,
+                    "the GPU's");
+    }
+  }
+
+  void report_peers(benchmark::State& state, const StageRun& stage) {
+    constexpr double kPeerTolerance = 2;  // NPP truncates, and does so between its two passes too
+    Peers peers(rig_.gpu, static_cast<CudaStream&>(*stream_), input_.planes[0].shape());
+    const PeerChoices choices = workload_.peers(peers);
+    double total = 0;
+    for (std::size_t i = 0; i < choices.size(); ++i) {
+      double fastest = std::numeric_limits<double>::infinity();
+      for (const Peer& peer : choices[i]) {
+        fastest = std::min(fastest, microseconds_per_frame([&] {
+                             for (int frame = 0; frame < input_.size(); ++frame) {
+                               peer.run(input_.planes[0].frame_range(frame, 1),
+                                        spare_.planes[0].frame_range(frame, 1));
+                             }
+                           }));
+        require_close(without_margin(fetch_luma(rig_.gpu, spare_, 0), peer.margin),
+                      without_margin(fetch_luma(rig_.gpu, stage.outputs()[i], 0), peer.margin),
+                      kPeerTolerance, "the peer's");
+        state.SetLabel(peer.name);
+      }
+      total += fastest;
+    }
+    state.counters["peer_us"] = total;
+  }
+
+  const Rig& rig_;
+  const Workload& workload_;
+  std::unique_ptr<Stream> stream_;
+  int batch_;
+  Batch input_;
+  Batch spare_;
+};
+
+}  // namespace
+
+void add_kernel_benchmarks(const Rig& rig) {
+  for (const Workload& workload : all_workloads()) {
+    for (const Size& size : kSizes) {
+      const FrameFormat format{.width = size.width,
+                               .height = size.height,
+                               .model = ColorModel::kGray,
+                               .depth = size.depth,
+                               .color = {.full_range = true}};
+      add_benchmark(fmt::format("{}/{}x{}/{}", workload.name, size.width, size.height, size.depth),
+                    [&rig, workload, format, with_peer = &size == kSizes](benchmark::State& state) {
+                      KernelBenchmark(rig, workload, format).report(state, with_peer);
+                    });
+    }
+  }
+}
+
+}  // namespace framepipe::bench
