@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Shared by the scripts: installs what a build needs, and builds. Source it from the repository's root.
+
+build_packages=(
+  build-essential cmake ninja-build pkg-config ffmpeg
+  libavcodec-dev libavformat-dev libavutil-dev libswresample-dev libswscale-dev
+  libcli11-dev libexif-dev libhwy-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev
+)
+test_packages=(
+  libgmock-dev libgtest-dev libimage-exiftool-perl libopencv-imgproc-dev python3-numpy python3-pywt
+)
+
+# install_packages NAME...: installs those that are missing, and says so first.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu, so nothing is installed. The build needs the like of: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed" ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing with apt-get: ${missing[*]}" >&2
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build_program: leaves build/framepipe.
+build_program() {
+  install_packages "${build_packages[@]}"
+  configure -DFRAMEPIPE_BUILD_TESTS=OFF
+  cmake --build build --target framepipe
+}
+
+# build_tests [CMAKE_OPTION...]: the program and all its tests.
+build_tests() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  configure -DFRAMEPIPE_BUILD_TESTS=ON "$@"
+  cmake --build build
+}
+
+configure() {
+  # NVIDIA's installer does not put its compiler on the path.
+  command -v nvcc >/dev/null || PATH=$PATH:/usr/local/cuda/bin
+  cmake --preset release --log-level=WARNING "$@"
+}
