@@ -30,6 +30,7 @@ __global__ void __launch_bounds__(kTileThreads, 5)
   if (!tile.strip_is_in(input)) return;
   const auto max_value = static_cast<float>(traits.max_value());
 
+  typename BandTile<T>::Writer writer(tile, output);
   for (int y = 0; y < tile.rows(); y += kRowsAtOnce) {
     float sums[kRowGroups][kStripBlocks<T>][4] = {};
     const uint4* matrix = bands.matrices + tile.lane();
@@ -59,7 +60,7 @@ __global__ void __launch_bounds__(kTileThreads, 5)
           codes[block][i + 1] = codes[block][i] >> 16;
         }
       }
-      tile.store(output, y + 8 * group, codes);
+      writer.write(codes);
     }
   }
 }

@@ -96,23 +96,37 @@ class BandTile {
     }
   }
 
-  /// Writes the strip's eight rows from `y` on. Every lane of the warp must call this.
-  __device__ void store(const Plane& output, int y, const StripCodes<T>& codes) const {
-    const int row = y + lane() / 4;
-    std::byte* strip =
-        output.row<std::byte>(blockIdx.z, top_ + row) + blockIdx.x * kTileBytes + strip_offset();
-    if constexpr (sizeof(T) == 1) {
-      const auto word = [&](int block) { return Run<T, 4>::pack(codes[block]).words[0]; };
-      const uint4 chunk = transpose_in_fours({word(0), word(1), word(2), word(3)});
-      if (row < rows_) reinterpret_cast<uint4*>(strip)[lane() % 4] = chunk;
-    } else if (row < rows_) {
+  /// Writes a strip from the top down, eight rows at a time.
+  class Writer {
+   public:
+    __device__ Writer(const BandTile& tile, const Plane& output)
+        : step_(8 * output.pitch),
+          rows_left_(tile.rows_ - lane() / 4),
+          target_(output.row<std::byte>(blockIdx.z, tile.top_ + lane() / 4) +
+                  blockIdx.x * kTileBytes + strip_offset() +
+                  lane() % 4 * (sizeof(T) == 1 ? 16 : 8)) {}
+
+    /// Every lane of the warp must call this.
+    __device__ void write(const StripCodes<T>& codes) {
+      if constexpr (sizeof(T) == 1) {
+        const auto word = [&](int block) { return Run<T, 4>::pack(codes[block]).words[0]; };
+        const uint4 chunk = transpose_in_fours({word(0), word(1), word(2), word(3)});
+        if (rows_left_ > 0) *reinterpret_cast<uint4*>(target_) = chunk;
+      } else if (rows_left_ > 0) {
 #pragma unroll
-      for (int block = 0; block < kStripBlocks<T>; ++block) {
-        Run<T, 4>::pack(codes[block])
-            .store(reinterpret_cast<T*>(strip) + block * kBandBlock + lane() % 4 * 4);
+        for (int block = 0; block < kStripBlocks<T>; ++block) {
+          Run<T, 4>::pack(codes[block]).store(reinterpret_cast<T*>(target_) + block * kBandBlock);
+        }
       }
+      target_ += step_;
+      rows_left_ -= 8;
     }
-  }
+
+   private:
+    std::int64_t step_;
+    int rows_left_;
+    std::byte* target_;
+  };
 
   __device__ static int lane() { return threadIdx.x % kWarpSize; }
 
@@ -150,15 +164,27 @@ class BandTile {
     const int offset = threadIdx.x % chunks * 16 - shape.margin;
     const int source_offset = blockIdx.x * kTileBytes + offset;
     if (first_row < rows_at_once && source_offset >= 0 && source_offset < input.row_bytes()) {
-      for (int y = first_row - shape.halo_y; y < rows_ + shape.halo_y; y += rows_at_once) {
-        std::byte* chunk = origin_ + y * pitch_ + offset;
-        const int source_y = border_index(top_ + y, input.height, traits.border);
-        if (source_y >= 0) {
-          copy_async(chunk, input.row<std::byte>(blockIdx.z, source_y) + source_offset);
-        } else {
-          Chunk<T>::filled(traits.outside).store(reinterpret_cast<T*>(chunk));
+      const int end = rows_ + shape.halo_y;
+      int y = first_row - shape.halo_y;
+      std::byte* chunk = origin_ + y * pitch_ + offset;
+      const auto copy_past_border = [&](int stop) {
+        for (; y < stop; y += rows_at_once, chunk += rows_at_once * pitch_) {
+          const int source_y = border_index(top_ + y, input.height, traits.border);
+          if (source_y >= 0) {
+            copy_async(chunk, input.row<std::byte>(blockIdx.z, source_y) + source_offset);
+          } else {
+            Chunk<T>::filled(traits.outside).store(reinterpret_cast<T*>(chunk));
+          }
         }
+      };
+      copy_past_border(-top_);
+      const std::byte* source = input.row<std::byte>(blockIdx.z, top_ + y) + source_offset;
+      for (const int stop = min(end, input.height - top_); y < stop; y += rows_at_once) {
+        copy_async(chunk, source);
+        chunk += rows_at_once * pitch_;
+        source += rows_at_once * input.pitch;
       }
+      copy_past_border(end);
     }
     await_copies();
     __syncthreads();

@@ -91,6 +91,7 @@ __device__ void blur_strip(const BandTile<T>& tile, const Blur& blur, float inpu
         row_pass<T, kReach>(tile, row_band, step * kBandBlock - kHalo, blur.row_start);
   }
 
+  typename BandTile<T>::Writer writer(tile, blur.output);
   for (int y = 0; y < tile.rows(); y += kBandBlock) {
 #pragma unroll
     for (int step = 0; step < kReach; ++step) window[step] = window[step + 1];
@@ -121,8 +122,8 @@ __device__ void blur_strip(const BandTile<T>& tile, const Blur& blur, float inpu
         }
       }
     }
-    tile.store(blur.output, y, codes[0]);
-    tile.store(blur.output, y + 8, codes[1]);
+    writer.write(codes[0]);
+    writer.write(codes[1]);
   }
 }
 
