@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "cli/text_file.h"
+#include "core/text.h"
 #include "pipeline/plan.h"
-#include "pipeline/wording.h"
 
 namespace framepipe::cli {
 namespace {
@@ -13,7 +13,8 @@ std::string describe_recording(const Recording& recording) {
   std::string text = recording.format.describe();
   if (recording.is_photo) return text + ", a photo";
   text += fmt::format(", {:.5g} fps", recording.frame_rate.value());
-  if (recording.expected_frames) text += ", about " + counted(*recording.expected_frames, "frame");
+  if (recording.expected_frames)
+    text += ", about " + text::counted(*recording.expected_frames, "frame");
   return text;
 }
 
@@ -58,8 +59,8 @@ void check_command(const CommandLine& line) {
   const Config config = load_config(line.config, line.changes);
   if (line.run.inputs.empty()) {
     print(fmt::format("{} is valid: {}, {}", line.config,
-                      counted(std::ssize(config.chain), "stage"),
-                      counted(std::ssize(config.outputs), "output")));
+                      text::counted(std::ssize(config.chain), "stage"),
+                      text::counted(std::ssize(config.outputs), "output")));
     return;
   }
   RunOptions options = line.run;

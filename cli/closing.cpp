@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/log.h"
-#include "pipeline/wording.h"
+#include "core/text.h"
 
 namespace framepipe::cli {
 namespace {
@@ -35,8 +35,8 @@ void log_totals(std::span<const Summary> summaries, double seconds) {
   for (const auto& [status, count] : statuses) {
     counts.push_back(fmt::format("{} {}", count, status_name(status)));
   }
-  log::info("{}: {}; {} in {:.2f} s, {:.1f} fps", counted(std::ssize(summaries), "input"),
-            join(counts), counted(frames, "frame"), seconds,
+  log::info("{}: {}; {} in {:.2f} s, {:.1f} fps", text::counted(std::ssize(summaries), "input"),
+            text::join(counts), text::counted(frames, "frame"), seconds,
             per_second(static_cast<double>(frames), seconds));
 
   const Summary& longest =
@@ -61,7 +61,7 @@ TableRows summary_rows(const Summary& summary) {
   std::set<std::string> dropped;  // each has had its warning, with the reason
   for (const OutputSummary& output : summary.outputs) {
     rows.push_back({"output", fmt::format("{}: {}, {}", output.path,
-                                          counted(output.frames, "frame"), output.encoder)});
+                                          text::counted(output.frames, "frame"), output.encoder)});
     if (output.frames_without_position.value_or(0) > 0) {
       rows.back().back() += fmt::format("; {} with no position", *output.frames_without_position);
     }
@@ -70,7 +70,7 @@ TableRows summary_rows(const Summary& summary) {
                                       : fmt::format("stream {} ({})", stream.index, stream.kind));
     }
   }
-  if (!dropped.empty()) rows.push_back({"dropped", join(dropped)});
+  if (!dropped.empty()) rows.push_back({"dropped", text::join(dropped)});
   rows.push_back({"memory", describe_memory(summary.peak_memory)});
   rows.push_back({"busy", describe_busy(summary)});
   rows.push_back({"bottleneck", describe_limit(summary)});

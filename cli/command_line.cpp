@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/text.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
-#include "pipeline/wording.h"
+#include "pipeline/config/names.h"
 
 namespace framepipe::cli {
 namespace {
@@ -35,7 +36,7 @@ void add_number(CLI::App& app, const std::string& value_name, const Parameter& p
 }
 
 std::string value_name_of(const Parameter& key) {
-  if (key.type == ValueType::kChoice) return join(key.choices, "|");
+  if (key.type == ValueType::kChoice) return text::join(key.choices, "|");
   if (key.type == ValueType::kIntegerList) return "N[,N...]";
   return key.type == ValueType::kBytes ? "SIZE" : "N";
 }

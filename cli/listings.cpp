@@ -5,9 +5,9 @@
 #include "cli/text_file.h"
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
+#include "core/text.h"
 #include "pipeline/config/describe.h"
 #include "pipeline/config/presets.h"
-#include "pipeline/wording.h"
 
 namespace framepipe::cli {
 namespace {
@@ -35,7 +35,7 @@ void stages_command(const std::optional<std::string>& name) {
   if (name) return print(describe_stage(stage_named(*name)));
   std::vector<std::string> descriptions;
   for (const Stage& stage : all_stages()) descriptions.push_back(describe_stage(stage));
-  print(join(descriptions, "\n\n"));
+  print(text::join(descriptions, "\n\n"));
 }
 
 void presets_command(const std::optional<std::string>& name) {

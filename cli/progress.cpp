@@ -4,7 +4,7 @@
 
 #include "cli/table.h"
 #include "core/log.h"
-#include "pipeline/wording.h"
+#include "core/text.h"
 
 namespace framepipe::cli {
 
@@ -52,7 +52,7 @@ void Progress::draw_bar() {
   if (seconds < next_draw_seconds_ || !log::enabled(log::Level::kInfo)) return;
   next_draw_seconds_ = seconds + kSecondsBetweenDraws;
 
-  std::string status = fmt::format("{}, {:.0f} fps", counted(frames_, "frame"),
+  std::string status = fmt::format("{}, {:.0f} fps", text::counted(frames_, "frame"),
                                    per_second(static_cast<double>(frames_), seconds));
   if (const std::optional<double> share = share_done()) {
     const std::string filled(static_cast<std::size_t>(*share * kBarWidth), '#');

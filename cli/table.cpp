@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pipeline/wording.h"
+#include "core/text.h"
 
 namespace framepipe::cli {
 namespace {
@@ -34,7 +34,7 @@ std::string format_table(const TableRows& rows, std::string_view indent) {
     }
     line.erase(line.find_last_not_of(' ') + 1);
   }
-  return join(lines, "\n");
+  return text::join(lines, "\n");
 }
 
 std::string format_clock(double seconds) {

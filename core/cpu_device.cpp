@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace framepipe {
 namespace {
@@ -35,9 +36,7 @@ class CpuDevice final : public Device {
 
   Backend backend() const override { return Backend::kCpu; }
 
-  std::string name() const override {
-    return fmt::format("CPU, {} thread{}", threads_.size(), threads_.size() == 1 ? "" : "s");
-  }
+  std::string name() const override { return "CPU, " + text::counted(threads_.size(), "thread"); }
 
   std::unique_ptr<Stream> make_stream() override { return std::make_unique<CpuStream>(threads_); }
   std::unique_ptr<Event> make_event() override { return std::make_unique<CpuEvent>(); }

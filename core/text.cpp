@@ -100,6 +100,10 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string lower_extension(const std::filesystem::path& path) {
+  return lower_case(path.extension().string());
+}
+
 std::optional<double> take_number(std::string_view& text) {
   const char* start = text.data() + (text.starts_with('+') ? 1 : 0);
   double number = 0;
@@ -107,6 +111,24 @@ std::optional<double> take_number(std::string_view& text) {
   if (error != std::errc{} || !std::isfinite(number)) return std::nullopt;
   text.remove_prefix(end - text.data());
   return number;
+}
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (true) {
+    const std::size_t end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::string counted(long long count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string excerpt(std::string_view text) {

@@ -5,8 +5,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-/// Text files as cameras and editors save them.
+/// Reading text as cameras and editors save it, and wording messages.
 namespace framepipe::text {
 
 /// The bytes of a regular file. Throws an Error that says why if it cannot be read or is larger
@@ -22,9 +23,27 @@ std::string_view take_line(std::string_view& text);
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
+std::string lower_extension(const std::filesystem::path& path);
 
 /// Takes a finite decimal number off the front of `text`, if one is there.
 std::optional<double> take_number(std::string_view& text);
+
+bool is_digits(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+template <typename Range>
+std::string join(const Range& parts, std::string_view separator = ", ") {
+  std::string joined;
+  std::string_view before;
+  for (const auto& part : parts) {
+    joined.append(before).append(part);
+    before = separator;
+  }
+  return joined;
+}
+
+/// `1 frame`, `2 frames`.
+std::string counted(long long count, std::string_view noun);
 
 /// The start of `text`, fit to print in a message.
 std::string excerpt(std::string_view text);

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "decode/codec/software_decoder.h"
 #include "decode/nvdec_plan.h"
 
@@ -18,10 +19,6 @@ constexpr int kMostThreads = 16;  // FFmpeg's frame threads gain nothing past th
 constexpr int kMostSessions = 64;
 constexpr std::size_t kPacketsAhead = 16;
 constexpr std::size_t kPacketBytesAhead = std::size_t{8} << 20;
-
-std::string count_of(int count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
 
 int software_threads(const DecodeOptions& options) {
   return std::clamp(options.threads, 1, kMostThreads);
@@ -39,7 +36,7 @@ Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptio
   while (threads > 1 && bytes_with(threads) > options.host_bytes) --threads;
   return {.plan = {.name = fmt::format("{} (software, {})",
                                        avcodec_get_name(input.video.codec->codec_id),
-                                       count_of(threads, "thread")),
+                                       text::counted(threads, "thread")),
                    .host_bytes = bytes_with(threads)},
           .make_decoder = software_decoders(input.video, device, threads),
           .limits = {.packets = kPacketsAhead, .packet_bytes = kPacketBytesAhead}};
@@ -90,7 +87,7 @@ Strategy on_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& op
   const Cuts cuts = trusted_cuts(input.video);
   return {
       .plan = {.name = fmt::format("{} (nvdec, {})", avcodec_get_name(input.video.codec->codec_id),
-                                   count_of(fit.sessions, "session")),
+                                   text::counted(fit.sessions, "session")),
                .on_device = true,
                .host_bytes = packet_bytes + frame_bytes(input.video.format),
                .device_bytes = fit.device_bytes,

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "core/log.h"
-#include "encode/wording.h"
+#include "core/text.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe {
@@ -70,7 +70,7 @@ void Losses::add_other_tracks(const Recording& recording, const std::string& rea
     names.push_back(describe_track(track));
     dropped_.push_back(dropped_entry(track, reason));
   }
-  if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), comma_list(names), reason);
+  if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), text::join(names), reason);
 }
 
 }  // namespace framepipe

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
-#include "encode/wording.h"
+#include "core/text.h"
 
 namespace framepipe {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "core/text.h"
 #include "encode/codec/codecs.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"
 #include "encode/mux/sidecar.h"
 #include "encode/output_file.h"
 #include "encode/sinks.h"
-#include "encode/wording.h"
 
 namespace framepipe {
 namespace {
@@ -24,7 +24,7 @@ void check_video_settings(const Container& container, const EncodeSettings& sett
   }
   throw UsageError(fmt::format("{} cannot hold the codec {}{}", container.extension,
                                *settings.codec,
-                               alternatives.empty() ? "" : "; use " + comma_list(alternatives)));
+                               alternatives.empty() ? "" : "; use " + text::join(alternatives)));
 }
 
 void refuse_video_keys(const std::filesystem::path& path, const EncodeSettings& settings) {
@@ -40,7 +40,7 @@ void refuse_video_keys(const std::filesystem::path& path, const EncodeSettings& 
   if (!settings.options.empty()) keys.emplace_back("options");
   if (!keys.empty()) {
     throw UsageError(fmt::format("{} is not an encoded video, and has no use for {}", path.string(),
-                                 comma_list(keys)));
+                                 text::join(keys)));
   }
   check_codec_settings(settings);
 }
@@ -48,7 +48,7 @@ void refuse_video_keys(const std::filesystem::path& path, const EncodeSettings& 
 }  // namespace
 
 OutputKind output_kind(const std::filesystem::path& path) {
-  const std::string extension = lower_extension(path);
+  const std::string extension = text::lower_extension(path);
   if (extension == ".y4m" || (extension.empty() && is_stream(path))) return OutputKind::kY4m;
   if (extension == ".npy") return OutputKind::kArray;
   if (find_container(path) != nullptr) return OutputKind::kVideo;

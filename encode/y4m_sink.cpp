@@ -8,7 +8,7 @@
 #include "encode/negotiation.h"
 #include "encode/output_file.h"
 #include "encode/sinks.h"
-#include "encode/wording.h"
+#include "media/output_tag.h"
 
 namespace framepipe {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace framepipe {
@@ -10,5 +11,9 @@ namespace framepipe {
 /// track's `handler_name`, of a video.
 inline constexpr std::string_view kOutputTag = "Made by framepipe";
 inline constexpr int kOutputTagReach = 1 << 17;
+
+inline std::string versioned_output_tag() {
+  return std::string(kOutputTag) + " " FRAMEPIPE_VERSION;
+}
 
 }  // namespace framepipe

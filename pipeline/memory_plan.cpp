@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
-#include "pipeline/wording.h"
+#include "core/text.h"
 
 namespace framepipe {
 namespace {
@@ -61,7 +61,8 @@ std::string describe_memory(MemoryAmount amount) {
 }
 
 std::string describe_sizes(BatchSizes sizes) {
-  return fmt::format("{} of {}", counted(sizes.streams, "stream"), counted(sizes.batch, "frame"));
+  return fmt::format("{} of {}", text::counted(sizes.streams, "stream"),
+                     text::counted(sizes.batch, "frame"));
 }
 
 MemoryAmount memory_in_use(const Device& device) {

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "encode/codec/tuning.h"
 #include "encode/negotiation.h"
-#include "encode/wording.h"
 #include "media/compat.h"
 #include "media/pixel_format.h"
 
@@ -53,7 +53,7 @@ std::string planar_name(FrameFormat format) {
   std::set<std::string> names;
   for (const FrameFormat& format : formats_taken_by(codec)) names.insert(planar_name(format));
   throw UsageError(fmt::format("{} cannot encode the pixel_format {}; it takes {}", codec.name,
-                               planar_name(picture), comma_list(names)));
+                               planar_name(picture), text::join(names)));
 }
 
 /// Few players show these codecs' RGB, grey or alpha.
@@ -113,7 +113,7 @@ const AVCodec& find_encoder(const std::string& name) {
   families.reserve(kCodecFamilies.size());
   for (const CodecFamily& family : kCodecFamilies) families.push_back(family.name);
   throw UsageError(fmt::format("unknown codec '{}'; use {}, or the name of an FFmpeg video encoder",
-                               name, comma_list(families)));
+                               name, text::join(families)));
 }
 
 void check_codec_settings(const EncodeSettings& settings) {

@@ -5,11 +5,11 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "encode/codec/codecs.h"
 #include "encode/codec/ffmpeg_encoder.h"
 #include "encode/codec/gpu_encoders.h"
 #include "encode/codec/host_feed.h"
-#include "encode/wording.h"
 
 namespace framepipe {
 namespace {
@@ -88,7 +88,7 @@ std::vector<std::string> working_encoders(Device& device) {
           .codec = &codec, .may_use_gpu = true, .format = encodable_format(codec, sample, false)};
       std::vector<std::string> names{open_encoder(request, device)->name()};
       if (names[0] != codec.name) names.emplace_back(codec.name);
-      lines.push_back(fmt::format("{}: {}", family.name, comma_list(names)));
+      lines.push_back(fmt::format("{}: {}", family.name, text::join(names)));
     } catch (const Error& error) {
       log::debug("{}: {}", family.name, error.what());
     }

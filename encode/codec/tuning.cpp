@@ -14,9 +14,9 @@ extern "C" {
 #include <mutex>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "core/thread_pool.h"
 #include "encode/codec/jpeg_tables.h"
-#include "encode/wording.h"
 
 namespace framepipe {
 namespace {
@@ -217,7 +217,7 @@ int preset_effort(const EncodeSettings& settings) {
   const std::string name = text::lower_case(settings.preset.value_or("veryfast"));
   const auto* preset = std::find(kPresets.begin(), kPresets.end(), name);
   if (preset != kPresets.end()) return static_cast<int>(preset - kPresets.begin());
-  throw UsageError(fmt::format("unknown preset '{}'; use one of {}", name, comma_list(kPresets)));
+  throw UsageError(fmt::format("unknown preset '{}'; use one of {}", name, text::join(kPresets)));
 }
 
 bool has_rate_control(const AVCodec& codec) {

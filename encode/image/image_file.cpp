@@ -10,7 +10,7 @@ extern "C" {
 #include <string>
 
 #include "encode/image/xmp.h"
-#include "encode/wording.h"
+#include "media/output_tag.h"
 
 namespace framepipe {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "encode/wording.h"
+#include "core/text.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe {
@@ -27,7 +27,7 @@ inline constexpr std::array<ImageType, 7> kImageTypes{{
 
 /// By the extension; null if that is not an image's.
 inline const ImageType* find_image_type(const std::filesystem::path& path) {
-  const std::string extension = lower_extension(path);
+  const std::string extension = text::lower_extension(path);
   for (const ImageType& type : kImageTypes) {
     if (type.extension == extension) return &type;
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <new>
 
-#include "encode/wording.h"
+#include "core/text.h"
 
 namespace framepipe {
 namespace {
@@ -52,7 +52,7 @@ MuxerContext Container::make_context() const {
 }
 
 const Container* find_container(const std::filesystem::path& path) {
-  const std::string extension = lower_extension(path);
+  const std::string extension = text::lower_extension(path);
   for (const Container& container : kContainers) {
     if (container.extension == extension) return &container;
   }

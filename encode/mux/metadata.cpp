@@ -13,8 +13,9 @@ extern "C" {
 #include <new>
 #include <set>
 
-#include "encode/wording.h"
+#include "core/text.h"
 #include "media/compat.h"
+#include "media/output_tag.h"
 
 namespace framepipe {
 namespace {
@@ -128,7 +129,7 @@ void Metadata::choose_quicktime_tags(const Recording& recording, Losses& losses)
   const bool has_apple_location = file_tags_.contains("com.apple.quicktime.location.ISO6709");
   has_keyed_tags_ = !keyed.empty() && (has_apple_location || !has_picture);
   if (!keyed.empty() && !has_keyed_tags_) {
-    losses.add_metadata("the tags " + comma_list(keyed),
+    losses.add_metadata("the tags " + text::join(keyed),
                         "FFmpeg cannot write them beside an attached picture; try .mkv");
   }
 }
@@ -139,7 +140,7 @@ void Metadata::keep_transport_stream_tags(Losses& losses) {
     if (key != "title" && !key.starts_with("service_")) lost.push_back(key);
   }
   if (video_tags_.contains("timecode")) lost.emplace_back("timecode");
-  if (!lost.empty()) losses.add_metadata("the tags " + comma_list(lost), ".ts cannot hold them");
+  if (!lost.empty()) losses.add_metadata("the tags " + text::join(lost), ".ts cannot hold them");
   if (!chapters_.empty()) losses.add_metadata("the chapters", ".ts cannot hold them");
   file_tags_["service_provider"] = versioned_output_tag();
 }

@@ -69,8 +69,7 @@ class CubeParser {
     }
     if (count == N && rest.empty()) return values;
     const bool has_comma = words.find(',') != std::string_view::npos;
-    fail(fmt::format("expected {} number{}, found '{}'{}", N, N == 1 ? "" : "s",
-                     text::excerpt(words),
+    fail(fmt::format("expected {}, found '{}'{}", text::counted(N, "number"), text::excerpt(words),
                      has_comma ? ": use a decimal point, not a comma, and spaces between" : ""));
   }
 

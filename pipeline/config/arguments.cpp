@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.h"
 #include "pipeline/config/describe.h"
+#include "pipeline/config/names.h"
 #include "pipeline/config/quantities.h"
-#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {
@@ -135,7 +136,7 @@ class ValueReader {
     if (std::adjacent_find(items.begin(), items.end(), both_tight) != items.end()) return;
     const bool has_spaced_comma = std::any_of(
         items.begin() + 1, items.end(),
-        [&](const ConfigNode& item) { return is_digits(item.text) && !is_tight(item); });
+        [&](const ConfigNode& item) { return text::is_digits(item.text) && !is_tight(item); });
     if (!has_spaced_comma) return;
     list.fail(fmt::format(
         "{} seems to have a decimal comma; write a point, and a space after each comma of the list",
@@ -145,7 +146,7 @@ class ValueReader {
   /// `0,1`, as a flag gives it.
   static ConfigNode split_at_commas(const ConfigNode& scalar) {
     ConfigNode list{.kind = ConfigNode::Kind::kList, .origin = scalar.origin, .line = scalar.line};
-    for (const std::string_view part : split(scalar.text, ',')) {
+    for (const std::string_view part : text::split(scalar.text, ',')) {
       list.items.push_back({.kind = ConfigNode::Kind::kScalar,
                             .text = std::string(part),
                             .origin = scalar.origin,
@@ -180,7 +181,7 @@ Arguments read_arguments(const ConfigNode& map, std::string_view owner, const Pa
   if (!map.is(ConfigNode::Kind::kMap) && !map.is(ConfigNode::Kind::kNull)) {
     map.fail(known.empty() ? fmt::format("{} takes no parameters", owner)
                            : fmt::format("{} must be a map of `key: value`, with keys from: {}",
-                                         owner, join(known)));
+                                         owner, text::join(known)));
   }
 
   Arguments arguments(table);

@@ -5,7 +5,7 @@
 #include "core/cpu_device.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/limits.h"
-#include "pipeline/wording.h"
+#include "pipeline/config/names.h"
 
 namespace framepipe {
 namespace {

@@ -8,13 +8,14 @@
 #include <fstream>
 #include <utility>
 
+#include "core/text.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
 #include "pipeline/config/limits.h"
+#include "pipeline/config/names.h"
 #include "pipeline/config/path_template.h"
 #include "pipeline/config/presets.h"
 #include "pipeline/config/yaml.h"
-#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {

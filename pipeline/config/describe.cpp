@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "pipeline/wording.h"
+#include "core/text.h"
 
 namespace framepipe {
 namespace {
@@ -28,7 +28,7 @@ struct ValueWriter {
     std::vector<std::string> parts;
     parts.reserve(items.size());
     for (const Item& item : items) parts.push_back((*this)(item));
-    return "[" + join(parts) + "]";
+    return "[" + text::join(parts) + "]";
   }
 };
 
@@ -46,7 +46,7 @@ std::string describe_allowed(const Parameter& parameter) {
     case ValueType::kTime:
       return fmt::format("a time (12.5 or 1:02:03.5), in seconds{}", range);
     case ValueType::kChoice:
-      return "one of " + join(parameter.choices);
+      return "one of " + text::join(parameter.choices);
     case ValueType::kText:
       return "text";
     case ValueType::kPath:
@@ -59,7 +59,7 @@ std::string describe_allowed(const Parameter& parameter) {
       return "a [list] of two whole numbers" + range;
     case ValueType::kMatrix:
       return fmt::format("up to {0} equal rows of up to {0} numbers{1}, or one of {2}",
-                         parameter.max_items, range, join(parameter.choices));
+                         parameter.max_items, range, text::join(parameter.choices));
     case ValueType::kBytes:
       return "a size such as 512M or 2G";
     case ValueType::kBitRate:

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "pipeline/wording.h"
+#include "pipeline/config/names.h"
 
 namespace framepipe {
 

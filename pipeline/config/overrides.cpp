@@ -6,10 +6,11 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "kernels/stage.h"
+#include "pipeline/config/names.h"
 #include "pipeline/config/quantities.h"
 #include "pipeline/config/yaml.h"
-#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {
@@ -68,9 +69,10 @@ ConfigNode& only_stage(ConfigNode& root, const std::string& name, const ConfigNo
 }
 
 ConfigNode& list_item(ConfigNode& list, std::string_view position, const ConfigNode& value) {
-  if (!is_digits(position) || parse_number(position) >= static_cast<double>(list.items.size())) {
+  if (!text::is_digits(position) ||
+      parse_number(position) >= static_cast<double>(list.items.size())) {
     value.fail(fmt::format("'{}' is no position in {}, which has {}, counted from 0", position,
-                           list.key, counted(std::ssize(list.items), "item")));
+                           list.key, text::counted(std::ssize(list.items), "item")));
   }
   ConfigNode& item = list.items[std::stoul(std::string(position))];
   return canonical_name(list.key) == "chain" ? parameters_of(item) : item;
@@ -109,7 +111,7 @@ Override parse_override(std::string_view assignment) {
 void apply_override(ConfigNode& root, const Override& change) {
   constexpr std::size_t kMostSteps = 8;
   ConfigNode value = override_value(change);
-  const std::vector<std::string_view> steps = split(change.key, '.');
+  const std::vector<std::string_view> steps = text::split(change.key, '.');
   if (steps.size() > kMostSteps) value.fail("no key is nested so deeply");
 
   const std::string first = canonical_name(steps.front());

@@ -4,7 +4,8 @@
 #include <array>
 
 #include "core/error.h"
-#include "pipeline/wording.h"
+#include "core/text.h"
+#include "pipeline/config/names.h"
 
 namespace framepipe {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "pipeline/wording.h"
+#include "core/text.h"
 
 namespace framepipe {
 
@@ -17,13 +17,14 @@ std::optional<double> parse_number(std::string_view text) {
 std::optional<double> parse_time(std::string_view text) {
   text = text::trimmed(text);
   if (text.ends_with('s')) text.remove_suffix(1);
-  const std::vector<std::string_view> fields = split(text, ':');
+  const std::vector<std::string_view> fields = text::split(text, ':');
   if (fields.size() > 3) return std::nullopt;
   double seconds = 0;
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const std::optional<double> field = parse_number(fields[i]);
     const bool is_last = i + 1 == fields.size();
-    if (!field || *field < 0 || (i > 0 && *field >= 60) || (!is_last && !is_digits(fields[i]))) {
+    if (!field || *field < 0 || (i > 0 && *field >= 60) ||
+        (!is_last && !text::is_digits(fields[i]))) {
       return std::nullopt;
     }
     seconds = 60 * seconds + *field;

@@ -14,8 +14,9 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/text.h"
 #include "pipeline/config/limits.h"
-#include "pipeline/wording.h"
+#include "pipeline/config/names.h"
 
 namespace framepipe {
 namespace {
@@ -41,7 +42,7 @@ class TreeBuilder final : public YAML::EventHandler {
     node.text = value;
     const auto at = static_cast<std::size_t>(mark.pos);
     node.follows_digits = at >= 2 && at < text_.size() && text_[at - 1] == ',' &&
-                          is_digits(text_.substr(at - 2, 1)) && is_digits(value);
+                          text::is_digits(text_.substr(at - 2, 1)) && text::is_digits(value);
     add(std::move(node), anchor);
   }
 
@@ -187,7 +188,7 @@ ConfigNode parse_yaml(std::string_view bytes, Origin origin) {
 
   ConfigNode here{.origin = std::make_shared<const Origin>(std::move(origin))};
   std::string yaml;
-  for (const std::string_view line : split(decoded, '\n')) {
+  for (const std::string_view line : text::split(decoded, '\n')) {
     ++here.line;
     if (const auto slip = find_typing_slip(line)) here.fail(*slip);
     if (!text::trimmed(line).empty()) yaml += line;  // a tab on a blank line is no slip

@@ -9,8 +9,8 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "decode/input.h"
-#include "pipeline/wording.h"
 
 namespace framepipe {
 namespace {
@@ -25,8 +25,7 @@ constexpr auto kPhotoExtensions = std::to_array<std::string_view>(
     {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"});
 
 bool has_extension_of(const fs::path& path, std::span<const std::string_view> extensions) {
-  return std::count(extensions.begin(), extensions.end(),
-                    text::lower_case(path.extension().string())) > 0;
+  return std::count(extensions.begin(), extensions.end(), text::lower_extension(path)) > 0;
 }
 
 bool is_present(const fs::path& path) {
@@ -42,7 +41,7 @@ struct NumberedName {
   bool matches(std::string_view name) const {
     return name.size() > before.size() + after.size() && name.starts_with(before) &&
            name.ends_with(after) &&
-           is_digits(name.substr(before.size(), name.size() - before.size() - after.size()));
+           text::is_digits(name.substr(before.size(), name.size() - before.size() - after.size()));
   }
 };
 

@@ -1,10 +1,13 @@
-#include "pipeline/wording.h"
+#include "pipeline/config/names.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
+#include <vector>
+
+#include "core/text.h"
 
 namespace framepipe {
 namespace {
@@ -24,24 +27,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  while (true) {
-    const std::size_t end = text.find(separator);
-    parts.push_back(text.substr(0, end));
-    if (end == std::string_view::npos) return parts;
-    text.remove_prefix(end + 1);
-  }
-}
-
-std::string counted(long long count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string canonical_name(std::string_view name) {
   std::string canonical = text::lower_case(text::trimmed(name));
   std::replace(canonical.begin(), canonical.end(), '-', '_');
@@ -58,7 +43,7 @@ std::string unknown_name(std::string_view what, std::string_view name,
     return edit_distance(wanted, left) < edit_distance(wanted, right);
   });
   return fmt::format("unknown {} '{}'; the nearest is '{}' (allowed: {})", what, name, *nearest,
-                     join(known));
+                     text::join(known));
 }
 
 }  // namespace framepipe
