@@ -118,10 +118,12 @@ bool nvdec_is_faster(const Workload& work, int engines, int threads) {
   constexpr double kCoreSecondsPerPixel = 2e-9;
   constexpr double kCoreSecondsPerBit = 30e-9;
   constexpr double kEngineSecondsPerPixel = 1.2e-9;
+  constexpr double kEngineSecondsPerFrame = 2e-4;  // all that a tiny frame costs
   constexpr double kStartSeconds = 0.5;
   const double software =
       (work.frame_pixels * kCoreSecondsPerPixel + work.frame_bits * kCoreSecondsPerBit) / threads;
-  const double hardware = work.frame_pixels * kEngineSecondsPerPixel / engines;
+  const double hardware =
+      (kEngineSecondsPerFrame + work.frame_pixels * kEngineSecondsPerPixel) / engines;
   return kStartSeconds + work.frames * hardware < work.frames * software;
 }
 

@@ -200,6 +200,11 @@ TEST(NvdecPlan, PlannedFramesComeFromOneAllocation) {
   EXPECT_THAT(requests, testing::ElementsAre(3 * 128, 256, 128));
 }
 
+TEST(NvdecPlan, TinyFramesStayInSoftwareHoweverMany) {
+  const Workload work{.frames = 1e6, .frame_pixels = 48 * 48, .frame_bits = 4000, .gop = 250};
+  EXPECT_FALSE(nvdec_is_faster(work, 1, 1));
+}
+
 TEST(NvdecPlan, ShortClipsStayInSoftware) {
   EXPECT_FALSE(decode::nvdec_is_faster({300, 1920 * 1080, 25e6 / 30, 30}, 2, 16));
   EXPECT_TRUE(decode::nvdec_is_faster({300, 1920 * 1080, 25e6 / 30, 30}, 2, 2));
