@@ -15,6 +15,8 @@ X264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "20"]
 DISCARD = ["-f", "null", "-"]
 NVDEC = ["-hwaccel", "cuda"]
 
+TRIAL = ["-frames:v", "300"]
+
 Command = list[str]
 
 
@@ -51,6 +53,12 @@ def count_frames(clip: Path) -> int:
     return int(json.loads(answer)["streams"][0]["nb_read_packets"])
 
 
+def seconds_of(command: Command, folder: str) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, stdin=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
 class Race:
     """Times commands on one clip. Each runs in a new folder under `scratch`."""
 
@@ -60,20 +68,21 @@ class Race:
         self.program = program
         self.scratch = scratch
         self.runs = runs
-        self.peer_rates: dict[str, float] = {}
+        self.peer_rates: dict[tuple[str, ...], tuple[str, float]] = {}
 
-    def fps(self, command: Command, folder: str) -> float:
-        start = time.perf_counter()
-        subprocess.run(command, cwd=folder, check=True, stdin=subprocess.DEVNULL)
-        return self.frames / (time.perf_counter() - start)
+    def ffmpeg_seconds(self, before: Command, after: Command) -> float:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            return seconds_of(["ffmpeg", "-v", "error", *before, "-i", f"file:{self.clip}", *after], folder)
 
-    def ffmpeg_fps(self, name: str, before: Command, after: Command) -> float:
-        """Once for each clip, since several jobs share a peer and the peers are slow."""
-        if name not in self.peer_rates:
-            with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-                command = ["ffmpeg", "-v", "error", *before, "-i", f"file:{self.clip}", *after]
-                self.peer_rates[name] = self.fps(command, folder)
-        return self.peer_rates[name]
+    def peer_fps(self, peers: dict[str, tuple[Command, Command]]) -> tuple[str, float]:
+        """The peer that is fastest in a short trial, and its rate. Peers are slow, so each runs once."""
+        names = tuple(peers)
+        if names not in self.peer_rates:
+            name = names[0]
+            if len(names) > 1:
+                name = min(names, key=lambda name: self.ffmpeg_seconds(peers[name][0], TRIAL + peers[name][1]))
+            self.peer_rates[names] = name, self.frames / self.ffmpeg_seconds(*peers[name])
+        return self.peer_rates[names]
 
     def framepipe_fps(self, job: Job) -> tuple[float, str]:
         """The rate, and what limited it."""
@@ -82,7 +91,7 @@ class Race:
             if "\n" in config:
                 Path(folder, config := "job.yaml").write_text(job.config)
             options = ["-q", "--stats", "stats.jsonl", *job.options]
-            rate = self.fps([self.program, "run", config, str(self.clip), *options], folder)
+            rate = self.frames / seconds_of([self.program, "run", config, str(self.clip), *options], folder)
             summary = json.loads(Path(folder, "stats.jsonl").read_text().splitlines()[-1])
         if summary["frames"] != self.frames:
             raise SystemExit(f"framepipe took {summary['frames']} of the {self.frames} frames of {self.clip}")
@@ -94,7 +103,7 @@ class Race:
         rate = statistics.median(rate for rate, _ in results)
         cells = [self.clip.name, name, f"{rate:.1f}", results[0][1]]
         if with_peers:
-            peer_rate, peer = max((self.ffmpeg_fps(peer, *options), peer) for peer, options in job.peers.items())
+            peer, peer_rate = self.peer_fps(job.peers)
             cells += [peer, f"{peer_rate:.1f}", f"{rate / peer_rate:.2f}"]
         return f"| {' | '.join(cells)} |"
 
