@@ -6,7 +6,7 @@ outputs:
     crf: 16
   - path: "{stem}_proxy.mp4"
     chain:
-      - resize: {height: 1080}
+      - resize: {height: 1080, enlarge: false}
       - format: {pixel_format: yuv420p}  # 8 bits, which plays everywhere
     codec: h264
     crf: 23

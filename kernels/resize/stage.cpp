@@ -65,6 +65,10 @@ std::unique_ptr<Operator> create_resize(const StageSetup& setup) {
   FrameFormat to = from;
   to.width = side(from.orientation.swaps_axes() ? "height" : "width");
   to.height = side(from.orientation.swaps_axes() ? "width" : "height");
+  if (!arguments.flag("enlarge")) {
+    to.width = std::min(to.width, from.width);
+    to.height = std::min(to.height, from.height);
+  }
   if (to.width == 0) {
     to.width = proportional_side(from.width, from.height, to.height);
   } else if (to.height == 0) {
@@ -96,7 +100,12 @@ Parameter resize_parameter(std::string_view name) {
 Stage resize_stage() {
   return {.name = "resize",
           .summary = "Scales the picture (Catmull-Rom, widened when shrinking)",
-          .parameters = {resize_parameter("width"), resize_parameter("height")},
+          .parameters = {resize_parameter("width"),
+                         resize_parameter("height"),
+                         {.name = "enlarge",
+                          .type = ValueType::kFlag,
+                          .default_value = true,
+                          .help = "false holds a width or height to the frame's own"}},
           .check = check_resize,
           .create = create_resize};
 }

@@ -51,8 +51,7 @@ const std::vector<Recipe> kRecipes{
 class Recipes : public Program, public testing::WithParamInterface<Recipe> {};
 
 TEST_P(Recipes, RunAsThePageGivesThem) {
-  // Narrow, so that the 1080-line proxy is small too.
-  make_clip("DJI_0001.MP4", 10, {"-s", "32x128", "-r", "4"});
+  make_clip("DJI_0001.MP4", 10, {"-r", "4"});
   write_file(
       folder / "DJI_0001.SRT",
       "1\n00:00:00,000 --> 00:00:03,000\n[latitude: 41.5] [longitude: 2.25] [abs_alt: 90.0]\n");
