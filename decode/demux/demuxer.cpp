@@ -44,6 +44,24 @@ void study_tracks(AVFormatContext& context, const AVStream* known) {
   for (AVDictionary*& entries : options) av_dict_free(&entries);
 }
 
+/// An MP4's fragments are in no index, so only the size that the last one claims shows a cut.
+bool ends_inside_fragment(AVIOContext& io) {
+  const std::int64_t file_size = avio_size(&io);
+  bool has_fragments = false;
+  for (std::int64_t start = 0; start + 8 <= file_size && avio_seek(&io, start, SEEK_SET) >= 0;) {
+    std::uint64_t size = avio_rb32(&io);
+    const unsigned type = avio_rl32(&io);
+    if (size == 1) size = avio_rb64(&io);
+    if (size < 8) return false;
+    has_fragments |= type == MKTAG('m', 'o', 'o', 'f');
+    if (std::cmp_greater(size, file_size - start))
+      return type == MKTAG('m', 'o', 'o', 'f') ||
+             (has_fragments && type == MKTAG('m', 'd', 'a', 't'));
+    start += static_cast<std::int64_t>(size);
+  }
+  return false;
+}
+
 /// So that sums and differences of timestamps cannot overflow.
 void drop_absurd_times(AVPacket& packet) {
   for (std::int64_t* time : {&packet.pts, &packet.dts})
@@ -189,6 +207,10 @@ bool Demuxer::reveals_corruption(const AVPacket& packet) {
 bool Demuxer::ends_in_mid_packet() const {
   const AVFormatContext& context = container_.context();
   if (container_.is("yuv4mpegpipe")) return avio_tell(context.pb) > packets_end_;
+  if (container_.is("mov")) {
+    return context.pb->seekable != 0 && !is_network_address(path_) &&
+           ends_inside_fragment(*context.pb);
+  }
   std::int64_t packet_size = 0;
   return container_.is("mpegts") && context.pb->seekable != 0 &&
          av_opt_get_int(context.priv_data, "ts_packetsize", 0, &packet_size) >= 0 &&

@@ -97,6 +97,24 @@ TEST_F(Failure, ACutInputIsWrittenWithStatus3) {
   EXPECT_EQ(frame_count("in_blur.mp4"), 19);
 }
 
+TEST_F(Failure, ACutMp4IsStatus3WithTheFramesThatFfmpegFinds) {
+  make_clip("plain.mp4", 20, {"-movflags", "+faststart"});
+  make_clip("fragments.mp4", 20, {"-movflags", "empty_moov", "-frag_duration", "200000"});
+  const auto expect_damage = [&](const std::string& cut) {
+    SCOPED_TRACE(cut.size());
+    write_file(folder / "cut.mp4", cut);
+    EXPECT_EQ(framepipe({"run", "blur", "cut.mp4", "--backend=cpu", "--overwrite"}).status, 3);
+    EXPECT_EQ(frame_count("cut_blur.mp4"), frame_count("cut.mp4"));
+  };
+  const std::string plain = read_file(folder / "plain.mp4");
+  for (const int percent : {70, 85, 99})
+    expect_damage(plain.substr(0, plain.size() * percent / 100));
+  const std::string fragments = read_file(folder / "fragments.mp4");
+  for (const char* box : {"moof", "mdat"})
+    expect_damage(fragments.substr(0, fragments.rfind(box) + 4));
+  succeed({"run", "blur", "fragments.mp4"});
+}
+
 TEST_F(Failure, AWriteThatFailsMidwayKeepsTheEarlierOutput) {
   write_file(folder / "out.y4m", "earlier");
   const ProcessResult result =
