@@ -112,6 +112,20 @@ std::optional<std::filesystem::path> find_sidecar(std::filesystem::path path) {
   return std::nullopt;
 }
 
+void describe_images(Demuxer& demuxer, const VideoTraits& video, Recording& recording) {
+  demuxer.look_ahead([&](const AVPacket& file) {
+    recording.exif = find_exif(bytes_of(file));
+    recording.unread = find_unread_parts(file, video.codec->codec_id);
+    return false;
+  });
+  if (recording.is_photo) return;
+  recording.sequence_image = [files = demuxer.sequence(), first = video.first_pts,
+                              tick = recording.time_base.value()](double seconds) {
+    const std::filesystem::path& path = files.at(first + std::llround(seconds / tick));
+    return SourceImage{path, find_exif(bytes_of(*read_image(path)))};
+  };
+}
+
 }  // namespace
 
 std::int64_t lead_of_other_tracks(const Demuxer& demuxer, const VideoTraits& video) {
@@ -151,11 +165,8 @@ Recording describe(Demuxer& demuxer, const VideoTraits& video, const InputOption
       to_seconds(video.first_pts - lead, video.time_base) + options.trim.start_seconds;
   recording.chapters = chapters_of(context, origin, longest_seconds(recording));
 
-  if (recording.is_photo) {
-    demuxer.look_ahead([&](const AVPacket& file) {
-      recording.exif = find_exif(bytes_of(file));
-      return false;
-    });
+  if (demuxer.container().is_image_file()) {
+    describe_images(demuxer, video, recording);
   } else {
     recording.sidecar = find_sidecar(options.path);
     recording.locate = telemetry::make_locator(

@@ -14,6 +14,7 @@ extern "C" {
 #include "decode/codec/decoder.h"
 #include "decode/codec/frame_format.h"
 #include "decode/demux/entry_points.h"
+#include "decode/demux/image_files.h"
 #include "decode/demux/ticks.h"
 #include "decode/limits.h"
 #include "media/compat.h"
@@ -191,6 +192,12 @@ VideoTraits study_video(Demuxer& demuxer) {
   video.pixel_format = static_cast<AVPixelFormat>(frame->format);
   video.format = planar_format_of(*frame);
   video.format.orientation = orientation_of_video(stream, *frame);
+  if (demuxer.container().is_image_file() && video.format.orientation == Orientation{}) {
+    demuxer.look_ahead([&](const AVPacket& file) {  // FFmpeg 5.1 reads it only from a JPEG
+      video.format.orientation = find_orientation(bytes_of(file));
+      return false;
+    });
+  }
   if (stream.sample_aspect_ratio.num > 0 && stream.sample_aspect_ratio.den > 0)
     video.format.sample_aspect = av::from_av(stream.sample_aspect_ratio);
   video.first_frame = properties_of(*frame);

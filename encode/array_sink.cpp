@@ -37,9 +37,12 @@ std::string npy_header(const FrameFormat& format, std::int64_t frames) {
 class ArraySink final : public Sink {
  public:
   explicit ArraySink(const SinkSetup& setup)
-      : path_(setup.path), format_(array_format(setup.format)), losses_(setup.path) {
+      : path_(setup.path),
+        format_(array_format(setup.format)),
+        losses_(setup.path, setup.recording) {
     warn_of_changes(path_, "npy", setup.format, format_);
     losses_.add_other_tracks(setup.recording, "an array holds only frames");
+    losses_.add_description(setup.recording, "an array holds only frames");
   }
 
   const FrameFormat& format() const override { return format_; }

@@ -39,11 +39,12 @@ std::unique_ptr<Encoder> open_image_encoder(const SinkSetup& setup, const ImageT
     log::warn("{}: HDR is not tone-mapped, so the images will look flat; add a `lut` stage",
               setup.path.string());
   }
-  // One photo is done before nvJPEG has started; and only FFmpeg writes an ICC profile or an
-  // aspect.
+  // One photo is done before nvJPEG has started; and only FFmpeg writes an aspect, or the ICC
+  // profile that photos may have.
   const bool is_set = static_cast<bool>(setup.image_path);
   return open_encoder({.codec = &codec,
-                       .may_use_gpu = is_set && format.sample_aspect.value() == 1,
+                       .may_use_gpu = is_set && !setup.recording.sequence_image &&
+                                      format.sample_aspect.value() == 1,
                        .settings = setup.settings,
                        .format = format,
                        .threads = is_set ? setup.threads : 1},
@@ -58,11 +59,10 @@ class ImageSink final : public Sink {
         image_path_(setup.image_path),
         type_(type),
         recording_(setup.recording),
-        losses_(setup.path),
+        losses_(setup.path, setup.recording),
         encoder_(open_image_encoder(setup, type)) {
     losses_.add_other_tracks(recording_, "an image holds only its frame");
-    if (!recording_.exif.empty()) keep_photo_exif();
-    if (recording_.is_photo) keep_photo_xmp();
+    if (recording_.is_photo) photo_metadata_ = kept_metadata({recording_.path, recording_.exif});
   }
 
   const FrameFormat& format() const override { return encoder_->format(); }
@@ -94,33 +94,46 @@ class ImageSink final : public Sink {
     if (photo_) return photo_->commit(ending);
     table_->commit(ending);
     if (unplaced_ == 0) return;
-    log::write(recording_.locate ? log::Level::kWarning : log::Level::kInfo,
+    const bool has_telemetry = recording_.locate || unplaced_ < written_;
+    log::write(has_telemetry ? log::Level::kWarning : log::Level::kInfo,
                fmt::format("{}: {} of {} images have no position{}", path_.string(), unplaced_,
-                           written_, recording_.locate ? "" : "; the input has no telemetry"));
+                           written_, has_telemetry ? "" : "; the input has no telemetry"));
   }
 
  private:
-  void keep_photo_exif() {
-    if (recording_.exif.size() > exif_capacity(type_.codec)) {
+  ImageMetadata kept_metadata(const SourceImage& source) {
+    ImageMetadata metadata;
+    if (source.exif.size() > exif_capacity(type_.codec)) {
       losses_.add_metadata("the EXIF",
                            fmt::format("it cannot be written to {}; try .png", type_.extension));
-      return;
+    } else if (!source.exif.empty()) {
+      metadata.exif = updated_exif(source.exif, format());
+      if (metadata.exif.empty()) losses_.add_metadata("the EXIF", "it is damaged");
     }
-    photo_metadata_.exif = updated_exif(recording_.exif, format());
-    if (photo_metadata_.exif.empty()) losses_.add_metadata("the EXIF", "it is damaged");
+    metadata.xmp = upright_xmp_of(source.path);
+    if (!metadata.xmp.empty() && exif_capacity(type_.codec) == 0)
+      losses_.add_metadata("the XMP", "framepipe writes it only to .jpg and .png");
+    return metadata;
   }
 
-  void keep_photo_xmp() {
-    photo_metadata_.xmp = upright_xmp_of(recording_.path);
-    if (photo_metadata_.xmp.empty() || exif_capacity(type_.codec) > 0) return;
-    losses_.add_metadata("the XMP", "framepipe writes it only to .jpg and .png");
+  void note_color_profile(const FrameInfo& frame) {
+    if (type_.codec != AV_CODEC_ID_MJPEG && type_.codec != AV_CODEC_ID_PNG &&
+        has_side_data(frame, AV_FRAME_DATA_ICC_PROFILE)) {
+      losses_.add_metadata("the ICC profile", "framepipe writes it only to .jpg and .png");
+    }
   }
 
   void save(const AVPacket& packet) {
     const FrameInfo frame = std::move(encoding_.front());
     encoding_.pop_front();
-    const Fix fix = recording_.locate ? recording_.locate(frame.seconds) : Fix{};
+    note_color_profile(frame);
+    Fix fix = recording_.locate ? recording_.locate(frame.seconds) : Fix{};
     ImageMetadata metadata = photo_metadata_;
+    if (recording_.sequence_image) {
+      const SourceImage source = recording_.sequence_image(frame.seconds);
+      metadata = kept_metadata(source);
+      fix.position = position_in_exif(source.exif);
+    }
     if (metadata.exif.empty()) metadata.exif = exif_of_fix(fix, format());
     const std::span image(packet.data, packet.size);
     if (photo_) {

@@ -53,6 +53,11 @@ std::string describe_track(const Track& track) {
                      type_says_more ? type : avcodec_get_name(codec));
 }
 
+Losses::Losses(std::filesystem::path output, const Recording& recording)
+    : output_(std::move(output)) {
+  for (const UnreadPart& part : recording.unread) add_metadata(part.what, part.reason);
+}
+
 void Losses::add(const Track& track, const std::string& reason) {
   log::warn("{}: stream {}, {}, is dropped: {}", output_.string(), track.index,
             describe_track(track), reason);
@@ -60,8 +65,21 @@ void Losses::add(const Track& track, const std::string& reason) {
 }
 
 void Losses::add_metadata(const std::string& what, const std::string& reason) {
-  log::warn("{}: dropped {}: {}", output_.string(), what, reason);
-  dropped_.push_back({DroppedStream::kNoIndex, "metadata", fmt::format("{}: {}", what, reason)});
+  const std::string loss = fmt::format("{}: {}", what, reason);
+  const auto is_same = [&](const DroppedStream& known) { return known.reason == loss; };
+  if (std::any_of(dropped_.begin(), dropped_.end(), is_same)) return;
+  log::warn("{}: dropped {}", output_.string(), loss);
+  dropped_.push_back({DroppedStream::kNoIndex, "metadata", loss});
+}
+
+void Losses::add_description(const Recording& recording, const std::string& reason) {
+  std::vector<std::string_view> names;
+  if (!recording.exif.empty()) names.emplace_back("EXIF");
+  if (recording.sidecar) names.emplace_back("sidecar");
+  if (!recording.chapters.empty()) names.emplace_back("chapters");
+  for (const char* key : {"creation_time", "location", "timecode"})
+    if (recording.tags.contains(key) || recording.video.tags.contains(key)) names.emplace_back(key);
+  if (!names.empty()) add_metadata("the " + text::join(names), reason);
 }
 
 void Losses::add_other_tracks(const Recording& recording, const std::string& reason) {

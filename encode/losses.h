@@ -17,15 +17,19 @@ std::string sample_entry_type(const Track& track);
 /// What one output does not keep of its input. Each addition is also a warning.
 class Losses {
  public:
-  explicit Losses(std::filesystem::path output) : output_(std::move(output)) {}
+  /// Starts with the parts of `recording` that are not read.
+  Losses(std::filesystem::path output, const Recording& recording);
 
   void add(const Track& track, const std::string& reason);
 
-  /// Something that is not a stream of its own, such as chapters.
+  /// Something that is not a stream of its own, such as chapters. It is named only once.
   void add_metadata(const std::string& what, const std::string& reason);
 
   /// All but the main video, with one warning, for an output that holds only pictures.
   void add_other_tracks(const Recording& recording, const std::string& reason);
+
+  /// What is known of the recording beside its tracks, for an output that holds only samples.
+  void add_description(const Recording& recording, const std::string& reason);
 
   const std::filesystem::path& output() const { return output_; }
   const std::vector<DroppedStream>& list() const { return dropped_; }

@@ -47,7 +47,7 @@ struct SinkSetup {
   const Recording& recording;
   Device& device;
   int threads = 1;
-  bool frames_are_selected = false;  ///< the chain drops frames, so there are gaps in time
+  double selection_seconds = 0;  ///< the chain keeps one frame in this time; 0 if it keeps all
 };
 
 struct DroppedStream {

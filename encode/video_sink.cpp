@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "core/log.h"
@@ -12,8 +14,18 @@
 namespace framepipe {
 namespace {
 
+/// Encoders count frames at the input's rate, so when few are kept each must get more bits.
+EncodeSettings settings_for_encoder(const SinkSetup& setup) {
+  constexpr double kMostBits = 2e9;  // some encoders hold it in an int
+  EncodeSettings settings = setup.settings;
+  const double frames_for_one = setup.selection_seconds * setup.recording.frame_rate.value();
+  if (settings.bitrate && frames_for_one > 1)
+    settings.bitrate = std::llround(std::min(*settings.bitrate * frames_for_one, kMostBits));
+  return settings;
+}
+
 std::unique_ptr<Encoder> open_video_encoder(const SinkSetup& setup, const Container& container) {
-  const EncodeSettings& settings = setup.settings;
+  const EncodeSettings settings = settings_for_encoder(setup);
   FrameFormat picture = as_picture(setup.format);
   if (!container.is_quicktime() && picture.orientation != Orientation{}) {
     log::info("{}: {} has no rotation tag, so the frames are turned upright", setup.path.string(),
@@ -45,11 +57,12 @@ class VideoSink final : public Sink {
   VideoSink(const SinkSetup& setup, const Container& container)
       : path_(setup.path),
         recording_(setup.recording),
-        losses_(setup.path),
+        losses_(setup.path, setup.recording),
         encoder_(open_video_encoder(setup, container)),
         muxer_(container, recording_, *encoder_, losses_),
         sidecar_(path_, recording_, losses_) {
     note_untagged_traits(container);
+    if (!recording_.exif.empty()) losses_.add_metadata("the EXIF", "a video cannot hold it");
   }
 
   const FrameFormat& format() const override { return encoder_->format(); }
@@ -95,9 +108,7 @@ class VideoSink final : public Sink {
   }
 
   void note_dynamic_hdr(const FrameInfo& frame) {
-    const auto* properties = static_cast<const AVFrame*>(frame.side_data.get());
-    if (properties != nullptr &&
-        av_frame_get_side_data(properties, AV_FRAME_DATA_DYNAMIC_HDR_PLUS) != nullptr) {
+    if (has_side_data(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS)) {
       losses_.add_metadata("HDR10+", "it describes the frames before they were processed");
     }
   }

@@ -66,7 +66,7 @@ class Y4mSink final : public Sink {
         format_(y4m_format(as_picture(setup.format))),
         frame_rate_(setup.recording.frame_rate),
         time_base_(setup.recording.time_base),
-        losses_(setup.path) {
+        losses_(setup.path, setup.recording) {
     if (setup.format.model == ColorModel::kRgb) {
       log::warn("{}: y4m cannot hold RGB; it is converted to 4:4:4 YUV", path_.string());
     }
@@ -76,6 +76,7 @@ class Y4mSink final : public Sink {
     }
     if (format_.color.is_hdr()) losses_.add_metadata("the HDR tags", "y4m cannot hold them");
     losses_.add_other_tracks(setup.recording, "y4m holds only video");
+    losses_.add_description(setup.recording, "y4m holds only video");
   }
 
   const FrameFormat& format() const override { return format_; }

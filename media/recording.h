@@ -60,6 +60,18 @@ struct Fix {
   bool clock_is_utc = false;           ///< else the camera's local time
 };
 
+/// One file of an image sequence.
+struct SourceImage {
+  std::filesystem::path path;
+  std::vector<std::uint8_t> exif;  ///< as Recording's
+};
+
+/// Something in the input that is not read, and that no output can therefore have.
+struct UnreadPart {
+  std::string what;
+  std::string reason;
+};
+
 /// What decode knows about an input and encode needs: the one thing that they share.
 struct Recording {
   std::string path;    ///< as the user gave it; `-` is standard input
@@ -68,8 +80,12 @@ struct Recording {
   Rational frame_rate;
   std::optional<std::int64_t> expected_frames;  ///< in the part that is read; a hint
   Trim trim;
-  bool is_photo = false;           ///< a single image file
-  std::vector<std::uint8_t> exif;  ///< of a photo: the TIFF structure, with no `Exif\0\0` before it
+  bool is_photo = false;  ///< a single image file
+  /// Of a photo, or a sequence's first: the TIFF structure, with no `Exif\0\0` before it.
+  std::vector<std::uint8_t> exif;
+  /// The file of the frame at a FrameInfo's `seconds`; null unless this is a sequence. Thread-safe.
+  std::function<SourceImage(double seconds)> sequence_image;
+  std::vector<UnreadPart> unread;
 
   Tags tags;
   Track video;

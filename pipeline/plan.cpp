@@ -1,5 +1,6 @@
 #include "pipeline/plan.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -41,7 +42,8 @@ Graph Plan::build_graph(const Config& config, const Recording& recording,
                            .recording = recording,
                            .device = *station_.device,
                            .threads = threads,
-                           .frames_are_selected = graph.frames_are_selected(slot)});
+                           .selection_seconds = std::max(selection_seconds(config.chain),
+                                                         selection_seconds(output.chain))});
     graph.add_tap({slot, sink->format(), sink->space(), sink->planes_read()});
     outputs_.push_back({std::move(target), std::move(sink)});
   }

@@ -40,6 +40,9 @@ class Demuxer {
   }
   bool is_photo() const { return container_.is_image_file() && sequence_.empty(); }
 
+  /// The files of an image sequence, each at its own pts; else empty.
+  const std::vector<std::filesystem::path>& sequence() const { return sequence_; }
+
   /// Empty unless the container lists every frame.
   const std::optional<IndexSummary>& index() const { return index_; }
 

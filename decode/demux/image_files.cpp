@@ -6,10 +6,12 @@
 #include <climits>
 #include <fstream>
 #include <map>
+#include <memory>
 #include <string_view>
 
 #include "core/error.h"
 #include "core/log.h"
+#include "decode/demux/tiff_tags.h"
 
 namespace framepipe::decode {
 namespace {
@@ -63,6 +65,20 @@ std::string_view png_exif(std::string_view file) {
     at += length + kChunkOverhead;
   }
   return {};
+}
+
+/// As netpbm files may hold, and others that were joined end to end.
+bool has_second_image(const AVPacket& file, AVCodecID codec) {
+  const std::unique_ptr<AVCodecParserContext, void (*)(AVCodecParserContext*)> parser(
+      av_parser_init(codec), av_parser_close);
+  if (!parser) return false;
+  std::uint8_t* first = nullptr;
+  int first_size = 0;
+  av_parser_parse2(parser.get(), av::make_codec_context(avcodec_find_decoder(codec)).get(), &first,
+                   &first_size, file.data, file.size, AV_NOPTS_VALUE, AV_NOPTS_VALUE, 0);
+  const std::string_view text = as_text(bytes_of(file));
+  return first_size > 0 && first_size < file.size &&
+         text.substr(first_size).starts_with(text.substr(0, 2));
 }
 
 }  // namespace
@@ -121,6 +137,27 @@ std::vector<std::uint8_t> find_exif(std::span<const std::uint8_t> file) {
                                 : text.starts_with("\x89PNG") ? png_exif(text)
                                                               : "";
   return {exif.begin(), exif.end()};
+}
+
+Orientation find_orientation(std::span<const std::uint8_t> file) {
+  const std::vector<std::uint8_t> exif = find_exif(file);
+  return read_tiff_tags(as_text(exif.empty() ? file : exif)).orientation;
+}
+
+std::vector<UnreadPart> find_unread_parts(const AVPacket& file, AVCodecID codec) {
+  const TiffTags tiff = read_tiff_tags(as_text(bytes_of(file)));
+  std::vector<UnreadPart> parts;
+  // What follows a camera's photo is a preview of it.
+  if (tiff.pictures > 1 || (find_exif(bytes_of(file)).empty() && has_second_image(file, codec))) {
+    parts.push_back({"every picture but the first",
+                     "an image file gives one frame; save them as a numbered sequence"});
+  }
+  if (tiff.has_camera_data) {
+    parts.push_back({"the TIFF's EXIF, GPS and XMP tags",
+                     "they are read only from JPEG and PNG; exiftool -tagsFromFile copies them"});
+  }
+  if (tiff.is_georeferenced) parts.push_back({"the GeoTIFF tags", "they are not read"});
+  return parts;
 }
 
 bool is_cut_jpeg(std::span<const std::uint8_t> file) {

@@ -14,6 +14,11 @@ namespace framepipe {
 /// Gets packets in decoding order, timed as the frames were.
 using PacketConsumer = std::function<void(av::Packet)>;
 
+inline bool has_side_data(const FrameInfo& frame, AVFrameSideDataType type) {
+  const auto* properties = static_cast<const AVFrame*>(frame.side_data.get());
+  return properties != nullptr && av_frame_get_side_data(properties, type) != nullptr;
+}
+
 /// Turns frames into packets, for a video or for images.
 class Encoder {
  public:

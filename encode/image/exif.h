@@ -1,13 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/format.h"
 #include "media/recording.h"
 
 namespace framepipe {
+
+inline constexpr std::string_view kExifPreamble{"Exif\0\0", 6};
+
+/// Takes a TIFF structure, with no preamble.
+std::optional<Position> position_in_exif(std::span<const std::uint8_t> exif);
 
 // Both return a TIFF structure, with no `Exif\0\0` before it, for an upright image of `format`.
 

@@ -58,8 +58,7 @@ class ExifBuilder {
     exif_data_save_data(data_.get(), &saved, &size);
     const std::unique_ptr<unsigned char, ExifDeleter> owner(saved);
     if (!owner) throw std::bad_alloc();
-    constexpr int kPreambleBytes = 6;
-    return {saved + kPreambleBytes, saved + size};
+    return {saved + kExifPreamble.size(), saved + size};
   }
 
  private:

@@ -9,13 +9,12 @@ extern "C" {
 #include <limits>
 #include <string>
 
+#include "encode/image/exif.h"
 #include "encode/image/xmp.h"
 #include "media/output_tag.h"
 
 namespace framepipe {
 namespace {
-
-constexpr std::string_view kExifPreamble{"Exif\0\0", 6};
 
 std::string_view as_text(std::span<const std::uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

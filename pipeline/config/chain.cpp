@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/cpu_device.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/limits.h"
@@ -133,6 +135,13 @@ std::vector<double> check_chain(const Chain& shared, const Chain& own) {
   for (const StageUse& use : shared) flow.pass_through(use);
   for (const StageUse& use : own) flow.pass_through(use);
   return flow.sigmas();
+}
+
+double selection_seconds(const Chain& chain) {
+  double seconds = 0;
+  for (const StageUse& use : chain)
+    if (use.stage->name == "select") seconds = std::max(seconds, use.arguments.number("every"));
+  return seconds;
 }
 
 }  // namespace framepipe

@@ -34,4 +34,7 @@ Chain read_chain(const ConfigNode& list);
 /// blur of each level that they end in; none if they end in no levels.
 std::vector<double> check_chain(const Chain& shared, const Chain& own = {});
 
+/// The time in which `chain` keeps one frame; 0 if it keeps them all.
+double selection_seconds(const Chain& chain);
+
 }  // namespace framepipe

@@ -112,6 +112,24 @@ TEST_P(Running, TakesPhotosAndSequences) {
   EXPECT_THAT(probe("f_copy.mp4", "stream=nb_frames,duration"), ElementsAre("2.000000", "4"));
 }
 
+TEST_F(Program, ABitrateHoldsForTheFramesThatSelectKeeps) {
+  constexpr int kSeconds = 10;
+  constexpr double kBitrate = 40'000;
+  make_clip("in.y4m", kSeconds * 30, {"-vf", "noise=alls=60:allf=t"});
+  write_file(folder / "few.yaml", "chain:\n- select: {every: 0.2}\noutputs:\n- bitrate: 40k");
+  succeed({"run", "few.yaml", "in.y4m"});
+  const double bitrate = 8.0 * std::filesystem::file_size(folder / "in_few.mp4") / kSeconds;
+  EXPECT_NEAR(bitrate, kBitrate, kBitrate / 2);  // an average is met only roughly in 50 frames
+}
+
+TEST_F(Program, AProxyIsNeverLargerThanItsSource) {
+  make_clip("small.y4m", 1);
+  make_clip("tall.y4m", 1, {"-s", "64x2160"});
+  succeed({"run", "deliver", "small.y4m", "tall.y4m"});
+  EXPECT_THAT(probe("small_proxy.mp4", "stream=width,height"), ElementsAre("96", "64"));
+  EXPECT_THAT(probe("tall_proxy.mp4", "stream=width,height"), ElementsAre("32", "1080"));
+}
+
 TEST_P(Running, MemoryIsFlatAndSoundInStepOver30000Frames) {
   const auto peak_kib_for = [&](int frames) {
     const std::string seconds = std::to_string(frames / 30);

@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "tests/cli/program.h"
+
+namespace framepipe::test {
+namespace {
+
+using namespace std::string_literals;
+
+std::string little_endian(std::size_t value, int bytes) {
+  std::string text;
+  for (; bytes > 0; --bytes, value >>= 8) text += static_cast<char>(value);
+  return text;
+}
+
+/// A grey TIFF of 4x2, with a directory for each of `pages`: one more tag, and its value.
+std::string tiff_with(const std::vector<std::pair<int, int>>& pages) {
+  std::string file = "II*\0\x10\0\0\0"s + "samples.";
+  for (std::size_t page = 0; page < pages.size(); ++page) {
+    const std::map<int, int> tags{{256, 4}, {257, 2}, {258, 8}, {259, 1},   {262, 1},
+                                  {273, 8}, {278, 2}, {279, 8}, pages[page]};
+    file += little_endian(tags.size(), 2);
+    for (const auto& [tag, value] : tags)
+      file += little_endian(tag, 2) + "\3\0\1\0\0\0"s + little_endian(value, 4);
+    file += little_endian(page + 1 < pages.size() ? file.size() + 4 : 0, 4);
+  }
+  return file;
+}
+
+class Photos : public Program {
+ protected:
+  /// The warnings of a run on a file that holds `bytes`.
+  std::string warnings_for(const std::string& name, const std::string& bytes,
+                           const std::string& output = "out.png") {
+    write_file(folder / name, bytes);
+    return succeed({"run", "blur", name, "-o", output, "--overwrite", "-q", "--backend=cpu"}).err;
+  }
+};
+
+TEST_F(Photos, PicturesAfterTheFirstAreNamedAsLost) {
+  for (const char* name : {"a.pgm", "a.png", "a.jpg"}) {
+    make_clip(name, 1);
+    const std::string one = read_file(folder / name);
+    EXPECT_THAT(warnings_for(name, one), IsEmpty());
+    EXPECT_THAT(warnings_for(name, one + one), HasSubstr("but the first")) << name;
+  }
+  const std::pair page{254, 0};
+  const std::pair thumbnail{254, 1};
+  EXPECT_THAT(warnings_for("a.tif", tiff_with({page, thumbnail})), IsEmpty());
+  EXPECT_THAT(warnings_for("a.tif", tiff_with({page, page})), HasSubstr("but the first"));
+}
+
+TEST_F(Photos, ATiffIsTurnedUprightAndItsLostTagsAreNamed) {
+  EXPECT_THAT(warnings_for("a.tif", tiff_with({{274, 6}})), IsEmpty());
+  EXPECT_THAT(probe("out.png", "stream=width,height"), ElementsAre("2", "4"));
+  EXPECT_THAT(warnings_for("a.tif", tiff_with({{700, 1}})), HasSubstr("EXIF, GPS and XMP"));
+}
+
+TEST_F(Photos, WhatAnOutputCannotHoldIsNamed) {
+  make_clip("a.jpg", 1);
+  const std::string exif = "\xFF\xE1\0\x16"s + "Exif\0\0MM\0*\0\0\0\x08\0\0\0\0\0\0"s;
+  const std::string profile = "\xFF\xE2\0\x14ICC_PROFILE\0\1\1data"s;
+  const std::string photo = read_file(folder / "a.jpg").insert(2, exif + profile);
+  for (const char* output : {"out.mp4", "out.y4m", "out.npy", "out.tif"})
+    EXPECT_THAT(warnings_for("a.jpg", photo, output), HasSubstr("dropped the EXIF")) << output;
+  EXPECT_THAT(warnings_for("a.jpg", photo, "out.ppm"), HasSubstr("dropped the ICC profile"));
+  EXPECT_THAT(warnings_for("a.jpg", photo, "out.jpg"), IsEmpty());
+}
+
+TEST_F(Photos, EachOfASequenceKeepsItsOwnPosition) {
+  make_clip("flight.y4m", 4, {"-r", "1"});
+  std::string cues;
+  for (int second = 0; second < 4; ++second) {
+    cues += fmt::format("{0}\n00:00:0{0},000 --> 00:00:0{1},000\n", second, second + 1) +
+            fmt::format("[latitude: -41.5] [longitude: 2.{}5] [abs_alt: -9.5]\n\n", second);
+  }
+  write_file(folder / "flight.SRT", cues);
+  succeed({"run", "blur", "flight.y4m", "-o", "a/{frame}.jpg"});
+  write_file(folder / "a/000001.jpg", "lost");
+
+  EXPECT_EQ(framepipe({"run", "blur", "a/%06d.jpg", "-o", "b/{frame}.png"}).status, 3);
+  succeed({"run", "blur", "b/%06d.png", "-o", "c/{frame}.jpg"});
+  EXPECT_THAT(lines_of(read_file(folder / "c/frames.csv")),
+              ElementsAre(HasSubstr("file"), HasSubstr(",-41.5000000,2.0500000,-9.500"),
+                          HasSubstr(",2.2500000,"), HasSubstr(",2.3500000,")));
+}
+
+}  // namespace
+}  // namespace framepipe::test
