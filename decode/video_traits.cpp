@@ -202,7 +202,10 @@ VideoTraits study_video(Demuxer& demuxer) {
     video.format.sample_aspect = av::from_av(stream.sample_aspect_ratio);
   video.first_frame = properties_of(*frame);
 
-  const std::optional<std::int64_t> first_pts = find_first_pts(demuxer, *video.codec);
+  // A sequence may start with files that do not decode.
+  const bool is_timed_image = demuxer.container().is_image_file() && frame->pts != AV_NOPTS_VALUE;
+  const std::optional<std::int64_t> first_pts =
+      is_timed_image ? frame->pts : find_first_pts(demuxer, *video.codec);
   video.has_timestamps = first_pts.has_value();
   video.first_pts = first_pts.value_or(0);
   video.nvdec_references = count_nvdec_references(demuxer, video);

@@ -70,21 +70,21 @@ TEST_F(Photos, WhatAnOutputCannotHoldIsNamed) {
 }
 
 TEST_F(Photos, EachOfASequenceKeepsItsOwnPosition) {
-  make_clip("flight.y4m", 4, {"-r", "1"});
+  make_clip("flight.y4m", 5, {"-r", "1"});
   std::string cues;
-  for (int second = 0; second < 4; ++second) {
+  for (int second = 0; second < 5; ++second) {
     cues += fmt::format("{0}\n00:00:0{0},000 --> 00:00:0{1},000\n", second, second + 1) +
             fmt::format("[latitude: -41.5] [longitude: 2.{}5] [abs_alt: -9.5]\n\n", second);
   }
   write_file(folder / "flight.SRT", cues);
   succeed({"run", "blur", "flight.y4m", "-o", "a/{frame}.jpg"});
-  write_file(folder / "a/000001.jpg", "lost");
+  for (const char* name : {"a/000000.jpg", "a/000002.jpg"}) write_file(folder / name, "lost");
 
   EXPECT_EQ(framepipe({"run", "blur", "a/%06d.jpg", "-o", "b/{frame}.png"}).status, 3);
   succeed({"run", "blur", "b/%06d.png", "-o", "c/{frame}.jpg"});
   EXPECT_THAT(lines_of(read_file(folder / "c/frames.csv")),
-              ElementsAre(HasSubstr("file"), HasSubstr(",-41.5000000,2.0500000,-9.500"),
-                          HasSubstr(",2.2500000,"), HasSubstr(",2.3500000,")));
+              ElementsAre(HasSubstr("file"), HasSubstr(",-41.5000000,2.1500000,-9.500"),
+                          HasSubstr(",2.3500000,"), HasSubstr(",2.4500000,")));
 }
 
 }  // namespace
