@@ -114,10 +114,10 @@ SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int fr
 }
 
 bool nvdec_is_faster(const Workload& work, int engines, int threads) {
-  // Rough figures for a server core and a recent card, which lean toward software.
+  // Rough figures, from a Xeon core and an H100.
   constexpr double kCoreSecondsPerPixel = 2e-9;
-  constexpr double kCoreSecondsPerBit = 30e-9;
-  constexpr double kEngineSecondsPerPixel = 1.2e-9;
+  constexpr double kCoreSecondsPerBit = 45e-9;
+  constexpr double kEngineSecondsPerPixel = 0.9e-9;
   constexpr double kEngineSecondsPerFrame = 2e-4;  // all that a tiny frame costs
   constexpr double kStartSeconds = 0.5;
   const double software =

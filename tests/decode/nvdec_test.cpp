@@ -201,8 +201,13 @@ TEST(NvdecPlan, PlannedFramesComeFromOneAllocation) {
 }
 
 TEST(NvdecPlan, TinyFramesStayInSoftwareHoweverMany) {
-  const Workload work{.frames = 1e6, .frame_pixels = 48 * 48, .frame_bits = 4000, .gop = 250};
-  EXPECT_FALSE(nvdec_is_faster(work, 1, 1));
+  const decode::Workload work{
+      .frames = 1e6, .frame_pixels = 48 * 48, .frame_bits = 4000, .gop = 250};
+  EXPECT_FALSE(decode::nvdec_is_faster(work, 1, 1));
+}
+
+TEST(NvdecPlan, OneEngineBeatsSixteenCoresOnADronesStream) {
+  EXPECT_TRUE(decode::nvdec_is_faster({3600, 3840 * 2160, 100e6 / 30, 30}, 1, 16));
 }
 
 TEST(NvdecPlan, ShortClipsStayInSoftware) {
