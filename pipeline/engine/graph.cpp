@@ -7,7 +7,7 @@
 
 namespace framepipe {
 
-Graph::Graph(const FrameFormat& input, Device& device) : device_(device), slots_{{input}} {}
+Graph::Graph(const FrameFormat& input, Device& device) : device_(device), formats_{input} {}
 
 std::vector<Graph::Slot> Graph::append(std::span<const StageUse> chain, std::vector<Slot> levels) {
   for (const StageUse& use : chain) levels = add_stage(use, std::move(levels));
@@ -40,11 +40,10 @@ std::vector<Graph::Slot> Graph::add_stage(const StageUse& use, std::vector<Slot>
 
 std::vector<Graph::Slot> Graph::add_step(int stage, std::unique_ptr<Operator> op,
                                          std::vector<Slot> inputs) {
-  const bool selected = op->selects_frames() || frames_are_selected(inputs.front());
   std::vector<Slot> outputs;
   for (const OperatorOutput& output : op->outputs()) {
     outputs.push_back(slot_count());
-    slots_.push_back({output.format, selected});
+    formats_.push_back(output.format);
   }
   steps_.push_back({stage, std::move(op), std::move(inputs), outputs});
   return outputs;

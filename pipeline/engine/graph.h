@@ -44,19 +44,13 @@ class Graph {
   void add_tap(Tap wanted);
 
   Device& device() const { return device_; }
-  const FrameFormat& format(Slot slot) const { return slots_[slot].format; }
-  bool frames_are_selected(Slot slot) const { return slots_[slot].selected; }
-  int slot_count() const { return static_cast<int>(slots_.size()); }
+  const FrameFormat& format(Slot slot) const { return formats_[slot]; }
+  int slot_count() const { return static_cast<int>(formats_.size()); }
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Tap>& taps() const { return taps_; }
   const std::vector<std::string>& stage_names() const { return stage_names_; }
 
  private:
-  struct SlotInfo {
-    FrameFormat format;
-    bool selected = false;
-  };
-
   struct Converted {
     Slot from;
     FrameFormat format;
@@ -67,7 +61,7 @@ class Graph {
   std::vector<Slot> add_step(int stage, std::unique_ptr<Operator> op, std::vector<Slot> inputs);
 
   Device& device_;
-  std::vector<SlotInfo> slots_;
+  std::vector<FrameFormat> formats_;  ///< of each slot
   std::vector<Step> steps_;
   std::vector<Tap> taps_;
   std::vector<Converted> converted_;
