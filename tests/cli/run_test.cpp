@@ -9,11 +9,7 @@ namespace {
 constexpr std::size_t kLumaBytes = std::size_t{96} * 64;
 
 // A sanitizer holds on to memory that has been freed.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool kMemoryIsOwn = false;
-#else
-constexpr bool kMemoryIsOwn = true;
-#endif
+constexpr bool kMemoryIsOwn = !FRAMEPIPE_SANITIZED;
 
 double mean_difference(const std::string& left, const std::string& right) {
   EXPECT_EQ(left.size(), right.size());

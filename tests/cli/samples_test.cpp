@@ -72,8 +72,11 @@ class Samples : public Program, public testing::WithParamInterface<Sample> {
                                "default=noprint_wrappers=1", name}));
     };
     const std::vector<std::string> written = describe(output);
-    for (const std::string& line : describe(input)) {
+    for (std::string line : describe(input)) {
       if (line.ends_with("=unknown") || line.ends_with("=N/A")) continue;
+      // A GoPro's container contradicts its frames, and ffprobe 9 then gives the container's range.
+      if (line == "color_range=tv" && probe(input, "stream=pix_fmt").at(0).starts_with("yuvj"))
+        line = "color_range=pc";
       EXPECT_THAT(written, testing::Contains(line));
     }
     EXPECT_EQ(coordinates_of(output), coordinates_of(input));
@@ -131,7 +134,7 @@ TEST_F(Program, AGoProFlightKeepsItsTelemetryAndGivesStills) {
   const auto telemetry = [this](const std::string& name) {
     const std::vector<std::string> tags = probe(name, "stream=codec_tag_string", "d");
     const auto index = std::find(tags.begin(), tags.end(), "gpmd") - tags.begin();
-    return packets_of(name, "d:" + std::to_string(index));
+    return packets_of(name, probe(name, "stream=index", "d").at(index));
   };
   EXPECT_TRUE(telemetry(folder / "a.mp4") == telemetry(*input));
   EXPECT_EQ(lines_of(read_file(folder / "s/a_frames.csv")).size(), 1 + 13);
@@ -142,7 +145,8 @@ TEST_F(Program, ADronePhotoKeepsItsTypeSizeAndExif) {
   if (!input) GTEST_SKIP() << "no sample footage";
   succeed({"run", "equalize", *input});
   EXPECT_THAT(probe("DJI_0024_equalize.JPG", "stream=width,height"), ElementsAre("4000", "2250"));
-  const std::string tags = "frame_tags=GPSLatitude,GPSLongitude";
+  const std::string tags =  // by their names in older and in newer FFmpeg
+      "frame_tags=GPSLatitude,GPSLongitude,GPSInfo/GPSLatitude,GPSInfo/GPSLongitude";
   EXPECT_EQ(probe(*input, tags).size(), 2);
   EXPECT_EQ(probe("DJI_0024_equalize.JPG", tags), probe(*input, tags));
 }

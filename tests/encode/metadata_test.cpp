@@ -60,10 +60,10 @@ TEST_F(Tagging, HdrMetadataLastsAsLongAsThePictureIsHdr) {
   const std::string parameters =
       "log-level=none:max-cll=1000,400:master-display=G(13250,34500)B(7500,3000)"
       "R(34000,16000)WP(15635,16450)L(10000000,50)";
-  const fs::path input =
-      make_input("in.mp4", {"-frames:v", "3", "-c:v", "libx265", "-pix_fmt", "yuv420p10le",
-                            "-color_trc", "smpte2084", "-color_primaries", "bt2020", "-colorspace",
-                            "bt2020nc", "-x265-params", parameters});
+  const fs::path input = make_input(
+      "in.mp4", {"-frames:v", "3", "-c:v", "libx265", "-pix_fmt", "yuv420p10le", "-vf",
+                 "setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc",
+                 "-x265-params", parameters});
   const auto has_metadata =
       AllOf(HasSubstr("red_x=34000/50000"), HasSubstr("blue_y=3000/50000"),
             HasSubstr("min_luminance=50/10000"), HasSubstr("max_average=400"));

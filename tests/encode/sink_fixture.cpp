@@ -75,9 +75,10 @@ std::string probe(const std::filesystem::path& path, const std::string& entries,
   return rows;
 }
 
-std::string decode_raw(const std::filesystem::path& path, const std::string& pixel_format) {
-  return ffmpeg({"-i", "file:" + path.string(), "-map", "0:v:0", "-fps_mode", "passthrough", "-f",
-                 "rawvideo", "-pix_fmt", pixel_format, "-"});
+std::string decode_raw(const std::filesystem::path& path, const std::string& pixel_format,
+                       const std::string& filter) {
+  return ffmpeg({"-i", "file:" + path.string(), "-map", "0:v:0", "-fps_mode", "passthrough", "-vf",
+                 filter, "-f", "rawvideo", "-pix_fmt", pixel_format, "-"});
 }
 
 double mean_error(const std::string& left, const std::string& right) {

@@ -25,7 +25,8 @@ std::string raw_pattern(const FrameFormat& format, int frames, int planes = kMax
 std::string probe(const std::filesystem::path& path, const std::string& entries,
                   const std::string& streams = "v:0");
 
-std::string decode_raw(const std::filesystem::path& path, const std::string& pixel_format);
+std::string decode_raw(const std::filesystem::path& path, const std::string& pixel_format,
+                       const std::string& filter = "null");
 
 /// Of two runs of bytes of one length.
 double mean_error(const std::string& left, const std::string& right);

@@ -1,3 +1,7 @@
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
 #include "core/error.h"
 #include "media/output_tag.h"
 #include "tests/encode/sink_fixture.h"
@@ -26,7 +30,9 @@ TEST_P(VideoCodec, KeepsEveryFrameAndItsPicture) {
     GTEST_SKIP() << missing.what();
   }
   const auto path = write(GetParam().file, {.codec = GetParam().codec}, 13);
-  EXPECT_LT(mean_error(decode_raw(path, "yuv420p"), raw_pattern(recording.format, 13)), 2.5);
+  // The pattern's range, which a newer ffmpeg does not take from the pixel format alone.
+  const std::string decoded = decode_raw(path, "yuv420p", "scale=out_range=tv");
+  EXPECT_LT(mean_error(decoded, raw_pattern(recording.format, 13)), 2.5);
   EXPECT_THAT(read_file(path), HasSubstr(kOutputTag));
 }
 
@@ -55,8 +61,15 @@ TEST_F(Video, KeepsUnevenTimesAndTheLastDuration) {
     const auto path = write(name, {}, 8);
     EXPECT_EQ(probe(path, "frame=pts_time"),
               "0.000000\n0.030000\n0.100000\n0.110000\n0.300000\n0.400000\n0.410000\n0.500000");
-    EXPECT_EQ(probe(path, "format=duration"), "0.700000") << name;
+    const auto in_order = write(std::string("in_order_") + name, {.options = {{"bf", "0"}}}, 8);
+    EXPECT_EQ(probe(in_order, "format=duration"), "0.700000") << name;
   }
+  EXPECT_EQ(probe(folder / "a.mkv", "format=duration"), "0.700000");
+
+  // For reordered frames, FFmpeg 9 puts the span of decoding times where ffprobe looks.
+  const std::string file = read_file(folder / "a.mp4");
+  const char* movie_header = &file.at(file.rfind("mvhd"));
+  EXPECT_EQ(AV_RB32(movie_header + 20) * 10, AV_RB32(movie_header + 16) * 7);  // ticks, per second
 }
 
 TEST_F(Video, KeepsALateFirstFrameToTheTick) {
