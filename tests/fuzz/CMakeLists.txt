@@ -1,5 +1,4 @@
-# A fuzzer holds only its parser's sources, so the rest of the build needs no instrumentation:
-#   build/srt_fuzzer -max_total_time=600 "$(mktemp -d)" tests/fuzz/seeds/srt
+# Each NAME_fuzzer.cpp is a libFuzzer program, and a test that replays seeds/NAME.
 option(FRAMEPIPE_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 if(NOT FRAMEPIPE_BUILD_FUZZERS)
   return()
@@ -8,17 +7,24 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   message(FATAL_ERROR "FRAMEPIPE_BUILD_FUZZERS needs Clang: set CMAKE_CXX_COMPILER=clang++")
 endif()
 
-# framepipe_fuzzer(NAME SOURCE...): NAME_fuzzer.cpp and those sources, named from the project's root.
+add_custom_target(fuzzers)
+
 function(framepipe_fuzzer name)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
-  set(flags -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  add_executable(${name}_fuzzer ${name}_fuzzer.cpp ${sources})
-  target_compile_options(${name}_fuzzer PRIVATE ${flags})
-  target_link_options(${name}_fuzzer PRIVATE ${flags})
-  target_link_libraries(${name}_fuzzer PRIVATE framepipe_core)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  set_target_properties(${name}_fuzzer PROPERTIES UNITY_BUILD OFF)
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+  add_dependencies(fuzzers ${name}_fuzzer)
+  add_test(NAME FuzzSeeds.${name}
+    COMMAND ${name}_fuzzer -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  set_tests_properties(FuzzSeeds.${name} PROPERTIES LABELS fuzz TIMEOUT 300)
 endfunction()
 
-set(shared core/text.cpp decode/telemetry/calendar.cpp decode/telemetry/flight_log.cpp)
-framepipe_fuzzer(srt ${shared} decode/telemetry/dji_text.cpp decode/telemetry/srt.cpp)
-framepipe_fuzzer(gpmd ${shared} decode/telemetry/gpmf.cpp decode/telemetry/gpmd.cpp)
-framepipe_fuzzer(cube core/text.cpp kernels/lut/cube.cpp)
+framepipe_fuzzer(boxes framepipe_encode framepipe_test_support)
+framepipe_fuzzer(config framepipe_pipeline)
+framepipe_fuzzer(cube framepipe_kernels)
+framepipe_fuzzer(gpmd framepipe_decode)
+framepipe_fuzzer(nal framepipe_decode)
+framepipe_fuzzer(photo framepipe_decode framepipe_encode framepipe_test_support)
+framepipe_fuzzer(srt framepipe_decode framepipe_encode)
+framepipe_fuzzer(value framepipe_pipeline)

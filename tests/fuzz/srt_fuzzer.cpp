@@ -1,4 +1,5 @@
 #include "decode/telemetry/srt.h"
+#include "encode/mux/sidecar.h"
 #include "tests/fuzz/flight_log_check.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -6,5 +7,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const telemetry::Payload cue{0, 1, {data, data + size}};
   test::abort_unless_sane(telemetry::parse_srt(cue.bytes));
   test::abort_unless_sane(telemetry::parse_subtitles({&cue, 1}));
+  cut_subrip(cue.bytes, {.start = 0.02, .end = 1.5});
   return 0;
 }

@@ -1,0 +1,30 @@
+// The input is a config, then any number of lines `--set KEY=VALUE`.
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "pipeline/config/config.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace framepipe;
+  constexpr std::string_view kFlag = "\n--set ";
+  std::string_view text(reinterpret_cast<const char*>(data), size);
+  // The lut stage opens the file that it names, which must not be one of the machine's.
+  if (text.find_first_of("/\\") != std::string_view::npos) return 0;
+
+  log::set_writer([](log::Level, std::string_view) {});
+  try {
+    ConfigChanges changes;
+    for (std::size_t at = 0; (at = text.rfind(kFlag)) != std::string_view::npos;) {
+      changes.overrides.insert(changes.overrides.begin(),
+                               parse_override(text.substr(at + kFlag.size())));
+      text = text.substr(0, at);
+    }
+    if (parse_config(text, {.name = "fuzz.yaml"}, changes).outputs.empty()) std::abort();
+  } catch (const UsageError&) {
+    return 0;
+  }
+  return 0;
+}
