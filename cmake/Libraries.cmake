@@ -6,6 +6,9 @@ function(framepipe_sources out directory)
     list(FILTER sources EXCLUDE REGEX "(\\.cu|_cuda\\.cpp)$")
   endif()
   set(${out} ${sources} PARENT_SCOPE)
+
+  list(FILTER sources INCLUDE REGEX "\\.cu$")  # which CMake 3.31 would join in a unity build
+  set_property(SOURCE ${sources} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # framepipe_layer(NAME): the current folder as the static library framepipe_NAME.
@@ -14,4 +17,11 @@ function(framepipe_layer name)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
   add_library(framepipe_${name} STATIC ${sources} ${headers})
   set_target_properties(framepipe_${name} PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()
+
+# framepipe_pixel_loops(TARGET): under AddressSanitizer, too slow to test unless it is optimized.
+function(framepipe_pixel_loops target)
+  if(FRAMEPIPE_SANITIZE MATCHES "address")
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-O1>)
+  endif()
 endfunction()

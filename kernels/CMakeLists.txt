@@ -1,6 +1,7 @@
 find_package(hwy REQUIRED)
 
 framepipe_layer(kernels)
+framepipe_pixel_loops(framepipe_kernels)
 target_link_libraries(framepipe_kernels PUBLIC framepipe_core PRIVATE hwy::hwy)
 
 # Highway compiles these once for each target by including them in themselves.

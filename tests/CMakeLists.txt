@@ -8,6 +8,7 @@ target_link_libraries(framepipe_test_support PUBLIC framepipe_core GTest::gmock 
 function(framepipe_test name)
   framepipe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
   add_executable(${name}_tests ${sources})
+  target_compile_options(${name}_tests PRIVATE -O0)  # optimizing takes longer than the tests run
   target_link_libraries(${name}_tests PRIVATE framepipe_test_support GTest::gtest_main ${ARGN})
   gtest_discover_tests(${name}_tests
     DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

@@ -9,6 +9,8 @@ build_packages=(
 test_packages=(
   libgmock-dev libgtest-dev libimage-exiftool-perl libopencv-imgproc-dev python3-numpy python3-pywt
 )
+# shellcheck disable=SC2034  # for the scripts that source this
+clang_packages=(clang libclang-rt-dev llvm) lint_packages=(clang-format clang-tidy git python3-venv shellcheck)
 
 # install_packages NAME...: installs those that are missing, and says so first.
 install_packages() {
@@ -23,28 +25,33 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
 
   echo "Installing with apt-get: ${missing[*]}" >&2
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Acquire::Retries=3 -o DPkg::Lock::Timeout=120)
   ((EUID == 0)) || apt=(sudo "${apt[@]}")
   "${apt[@]}" update
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# build_preset PRESET [CMAKE_OPTION...]
+build_preset() {
+  configure "$@"
+  cmake --build --preset "$1"
+}
+
 # build_program: leaves build/framepipe.
 build_program() {
   install_packages "${build_packages[@]}"
-  configure -DFRAMEPIPE_BUILD_TESTS=OFF
-  cmake --build build --target framepipe
+  configure release -DFRAMEPIPE_BUILD_TESTS=OFF
+  cmake --build --preset release --target framepipe
 }
 
 # build_tests [CMAKE_OPTION...]: the program and all its tests.
 build_tests() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
-  configure -DFRAMEPIPE_BUILD_TESTS=ON "$@"
-  cmake --build build
+  build_preset release -DFRAMEPIPE_BUILD_TESTS=ON "$@"
 }
 
 configure() {
   # NVIDIA's installer does not put its compiler on the path.
   command -v nvcc >/dev/null || PATH=$PATH:/usr/local/cuda/bin
-  cmake --preset release --log-level=WARNING "$@"
+  cmake --log-level=WARNING --preset "$@"
 }

@@ -12,7 +12,8 @@ SKIPPED = 77
 
 try:
     import numpy as np
-    import pywt
+    import pywt  # type: ignore[import-not-found]
+    from numpy.typing import NDArray
 except ImportError as error:
     print(f"skipped: {error}")
     sys.exit(SKIPPED)
@@ -28,7 +29,7 @@ CASES = [
 ]
 
 
-def expected_coefficients(frame, levels):
+def expected_coefficients(frame: NDArray[np.int64], levels: int) -> NDArray[np.float64]:
     """The quadrant layout, from PyWavelets' longer and differently scaled bands."""
     result = frame.astype(np.float64)
     low = result
@@ -49,7 +50,7 @@ def expected_coefficients(frame, levels):
     return result
 
 
-def write_y4m(path, frames, depth):
+def write_y4m(path: Path, frames: NDArray[np.int64], depth: int) -> None:
     _, height, width = frames.shape
     layout, sample = ("mono", "u1") if depth == 8 else (f"mono{depth}", "<u2")
     with path.open("wb") as file:
@@ -58,19 +59,22 @@ def write_y4m(path, frames, depth):
             file.write(b"FRAME\n" + frame.astype(sample).tobytes())
 
 
-def computed_coefficients(program, options, frames, depth, levels):
+def computed_coefficients(
+    program: str, options: tuple[str, ...], frames: NDArray[np.int64], depth: int, levels: int
+) -> NDArray[np.float32]:
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "dwt.yaml")
         video = Path(folder, "in.y4m")
         output = Path(folder, "out.npy")
         config.write_text(f"chain:\n  - dwt: {{levels: {levels}}}\n")
         write_y4m(video, frames, depth)
-        command = [program, "run", config, video, "-o", output, "-q", *options]
+        command: list[str | Path] = [program, "run", config, video, "-o", output, "-q", *options]
         subprocess.run(command, check=True)
-        return np.load(output)
+        coefficients: NDArray[np.float32] = np.load(output)
+        return coefficients
 
 
-def main(program, *options):
+def main(program: str, *options: str) -> int:
     random = np.random.default_rng(1)
     failures = 0
     for width, height, depth, levels in CASES:
