@@ -9,7 +9,7 @@ namespace {
 
 /// A GPS entry's degrees, minutes and seconds, or its one number. The entry before it holds
 /// `negative` if it is below 0.
-std::optional<double> gps_number(ExifData& exif, int tag, char negative) {
+std::optional<double> gps_number(ExifData& exif, int tag, unsigned char negative) {
   ExifContent* gps = exif.ifd[EXIF_IFD_GPS];
   const ExifEntry* entry = exif_content_get_entry(gps, static_cast<ExifTag>(tag));
   if (entry == nullptr || entry->format != EXIF_FORMAT_RATIONAL) return std::nullopt;
