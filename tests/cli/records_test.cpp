@@ -135,7 +135,8 @@ TEST_F(Program, TheReportIsSelfContainedAndNamesStayText) {
 TEST_F(Program, APreviewShowsTheChosenFrameBeforeAndAfter) {
   make_clip("in.mkv", 4, {"-c:v", "ffv1", "-pix_fmt", "bgr0"});
   for (const char* time : {"0", "0.1"}) succeed({"preview", "blur", "in.mkv", "--at", time});
-  succeed({"run", "blur", "in.mkv", "--start", "0.1", "-o", "after.png"});
+  // A preview is made on the CPU, and two back ends may differ by a code value.
+  succeed({"run", "blur", "in.mkv", "--backend", "cpu", "--start", "0.1", "-o", "after.png"});
   const auto area = [&](const std::string& name, const std::string& filter) {
     return raw_frames(name, {"-vf", filter, "-pix_fmt", "rgb24"});
   };
