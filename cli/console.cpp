@@ -24,9 +24,9 @@ std::string without_controls(std::string_view text) {
 }  // namespace
 
 Console::Console() {
-  log::set_writer([this](log::Level /*level*/, std::string_view line) {
+  log::set_writer([this](log::Level level, std::string_view message) {
     const std::scoped_lock lock(mutex_);
-    redraw(without_controls(line), status_);
+    redraw(without_controls(log::as_line(level, message)), status_);
   });
 }
 

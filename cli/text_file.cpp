@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe::cli {
 

@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 framepipe_layer(core)
-target_include_directories(framepipe_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(framepipe_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(framepipe_core PUBLIC
   FRAMEPIPE_WITH_CUDA=$<BOOL:${FRAMEPIPE_WITH_CUDA}>
   FRAMEPIPE_VERSION="${PROJECT_VERSION}")

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/error.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

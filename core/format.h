@@ -6,13 +6,12 @@
 #include <string_view>
 
 #include "core/numeric.h"
+#include "framepipe/array.h"
 
 namespace framepipe {
 
 inline constexpr int kMaxPlanes = 4;
 inline constexpr int kMaxFrameSide = 16384;
-
-enum class SampleType : std::uint8_t { kU8, kU16, kF32 };
 
 FRAMEPIPE_HD constexpr int size_of(SampleType type) {
   return type == SampleType::kU8 ? 1 : type == SampleType::kU16 ? 2 : 4;

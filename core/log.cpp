@@ -26,14 +26,11 @@ class LineSink final : public spdlog::sinks::base_sink<std::mutex> {
  private:
   void sink_it_(const spdlog::details::log_msg& message) override {
     const auto level = static_cast<Level>(message.level - spdlog::level::debug);
-    const char* prefix = level == Level::kError     ? "error: "
-                         : level == Level::kWarning ? "warning: "
-                                                    : "";
-    const std::string line = fmt::format(
-        "{}{}\n", prefix, std::string_view(message.payload.data(), message.payload.size()));
+    const std::string_view text(message.payload.data(), message.payload.size());
     if (writer_) {
-      writer_(level, line);
+      writer_(level, text);
     } else {
+      const std::string line = as_line(level, text);
       std::fwrite(line.data(), 1, line.size(), stderr);
     }
   }
@@ -58,6 +55,13 @@ Logger& instance() {
 void set_level(Level level) { instance().logger.set_level(to_spdlog(level)); }
 
 bool enabled(Level level) { return instance().logger.should_log(to_spdlog(level)); }
+
+std::string as_line(Level level, std::string_view message) {
+  const char* prefix = level == Level::kError     ? "error: "
+                       : level == Level::kWarning ? "warning: "
+                                                  : "";
+  return fmt::format("{}{}\n", prefix, message);
+}
 
 void set_writer(Writer writer) { instance().sink->set_writer(std::move(writer)); }
 

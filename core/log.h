@@ -2,23 +2,19 @@
 
 #include <fmt/core.h>
 
-#include <functional>
+#include <string>
 #include <string_view>
 #include <utility>
 
-/// Messages for the user. A thin front on spdlog, whose headers are slow to compile.
+#include "framepipe/log.h"
+
+/// A thin front on spdlog, whose headers are slow to compile.
 namespace framepipe::log {
 
-enum class Level { kDebug, kInfo, kWarning, kError };
-
-/// Receives each finished line, newline included. Calls never overlap.
-using Writer = std::function<void(Level, std::string_view line)>;
-
-void set_level(Level level);
 bool enabled(Level level);
 
-/// Sends lines to `writer`; an empty one restores standard error.
-void set_writer(Writer writer);
+/// `message` as standard error gets it: `warning: ...` and a line end.
+std::string as_line(Level level, std::string_view message);
 
 void write(Level level, std::string_view message);
 

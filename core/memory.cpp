@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 

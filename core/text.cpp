@@ -10,8 +10,8 @@
 #include <system_error>
 #include <utility>
 
-#include "core/error.h"
 #include "core/memory.h"
+#include "framepipe/error.h"
 
 namespace framepipe::text {
 namespace {

@@ -8,12 +8,12 @@
 #include <span>
 #include <utility>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "decode/codec/nvdec.h"
 #include "decode/describe.h"
 #include "decode/source.h"
 #include "decode/strategy.h"
+#include "framepipe/error.h"
 #include "media/output_tag.h"
 
 namespace framepipe {

@@ -16,7 +16,7 @@ struct InputOptions {
   /// A file, `-` for standard input, a network address, or, if no file has that name, a pattern of
   /// numbered images.
   std::string path;
-  double sequence_fps = 30;
+  double sequence_fps = kDefaultFps;
   Trim trim;
   /// Ends any wait for data, and then the frames.
   std::stop_token stop;

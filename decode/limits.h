@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "core/error.h"
 #include "core/format.h"
+#include "framepipe/error.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe::decode {

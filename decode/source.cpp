@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "decode/schedule/reader.h"
 #include "decode/schedule/session.h"
 #include "decode/timeline/frame_clock.h"
+#include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {

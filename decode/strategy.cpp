@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "core/error.h"
 #include "core/text.h"
 #include "decode/codec/software_decoder.h"
 #include "decode/nvdec_plan.h"
+#include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {

@@ -10,13 +10,13 @@ extern "C" {
 #include <libavutil/hwcontext.h>
 }
 
-#include "core/error.h"
 #include "decode/codec/decoder.h"
 #include "decode/codec/frame_format.h"
 #include "decode/demux/entry_points.h"
 #include "decode/demux/image_files.h"
 #include "decode/demux/ticks.h"
 #include "decode/limits.h"
+#include "framepipe/error.h"
 #include "media/compat.h"
 
 namespace framepipe::decode {

@@ -5,9 +5,9 @@
 #include <tuple>
 #include <utility>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <vector>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

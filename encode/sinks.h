@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "core/error.h"
 #include "encode/sink.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 

@@ -50,6 +50,9 @@ class Operator {
   /// True if frames may be dropped, or held back until a later `run` or `flush`.
   virtual bool selects_frames() const { return false; }
 
+  /// True if a frame's result depends on the frames before it.
+  virtual bool keeps_state() const { return selects_frames(); }
+
   /// Called after the last batch if `selects_frames`, with outputs of one frame to fill or empty.
   virtual void flush(const Work& /*work*/) {}
 

@@ -6,8 +6,8 @@
 #include <new>
 #include <utility>
 
-#include "core/error.h"
 #include "core/log.h"
+#include "framepipe/error.h"
 
 namespace framepipe::av {
 namespace {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/format.h"
+#include "framepipe/options.h"
 
 struct AVCodecParameters;
 struct AVPacket;
@@ -35,15 +36,6 @@ struct Chapter {
   double start_seconds = 0;  ///< on the outputs' timeline, cut to the part that is read
   double end_seconds = 0;
   Tags tags;
-};
-
-/// The part of an input to read, counted from its first shown frame.
-struct Trim {
-  double start_seconds = 0;
-  std::optional<double> duration_seconds;
-  std::optional<std::int64_t> frames;
-
-  bool is_whole() const { return start_seconds == 0 && !duration_seconds && !frames; }
 };
 
 /// Where the camera was.

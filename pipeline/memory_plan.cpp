@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

@@ -20,7 +20,7 @@ struct RunOptions {
   bool discard_output = false;
   ExistingOutputs existing = ExistingOutputs::kRefuse;
   Trim trim;
-  double sequence_fps = 30;
+  double sequence_fps = kDefaultFps;
   /// Files that the caller writes beside the outputs, by what it calls each.
   std::map<std::string, std::filesystem::path> extra_files;
 };

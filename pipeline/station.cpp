@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/cpu_device.h"
-#include "core/error.h"
 #include "core/gpu_device.h"
 #include "core/log.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

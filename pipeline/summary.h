@@ -6,11 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "framepipe/status.h"
 #include "pipeline/memory_plan.h"
 
 namespace framepipe {
-
-enum class RunStatus { kOk, kDamaged, kFailed, kSkipped, kInterrupted };
 
 std::string_view status_name(RunStatus status);
 std::string_view backend_name(Backend backend);

@@ -4,8 +4,8 @@
 
 #include "bench/gpu/benchmarks.h"
 #include "core/cpu_device.h"
-#include "core/error.h"
 #include "core/log.h"
+#include "framepipe/error.h"
 
 namespace framepipe::bench {
 namespace {

@@ -12,8 +12,8 @@ extern "C" {
 #include <libswscale/swscale.h>
 }
 
-#include "core/error.h"
 #include "decode/codec/frame_format.h"
+#include "framepipe/error.h"
 #include "media/pixel_format.h"
 
 namespace framepipe::decode {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "media/compat.h"
 
 namespace framepipe::decode {

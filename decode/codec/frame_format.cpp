@@ -6,7 +6,7 @@
 #include <cstring>
 #include <numbers>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "media/compat.h"
 
 namespace framepipe::decode {

@@ -1,6 +1,6 @@
 #include "decode/codec/nvdec.h"
 
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe::decode {
 

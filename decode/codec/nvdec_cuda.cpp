@@ -7,13 +7,13 @@
 #include <map>
 #include <utility>
 
-#include "core/error.h"
 #include "core/gpu_device.h"
 #include "core/log.h"
 #include "core/trace.h"
 #include "decode/codec/conformer.h"
 #include "decode/codec/nvdec.h"
 #include "decode/codec/slab_allocator.h"
+#include "framepipe/error.h"
 #include "media/compat.h"
 #include "media/hardware_device.h"
 #include "media/pixel_format.h"

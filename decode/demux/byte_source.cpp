@@ -9,7 +9,7 @@
 #include <new>
 #include <utility>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {

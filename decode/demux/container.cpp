@@ -9,8 +9,8 @@
 #include <new>
 #include <utility>
 
-#include "core/error.h"
 #include "decode/limits.h"
+#include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {

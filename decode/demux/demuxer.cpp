@@ -9,10 +9,10 @@ extern "C" {
 #include <libavutil/opt.h>
 }
 
-#include "core/error.h"
 #include "decode/demux/image_files.h"
 #include "decode/demux/ticks.h"
 #include "decode/limits.h"
+#include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {

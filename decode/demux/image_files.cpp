@@ -9,9 +9,9 @@
 #include <memory>
 #include <string_view>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "decode/demux/tiff_tags.h"
+#include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {

@@ -3,10 +3,10 @@
 #include <deque>
 #include <utility>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "core/trace.h"
 #include "decode/demux/entry_points.h"
+#include "framepipe/error.h"
 #include "media/compat.h"
 
 namespace framepipe::decode {

@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "core/error.h"
 #include "decode/telemetry/calendar.h"
 #include "decode/telemetry/gpmf.h"
+#include "framepipe/error.h"
 
 namespace framepipe::telemetry {
 namespace {

@@ -6,9 +6,9 @@
 #include <bit>
 #include <cstdint>
 
-#include "core/error.h"
 #include "core/numeric.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 
 namespace framepipe::telemetry::gpmf {
 namespace {

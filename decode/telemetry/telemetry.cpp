@@ -5,13 +5,13 @@
 #include <span>
 #include <utility>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "decode/demux/container.h"
 #include "decode/telemetry/calendar.h"
 #include "decode/telemetry/gpmd.h"
 #include "decode/telemetry/srt.h"
+#include "framepipe/error.h"
 
 namespace framepipe::telemetry {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.h"
 #include "core/text.h"
 #include "encode/codec/tuning.h"
 #include "encode/negotiation.h"
+#include "framepipe/error.h"
 #include "media/compat.h"
 #include "media/pixel_format.h"
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "encode/codec/codecs.h"
 #include "encode/codec/ffmpeg_encoder.h"
 #include "encode/codec/gpu_encoders.h"
 #include "encode/codec/host_feed.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

@@ -6,10 +6,10 @@
 #include <cstring>
 #include <utility>
 
-#include "core/error.h"
 #include "core/trace.h"
 #include "encode/codec/codecs.h"
 #include "encode/codec/tuning.h"
+#include "framepipe/error.h"
 #include "media/compat.h"
 
 namespace framepipe {

@@ -2,9 +2,9 @@
 #include <set>
 #include <tuple>
 
-#include "core/error.h"
 #include "encode/codec/device_feed.h"
 #include "encode/codec/gpu_encoders.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

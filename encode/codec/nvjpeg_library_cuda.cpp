@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/error.h"
 #include "encode/codec/nvjpeg_library.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

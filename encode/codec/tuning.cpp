@@ -13,10 +13,10 @@ extern "C" {
 #include <cstdlib>
 #include <mutex>
 
-#include "core/error.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "encode/codec/jpeg_tables.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

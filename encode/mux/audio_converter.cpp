@@ -4,9 +4,9 @@ extern "C" {
 
 #include <utility>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "encode/mux/track_converter.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

@@ -7,7 +7,7 @@ extern "C" {
 #include <array>
 #include <vector>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

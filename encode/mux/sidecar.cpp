@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <mutex>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "encode/output_file.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

@@ -1,8 +1,8 @@
 #include <new>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "encode/mux/track_converter.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

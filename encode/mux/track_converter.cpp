@@ -1,6 +1,6 @@
 #include "encode/mux/track_converter.h"
 
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 

@@ -1,7 +1,7 @@
 #include "encode/mux/track_plan.h"
 
-#include "core/error.h"
 #include "core/log.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <optional>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "kernels/convolve/convolve.h"
 #include "kernels/filter.h"
 #include "kernels/separable/separable.h"

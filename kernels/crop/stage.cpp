@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "kernels/convert/color.h"
 #include "kernels/convert/jobs.h"
 #include "kernels/convert/placement.h"

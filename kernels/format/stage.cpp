@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "core/error.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 #include "kernels/convert/color.h"
 #include "kernels/convert/recolor.h"
 #include "kernels/stage.h"

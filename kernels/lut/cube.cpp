@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 
-#include "core/error.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "kernels/convert/jobs.h"
 #include "kernels/light_operator.h"
 #include "kernels/resize/resampler.h"

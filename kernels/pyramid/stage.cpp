@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "kernels/convert/color.h"
 #include "kernels/convert/jobs.h"
 #include "kernels/filter.h"

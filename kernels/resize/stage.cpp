@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "kernels/convert/color.h"
 #include "kernels/light_operator.h"
 #include "kernels/resize/resampler.h"

@@ -26,6 +26,8 @@ class ToneOperator final : public Operator {
     return scratch.used();
   }
 
+  bool keeps_state() const override { return smoother_.has_value(); }
+
   void run(const Work& work) override {
     const Batch& input = work.inputs.front();
     const Batch& output = work.outputs.front();

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "kernels/stage.h"
 #include "pipeline/config/node.h"
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "pipeline/config/names.h"
 
 namespace framepipe {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/error.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 #include "kernels/stage.h"
 #include "pipeline/config/names.h"
 #include "pipeline/config/quantities.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 #include "pipeline/config/names.h"
 
 namespace framepipe {

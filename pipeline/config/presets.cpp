@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "core/error.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 #include "pipeline/config/names.h"
 
 namespace framepipe {

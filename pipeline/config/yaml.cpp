@@ -12,9 +12,9 @@
 #include <sstream>
 #include <utility>
 
-#include "core/error.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 #include "pipeline/config/limits.h"
 #include "pipeline/config/names.h"
 

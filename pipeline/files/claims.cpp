@@ -8,7 +8,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

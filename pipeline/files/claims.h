@@ -11,11 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "framepipe/options.h"
 #include "pipeline/files/targets.h"
 
 namespace framepipe {
-
-enum class ExistingOutputs { kRefuse, kOverwrite, kSkip };
 
 /// Knows every file that a run reads or writes, by what it is and not by how it is spelled, so that
 /// no output replaces an input or another output. Thread-safe once the inputs are added.

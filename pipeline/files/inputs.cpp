@@ -7,10 +7,10 @@
 #include <array>
 #include <optional>
 
-#include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "decode/input.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/channel.h"
 #include "core/cpu_device.h"
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {

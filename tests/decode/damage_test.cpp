@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <random>
 
-#include "core/error.h"
 #include "decode/demux/container.h"
+#include "framepipe/error.h"
 #include "tests/decode/harness.h"
 
 namespace framepipe::test {

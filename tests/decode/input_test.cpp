@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "core/cpu_device.h"
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "media/output_tag.h"
 #include "tests/decode/harness.h"
 

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "core/cpu_device.h"
-#include "core/error.h"
 #include "core/gpu_device.h"
 #include "decode/codec/slab_allocator.h"
 #include "decode/nvdec_plan.h"
+#include "framepipe/error.h"
 #include "tests/decode/harness.h"
 #include "tests/support/gpu.h"
 
@@ -88,10 +88,8 @@ TEST_F(Nvdec, OwnClipsAreTheSameAsInSoftware) {
   FRAMEPIPE_NEED_GPU();
   const char* clips = std::getenv("FRAMEPIPE_CLIPS");
   if (clips == nullptr) GTEST_SKIP() << "FRAMEPIPE_CLIPS names no folder of clips";
-  // Enough for seven sessions to take a second GOP each; hashing 4K frames is slow.
   for (const auto& entry : std::filesystem::directory_iterator(clips))
-    if (entry.path().extension() == ".mp4")
-      expect_same_as_software({.path = entry.path(), .trim = {.frames = 450}});
+    if (entry.path().extension() == ".mp4") expect_same_as_software({.path = entry.path()});
 }
 
 TEST_F(Nvdec, TakesNoMoreMemoryThanPlanned) {

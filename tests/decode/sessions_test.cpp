@@ -5,10 +5,10 @@
 #include <thread>
 
 #include "core/cpu_device.h"
-#include "core/error.h"
 #include "decode/codec/software_decoder.h"
 #include "decode/nvdec_plan.h"
 #include "decode/source.h"
+#include "framepipe/error.h"
 #include "tests/decode/harness.h"
 
 namespace framepipe::test {

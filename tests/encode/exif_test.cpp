@@ -41,7 +41,7 @@ TEST_F(Exif, AVideosImagesCarryTheirFixes) {
               HasSubstr("0.jpg,0,0.000000,,-34.5079220,-58.5017450,-12.250\n"
                         "1.jpg,1,0.033333,,45.5071810,13.5038600,\n2.jpg,2,0.066667,,,,\n"));
   EXPECT_EQ(sink->frames_without_position(), 1);
-  EXPECT_THAT(logged, HasSubstr("1 of 3 images have no position"));
+  EXPECT_THAT(log.text, HasSubstr("1 of 3 images have no position"));
 }
 
 TEST_F(Exif, APhotoKeepsItsOwnButForOrientationSizeAndThumbnail) {

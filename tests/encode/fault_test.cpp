@@ -5,7 +5,7 @@
 #include <fstream>
 #include <future>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "tests/encode/sink_fixture.h"
 
 namespace framepipe::test {

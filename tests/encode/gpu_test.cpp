@@ -1,9 +1,9 @@
 #include "tests/support/gpu.h"
 
-#include "core/error.h"
 #include "core/gpu_device.h"
 #include "encode/codec/device_feed.h"
 #include "encode/codec/gpu_encoders.h"
+#include "framepipe/error.h"
 #include "media/pixel_format.h"
 #include "tests/encode/sink_fixture.h"
 
@@ -42,7 +42,7 @@ TEST_F(Nvjpeg, EncodesVideoFromDeviceMemory) {
       recording.format = picture_format(name, width, height);
       recording.format.color = {.matrix = ColorTags::kBt601, .full_range = true};
       const auto sink = make("a.mov", {.codec = "mjpeg"});
-      ASSERT_EQ(sink->encoder_name(), "nvjpeg") << logged;
+      ASSERT_EQ(sink->encoder_name(), "nvjpeg") << log.text;
       EXPECT_EQ(sink->space(), MemorySpace::kDevice);
       sink->open();
       feed(*sink, 11);
@@ -56,7 +56,7 @@ TEST_F(Nvjpeg, EncodesVideoFromDeviceMemory) {
 
 TEST_F(Nvjpeg, AgreesWithFfmpegOnColourAndQuality) {
   recording.format = picture_format("yuv420p", 640, 360);
-  ASSERT_EQ(make("{}.jpg")->encoder_name(), "nvjpeg") << logged;
+  ASSERT_EQ(make("{}.jpg")->encoder_name(), "nvjpeg") << log.text;
   write("{}.jpg", {.quality = 75}, 1);
   const auto software = write("photo.jpg", {.quality = 75}, 1);
   EXPECT_LT(mean_error(decode_raw(folder / "0.jpg", "rgb24"), decode_raw(software, "rgb24")), 1.5);
@@ -100,7 +100,7 @@ TEST_F(Nvenc, RunsOrGivesWayToSoftware) {
   EXPECT_LT(mean_error(decode_raw(folder / "a.mp4", "yuv420p"), raw_pattern(recording.format, 13)),
             2.5);
   if (is_nvenc) return;
-  EXPECT_THAT(logged, HasSubstr("encoding in software: could not open h264_nvenc"));
+  EXPECT_THAT(log.text, HasSubstr("encoding in software: could not open h264_nvenc"));
   EXPECT_THROW(make("b.mp4", {.codec = "h264_nvenc"}), Error);
 }
 

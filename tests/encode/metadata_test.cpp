@@ -78,7 +78,7 @@ TEST_F(Tagging, HdrMetadataLastsAsLongAsThePictureIsHdr) {
   const fs::path graded = write("graded.mp4");
   EXPECT_THAT(report(graded) + first_frame(graded),
               Not(AnyOf(HasSubstr("red_x"), HasSubstr("DOVI"))));
-  EXPECT_THAT(logged, AllOf(HasSubstr("the output is not HDR"), HasSubstr("Dolby Vision")));
+  EXPECT_THAT(log.text, AllOf(HasSubstr("the output is not HDR"), HasSubstr("Dolby Vision")));
 }
 
 constexpr std::string_view kSidecar =

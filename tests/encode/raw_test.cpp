@@ -36,7 +36,7 @@ TEST_F(Y4m, SaysWhatItCannotHold) {
   recording.format = picture_format("rgb24");
   times = {0, 100, 900, 1000};
   EXPECT_EQ(probe(write("a.y4m", {}, 3), "stream=pix_fmt"), "yuv444p");
-  EXPECT_THAT(logged, AllOf(HasSubstr("converted to 4:4:4"), HasSubstr("uneven timing")));
+  EXPECT_THAT(log.text, AllOf(HasSubstr("converted to 4:4:4"), HasSubstr("uneven timing")));
 }
 
 TEST_F(Npy, HoldsLumaOrInterleavedRgb) {

@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "core/cpu_device.h"
-#include "core/log.h"
 #include "kernels/convert/convert.h"
 
 namespace framepipe::test {
@@ -93,11 +92,7 @@ double mean_error(const std::string& left, const std::string& right) {
 SinkTest::SinkTest()
     : device(open_cpu_device(1)),
       recording{
-          .format = picture_format("yuv420p"), .time_base = {1, 3000}, .frame_rate = {30, 1}} {
-  log::set_writer([this](log::Level /*level*/, std::string_view line) { logged += line; });
-}
-
-SinkTest::~SinkTest() { log::set_writer({}); }
+          .format = picture_format("yuv420p"), .time_base = {1, 3000}, .frame_rate = {30, 1}} {}
 
 std::unique_ptr<Sink> SinkTest::make(const std::string& name, const EncodeSettings& settings) {
   SinkSetup setup{.path = folder / name,

@@ -9,6 +9,7 @@
 
 #include "encode/sink.h"
 #include "tests/support/files.h"
+#include "tests/support/log_capture.h"
 #include "tests/support/process.h"
 
 namespace framepipe::test {
@@ -35,7 +36,6 @@ double mean_error(const std::string& left, const std::string& right);
 class SinkTest : public ::testing::Test {
  protected:
   SinkTest();
-  ~SinkTest() override;
 
   /// A `{}` in `name` makes it a set of images, with `frames.csv`.
   std::unique_ptr<Sink> make(const std::string& name, const EncodeSettings& settings = {});
@@ -57,7 +57,7 @@ class SinkTest : public ::testing::Test {
   Recording recording;
   std::vector<std::int64_t> times;  ///< each frame's pts, then the last one's end
   int threads = 2;
-  std::string logged;
+  LogCapture log;
 };
 
 }  // namespace framepipe::test

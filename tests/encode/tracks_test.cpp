@@ -76,7 +76,7 @@ TEST_F(Tracks, PcmIsKeptSampleForSample) {
   }
   EXPECT_THAT(probe(transcode(inputs / "in.mov", "a.ts"), "stream=codec_name", "a"),
               HasSubstr("aac"));
-  EXPECT_THAT(logged, HasSubstr("with some loss"));
+  EXPECT_THAT(log.text, HasSubstr("with some loss"));
 }
 
 TEST_F(Tracks, SoundThatMovCannotHoldIsConverted) {

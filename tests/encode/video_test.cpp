@@ -2,7 +2,7 @@ extern "C" {
 #include <libavutil/intreadwrite.h>
 }
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "media/output_tag.h"
 #include "tests/encode/sink_fixture.h"
 
@@ -118,8 +118,8 @@ TEST_F(Video, PadsAndReducesWithWarnings) {
   recording.format = picture_format("yuv420p12", 33, 7);
   EXPECT_EQ(probe(write("a.mp4", {.codec = "h264"}), "stream=width,height,pix_fmt"),
             "34,8,yuv420p10le");
-  EXPECT_THAT(logged, HasSubstr("padded to 34x8"));
-  EXPECT_THAT(logged, HasSubstr("reduced to 10"));
+  EXPECT_THAT(log.text, HasSubstr("padded to 34x8"));
+  EXPECT_THAT(log.text, HasSubstr("reduced to 10"));
   recording.format = picture_format("yuv420p", 1, 1);
   for (const char* codec : {"h264", "hevc", "mjpeg", "prores", "ffv1"}) {
     EXPECT_EQ(probe(write("b.mkv", {.codec = codec}, 1), "packet=pts"), "0") << codec;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "core/error.h"
+#include "framepipe/error.h"
 #include "pipeline/config/path_template.h"
 #include "pipeline/config/quantities.h"
 

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "core/cpu_device.h"
-#include "core/error.h"
+#include "framepipe/error.h"
 
 namespace framepipe::test {
 namespace {

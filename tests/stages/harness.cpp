@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/cpu_device.h"
-#include "core/error.h"
 #include "core/gpu_device.h"
+#include "framepipe/error.h"
 #include "tests/reference/compare.h"
 #include "tests/support/gpu.h"
 

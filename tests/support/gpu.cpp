@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "core/error.h"
 #include "core/gpu_device.h"
+#include "framepipe/error.h"
 
 namespace framepipe::test {
 

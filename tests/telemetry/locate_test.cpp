@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/log.h"
 #include "decode/input.h"
 #include "decode/telemetry/telemetry.h"
 #include "tests/support/files.h"
+#include "tests/support/log_capture.h"
 #include "tests/support/process.h"
 #include "tests/telemetry/fixtures.h"
 
@@ -20,11 +20,6 @@ constexpr const char* kTwoCues =
 
 class Locate : public testing::Test {
  protected:
-  Locate() {
-    log::set_writer([this](log::Level, std::string_view line) { warnings_ += line; });
-  }
-  ~Locate() override { log::set_writer({}); }
-
   std::string make_video(const std::string& name, const Command& options = {}) {
     Command command{"-f", "lavfi", "-i", "testsrc2=size=32x32:rate=5:duration=2"};
     command.insert(command.end(), options.begin(), options.end());
@@ -39,7 +34,7 @@ class Locate : public testing::Test {
   }
 
   TempFolder folder_;
-  std::string warnings_;
+  LogCapture log_;
 };
 
 TEST_F(Locate, IsNullWithNothingToGoBy) { EXPECT_FALSE(locator(make_video("a.mp4"))); }
@@ -52,8 +47,8 @@ TEST_F(Locate, ReadsTheSidecarOnceAndOnlyWhenAsked) {
   EXPECT_TRUE(is_at(locate(0.5), 10.5, 21));
   EXPECT_EQ(locate(0.5).unix_seconds, kTakeOff + 0.5);
   EXPECT_TRUE(locate(0.5).clock_is_utc);
-  EXPECT_THAT(warnings_, testing::HasSubstr("a.SRT: line 12: could not read 'GPS (oops)'"));
-  EXPECT_EQ(std::count(warnings_.begin(), warnings_.end(), '\n'), 1);
+  EXPECT_THAT(log_.text, testing::HasSubstr("a.SRT: line 12: could not read 'GPS (oops)'"));
+  EXPECT_EQ(std::count(log_.text.begin(), log_.text.end(), '\n'), 1);
 }
 
 TEST_F(Locate, ReadsASubtitleTrackFromTheFirstShownFrame) {
@@ -65,7 +60,7 @@ TEST_F(Locate, ReadsASubtitleTrackFromTheFirstShownFrame) {
       make_video("b.mkv", {"-i", cues, "-c:s", "copy", "-output_ts_offset", "7"});
   EXPECT_TRUE(is_at(locator(mp4)(0.5), 10.5, 21));
   EXPECT_TRUE(is_at(locator(late, 7)(0.5), 10.5, 21));
-  EXPECT_EQ(warnings_, "");
+  EXPECT_EQ(log_.text, "");
 }
 
 TEST_F(Locate, WarnsOfTelemetryThatHasGone) {
@@ -73,7 +68,7 @@ TEST_F(Locate, WarnsOfTelemetryThatHasGone) {
   const auto locate = locator(make_video("a.mp4"));
   std::filesystem::remove(folder_ / "a.SRT");
   EXPECT_FALSE(locate(0).position);
-  EXPECT_THAT(warnings_, testing::HasSubstr("No such file"));
+  EXPECT_THAT(log_.text, testing::HasSubstr("No such file"));
 }
 
 TEST_F(Locate, ReadsARealGoProTrackAsExifToolDoes) {
@@ -83,7 +78,7 @@ TEST_F(Locate, ReadsARealGoProTrackAsExifToolDoes) {
   EXPECT_TRUE(is_at(locate(0), 33.1253688, -117.3310668, 15.711));
   EXPECT_NEAR(locate(0).unix_seconds.value(), 1492457277.526, 0.1);
   EXPECT_TRUE(locate(12).position);
-  EXPECT_EQ(warnings_, "");
+  EXPECT_EQ(log_.text, "");
 }
 
 }  // namespace

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace framepipe {
+
+/// A config: `{.name = "enhance"}`, `{.name = "flight.yaml"}` or `{.text = "chain: [equalize]"}`.
+struct ConfigSource {
+  /// A YAML file or a preset. With `text`, only what messages and `{config}` call it.
+  std::string name = "config";
+  /// YAML, and so JSON. Its relative paths start from the current folder.
+  std::optional<std::string> text;
+  /// As `--set` takes them: `clahe.clip=3`, `backend=cpu`.
+  std::vector<std::string> set;
+};
+
+/// The part of an input to read, counted from its first shown frame.
+struct Trim {
+  double start_seconds = 0;
+  std::optional<double> duration_seconds;
+  std::optional<std::int64_t> frames;
+
+  bool is_whole() const { return start_seconds == 0 && !duration_seconds && !frames; }
+};
+
+/// What to do about an output that exists.
+enum class ExistingOutputs { kRefuse, kOverwrite, kSkip };
+
+/// Times frames that have no times of their own: image sequences and arrays.
+inline constexpr double kDefaultFps = 30;
+
+}  // namespace framepipe

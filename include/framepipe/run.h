@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framepipe/export.h"
+#include "framepipe/options.h"
+#include "framepipe/status.h"
+
+namespace framepipe {
+
+/// What `framepipe run` takes.
+struct RunRequest {
+  ConfigSource config;
+  std::vector<std::string> inputs;    ///< files, folders or sequence patterns
+  std::optional<std::string> output;  ///< the path of the only output
+  std::filesystem::path output_dir;
+  bool no_output = false;
+  ExistingOutputs existing = ExistingOutputs::kRefuse;
+  Trim trim;
+  double fps = kDefaultFps;
+
+  /// Stopping it ends the run as an interrupt does.
+  std::stop_token stop;
+  /// Gets each line that `--stats` would, from any thread, but one at a time. It must not throw.
+  std::function<void(std::string_view json)> on_record;
+};
+
+/// What became of one input.
+struct RunResult {
+  std::string input;
+  RunStatus status = RunStatus::kOk;
+  std::optional<std::string> error;  ///< why it failed, or how it is damaged
+  bool is_usage_error = false;       ///< it failed because the config does not suit it
+  std::int64_t frames = 0;
+  double seconds = 0;
+  std::vector<std::filesystem::path> outputs;
+  std::string json;  ///< the whole summary, as `--stats` writes it
+};
+
+/// Processes every input, and returns their results in order. One's failure is in its result, and
+/// does not stop the rest. Throws, before any work, if the request itself is wrong.
+FRAMEPIPE_API std::vector<RunResult> run(const RunRequest& request);
+
+/// One input of a request. Run with just this input and folder, it gets the same outputs.
+struct RunPart {
+  std::string input;
+  std::filesystem::path output_dir;
+  bool is_done = false;  ///< all its outputs exist, and are to be skipped
+};
+
+/// Checks a request as `run` does, and lists its inputs, to share out among processes. Writes
+/// nothing.
+FRAMEPIPE_API std::vector<RunPart> split_run(const RunRequest& request);
+
+}  // namespace framepipe
