@@ -53,4 +53,10 @@ inline Plane stack_at(std::byte* data, PlaneShape shape, int frames) {
   return {data, pitch, pitch * shape.height, shape.width, shape.height, frames, shape.type};
 }
 
+/// As `stack_at`, with no gaps between rows. Kernels cannot take such a plane, but copies can.
+inline Plane packed_at(std::byte* data, PlaneShape shape, int frames) {
+  const std::int64_t pitch = std::int64_t{shape.width} * size_of(shape.type);
+  return {data, pitch, pitch * shape.height, shape.width, shape.height, frames, shape.type};
+}
+
 }  // namespace framepipe

@@ -3,71 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <deque>
+#include <future>
 #include <iterator>
 #include <sstream>
 
 #include "core/cpu_device.h"
-#include "core/error.h"
-#include "core/log.h"
+#include "framepipe/error.h"
 #include "media/ffmpeg.h"
 #include "media/pixel_format.h"
+#include "tests/support/frame_hash.h"
+#include "tests/support/log_capture.h"
 
 namespace framepipe::test {
-namespace {
-
-std::string download(const Plane& plane, Stream& stream) {
-  std::string samples(static_cast<std::size_t>(plane.row_bytes()) * plane.height, '\0');
-  Plane tight = plane;
-  tight.data = reinterpret_cast<std::byte*>(samples.data());
-  tight.pitch = plane.row_bytes();
-  tight.frame_stride = std::ssize(samples);
-  stream.copy(plane, tight);
-  stream.synchronize();
-  return samples;
-}
-
-/// Semi-planar samples as planes of Y, U and V.
-template <typename T>
-std::string separate(const std::string& luma, const std::string& chroma, int shift) {
-  std::string planar(luma.size() + chroma.size(), '\0');
-  T* out = reinterpret_cast<T*>(planar.data());
-  const auto append = [&](const std::string& plane, std::size_t first, std::size_t step) {
-    const T* samples = reinterpret_cast<const T*>(plane.data());
-    for (std::size_t at = first; at < plane.size() / sizeof(T); at += step)
-      *out++ = samples[at] >> shift;
-  };
-  append(luma, 0, 1);
-  append(chroma, 0, 2);
-  append(chroma, 1, 2);
-  return planar;
-}
-
-/// In the order of FFmpeg's raw video.
-std::string samples_of(const Batch& frame, Stream& stream) {
-  const FrameFormat& format = frame.format;
-  std::array<std::string, kMaxPlanes> planes;
-  for (int plane = 0; plane < format.plane_count(); ++plane)
-    planes[av::data_index(format, plane)] = download(frame.planes[plane], stream);
-  if (format.layout == Layout::kPlanar) return planes[0] + planes[1] + planes[2] + planes[3];
-  return format.depth == 8 ? separate<std::uint8_t>(planes[0], planes[1], 0)
-                           : separate<std::uint16_t>(planes[0], planes[1], 16 - format.depth);
-}
-
-class LogCapture {
- public:
-  LogCapture() {
-    log::set_writer([this](log::Level, std::string_view line) { text_ += line; });
-  }
-  ~LogCapture() { log::set_writer({}); }
-
-  const std::string& text() const { return text_; }
-
- private:
-  std::string text_;
-};
-
-}  // namespace
 
 std::ostream& operator<<(std::ostream& out, const SeenFrame& frame) {
   return out << fmt::format("#{} at {}+{} ({} s) {:x}", frame.index, frame.pts, frame.duration,
@@ -84,11 +32,26 @@ std::vector<std::size_t> Reading::hashes() const {
 Reading read_source(FrameSource& source, Device& device) {
   Reading reading{.plan = source.plan()};
   const auto stream = device.make_stream();
+  const auto host = open_cpu_device(1);  // so that the copies are not in the device's budget
+  BufferPool copies = host->make_pool(MemorySpace::kHost);
+  std::deque<std::future<SeenFrame>> hashing;
+  const auto collect = [&](std::size_t keep) {
+    for (; hashing.size() > keep; hashing.pop_front())
+      reading.frames.push_back(hashing.front().get());
+  };
   while (const std::optional<Batch> frame = source.next()) {
-    const FrameInfo& info = frame->frames.front();
-    reading.frames.push_back({info.index, info.pts, info.duration, info.seconds,
-                              std::hash<std::string>()(samples_of(*frame, *stream))});
+    const Batch copy = allocate_batch(frame->format, frame->frames, MemorySpace::kHost, copies, 1);
+    stream->copy_batch(*frame, copy);
+    stream->synchronize();
+    // One thread hashes 4K frames far slower than a GPU decodes them.
+    const bool is_large = frame_bytes(copy.format) > std::size_t{1} << 20;
+    hashing.push_back(std::async(is_large ? std::launch::async : std::launch::deferred, [copy] {
+      const FrameInfo& info = copy.frames.front();
+      return SeenFrame{info.index, info.pts, info.duration, info.seconds, hash_frame(copy)};
+    }));
+    collect(available_cores());
   }
+  collect(0);
   reading.damage = source.damage();
   return reading;
 }
@@ -107,7 +70,7 @@ Reading read_input(const InputOptions& input, Device& device, const DecodeOption
   Reading reading = read_source(*opened->decode(device, options, note_packet), device);
   reading.recording = opened->recording();
   reading.packets = std::move(packets);
-  reading.log = log.text();
+  reading.log = log.text;
   return reading;
 }
 
@@ -135,15 +98,20 @@ std::vector<std::size_t> hashes_by_ffmpeg(const std::filesystem::path& path,
                          range, format.pixel_format_name()))) {
     command.push_back(word);
   }
-  const std::string raw = ffmpeg(command);
-  std::size_t frame_size = 0;
-  for (int plane = 0; plane < format.plane_count(); ++plane) {
-    const PlaneShape shape = format.plane_shape(plane);
-    frame_size += static_cast<std::size_t>(shape.width) * shape.height * size_of(shape.type);
-  }
+  std::string raw = ffmpeg(command);
   std::vector<std::size_t> hashes;
-  for (std::size_t at = 0; at < raw.size(); at += frame_size)
-    hashes.push_back(std::hash<std::string>()(raw.substr(at, frame_size)));
+  for (std::size_t at = 0; at < raw.size();) {
+    Batch frame{.format = format};
+    for (int stored = 0; stored < format.plane_count(); ++stored) {
+      int plane = 0;
+      while (av::data_index(format, plane) != stored) ++plane;
+      const PlaneShape shape = format.plane_shape(plane);
+      frame.planes[plane] = packed_at(reinterpret_cast<std::byte*>(&raw.at(at)), shape, 1);
+      at += frame.planes[plane].frame_stride;
+    }
+    if (at > raw.size()) throw Error("ffmpeg's frames are of another size");
+    hashes.push_back(hash_frame(frame));
+  }
   return hashes;
 }
 

@@ -20,7 +20,7 @@ struct SeenFrame {
   std::int64_t pts = 0;
   std::int64_t duration = 0;
   double seconds = 0;
-  std::size_t hash = 0;  ///< of its planes' samples, in the low bits and without padding
+  std::size_t hash = 0;
 
   bool operator==(const SeenFrame&) const = default;
 };
