@@ -21,10 +21,7 @@ extern "C" {
 namespace framepipe {
 namespace {
 
-constexpr std::array<const char*, 10> kPresets{"ultrafast", "superfast", "veryfast", "faster",
-                                               "fast",      "medium",    "slow",     "slower",
-                                               "veryslow",  "placebo"};
-using ByEffort = std::array<int, kPresets.size()>;
+using ByEffort = std::array<int, kSpeedPresets.size()>;
 constexpr ByEffort kSvtPresets{12, 11, 10, 9, 8, 7, 5, 4, 2, 0};
 constexpr ByEffort kAomSpeeds{8, 7, 6, 6, 5, 4, 3, 2, 1, 0};
 constexpr ByEffort kVp9Speeds{5, 5, 4, 3, 2, 2, 1, 1, 0, 0};
@@ -61,7 +58,7 @@ class Tuner {
   }
 
   void x264() {
-    set("preset", kPresets[effort_]);
+    set("preset", kSpeedPresets[effort_]);
     if (crf_) set("crf", *crf_);
     // Frame threads wait on each other, so x264 itself runs three for every two cores.
     context_.thread_count = has_whole_machine() ? 0 : request_.threads * 3 / 2;
@@ -73,7 +70,7 @@ class Tuner {
   }
 
   void x265() {
-    set("preset", kPresets[effort_]);
+    set("preset", kSpeedPresets[effort_]);
     if (crf_) set("crf", std::min(*crf_ * kX265CrfScale, kWorstCrf));
     context_.thread_count = 0;  // frames in flight, which x265 derives from its pool
     std::string parameters = "log-level=none";
@@ -215,9 +212,10 @@ std::string after_own_parameters(AVCodecContext& context, const std::string& nam
 
 int preset_effort(const EncodeSettings& settings) {
   const std::string name = text::lower_case(settings.preset.value_or("veryfast"));
-  const auto* preset = std::find(kPresets.begin(), kPresets.end(), name);
-  if (preset != kPresets.end()) return static_cast<int>(preset - kPresets.begin());
-  throw UsageError(fmt::format("unknown preset '{}'; use one of {}", name, text::join(kPresets)));
+  const auto* preset = std::find(kSpeedPresets.begin(), kSpeedPresets.end(), name);
+  if (preset != kSpeedPresets.end()) return static_cast<int>(preset - kSpeedPresets.begin());
+  throw UsageError(
+      fmt::format("unknown preset '{}'; use one of {}", name, text::join(kSpeedPresets)));
 }
 
 bool has_rate_control(const AVCodec& codec) {

@@ -2,12 +2,18 @@
 
 // What `crf`, `preset`, `bitrate`, `quality` and a thread count mean to each encoder.
 
+#include <array>
 #include <map>
 #include <string>
 
 #include "encode/codec/encoder.h"
 
 namespace framepipe {
+
+/// The values of `preset`, fastest first.
+inline constexpr std::array<const char*, 10> kSpeedPresets{
+    "ultrafast", "superfast", "veryfast", "faster",   "fast",
+    "medium",    "slow",      "slower",   "veryslow", "placebo"};
 
 inline constexpr double kDefaultCrf = 18;
 inline constexpr double kWorstCrf = 51;
