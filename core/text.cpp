@@ -3,15 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 #include <system_error>
 #include <utility>
-
-#include "core/memory.h"
-#include "framepipe/error.h"
 
 namespace framepipe::text {
 namespace {
@@ -46,21 +41,6 @@ std::string replaced_all(std::string_view text, std::string_view from, std::stri
 }
 
 }  // namespace
-
-std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) {
-  const auto failure = [&](const std::string& reason) {
-    return Error(fmt::format("could not read {}: {}", path.string(), reason));
-  };
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (error) throw failure(error.message());
-  if (size > max_bytes) throw failure("it is larger than " + describe_bytes(max_bytes));
-  std::string bytes(size, '\0');
-  std::ifstream file(path, std::ios::binary);
-  if (!file.read(bytes.data(), static_cast<std::streamsize>(size)))
-    throw failure(std::generic_category().message(errno));
-  return bytes;
-}
 
 std::string normalized(std::string_view bytes) {
   std::string converted;

@@ -1,18 +1,13 @@
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-/// Reading text as cameras and editors save it, and wording messages.
+/// Taking strings apart and putting them together, the same in any locale.
 namespace framepipe::text {
-
-/// The bytes of a regular file. Throws an Error that says why if it cannot be read or is larger
-/// than `max_bytes`.
-std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
 /// `bytes` as UTF-8 with no byte-order mark, and with line ends, no-break spaces and minus signs in
 /// their plain forms. UTF-16 of either byte order is converted, with or without a mark.

@@ -5,8 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "core/file.h"
 #include "core/log.h"
-#include "core/text.h"
 #include "decode/demux/container.h"
 #include "decode/telemetry/calendar.h"
 #include "decode/telemetry/gpmd.h"
@@ -74,7 +74,7 @@ std::vector<LogSource> log_sources(const Recording& recording, double origin,
   std::vector<LogSource> sources;
   if (recording.sidecar) {
     sources.push_back({recording.sidecar->string(), [path = *recording.sidecar] {
-                         return parse_srt(text::read_file(path, kMaxTelemetryBytes));
+                         return parse_srt(read_file(path, kMaxTelemetryBytes));
                        }});
   }
   const auto add_tracks = [&](bool (*suits)(const Track&),

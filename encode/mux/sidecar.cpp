@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "core/file.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "encode/output_file.h"
@@ -91,7 +92,7 @@ SidecarCopy::SidecarCopy(const fs::path& output, const Recording& recording, Los
   } else {
     try {
       constexpr std::size_t kLargestSidecar = std::size_t{1} << 30;
-      text_ = text::read_file(*recording.sidecar, kLargestSidecar);
+      text_ = read_file(*recording.sidecar, kLargestSidecar);
     } catch (const Error& error) {
       losses.add_metadata(what, error.what());
       path_.reset();

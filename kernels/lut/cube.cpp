@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "core/file.h"
 #include "core/text.h"
 #include "framepipe/error.h"
 
@@ -164,7 +165,7 @@ Cube parse_cube(std::string_view bytes, std::string_view name) {
 Cube read_cube(const std::filesystem::path& path) {
   std::string bytes;
   try {
-    bytes = text::read_file(path, kMaxCubeBytes);
+    bytes = read_file(path, kMaxCubeBytes);
   } catch (const Error& error) {
     throw UsageError(error.what());
   }

@@ -1,0 +1,49 @@
+#include "core/file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "core/memory.h"
+#include "framepipe/error.h"
+
+namespace framepipe {
+namespace {
+
+[[noreturn]] void fail_to_read(const std::filesystem::path& path, const std::string& reason) {
+  throw Error(fmt::format("could not read {}: {}", path.string(), reason));
+}
+
+}  // namespace
+
+bool Descriptor::close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
+
+std::size_t checked_file_size(const std::filesystem::path& path, std::size_t max_bytes) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) fail_to_read(path, error.message());
+  if (size > max_bytes) fail_to_read(path, "it is larger than " + describe_bytes(max_bytes));
+  return size;
+}
+
+void read_start(const std::filesystem::path& path, std::span<std::byte> bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open()) fail_to_read(path, std::generic_category().message(errno));
+  while (!bytes.empty()) {
+    const ssize_t count = ::read(file.get(), bytes.data(), bytes.size());
+    if (count == 0) fail_to_read(path, "it ends early");
+    if (count < 0 && errno != EINTR) fail_to_read(path, std::generic_category().message(errno));
+    if (count > 0) bytes = bytes.subspan(count);
+  }
+}
+
+std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) {
+  std::string bytes(checked_file_size(path, max_bytes), '\0');
+  read_start(path, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
+}  // namespace framepipe
