@@ -23,28 +23,26 @@ CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string&
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
-/// A flag that takes a number, read and checked as a config's would be.
-void add_number(CLI::App& app, const std::string& value_name, const Parameter& parameter,
-                const std::function<void(double)>& take) {
-  const std::string flag = fmt::format("--{}", parameter.name);
-  add_text(app, flag, value_name, std::string(parameter.help), [=](const std::string& text) {
-    const ConfigNode node{.kind = ConfigNode::Kind::kScalar,
-                          .text = text,
-                          .origin = std::make_shared<const Origin>(Origin{flag, {}, false})};
-    take(std::get<double>(read_value(node, parameter)));
-  });
-}
-
 std::string value_name_of(const Parameter& key) {
-  if (key.type == ValueType::kChoice) return text::join(key.choices, "|");
-  if (key.type == ValueType::kIntegerList) return "N[,N...]";
-  return key.type == ValueType::kBytes ? "SIZE" : "N";
+  switch (key.type) {
+    case ValueType::kChoice:
+      return text::join(key.choices, "|");
+    case ValueType::kIntegerList:
+      return "N[,N...]";
+    case ValueType::kBytes:
+      return "SIZE";
+    case ValueType::kTime:
+      return "TIME";
+    default:
+      return "N";
+  }
 }
 
-Parameter time_flag(std::string_view name, double least, std::string_view help) {
-  constexpr double kLongestSeconds = 1e8;
-  return {
-      .name = name, .type = ValueType::kTime, .min = least, .max = kLongestSeconds, .help = help};
+/// A flag that takes a number, read and checked as a config's would be.
+void add_number(CLI::App& app, const Parameter& key, const std::function<void(double)>& take) {
+  const std::string flag = fmt::format("--{}", key.name);
+  add_text(app, flag, value_name_of(key), std::string(key.help),
+           [=](const std::string& text) { take(std::get<double>(read_value(text, flag, key))); });
 }
 
 void add_config_options(CLI::App& app, CommandLine& line) {
@@ -67,8 +65,7 @@ void add_config_options(CLI::App& app, CommandLine& line) {
                line.changes.overrides.push_back({std::string(key.name), value, flag});
              });
   }
-  add_number(app, "RATE",
-             {.name = "fps", .min = 0.001, .max = 100'000, .help = "of an image sequence (30)"},
+  add_number(app, key_named(input_keys(), "fps"),
              [&line](double rate) { line.run.sequence_fps = rate; });
   add_text(app, "--output-dir", "DIR", "where relative output paths go",
            [&line](const std::string& folder) { line.run.output_folder = folder; });
@@ -88,16 +85,11 @@ void add_config_options(CLI::App& app, CommandLine& line) {
 }
 
 void add_trim_options(CLI::App& app, Trim& trim) {
-  add_number(app, "TIME", time_flag("start", 0, "start this far into the input: 12.5 or 1:02:03.5"),
+  add_number(app, key_named(input_keys(), "start"),
              [&trim](double seconds) { trim.start_seconds = seconds; });
-  add_number(app, "TIME", time_flag("duration", 0.000001, "stop after this long"),
+  add_number(app, key_named(input_keys(), "duration"),
              [&trim](double seconds) { trim.duration_seconds = seconds; });
-  add_number(app, "N",
-             {.name = "frames",
-              .type = ValueType::kInteger,
-              .min = 1,
-              .max = 1e12,
-              .help = "stop after this many frames"},
+  add_number(app, key_named(input_keys(), "frames"),
              [&trim](double frames) { trim.frames = static_cast<std::int64_t>(frames); });
 }
 
@@ -155,8 +147,10 @@ void add_commands(CLI::App& app, CommandLine& line) {
   CLI::App& preview = add_command(Command::kPreview, "preview",
                                   "preview CONFIG INPUT: one frame before and after each stage");
   add_config_options(preview, line);
-  add_number(preview, "TIME", time_flag("at", 0, "the frame to show (the first)"),
-             [&line](double seconds) { line.run.trim.start_seconds = seconds; });
+  Parameter at = key_named(input_keys(), "start");
+  at.name = "at";
+  at.help = "the frame to show (the first)";
+  add_number(preview, at, [&line](double seconds) { line.run.trim.start_seconds = seconds; });
   add_text(preview, "-o,--output", "PATH", "the picture to write ({stem}_{config}_preview.png)",
            [&line](const std::string& path) { line.preview_path = path; });
   take_inputs(preview, line, 1, 1);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/text.h"
 #include "pipeline/config/describe.h"
@@ -171,6 +172,14 @@ bool leaves_unset(const ConfigNode& node, const Parameter& parameter) {
 
 Value read_value(const ConfigNode& node, const Parameter& parameter) {
   return ValueReader(parameter).read(node);
+}
+
+Value read_value(std::string text, std::string source, const Parameter& parameter) {
+  const Origin origin{.name = std::move(source), .has_lines = false};
+  return read_value({.kind = ConfigNode::Kind::kScalar,
+                     .text = std::move(text),
+                     .origin = std::make_shared<const Origin>(origin)},
+                    parameter);
 }
 
 Arguments read_arguments(const ConfigNode& map, std::string_view owner, const ParameterTable& table,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
 #include "core/parameters.h"
@@ -10,6 +11,9 @@ namespace framepipe {
 
 /// Throws a UsageError that gives the place and the allowed values.
 Value read_value(const ConfigNode& node, const Parameter& parameter);
+
+/// The same for a value that no file holds. `source`, such as a flag, is its place in messages.
+Value read_value(std::string text, std::string source, const Parameter& parameter);
 
 /// Checks the members of `map`, which may be null, against `table`. `owner` names the map in
 /// messages. The caller reads `other_keys` itself.

@@ -1,5 +1,9 @@
 #include "pipeline/config/keys.h"
 
+#include <stdexcept>
+
+#include "framepipe/options.h"
+
 namespace framepipe {
 
 const ParameterTable& setting_keys() {
@@ -74,6 +78,41 @@ const ParameterTable& output_keys() {
        .help = "what the encoder is given, such as yuv422p10"},
   };
   return table;
+}
+
+const ParameterTable& input_keys() {
+  constexpr double kLongestSeconds = 1e8;
+  static const ParameterTable table{
+      {.name = "fps",
+       .default_value = kDefaultFps,
+       .min = 0.001,
+       .max = 100'000,
+       .help = "of an image sequence (30)"},
+      {.name = "start",
+       .type = ValueType::kTime,
+       .default_value = 0.0,
+       .min = 0,
+       .max = kLongestSeconds,
+       .help = "start this far into the input: 12.5 or 1:02:03.5"},
+      {.name = "duration",
+       .type = ValueType::kTime,
+       .min = 0.000001,
+       .max = kLongestSeconds,
+       .help = "stop after this long"},
+      {.name = "frames",
+       .type = ValueType::kInteger,
+       .min = 1,
+       .max = 1e12,
+       .help = "stop after this many frames"},
+  };
+  return table;
+}
+
+const Parameter& key_named(const ParameterTable& table, std::string_view name) {
+  for (const Parameter& key : table) {
+    if (key.name == name) return key;
+  }
+  throw std::out_of_range("no key is named " + std::string(name));
 }
 
 }  // namespace framepipe
