@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "cli/completion/scripts.h"
 #include "core/text.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
@@ -16,10 +17,10 @@ namespace {
 
 using TextHandler = std::function<void(const std::string&)>;
 
-CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& value_name,
+CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& type_name,
                       const std::string& help, const TextHandler& take) {
   return app.add_option_function<std::string>(flag, take, help)
-      ->type_name(value_name)
+      ->type_name(type_name)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
@@ -46,7 +47,9 @@ void add_number(CLI::App& app, const Parameter& key, const std::function<void(do
 }
 
 void add_config_options(CLI::App& app, CommandLine& line) {
-  app.add_option("CONFIG", line.config, "a YAML file, or a preset's name")->required();
+  app.add_option("CONFIG", line.config, "a YAML file, or a preset's name")
+      ->type_name(value_name::kConfig)
+      ->required();
   app.add_option_function<std::vector<std::string>>(
          "--set",
          [&line](const std::vector<std::string>& assignments) {
@@ -55,7 +58,7 @@ void add_config_options(CLI::App& app, CommandLine& line) {
            }
          },
          "override the config: clahe.clip=3, chain.0.sigma=3, outputs.0.crf=23")
-      ->type_name("KEY=VALUE")
+      ->type_name(value_name::kOverride)
       ->allow_extra_args(false);
   for (const Parameter& key : setting_keys()) {
     std::string flag = fmt::format("--{}", key.name);
@@ -67,7 +70,7 @@ void add_config_options(CLI::App& app, CommandLine& line) {
   }
   add_number(app, key_named(input_keys(), "fps"),
              [&line](double rate) { line.run.sequence_fps = rate; });
-  add_text(app, "--output-dir", "DIR", "where relative output paths go",
+  add_text(app, "--output-dir", value_name::kFolder, "where relative output paths go",
            [&line](const std::string& folder) { line.run.output_folder = folder; });
 
   CLI::Option* overwrite = app.add_flag_callback(
@@ -97,9 +100,9 @@ void add_trim_options(CLI::App& app, Trim& trim) {
 void add_job_options(CLI::App& app, CommandLine& line) {
   add_config_options(app, line);
   add_trim_options(app, line.run.trim);
-  CLI::Option* output =
-      add_text(app, "-o,--output", "PATH", "path of the only output; - is y4m on standard output",
-               [&line](const std::string& path) { line.changes.output_path = path; });
+  CLI::Option* output = add_text(
+      app, "-o,--output", value_name::kPath, "path of the only output; - is y4m on standard output",
+      [&line](const std::string& path) { line.changes.output_path = path; });
   app.add_flag("--no-output", line.run.discard_output, "discard the result, to measure the chain")
       ->excludes(output);
 }
@@ -133,9 +136,9 @@ void add_commands(CLI::App& app, CommandLine& line) {
 
   CLI::App& run = add_command(Command::kRun, "run", "run CONFIG INPUT...: process footage");
   add_job_options(run, line);
-  add_text(run, "--stats", "FILE", "write throughput as JSON Lines",
+  add_text(run, "--stats", value_name::kFile, "write throughput as JSON Lines",
            [&line](const std::string& path) { line.stats_path = path; });
-  add_text(run, "--report", "FILE", "write throughput as one HTML page",
+  add_text(run, "--report", value_name::kFile, "write throughput as one HTML page",
            [&line](const std::string& path) { line.report_path = path; });
   take_inputs(run, line, 1, SIZE_MAX);
 
@@ -151,26 +154,70 @@ void add_commands(CLI::App& app, CommandLine& line) {
   at.name = "at";
   at.help = "the frame to show (the first)";
   add_number(preview, at, [&line](double seconds) { line.run.trim.start_seconds = seconds; });
-  add_text(preview, "-o,--output", "PATH", "the picture to write ({stem}_{config}_preview.png)",
+  add_text(preview, "-o,--output", value_name::kPath,
+           "the picture to write ({stem}_{config}_preview.png)",
            [&line](const std::string& path) { line.preview_path = path; });
   take_inputs(preview, line, 1, 1);
 
   const auto take_name = [&line](const std::string& name) { line.name = name; };
   add_command(Command::kStages, "stages", "stages [NAME]: parameters, defaults and ranges")
-      .add_option_function<std::string>("NAME", take_name, "only this stage");
+      .add_option_function<std::string>("NAME", take_name, "only this stage")
+      ->type_name(value_name::kStage);
   add_command(Command::kPresets, "presets", "presets [NAME]: list them, or print one")
-      .add_option_function<std::string>("NAME", take_name, "the preset to print");
+      .add_option_function<std::string>("NAME", take_name, "the preset to print")
+      ->type_name(value_name::kPreset);
   add_command(Command::kInfo, "info", "GPUs, and the decoders and encoders that open here");
+  add_command(Command::kSchema, "schema", "the config's JSON Schema, for editors");
+  add_command(Command::kCompletion, "completion", "completion SHELL: a script for Tab completion")
+      .add_option_function<std::string>("SHELL", take_name, "the shell to complete in")
+      ->type_name(text::join(shell_names(), "|"))
+      ->required();
+  // What that script calls, with the words so far after `--`. An empty group hides it.
+  add_command(Command::kComplete, "__complete", "").group("");
+}
+
+void define_program(CLI::App& app, CommandLine& line) {
+  app.name("framepipe");
+  app.description("A GPU pipeline for drone video.");
+  app.set_version_flag("--version", "framepipe " FRAMEPIPE_VERSION);
+  app.require_subcommand(1);
+  add_commands(app, line);
+}
+
+Syntax syntax_of(const CLI::App& app) {
+  Syntax syntax{.name = app.get_name(),
+                .help = app.get_description(),
+                .takes_inputs = app.get_allow_extras()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_positional()) {
+      syntax.positionals.push_back(option->get_type_name());
+      continue;
+    }
+    OptionSyntax& added = syntax.options.emplace_back();
+    for (const std::string& name : option->get_snames()) added.flags.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) added.flags.push_back("--" + name);
+    if (option->get_items_expected_max() > 0) added.value_name = option->get_type_name();
+    added.help = option->get_description();
+  }
+  for (const CLI::App* command : app.get_subcommands({})) {
+    if (!command->get_group().empty()) syntax.commands.push_back(syntax_of(*command));
+  }
+  return syntax;
 }
 
 }  // namespace
 
+Syntax program_syntax() {
+  CommandLine unused;
+  CLI::App app;
+  define_program(app, unused);
+  return syntax_of(app);
+}
+
 std::optional<CommandLine> parse_command_line(int argc, const char* const* argv) {
   CommandLine line;
-  CLI::App app("A GPU pipeline for drone video.", "framepipe");
-  app.set_version_flag("--version", "framepipe " FRAMEPIPE_VERSION);
-  app.require_subcommand(1);
-  add_commands(app, line);
+  CLI::App app;
+  define_program(app, line);
   const char* const* end = argv + argc;
   const char* const* options_end = std::find(argv, end, std::string_view("--"));
   if (options_end != end) line.run.inputs.assign(options_end + 1, end);
@@ -185,9 +232,10 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
                                    app.get_subcommands().front()->get_name()));
     }
     if (argc < 2) throw UsageError("a command is needed\n\n" + app.help());
+    const Syntax program = syntax_of(app);
     std::vector<std::string_view> commands;
-    for (const CLI::App* command : app.get_subcommands({}))
-      commands.emplace_back(command->get_name());
+    commands.reserve(program.commands.size());
+    for (const Syntax& command : program.commands) commands.emplace_back(command.name);
     throw UsageError(unknown_name("command", argv[1], commands));
   }
   return line;

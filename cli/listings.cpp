@@ -15,10 +15,9 @@ namespace {
 std::string describe_stage(const Stage& stage) {
   TableRows rows;
   for (const Parameter& parameter : stage.parameters) {
-    const std::string unit = parameter.unit.empty() ? "" : fmt::format(" ({})", parameter.unit);
     const std::string fallback =
         parameter.required ? "required" : "default " + describe_value(parameter.default_value);
-    rows.push_back({std::string(parameter.name), std::string(parameter.help) + unit});
+    rows.push_back({std::string(parameter.name), describe_meaning(parameter)});
     rows.push_back({"", fmt::format("{}; {}", describe_allowed(parameter), fallback)});
   }
   const std::string heading = fmt::format("{}: {}", stage.name, stage.summary);

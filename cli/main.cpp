@@ -1,6 +1,12 @@
+#include <cstdlib>
 #include <exception>
 
 #include "cli/commands.h"
+#include "cli/completion/completion.h"
+#include "cli/completion/scripts.h"
+#include "cli/text_file.h"
+#include "core/text.h"
+#include "pipeline/config/schema.h"
 
 namespace framepipe::cli {
 namespace {
@@ -25,6 +31,15 @@ int dispatch(const CommandLine& line, Console& console) {
     case Command::kInfo:
       info_command();
       break;
+    case Command::kSchema:
+      print(config_schema());
+      break;
+    case Command::kCompletion:
+      print(text::trimmed(completion_script(*line.name)));
+      break;
+    case Command::kComplete:
+      print(complete(program_syntax(), line.run.inputs).lines());
+      break;
   }
   return kExitDone;
 }
@@ -34,6 +49,7 @@ int dispatch(const CommandLine& line, Console& console) {
 
 int main(int argc, char** argv) {
   using namespace framepipe;
+  setenv("SVT_LOG", "0", 0);  // or SVT-AV1 prints its settings on standard error
   cli::Console console;
   try {
     const std::optional<cli::CommandLine> line = cli::parse_command_line(argc, argv);

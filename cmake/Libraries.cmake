@@ -25,3 +25,18 @@ function(framepipe_pixel_loops target)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-O1>)
   endif()
 endfunction()
+
+# framepipe_embed(TARGET NAME PATTERN): builds the text files that match into TARGET, whose sources
+# can include "NAME.inc" for a row of `{"stem", "text"},` for each.
+function(framepipe_embed target name pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(rows "")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM stem)
+    file(READ ${file} text)
+    string(APPEND rows "{\"${stem}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "@rows@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()

@@ -161,14 +161,19 @@ class ValueReader {
 
 /// True if `node` spells out "not set" for a parameter that may be left so.
 bool leaves_unset(const ConfigNode& node, const Parameter& parameter) {
-  if (parameter.required || !std::holds_alternative<std::monostate>(parameter.default_value)) {
-    return false;
-  }
-  return node.is(ConfigNode::Kind::kNull) ||
-         (parameter.type != ValueType::kPath && canonical_name(node.text) == "auto");
+  if (node.is(ConfigNode::Kind::kNull)) return is_optional(parameter);
+  return takes_auto(parameter) && canonical_name(node.text) == "auto";
 }
 
 }  // namespace
+
+bool is_optional(const Parameter& parameter) {
+  return !parameter.required && std::holds_alternative<std::monostate>(parameter.default_value);
+}
+
+bool takes_auto(const Parameter& parameter) {
+  return is_optional(parameter) && parameter.type != ValueType::kPath;
+}
 
 Value read_value(const ConfigNode& node, const Parameter& parameter) {
   return ValueReader(parameter).read(node);

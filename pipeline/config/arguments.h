@@ -9,6 +9,12 @@
 
 namespace framepipe {
 
+/// True if it needs no value and has no default, so that a null leaves it unset.
+bool is_optional(const Parameter& parameter);
+
+/// True if `auto` leaves it unset too. For a path, that is a file's name.
+bool takes_auto(const Parameter& parameter);
+
 /// Throws a UsageError that gives the place and the allowed values.
 Value read_value(const ConfigNode& node, const Parameter& parameter);
 

@@ -32,7 +32,8 @@ std::optional<std::string> optional_name(const Arguments& arguments, const std::
 }
 
 Settings read_settings(const ConfigNode& root) {
-  const Arguments keys = read_arguments(root, "the config", setting_keys(), {"chain", "outputs"});
+  const Arguments keys =
+      read_arguments(root, "the config", setting_keys(), {kChainKey.name, kOutputsKey.name});
   Settings settings{
       .batch = optional_number<int>(keys, "batch"),
       .streams = optional_number<int>(keys, "streams"),
@@ -89,7 +90,8 @@ void check_output_path(const OutputConfig& output) {
 
 OutputConfig read_output(const ConfigNode& node, const Chain& shared,
                          const std::optional<std::string>& path_flag) {
-  const Arguments keys = read_arguments(node, "an output", output_keys(), {"options", "chain"});
+  const Arguments keys =
+      read_arguments(node, "an output", output_keys(), {kOptionsKey.name, kOutputChainKey.name});
   OutputConfig output{.path = path_flag,
                       .chain = read_chain_of(node),
                       .encoding = {.codec = optional_name(keys, "codec"),

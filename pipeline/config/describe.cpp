@@ -48,7 +48,8 @@ std::string describe_allowed(const Parameter& parameter) {
     case ValueType::kChoice:
       return "one of " + text::join(parameter.choices);
     case ValueType::kText:
-      return "text";
+      return parameter.choices.empty() ? "text"
+                                       : text::join(parameter.choices) + " or another name";
     case ValueType::kPath:
       return "a path";
     case ValueType::kNumberList:
@@ -66,6 +67,12 @@ std::string describe_allowed(const Parameter& parameter) {
       return "bits a second, such as 800k or 20M";
   }
   return {};
+}
+
+std::string describe_meaning(const Parameter& parameter) {
+  const bool type_gives_unit = parameter.type == ValueType::kTime;
+  if (parameter.unit.empty() || type_gives_unit) return std::string(parameter.help);
+  return fmt::format("{} ({})", parameter.help, parameter.unit);
 }
 
 std::string describe_value(const Value& value) { return std::visit(ValueWriter{}, value); }

@@ -2,9 +2,23 @@
 
 #include <stdexcept>
 
+#include "encode/codec/codecs.h"
+#include "encode/codec/tuning.h"
+#include "encode/image/image_type.h"
+#include "encode/mux/container.h"
 #include "framepipe/options.h"
 
 namespace framepipe {
+namespace {
+
+std::vector<std::string_view> codec_names() {
+  std::vector<std::string_view> names;
+  names.reserve(kCodecFamilies.size());
+  for (const CodecFamily& family : kCodecFamilies) names.push_back(family.name);
+  return names;
+}
+
+}  // namespace
 
 const ParameterTable& setting_keys() {
   static const ParameterTable table{
@@ -23,12 +37,11 @@ const ParameterTable& setting_keys() {
        .min = 0,
        .max = 1023,
        .max_items = 64,
-       .help = "the GPUs to use, counted from 0; inputs are spread over them"},
+       .help = "the GPUs to use, counted from 0, with inputs spread over them; if not set, 0"},
       {.name = "batch",
        .type = ValueType::kInteger,
        .min = 1,
        .max = 4096,
-       .unit = "frames",
        .help = "frames that go through the chain together"},
       {.name = "streams",
        .type = ValueType::kInteger,
@@ -49,7 +62,7 @@ const ParameterTable& setting_keys() {
        .type = ValueType::kBytes,
        .min = 1,
        .max = 1e18,
-       .help = "cap on frame memory, on the host and on each GPU"},
+       .help = "cap on frame memory, on the host and on each GPU; if not set, none"},
   };
   return table;
 }
@@ -61,23 +74,40 @@ const ParameterTable& output_keys() {
        .help = "the file's name, with placeholders; its extension picks the kind of output"},
       {.name = "codec",
        .type = ValueType::kText,
-       .help = "h264, hevc, av1, mjpeg, prores, ffv1, or an FFmpeg encoder's name"},
+       .choices = codec_names(),
+       .help =
+           "an FFmpeg encoder's name pins that encoder; if not set, h264 for 8 bits, else hevc"},
       {.name = "crf",
        .min = 0,
-       .max = 51,
-       .help = "video quality on x264's scale; lower is better"},
-      {.name = "preset", .type = ValueType::kText, .help = "encoding speed, by x264's names"},
+       .max = kWorstCrf,
+       .help = "video quality on x264's scale, where lower is better; if not set, 18"},
+      {.name = "preset",
+       .type = ValueType::kChoice,
+       .choices = {kSpeedPresets.begin(), kSpeedPresets.end()},
+       .help = "encoding speed, by x264's names; if not set, veryfast"},
       {.name = "bitrate",
        .type = ValueType::kBitRate,
        .min = 1000,
        .max = 1e11,
-       .help = "the average rate to aim for, in place of a crf"},
-      {.name = "quality", .type = ValueType::kInteger, .min = 1, .max = 100, .help = "of JPEG"},
+       .help = "the average rate to aim for; with a crf, a ceiling"},
+      {.name = "quality",
+       .type = ValueType::kInteger,
+       .min = 1,
+       .max = 100,
+       .help = "of JPEG; if not set, 90"},
       {.name = "pixel_format",
        .type = ValueType::kText,
-       .help = "what the encoder is given, such as yuv422p10"},
+       .help = "what the encoder is given, such as yuv422p10; if not set, the nearest to the "
+               "frames' own"},
   };
   return table;
+}
+
+std::vector<std::string_view> output_extensions() {
+  std::vector<std::string_view> extensions{".y4m", ".npy"};
+  for (const Container& container : kContainers) extensions.push_back(container.extension);
+  for (const ImageType& type : kImageTypes) extensions.push_back(type.extension);
+  return extensions;
 }
 
 const ParameterTable& input_keys() {

@@ -1,16 +1,30 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "core/parameters.h"
 
 namespace framepipe {
 
-/// A config's top-level keys, less `chain` and `outputs`. Each is also a flag.
-const ParameterTable& setting_keys();
+/// A key that holds a list or a map, and so has no row in a table.
+struct NestedKey {
+  std::string_view name;
+  std::string_view help;
+};
 
-/// An output's keys, less `chain` and `options`.
+/// A config's top-level keys are these three. Each setting is also a flag.
+const ParameterTable& setting_keys();
+inline constexpr NestedKey kChainKey{"chain", "the stages that every output shares, in order"};
+inline constexpr NestedKey kOutputsKey{"outputs", "what to write; if not set, one default output"};
+
+/// An output's keys are these three.
 const ParameterTable& output_keys();
+inline constexpr NestedKey kOutputChainKey{"chain", "more stages, for this output only"};
+inline constexpr NestedKey kOptionsKey{"options", "given to the encoder, as in {tune: film}"};
+
+/// What an output's path may end in, in lower case and with the dot.
+std::vector<std::string_view> output_extensions();
 
 /// How to read an input: `fps`, `start`, `duration` and `frames`. Flags and the library's options
 /// give these, and a config does not.

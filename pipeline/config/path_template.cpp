@@ -47,6 +47,10 @@ PathTemplate::PathTemplate(std::string_view text) : literals_(1) {
   }
 }
 
+std::string PathTemplate::pattern() {
+  return R"(^([^{]|\{[^a-zA-Z]|\{()" + text::join(kPlaceholderNames, "|") + R"()\})*$)";
+}
+
 bool PathTemplate::has(Placeholder placeholder) const {
   return std::count(placeholders_.begin(), placeholders_.end(), placeholder) > 0;
 }

@@ -23,6 +23,9 @@ class PathTemplate {
   /// Throws a UsageError for an unknown placeholder.
   explicit PathTemplate(std::string_view text);
 
+  /// A regular expression for the text that it takes, with placeholders in lower case.
+  static std::string pattern();
+
   bool has(Placeholder placeholder) const;
 
   /// Puts `_` and the placeholder before the extension.

@@ -1,6 +1,5 @@
 #include "pipeline/config/presets.h"
 
-#include <array>
 #include <vector>
 
 #include "core/text.h"
@@ -12,7 +11,7 @@ namespace framepipe {
 std::string_view Preset::summary() const { return text::trimmed(text.substr(1, text.find('\n'))); }
 
 std::span<const Preset> all_presets() {
-  static constexpr std::array kPresets{
+  static constexpr Preset kPresets[] = {
 #include "presets.inc"
   };
   return kPresets;
