@@ -22,6 +22,9 @@ add_subdirectory(kernels)
 add_subdirectory(pipeline)
 add_subdirectory(cli)
 
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
+
 if(FRAMEPIPE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
