@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/numeric.h"
@@ -7,6 +8,11 @@
 namespace framepipe {
 
 enum class Border : std::uint8_t { kReflect, kReplicate, kZero };
+
+/// `index` moved to the nearest of 0 to `size - 1`.
+FRAMEPIPE_HD constexpr int clamp_index(int index, int size) {
+  return std::min(std::max(index, 0), size - 1);
+}
 
 /// `index` mirrored into 0 to `size - 1` as in `c b | a b c`, as many times as it takes.
 FRAMEPIPE_HD constexpr int reflect_index(int index, int size) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/dwt/dwt.h"
-
 namespace framepipe {
 namespace {
 
@@ -45,66 +43,6 @@ class FilterOperator final : public Operator {
 };
 
 }  // namespace
-
-Parameter planes_parameter() {
-  return {.name = "planes",
-          .type = ValueType::kChoice,
-          .default_value = std::string("all"),
-          .choices = {"all", "luma"},
-          .help = "luma leaves chroma as it is; R, G and B all count as luma"};
-}
-
-Parameter border_parameter() {
-  return {.name = "border",
-          .type = ValueType::kChoice,
-          .default_value = std::string("reflect"),
-          .choices = {"reflect", "replicate", "zero"},
-          .help = "what lies beyond the edge: a mirror image, the edge itself, or zero"};
-}
-
-Parameter iterations_parameter() {
-  return {.name = "iterations",
-          .type = ValueType::kInteger,
-          .default_value = 1.0,
-          .min = 1,
-          .max = 1000,
-          .help = "how many times to apply the filter, rounding each time"};
-}
-
-Parameter gain_parameter() {
-  return {.name = "gain",
-          .default_value = 4.0,
-          .min = 0,
-          .max = 1000,
-          .help = "contrast of the coefficients when drawn for a video or an image"};
-}
-
-Parameter wavelet_levels_parameter() {
-  return {.name = "levels",
-          .type = ValueType::kInteger,
-          .default_value = 3.0,
-          .min = 1,
-          .max = kMaxWaveletLevels,
-          .help = "how many times the low band is split"};
-}
-
-int luma_planes(const FrameFormat& format) { return format.model == ColorModel::kRgb ? 3 : 1; }
-
-int chosen_planes(const StageSetup& setup) {
-  return setup.arguments.text("planes") == "luma" ? luma_planes(setup.input())
-                                                  : setup.input().color_planes();
-}
-
-Border chosen_border(const Arguments& arguments) {
-  const std::string& name = arguments.text("border");
-  if (name == "zero") return Border::kZero;
-  return name == "replicate" ? Border::kReplicate : Border::kReflect;
-}
-
-PlaneTraits plane_traits(const FrameFormat& format, int plane, Border border) {
-  return {format.plane_shape(plane), format.depth, border,
-          format.is_chroma(plane) ? format.mid_value() : 0};
-}
 
 PlaneKernels::PlaneKernels(const FrameFormat& format, int planes, const Factory& make) {
   for (int plane = 0; plane < planes; ++plane) {

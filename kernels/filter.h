@@ -2,35 +2,18 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
-#include "kernels/light_operator.h"
+#include "kernels/parameters.h"
 #include "kernels/plane_kernel.h"
-#include "kernels/stage.h"
 
-/// What the filter and wavelet stages have in common.
+/// A stage that runs a kernel on each plane.
 namespace framepipe {
-
-Parameter planes_parameter();
-Parameter border_parameter();
-Parameter iterations_parameter();
-Parameter gain_parameter();
-Parameter wavelet_levels_parameter();
-
-/// The planes that carry luma: one, or all three of RGB.
-int luma_planes(const FrameFormat& format);
-
-/// How many planes, from the first, the `planes` argument picks. Never alpha.
-int chosen_planes(const StageSetup& setup);
-Border chosen_border(const Arguments& arguments);
-
-PlaneTraits plane_traits(const FrameFormat& format, int plane, Border border = Border::kReflect);
 
 /// A kernel for each of a format's first planes.
 class PlaneKernels {
  public:
   using Factory = std::function<std::unique_ptr<PlaneKernel>(int plane)>;
-
-  PlaneKernels() = default;
 
   /// Planes that are alike, as U and V are, get one kernel between them.
   PlaneKernels(const FrameFormat& format, int planes, const Factory& make);

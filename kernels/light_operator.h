@@ -8,8 +8,6 @@
 
 namespace framepipe {
 
-using PlaneSet = std::bitset<kMaxPlanes>;
-
 /// Queues the making of one plane of `output`.
 using PlaneWriter =
     std::function<void(Stream& stream, const Batch& input, const Batch& output, int plane)>;
@@ -37,25 +35,9 @@ inline std::unique_ptr<Operator> make_light_operator(const FrameFormat& format, 
   return std::make_unique<LightOperator>(OperatorOutput{format, shared}, std::move(write));
 }
 
-/// The planes of `format` from `first` on.
-inline PlaneSet planes_from(int first, const FrameFormat& format) {
-  PlaneSet planes;
-  for (int plane = first; plane < format.plane_count(); ++plane) planes.set(plane);
-  return planes;
-}
-
 /// An operator that shares every plane.
 inline std::unique_ptr<Operator> make_identity(const FrameFormat& format) {
   return make_light_operator(format, planes_from(0, format), nullptr);
-}
-
-/// log2 of a plane's subsampling.
-inline int shift_x_of(const FrameFormat& format, int plane) {
-  return format.is_chroma(plane) ? format.chroma_shift_x : 0;
-}
-
-inline int shift_y_of(const FrameFormat& format, int plane) {
-  return format.is_chroma(plane) ? format.chroma_shift_y : 0;
 }
 
 }  // namespace framepipe

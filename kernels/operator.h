@@ -11,22 +11,45 @@
 
 namespace framepipe {
 
+using PlaneSet = std::bitset<kMaxPlanes>;
+
+/// The planes of `format` from `first` on.
+inline PlaneSet planes_from(int first, const FrameFormat& format) {
+  PlaneSet planes;
+  for (int plane = first; plane < format.plane_count(); ++plane) planes.set(plane);
+  return planes;
+}
+
 /// One of the batches that an operator makes.
 struct OperatorOutput {
   FrameFormat format;
-  /// Planes that are the first input's own, untouched. The caller shares them and allocates the
-  /// rest.
-  std::bitset<kMaxPlanes> shared_planes;
+  /// Planes that are the first input's own, untouched.
+  PlaneSet shared_planes;
   /// For a level of a pyramid, its blur in input pixels.
   double sigma = 0;
 };
+
+/// The batch that an operator fills as `output`, for the frames of its first input. Planes that are
+/// not shared come from `pool`, with room for `capacity` frames.
+inline Batch allocate_output(const OperatorOutput& output, const Batch& input, BufferPool& pool,
+                             int capacity) {
+  Batch batch{.format = output.format, .space = input.space, .frames = input.frames};
+  for (int plane = 0; plane < output.format.plane_count(); ++plane) {
+    if (output.shared_planes[plane]) {
+      batch.share_plane(plane, input);
+    } else {
+      batch.allocate_plane(plane, pool, capacity);
+    }
+  }
+  return batch;
+}
 
 /// One batch's worth of work. All memory is the caller's, in the device's space, with aligned rows.
 struct Work {
   Stream& stream;
   /// Never written to, and never empty of frames; but `flush` gets none.
   std::span<const Batch> inputs;
-  /// As `Operator::outputs` describes, with the first input's frames. An operator that drops frames
+  /// From `allocate_output`, for each of `Operator::outputs`. An operator that drops frames
   /// replaces its output by a slice of it, which may be empty.
   std::span<Batch> outputs;
   /// At least `Operator::scratch_bytes` of uninitialized memory, aligned as a plane is.

@@ -18,7 +18,14 @@ struct PlaneTraits {
   int outside = 0;  ///< the value beyond a kZero border
 
   FRAMEPIPE_HD int max_value() const { return (1 << depth) - 1; }
+  FRAMEPIPE_HD int mid_value() const { return 1 << (depth - 1); }
 };
+
+inline PlaneTraits plane_traits(const FrameFormat& format, int plane,
+                                Border border = Border::kReflect) {
+  return {format.plane_shape(plane), format.depth, border,
+          format.is_chroma(plane) ? format.mid_value() : 0};
+}
 
 /// The arithmetic of a stage on one plane of a batch, made ready for one shape on one back end. It
 /// keeps no state between runs, so it may serve several planes and streams.

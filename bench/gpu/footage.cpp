@@ -4,7 +4,7 @@
 
 #include "core/cpu_device.h"
 #include "decode/input.h"
-#include "kernels/dispatch.h"
+#include "kernels/sample_type.h"
 #include "tests/reference/pictures.h"
 
 namespace framepipe::bench {

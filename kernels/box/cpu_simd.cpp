@@ -1,5 +1,6 @@
 // Column sums slide down a band, one row in and one out. A window is the difference of two prefix
 // sums of them, so no step depends on the radius. All of it is exact, in integers.
+#include <algorithm>
 #include <limits>
 #include <vector>
 

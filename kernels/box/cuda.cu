@@ -98,8 +98,8 @@ __global__ void __launch_bounds__(kBoxThreads, kBlocksPerMultiprocessor)
   using Samples = Run<T, kThreadColumns>;
   constexpr int kRows = Stack<Sum>::kRows;
   __shared__ typename Scan::TempStorage scan_storage;
-  __shared__ Stack<Sum> prefixes[kThreadColumns]
-                                [kBoxThreads];  // transposed, so that lanes use different banks
+  // Transposed, so that lanes use different banks.
+  __shared__ Stack<Sum> prefixes[kThreadColumns][kBoxThreads];
   const auto prefix = [&](int offset) -> Stack<Sum>& {
     static_assert(kThreadColumns == 1 << 3);
     return prefixes[offset & 7][threadIdx.x + (offset >> 3)];
@@ -240,7 +240,7 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const BoxSpec& spec, CudaDevice& d
                            {{cuda::box_taps(spec.radius_x), cuda::box_taps(spec.radius_y)}}};
   // A half holds the sum along a short window exactly, and so the result is exact too.
   constexpr int kLargestExactHalf = 2048;
-  const bool is_exact = ((2 * spec.radius_x + 1) << (spec.plane.depth - 1)) <= kLargestExactHalf;
+  const bool is_exact = (2 * spec.radius_x + 1) * spec.plane.mid_value() <= kLargestExactHalf;
   if (is_exact && cuda::suits_tensor_blur(blur, blur.filters[0], device.gpu()))
     return cuda::make_tensor_blur(blur, device);
   return std::make_unique<cuda::RunningBox>(spec);

@@ -2,6 +2,7 @@
 
 #include "kernels/box/box.h"
 #include "kernels/filter.h"
+#include "kernels/planes.h"
 
 namespace framepipe {
 namespace {

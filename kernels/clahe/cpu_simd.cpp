@@ -1,6 +1,7 @@
 // Between the centres of four tiles lies a cell in which every sample blends the same four tables.
 // Their entries are interleaved, so that one load fetches all four. Fetching is a scalar pass of
 // its own: gathers are microcoded on many processors, and stall the arithmetic that follows them.
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <vector>

@@ -10,7 +10,7 @@
 #include "kernels/clahe/clahe.h"
 #include "kernels/cuda/chunk_walk.cuh"
 #include "kernels/cuda/histogram.cuh"
-#include "kernels/dispatch.h"
+#include "kernels/sample_type.h"
 
 namespace framepipe {
 namespace cuda {
@@ -19,7 +19,7 @@ namespace {
 constexpr int kTableSize = ClaheSpec::kTableSize;
 constexpr int kTileThreads = 512;
 constexpr int kBlendThreads = kTableSize;  // a thread for each entry of a table
-constexpr int kCopiesShift = 5;
+constexpr int kCopiesShift = SharedHistogram::kCopyForEachLane;
 constexpr int kMostBandRows = 144;
 constexpr int kMostCells = 18;  // for a block; a chunk's worth, even if tiles are one sample wide
 
@@ -47,10 +47,8 @@ __global__ void __launch_bounds__(kTileThreads, 2)
   const int first_reflected = max(left, luma.width);
   const int reflected = right - first_reflected;
   for (int i = threadIdx.x; i < reflected * spec.tile_height(); i += kTileThreads) {
-    count(luma.row<T>(
-        blockIdx.z,
-        reflect_index(top + i / reflected,
-                      luma.height))[reflect_index(first_reflected + i % reflected, luma.width)]);
+    const T* row = luma.row<T>(blockIdx.z, reflect_index(top + i / reflected, luma.height));
+    count(row[reflect_index(first_reflected + i % reflected, luma.width)]);
   }
   __syncthreads();
 

@@ -1,5 +1,4 @@
 #include "kernels/clahe/clahe.h"
-#include "kernels/filter.h"
 #include "kernels/tone/tone.h"
 
 namespace framepipe {

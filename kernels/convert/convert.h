@@ -4,7 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include "core/device.h"
 #include "kernels/operator.h"
 
 namespace framepipe {
@@ -22,18 +21,12 @@ struct Conversion {
 ///
 /// `to` is either oriented as `from` is or upright, and no smaller once turned. If it holds
 /// coefficients they are `from`'s, and at most the layout changes.
-std::vector<Conversion> plan_conversions(const FrameFormat& from, const FrameFormat& to,
-                                         Device& device);
+std::vector<Conversion> plan_conversions(const FrameFormat& from, const FrameFormat& to);
 
 /// `format` once its coefficients, if it has any, are drawn.
 inline FrameFormat drawn(FrameFormat format) {
   format.coefficients.reset();
   return format;
 }
-
-/// Copies `source` into the planar batch `target`, of the same picture format and frame count. A
-/// planar source may be in either memory space, an interleaved one only in the device's; its rows
-/// need no alignment.
-void gather_frames(Stream& stream, const Batch& source, const Batch& target);
 
 }  // namespace framepipe

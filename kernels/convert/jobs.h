@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/stream.h"
+#include "kernels/border.h"
 #include "kernels/convert/regrid.h"
 
 /// The arithmetic of conversions, which other stages use too. See kernels/runs/launch.h.
@@ -98,11 +101,11 @@ struct MoveSamples {
       Row(target, frame, y).store(x, line.load<int, N>(column.at(x, y)));
       return;
     }
-    Row(target, frame, y).store(x, make_lanes<int, N>([&](int i) {
-                                  return Row(source, frame,
-                                             clamp_index(row.at(x + i, y), source.height))
-                                      .sample(clamp_index(column.at(x + i, y), source.width));
-                                }));
+    const auto sample = [&](int i) {
+      const Row line(source, frame, clamp_index(row.at(x + i, y), source.height));
+      return line.sample(clamp_index(column.at(x + i, y), source.width));
+    };
+    Row(target, frame, y).store(x, make_lanes<int, N>(sample));
   }
 };
 

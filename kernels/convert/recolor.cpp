@@ -5,6 +5,7 @@
 
 #include "kernels/convert/color.h"
 #include "kernels/light_operator.h"
+#include "kernels/planes.h"
 
 namespace framepipe {
 namespace {

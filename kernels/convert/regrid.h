@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/border.h"
 #include "kernels/runs/lanes.h"
 
 namespace framepipe {

@@ -1,5 +1,8 @@
 // A tile is widened once with its halo; each weight that is not zero is then one multiply-add.
+#include <cmath>
+
 #include "kernels/convolve/convolve.h"
+#include "kernels/weights.h"
 
 // clang-format off
 #include "kernels/cpu/targets.h"
@@ -40,8 +43,7 @@ class ConvolveKernel final : public PlaneKernel {
   static constexpr int kTileHeight = 32;
 
   void run_tile(const Plane& input, const Tile& tile, const Plane& output) const {
-    const Tile area{tile.frame, tile.x - halo_x_, tile.y - halo_y_, tile.width + 2 * halo_x_,
-                    tile.height + 2 * halo_y_};
+    const Tile area = tile.with_halo(halo_x_, halo_y_);
     Real* const sums = workspace<Real>(pitch_ * (1 + area.height));
     Real* const widened = sums + pitch_;
     for (int y = 0; y < area.height; ++y)
@@ -49,7 +51,8 @@ class ConvolveKernel final : public PlaneKernel {
     for (int y = 0; y < tile.height; ++y) {
       const Real* source = widened + (halo_y_ + y) * pitch_ + halo_x_;
       for (int x = 0; x < tile.width; x += kBlock<Real>) weighted_sums(source + x, taps_, sums + x);
-      finish_.store(sums, source, output, tile, y);
+      write_tile_row(output, tile, y,
+                     [&](auto* row) { finish_.store(sums, source, tile.width, row); });
     }
   }
 
@@ -62,7 +65,7 @@ class ConvolveKernel final : public PlaneKernel {
 };
 
 std::unique_ptr<PlaneKernel> make_convolve(const ConvolveSpec& spec) {
-  const double gain = total_magnitude(spec.weights) / std::abs(spec.divisor);
+  const double gain = sum_of_magnitudes(spec.weights) / std::abs(spec.divisor);
   if (float_suffices(spec.plane, gain, spec.weights.size()))
     return std::make_unique<ConvolveKernel<float>>(spec);
   return std::make_unique<ConvolveKernel<double>>(spec);

@@ -6,7 +6,7 @@
 #include "kernels/convolve/cuda_paths.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/samples.cuh"
-#include "kernels/dispatch.h"
+#include "kernels/sample_type.h"
 
 namespace framepipe::cuda {
 namespace {
@@ -25,8 +25,6 @@ struct Weights {
 };
 
 /// Samples are centred on zero, so that sums of deep ones keep their low bits.
-__host__ __device__ int centre_of(const PlaneTraits& traits) { return 1 << (traits.depth - 1); }
-
 template <typename T, typename Sum>
 __global__ void __launch_bounds__(kDirectWidth* kDirectRowGroups)
     convolve_direct(Plane input, Plane output, PlaneTraits traits, Weights<Sum> weights) {
@@ -40,7 +38,7 @@ __global__ void __launch_bounds__(kDirectWidth* kDirectRowGroups)
     for (int row = threadIdx.y; row < kDirectHeight + weights.height - 1; row += kDirectRowGroups) {
       const int y = border_index(top + row - weights.height / 2, input.height, traits.border);
       const int sample = x >= 0 && y >= 0 ? input.row<T>(blockIdx.z, y)[x] : traits.outside;
-      tile[row][column] = static_cast<float>(sample - centre_of(traits));
+      tile[row][column] = static_cast<float>(sample - traits.mid_value());
     }
   }
   __syncthreads();
@@ -80,7 +78,7 @@ class DirectConvolution final : public PlaneKernel {
     double bias = spec.offset;
     for (const double weight : spec.weights) {
       values.push_back(static_cast<Sum>(weight / spec.divisor));
-      bias += weight / spec.divisor * centre_of(traits_);
+      bias += weight / spec.divisor * traits_.mid_value();
     }
     values_ = device.upload<Sum>(values);
     weights_ = {reinterpret_cast<const Sum*>(values_.get()), spec.width, spec.height,
@@ -106,8 +104,8 @@ class DirectConvolution final : public PlaneKernel {
 }  // namespace
 
 std::unique_ptr<PlaneKernel> make_direct_convolution(const ConvolveSpec& spec, CudaDevice& device) {
-  constexpr double kLargestFloatSum =
-      0x1p20;  // past this, a float's rounding errors show in the result
+  // Past this, a float's rounding errors show in the result.
+  constexpr double kLargestFloatSum = 0x1p20;
   if (largest_sum(spec) > kLargestFloatSum)
     return std::make_unique<DirectConvolution<double>>(spec, device);
   return std::make_unique<DirectConvolution<float>>(spec, device);

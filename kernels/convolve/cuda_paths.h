@@ -3,15 +3,14 @@
 #include <cmath>
 
 #include "kernels/convolve/convolve.h"
+#include "kernels/weights.h"
 
 namespace framepipe::cuda {
 
 /// The most that a partial sum can reach, in code values of the output. Its rounding errors grow
 /// with this.
 inline double largest_sum(const ConvolveSpec& spec) {
-  double magnitude = 0;
-  for (const double weight : spec.weights) magnitude += std::abs(weight);
-  return magnitude / std::abs(spec.divisor) * spec.plane.max_value();
+  return sum_of_magnitudes(spec.weights) / std::abs(spec.divisor) * spec.plane.max_value();
 }
 
 /// Null if the tensor cores cannot do this accurately.

@@ -5,9 +5,12 @@
 // output block that it reaches. Small kernels run at the pace of memory, large ones at that of the
 // tensor cores.
 
+#include <algorithm>
+#include <cmath>
+
 #include "kernels/convolve/cuda_paths.h"
 #include "kernels/cuda/band_tile.cuh"
-#include "kernels/dispatch.h"
+#include "kernels/sample_type.h"
 
 namespace framepipe::cuda {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 
 #include "framepipe/error.h"
 #include "kernels/convolve/convolve.h"
 #include "kernels/filter.h"
 #include "kernels/separable/separable.h"
+#include "kernels/weights.h"
 
 namespace framepipe {
 namespace {
@@ -27,13 +27,8 @@ NumberRows kernel_rows(const Arguments& arguments) {
   return {{-1, -2, -1}, {0, 0, 0}, {1, 2, 1}};
 }
 
-double sum_of_magnitudes(const std::vector<double>& weights) {
-  return std::accumulate(weights.begin(), weights.end(), 0.0,
-                         [](double sum, double weight) { return sum + std::abs(weight); });
-}
-
 double kernel_sum(const std::vector<double>& weights) {
-  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double sum = sum_of(weights);
   return std::abs(sum) > kNegligibleShare * sum_of_magnitudes(weights) ? sum : 0;
 }
 

@@ -7,6 +7,7 @@
 #define FRAMEPIPE_KERNELS_CPU_FILTER_INL_H
 #endif
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <span>
@@ -14,7 +15,8 @@
 
 #include "kernels/cpu/rows-inl.h"
 #include "kernels/cpu/work.h"
-#include "kernels/dispatch.h"
+#include "kernels/plane_kernel.h"
+#include "kernels/sample_type.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace framepipe::HWY_NAMESPACE {
@@ -41,12 +43,6 @@ void append_taps(std::span<const double> weights, int centre, int step,
     if (weight != 0) taps.push_back({offset, static_cast<Real>(weight)});
     offset += step;
   }
-}
-
-inline double total_magnitude(std::span<const double> weights) {
-  double total = 0;
-  for (const double weight : weights) total += std::abs(weight);
-  return total;
 }
 
 /// False if large weights of both signs could cancel and leave mostly rounding error. `gain` is the
@@ -109,6 +105,15 @@ void load_tile_row(const Plane& input, const PlaneTraits& plane, const Tile& are
   });
 }
 
+/// Calls `write` with the `y`th row of `tile` in `output`, as samples of the plane's type.
+template <typename Write>
+HWY_INLINE void write_tile_row(const Plane& output, const Tile& tile, int y, const Write& write) {
+  prefetch_row(output, tile, y + 1);
+  on_integer_type(output.type, [&]<typename Sample>(Sample) {
+    write(output.row<Sample>(tile.frame, tile.y + y) + tile.x);
+  });
+}
+
 /// One block of sums. Inlined, GCC computes each load's address on its own.
 template <typename Real>
 HWY_NOINLINE void weighted_sums(const Real* source, const std::vector<Tap<Real>>& taps,
@@ -135,15 +140,6 @@ struct Finish {
   Real input_gain;
   Real offset;
   int max_value;
-
-  /// Writes the `y`th row of `tile`.
-  void store(const Real* sums, const Real* input, const Plane& output, const Tile& tile,
-             int y) const {
-    prefetch_row(output, tile, y + 1);
-    on_integer_type(output.type, [&]<typename Sample>(Sample) {
-      store(sums, input, tile.width, output.row<Sample>(tile.frame, tile.y + y) + tile.x);
-    });
-  }
 
   template <typename Sample>
   void store(const Real* sums, const Real* input, int count, Sample* row) const {

@@ -9,12 +9,9 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
-
-#include "kernels/plane_kernel.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace framepipe::HWY_NAMESPACE {
@@ -30,7 +27,7 @@ template <typename T, typename Body>
 HWY_INLINE void for_each_vector(int count, const Body& body) {
   int x = 0;
   for (; x + kLanes<T> <= count; x += kLanes<T>) body(hn::ScalableTag<T>(), x);
-  if constexpr (kLanes < T >> 1) {
+  if constexpr (kLanes<T> != 1) {
     for (; x < count; ++x) body(hn::CappedTag<T, 1>(), x);
   }
 }

@@ -25,7 +25,6 @@ void for_each_band(ThreadPool& threads, const Plane& plane, int least_height,
                    const TileBody& body) {
   // Spare bands even out the load when a core is also decoding or encoding.
   constexpr int kBandsPerThread = 4;
-  if (plane.frames == 0) return;
   const int wanted = threads.size() == 1 ? 1 : kBandsPerThread * threads.size();
   const int height = std::max(least_height, ceil_div(plane.height, ceil_div(wanted, plane.frames)));
   for_each_tile(threads, plane, plane.width, round_up(height, 2), body);

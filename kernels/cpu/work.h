@@ -16,6 +16,11 @@ struct Tile {
   int y = 0;
   int width = 0;
   int height = 0;
+
+  /// With the samples around it that a filter reads, which may lie beyond the plane.
+  Tile with_halo(int halo_x, int halo_y) const {
+    return {frame, x - halo_x, y - halo_y, width + 2 * halo_x, height + 2 * halo_y};
+  }
 };
 
 using TileBody = std::function<void(const Tile&)>;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "framepipe/error.h"
@@ -7,6 +8,7 @@
 #include "kernels/convert/jobs.h"
 #include "kernels/convert/placement.h"
 #include "kernels/light_operator.h"
+#include "kernels/planes.h"
 #include "kernels/stage.h"
 
 namespace framepipe {
@@ -70,6 +72,7 @@ std::unique_ptr<Operator> create_crop(const StageSetup& setup) {
         const Plane part =
             window(input.planes[plane], x.start >> shift_x_of(input.format, plane),
                    y.start >> shift_y_of(input.format, plane), target.width, target.height);
+        // One launch for the batch, where a GPU would copy a window frame by frame.
         run_job(stream, Interleave{.interleaved = part, .planes = {target}, .splits = true});
       });
 }

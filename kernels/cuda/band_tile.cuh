@@ -4,8 +4,6 @@
 // which each warp makes a strip 64 bytes wide. Of every 16x8 block, in or out, lane i holds the
 // four samples of row i / 4 that start at column 4 * (i % 4).
 
-#include <algorithm>
-
 #include "kernels/cuda/band_matrix.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/ptx.cuh"
@@ -146,9 +144,8 @@ class BandTile {
   /// Gives lane i of each four word i of each of them, which makes a row's words adjacent again.
   __device__ static uint4 transpose_in_fours(const uint4& words) {
     __shared__ uint4 exchange[kTileWarps][kWarpSize];
-    const auto slot = [](int four, int member) {
-      return 4 * four + (member ^ (four / 2));
-    };  // no bank conflicts
+    // In this order there are no bank conflicts.
+    const auto slot = [](int four, int member) { return 4 * four + (member ^ (four / 2)); };
     uint4* slots = exchange[threadIdx.x / kWarpSize];
     __syncwarp();
     slots[slot(lane() / 4, lane() % 4)] = words;

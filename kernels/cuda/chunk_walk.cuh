@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/plane.h"
+#include "kernels/border.h"
 #include "kernels/cuda/samples.cuh"
 
 namespace framepipe::cuda {

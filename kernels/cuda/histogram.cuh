@@ -1,7 +1,8 @@
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/samples.cuh"
 
 namespace framepipe::cuda {
 
@@ -9,9 +10,11 @@ namespace framepipe::cuda {
 /// With 32 copies every lane has a bank to itself, so noise and a flat sky count at the same speed.
 class SharedHistogram {
  public:
+  static constexpr int kCopyForEachLane = 5;  ///< as a shift
+
   /// The most copies, as a power of two, that fit in `max_bytes`.
   static constexpr int copies_shift(int bins, std::size_t max_bytes) {
-    int shift = 5;
+    int shift = kCopyForEachLane;
     while (shift > 0 && bytes(bins, shift) > max_bytes) --shift;
     return shift;
   }

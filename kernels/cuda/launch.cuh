@@ -24,8 +24,8 @@ inline const GpuTraits& gpu_of(Stream& stream) { return static_cast<CudaStream&>
 template <typename... Parameters, typename... Values>
 void launch(Stream& stream, void (*kernel)(Parameters...), LaunchShape shape,
             const Values&... values) {
-  constexpr std::size_t kSharedWithoutAsking = 32
-                                               << 10;  // of 48 KiB; the rest is for static arrays
+  // Of 48 KiB; the rest is for static arrays.
+  constexpr std::size_t kSharedWithoutAsking = 32 << 10;
   const auto& cuda_stream = static_cast<CudaStream&>(stream);
   cudaStream_t handle = cuda_stream.handle();
   if (shape.shared_bytes > kSharedWithoutAsking) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The instructions that CUDA C++ has no name for. In the fragment layouts, a lane's `row` is lane /
-// 4 and its `pair` is lane % 4.
+// The instructions that CUDA C++ has no name for. In the fragment layouts, a lane's `row` is
+// `lane / 4` and its `pair` is `lane % 4`.
 
 #include <cstdint>
 
@@ -19,9 +19,9 @@ __device__ inline unsigned shared_address(const void* pointer) {
 }
 
 /// `sums += a * b` on the tensor cores, for a 16x16 `a` and a 16x8 `b` of halves.
-///   a:    x, y hold rows `row` and `row + 8` at columns `2 pair` and the next; z, w the same, 8
-///   columns on b:    x holds column `row` at rows `2 pair` and the next; y the same, 8 rows on
-///   sums: [0], [1] are row `row` at columns `2 pair` and the next; [2], [3] the same, 8 rows on
+/// - a: x, y hold rows `row` and `row + 8` at columns `2 pair` and the next; z, w, 8 columns on.
+/// - b: x holds column `row` at rows `2 pair` and the next; y, 8 rows on.
+/// - sums: [0], [1] are row `row` at columns `2 pair` and the next; [2], [3], 8 rows on.
 __device__ inline void multiply_add([[maybe_unused]] float (&sums)[4],
                                     [[maybe_unused]] const uint4& a,
                                     [[maybe_unused]] const uint2& b) {

@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/plane_kernel.h"
-
 namespace framepipe::cuda {
 
 /// `N` samples that move in as few accesses as there can be. Index it only with constants.

@@ -2,21 +2,24 @@
 // coefficients as it reads them. Only the median needs passes of its own.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <mutex>
 
 #include "kernels/cpu/work.h"
 #include "kernels/denoise/denoise.h"
 #include "kernels/dwt/cpu_level.h"
+#include "kernels/planes.h"
+#include "kernels/scratch.h"
 
 namespace framepipe {
 namespace {
 
 constexpr int kDigitBits = 16;
-constexpr std::uint32_t kDigits = 1U << kDigitBits;
+constexpr std::uint32_t kDigitValues = 1U << kDigitBits;
 
 /// The magnitude that has `rank` smaller ones in `band`. Magnitudes sort as their bits do, so each
 /// pass counts the values that match so far and settles one more digit. `counts` has room for
-/// kDigits.
+/// kDigitValues.
 float magnitude_of_rank(ThreadPool& threads, const Plane& band, std::uint32_t rank,
                         std::uint32_t* counts) {
   constexpr int kLeastBandHeight = 64;
@@ -24,20 +27,20 @@ float magnitude_of_rank(ThreadPool& threads, const Plane& band, std::uint32_t ra
   std::uint32_t settled = 0;
   for (const int shift : {kDigitBits, 0}) {
     settled <<= kDigitBits;
-    std::fill_n(counts, kDigits, 0);
+    std::fill_n(counts, kDigitValues, 0);
     std::mutex merging;
     for_each_band(threads, band, kLeastBandHeight, [&, shift, settled](const Tile& part) {
-      auto* const own = workspace<std::uint32_t>(kDigits);
-      std::fill_n(own, kDigits, 0);
+      auto* const own = workspace<std::uint32_t>(kDigitValues);
+      std::fill_n(own, kDigitValues, 0);
       for (int y = part.y; y < part.y + part.height; ++y) {
         for (const float value : std::span(band.row<float>(0, y), band.width)) {
           const std::uint32_t digit =
               (std::bit_cast<std::uint32_t>(std::abs(value)) >> shift) - settled;
-          if (digit < kDigits) ++own[digit];
+          if (digit < kDigitValues) ++own[digit];
         }
       }
       const std::scoped_lock lock(merging);
-      for (std::uint32_t digit = 0; digit < kDigits; ++digit) counts[digit] += own[digit];
+      for (std::uint32_t digit = 0; digit < kDigitValues; ++digit) counts[digit] += own[digit];
     });
     std::uint32_t digit = 0;
     while (rank >= counts[digit]) rank -= counts[digit++];
@@ -60,39 +63,48 @@ Quadrants<float> mean_squares(PlaneShape whole, const float* row_energies) {
 
 class CpuDenoiseKernel final : public PlaneKernel {
  public:
-  explicit CpuDenoiseKernel(const DenoiseSpec& spec)
-      : spec_(spec),
-        transform_{spec.plane, static_cast<int>(spec.gains.size()), Wavelet::kCdf97},
-        shape_{spec.plane.shape.width, spec.plane.shape.height, SampleType::kF32} {}
+  explicit CpuDenoiseKernel(const DenoiseSpec& spec) : spec_(spec), transform_(spec.transform()) {}
 
   std::size_t scratch_bytes(int /*frames*/) const override {
-    return stacked_bytes(shape_, 1) + wavelet_scratch_bytes(transform_) +
-           sizeof(float) * 2 * shape_.height + sizeof(std::uint32_t) * kDigits;
+    Scratch scratch;
+    lay_out(scratch);
+    return scratch.used();
   }
 
   void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
-           std::byte* scratch) const override {
+           std::byte* scratch_memory) const override {
+    Scratch scratch(scratch_memory);
+    const Buffers buffers = lay_out(scratch);
     for (int frame = 0; frame < input.frames; ++frame)
       run_frame(threads_of(stream), input.frame_range(frame, 1), outputs[0].frame_range(frame, 1),
-                scratch);
+                buffers);
   }
 
  private:
+  struct Buffers {
+    Plane coefficients;
+    std::byte* low_bands;
+    float* row_energies;
+    std::uint32_t* counts;
+  };
+
+  Buffers lay_out(Scratch& scratch) const {
+    const PlaneShape shape = low_band(spec_.plane.shape, 0);
+    return {scratch.plane(shape, 1), scratch.bytes(wavelet_scratch_bytes(transform_)),
+            scratch.array<float>(2 * shape.height), scratch.array<std::uint32_t>(kDigitValues)};
+  }
+
   void run_frame(ThreadPool& threads, const Plane& input, const Plane& output,
-                 std::byte* scratch) const {
-    const Plane coefficients = stack_at(scratch, shape_, 1);
-    std::byte* const low_bands = scratch + coefficients.frame_stride;
-    auto* const row_energies =
-        reinterpret_cast<float*>(low_bands + wavelet_scratch_bytes(transform_));
-    auto* const counts = reinterpret_cast<std::uint32_t*>(row_energies + 2 * shape_.height);
-    std::vector<WaveletLevel> levels = wavelet_levels(transform_, input, coefficients, low_bands);
+                 const Buffers& buffers) const {
+    std::vector<WaveletLevel> levels =
+        wavelet_levels(transform_, input, buffers.coefficients, buffers.low_bands);
 
     std::vector<Quadrants<float>> energies;
     for (const WaveletLevel& level : levels) {
-      split_level(threads, level, row_energies);
-      energies.push_back(mean_squares(level.whole.shape(), row_energies));
+      split_level(threads, level, buffers.row_energies);
+      energies.push_back(mean_squares(level.whole.shape(), buffers.row_energies));
     }
-    const float noise = spec_.sigma ? *spec_.sigma : estimate_noise(threads, coefficients, counts);
+    const float noise = spec_.sigma ? *spec_.sigma : estimate_noise(threads, buffers);
 
     levels.front().whole = output;
     for (int i = transform_.levels - 1; i >= 0; --i) {
@@ -106,21 +118,18 @@ class CpuDenoiseKernel final : public PlaneKernel {
     }
   }
 
-  float estimate_noise(ThreadPool& threads, const Plane& coefficients,
-                       std::uint32_t* counts) const {
-    Plane diagonal = coefficients.corner(shape_.width / 2, shape_.height / 2);
-    const int count = diagonal.width * diagonal.height;
+  float estimate_noise(ThreadPool& threads, const Buffers& buffers) const {
+    const Plane& all = buffers.coefficients;
+    const PlaneShape low = low_band(all.shape(), 1);
+    const int count = all.width / 2 * (all.height / 2);
     if (count == 0) return 0;
-    diagonal.data =
-        reinterpret_cast<std::byte*>(coefficients.row<float>(0, shape_.height - diagonal.height) +
-                                     shape_.width - diagonal.width);
-    return noise_from_median(magnitude_of_rank(threads, diagonal, count / 2, counts),
+    const Plane diagonal = window(all, low.width, low.height, all.width / 2, all.height / 2);
+    return noise_from_median(magnitude_of_rank(threads, diagonal, count / 2, buffers.counts),
                              spec_.gains[0].diagonal);
   }
 
   DenoiseSpec spec_;
   DwtSpec transform_;
-  PlaneShape shape_;  ///< of the coefficients
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "kernels/cuda/histogram.cuh"
 #include "kernels/denoise/denoise.h"
 #include "kernels/dwt/cuda_transform.h"
+#include "kernels/scratch.h"
 
 namespace framepipe {
 namespace cuda {
@@ -131,7 +132,7 @@ int digits_needed(const DenoiseSpec& spec) {
 class CudaDenoise final : public PlaneKernel {
  public:
   explicit CudaDenoise(const DenoiseSpec& spec)
-      : transform_{spec.plane, static_cast<int>(spec.gains.size()), Wavelet::kCdf97},
+      : transform_(spec.transform()),
         shrinkage_{.plane = spec.plane,
                    .levels = transform_.levels,
                    .strength = spec.strength,
@@ -141,22 +142,20 @@ class CudaDenoise final : public PlaneKernel {
   }
 
   std::size_t scratch_bytes(int frames) const override {
-    return stacked_bytes(coefficient_shape(), frames) +
-           transform_scratch_bytes(transform_, frames) + gathered_bytes(frames) +
-           sizeof(float) * bands(frames);
+    Scratch scratch;
+    lay_out(scratch, frames);
+    return scratch.used();
   }
 
   void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
-           std::byte* scratch) const override {
+           std::byte* scratch_memory) const override {
     const int frames = input.frames;
-    const Plane coefficients = stack_at(scratch, coefficient_shape(), frames);
-    std::byte* transform_scratch = scratch + stacked_bytes(coefficient_shape(), frames);
-    auto* counts = reinterpret_cast<DigitCounts*>(transform_scratch +
-                                                  transform_scratch_bytes(transform_, frames));
+    Scratch scratch(scratch_memory);
+    const auto [coefficients, transform_scratch, gathered, thresholds] = lay_out(scratch, frames);
+    auto* counts = reinterpret_cast<DigitCounts*>(gathered);
     auto* energies = reinterpret_cast<unsigned long long*>(counts + frames);
-    auto* thresholds = reinterpret_cast<float*>(energies + bands(frames));
 
-    stream.clear(counts, gathered_bytes(frames));
+    stream.clear(gathered, gathered_bytes(frames));
     forward_transform(stream, transform_, input, coefficients, transform_scratch, energies);
     for (int digit = 0; digit < shrinkage_.digits; ++digit) {
       const dim3 grid(std::clamp(2 * gpu_of(stream).multiprocessors / frames, 1, input.height / 2),
@@ -171,7 +170,19 @@ class CudaDenoise final : public PlaneKernel {
   }
 
  private:
-  PlaneShape coefficient_shape() const { return low_band(transform_.plane.shape, 0); }
+  struct Buffers {
+    Plane coefficients;
+    std::byte* transform;
+    std::byte* gathered;  ///< digit counts and then energies, so that one call clears both
+    float* thresholds;
+  };
+
+  Buffers lay_out(Scratch& scratch, int frames) const {
+    return {scratch.plane(low_band(transform_.plane.shape, 0), frames),
+            scratch.bytes(transform_scratch_bytes(transform_, frames)),
+            scratch.bytes(gathered_bytes(frames)), scratch.array<float>(bands(frames))};
+  }
+
   std::size_t bands(int frames) const {
     return static_cast<std::size_t>(frames) * transform_.levels * kDetailBands;
   }

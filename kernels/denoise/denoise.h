@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/plane_kernel.h"
+#include "kernels/dwt/dwt.h"
 
 namespace framepipe {
 
@@ -22,6 +22,8 @@ struct DenoiseSpec {
   /// The noise's deviation in code values. If empty, it is estimated for each frame of the plane by
   /// `noise_from_median`, and is 0 for a plane with no diagonal band.
   std::optional<float> sigma;
+
+  DwtSpec transform() const { return {plane, static_cast<int>(gains.size()), Wavelet::kCdf97}; }
 };
 
 /// From the median magnitude of the finest diagonal band (of an even count, the upper middle one).

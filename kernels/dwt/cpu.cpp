@@ -4,10 +4,6 @@
 namespace framepipe {
 namespace {
 
-PlaneShape low_band_shape(PlaneShape whole) {
-  return {ceil_div(whole.width, 2), ceil_div(whole.height, 2), SampleType::kF32};
-}
-
 /// Frames go one at a time, so that each LL is still in the cache for the next level.
 class CpuDwtKernel final : public PlaneKernel {
  public:
@@ -44,7 +40,7 @@ std::vector<WaveletLevel> wavelet_levels(const DwtSpec& spec, const Plane& sampl
   std::vector<WaveletLevel> levels;
   Plane whole = samples;
   for (int i = 1; i < spec.levels; ++i) {
-    const Plane low = stack_at(scratch, low_band_shape(whole.shape()), 1);
+    const Plane low = stack_at(scratch, low_band(spec.plane.shape, i), 1);
     scratch += low.frame_stride;
     levels.push_back({spec.wavelet, whole, coefficients, low});
     whole = low;
@@ -55,11 +51,7 @@ std::vector<WaveletLevel> wavelet_levels(const DwtSpec& spec, const Plane& sampl
 
 std::size_t wavelet_scratch_bytes(const DwtSpec& spec) {
   std::size_t bytes = 0;
-  PlaneShape shape = spec.plane.shape;
-  for (int i = 1; i < spec.levels; ++i) {
-    shape = low_band_shape(shape);
-    bytes += stacked_bytes(shape, 1);
-  }
+  for (int i = 1; i < spec.levels; ++i) bytes += stacked_bytes(low_band(spec.plane.shape, i), 1);
   return bytes;
 }
 

@@ -1,10 +1,12 @@
 // One pass over memory for each level. Rows stream through a small ring in which they are lifted
 // against each other; a finished row is split into even and odd samples and lifted along its
 // length. Floats hold the 5/3 transform's integers exactly, so both wavelets share the code.
+#include <algorithm>
+
 #include "kernels/cpu/work.h"
-#include "kernels/dispatch.h"
 #include "kernels/dwt/cpu_level.h"
 #include "kernels/dwt/dwt.h"
+#include "kernels/sample_type.h"
 
 // clang-format off
 #include "kernels/cpu/targets.h"

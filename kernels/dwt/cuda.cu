@@ -7,9 +7,9 @@
 #include <algorithm>
 
 #include "kernels/cuda/samples.cuh"
-#include "kernels/dispatch.h"
 #include "kernels/dwt/cuda_transform.h"
 #include "kernels/dwt/lifting.cuh"
+#include "kernels/sample_type.h"
 
 namespace framepipe {
 namespace cuda {
@@ -82,7 +82,6 @@ __device__ float store_band(const LaneRow& row, int parity, float scale, float* 
 template <typename Bank, typename T, bool kSumEnergies>
 __global__ void __launch_bounds__(kStripWarps* kWarpSize)
     forward_level(Level level, unsigned long long* energies) {
-  constexpr float kDiagonalScale = Bank::kHighScale * Bank::kHighScale;
   if (!LanePlace::strip_is_in(level)) return;
   const LanePlace place(level);
   const Plane& picture = level.picture;
@@ -122,14 +121,15 @@ __global__ void __launch_bounds__(kStripWarps* kWarpSize)
     along.lift(low);
     along.lift(high);
     if (!place.writes) continue;
-    store_band(low, 0, 1 / kDiagonalScale, level.low.row<float>(place.frame, pair) + band_x, lows);
+    store_band(low, 0, 1 / Bank::kDiagonalScale, level.low.row<float>(place.frame, pair) + band_x,
+               lows);
     add_energy(0, store_band(low, 1, 1,
                              level.details.row<float>(place.frame, pair) + level.low.width + band_x,
                              highs));
     if (pair < picture.height / 2) {
       float* row = level.details.row<float>(place.frame, level.low.height + pair) + band_x;
       add_energy(1, store_band(high, 0, 1, row, lows));
-      add_energy(2, store_band(high, 1, kDiagonalScale, row + level.low.width, highs));
+      add_energy(2, store_band(high, 1, Bank::kDiagonalScale, row + level.low.width, highs));
     }
   }
 
@@ -156,7 +156,6 @@ __device__ BandRun load_band(const float* row, int x, int width) {
 template <typename Bank, typename T>
 __global__ void __launch_bounds__(kStripWarps* kWarpSize)
     inverse_level(Level level, const float* thresholds) {
-  constexpr float kDiagonalScale = Bank::kHighScale * Bank::kHighScale;
   if (!LanePlace::strip_is_in(level)) return;
   const LanePlace place(level);
   const Plane& picture = level.picture;
@@ -204,10 +203,10 @@ __global__ void __launch_bounds__(kStripWarps* kWarpSize)
     LaneRow high;
 #pragma unroll
     for (int i = 0; i < kLanePairs; ++i) {
-      low[2 * i] = next[0].as_float(i) * kDiagonalScale;
+      low[2 * i] = next[0].as_float(i) * Bank::kDiagonalScale;
       low[2 * i + 1] = detail(0, i);
       high[2 * i] = detail(1, i);
-      high[2 * i + 1] = detail(2, i) * (1 / kDiagonalScale);
+      high[2 * i + 1] = detail(2, i) * (1 / Bank::kDiagonalScale);
     }
     read_pair(k + 1);
     along.unlift(low);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 
 #include "kernels/dwt/dwt.h"
 
@@ -14,12 +14,6 @@ inline constexpr int kDetailBands = 3;
 /// matter. The largest frame's sum still fits 64 bits.
 FRAMEPIPE_HD inline float energy_unit(int depth) {
   return 1.0F / static_cast<float>(1 << 2 * (16 - depth));
-}
-
-/// The size of the low band after `levels`.
-FRAMEPIPE_HD inline PlaneShape low_band(PlaneShape plane, int levels) {
-  return {ceil_div(plane.width, 1 << levels), ceil_div(plane.height, 1 << levels),
-          SampleType::kF32};
 }
 
 std::size_t transform_scratch_bytes(const DwtSpec& spec, int frames);

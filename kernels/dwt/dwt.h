@@ -17,6 +17,12 @@ inline constexpr float kDelta = 0.4435068522F;
 inline constexpr float kScale = 1.230174104914F;
 }  // namespace cdf97
 
+/// The size of the low band after `levels`.
+FRAMEPIPE_HD inline PlaneShape low_band(PlaneShape plane, int levels) {
+  return {ceil_div(plane.width, 1 << levels), ceil_div(plane.height, 1 << levels),
+          SampleType::kF32};
+}
+
 /// Samples to float coefficients in quadrant layout. An axis of length 1 is left as it is.
 struct DwtSpec {
   PlaneTraits plane;

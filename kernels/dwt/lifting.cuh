@@ -17,11 +17,12 @@ inline constexpr int kLanePairs = kLaneColumns / 2;
 using LaneRow = float[kLaneColumns];
 
 // A filter bank is `kStages` pairs of steps. `predict` gives what an odd sample gains from the sum
-// of its neighbours, and `update` the same for an even one.
+// of its neighbours, and `update` the same for an even one. The two axes' scales cancel but in
+// the diagonal band, which is multiplied by `kDiagonalScale`, and the low one, divided by it.
 
 struct Cdf97 {
   static constexpr int kStages = 2;
-  static constexpr float kHighScale = cdf97::kScale;
+  static constexpr float kDiagonalScale = cdf97::kScale * cdf97::kScale;
 
   __device__ static float predict(int stage, float sum) {
     return sum * (stage == 0 ? cdf97::kAlpha : cdf97::kGamma);
@@ -34,7 +35,7 @@ struct Cdf97 {
 /// Its whole numbers stay far below 2^24, so floats hold them exactly.
 struct Cdf53 {
   static constexpr int kStages = 1;
-  static constexpr float kHighScale = 1;
+  static constexpr float kDiagonalScale = 1;
 
   __device__ static float predict(int /*stage*/, float sum) { return -floorf(sum * 0.5F); }
   __device__ static float update(int /*stage*/, float sum) {

@@ -1,5 +1,6 @@
 // Each band is counted on its own and added to its frame's histogram. An 8-bit table is applied
 // with byte shuffles, a vector of samples at a time.
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <numeric>

@@ -8,8 +8,8 @@
 
 #include "kernels/cuda/chunk_walk.cuh"
 #include "kernels/cuda/histogram.cuh"
-#include "kernels/dispatch.h"
 #include "kernels/equalize/equalize.h"
+#include "kernels/sample_type.h"
 
 namespace framepipe {
 namespace cuda {
@@ -28,7 +28,8 @@ template <typename T>
 __global__ void __launch_bounds__(kCountThreads)
     count_values(Plane luma, std::uint32_t max_value, int bins, int copies_shift,
                  std::uint32_t* histograms) {
-  const SharedHistogram histogram(bins, sizeof(T) == 1 ? 5 : copies_shift);
+  const SharedHistogram histogram(
+      bins, sizeof(T) == 1 ? SharedHistogram::kCopyForEachLane : copies_shift);
   const std::uint32_t first_value = blockIdx.z * bins;
   for_each_sample<T>(luma, blockIdx.y, share_of(whole(luma), blockIdx.x), [&](std::uint32_t value) {
     if constexpr (sizeof(T) == 1) {
@@ -102,7 +103,7 @@ __global__ void __launch_bounds__(kLookupThreads)
 class CudaEqualize final : public ToneKernel {
  public:
   explicit CudaEqualize(const EqualizeSpec& spec)
-      : range_(spec.range), values_(1 << spec.plane.depth) {}
+      : range_(spec.range), values_(spec.plane.max_value() + 1) {}
 
   int table_entries() const override { return values_; }
   std::size_t scratch_bytes(int frames) const override {

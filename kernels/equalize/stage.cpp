@@ -1,5 +1,4 @@
 #include "kernels/equalize/equalize.h"
-#include "kernels/filter.h"
 #include "kernels/tone/tone.h"
 
 namespace framepipe {

@@ -1,9 +1,9 @@
 #include "kernels/gaussian/gaussian.h"
 
 #include <cmath>
-#include <numeric>
 
-#include "kernels/light_operator.h"
+#include "kernels/planes.h"
+#include "kernels/weights.h"
 
 namespace framepipe {
 namespace {
@@ -13,7 +13,7 @@ std::vector<double> gaussian_weights(double sigma, double epsilon) {
   const int radius = static_cast<int>(std::ceil(sigma * std::sqrt(-2 * std::log(epsilon))));
   std::vector<double> weights;
   for (int i = -radius; i <= radius; ++i) weights.push_back(std::exp(-i * i / (2 * sigma * sigma)));
-  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double sum = sum_of(weights);
   for (double& weight : weights) weight /= sum;
   return weights;
 }

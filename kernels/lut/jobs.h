@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/convert/regrid.h"
 #include "kernels/lut/lut_color.h"
 

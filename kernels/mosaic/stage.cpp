@@ -5,7 +5,7 @@
 
 #include "framepipe/error.h"
 #include "kernels/convert/jobs.h"
-#include "kernels/light_operator.h"
+#include "kernels/planes.h"
 #include "kernels/resize/resampler.h"
 #include "kernels/stage.h"
 

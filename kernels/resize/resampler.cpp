@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/border.h"
 #include "kernels/convert/color.h"
 #include "kernels/runs/launch.h"
 

@@ -44,11 +44,6 @@ FRAMEPIPE_HD inline Lanes<T, N> make_lanes(const Function& value_of) {
   return lanes;
 }
 
-/// `index` moved to the nearest of 0 to `size - 1`.
-FRAMEPIPE_HD constexpr int clamp_index(int index, int size) {
-  return std::min(std::max(index, 0), size - 1);
-}
-
 /// `value` to the nearest code value, ties to even, saturated. Adding 1.5 * 2^23 leaves the rounded
 /// number in the low bits, which is quicker than a conversion on both back ends.
 FRAMEPIPE_HD inline int to_code(float value, int max_value) {
@@ -182,13 +177,6 @@ FRAMEPIPE_HD inline void add_scaled(Lanes<float, N>& sum, float weight,
                                     const Lanes<float, N>& term) {
   FRAMEPIPE_UNROLL
   for (int i = 0; i < N; ++i) sum[i] += weight * term[i];
-}
-
-/// A rectangle of `plane`. Its rows are not aligned, so it suits a Row but no PlaneKernel.
-inline Plane window(const Plane& plane, int x, int y, int width, int height) {
-  Plane part = plane.corner(width, height);
-  part.data += y * plane.pitch + x * size_of(plane.type);
-  return part;
 }
 
 }  // namespace framepipe

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/cuda_check.h"
+#include <algorithm>
+
+#include "kernels/cuda/launch.cuh"
 #include "kernels/runs/launch.h"
 
 namespace framepipe {
@@ -30,8 +32,7 @@ void launch_on(CudaStream& stream, Extent extent, const Job& job) {
     const dim3 grid(ceil_div(extent.width, kJobBlockRuns * Job::kGpuRun),
                     ceil_div(extent.height, kJobBlockRows),
                     std::min(extent.frames - first, kMaxGridDepth));
-    job_kernel<<<grid, block, 0, stream.handle()>>>(job, extent, first);
-    check_cuda(cudaGetLastError(), "start a kernel");
+    cuda::launch(stream, job_kernel<Job>, {grid, block}, job, extent, first);
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/dispatch.h"
-#include "kernels/runs/lanes.h"
+#include "core/cpu_device.h"
+#include "core/gpu_device.h"
 
 /// Light arithmetic is written once, as a job that both back ends run:
 ///
@@ -79,7 +79,11 @@ void launch_on(CpuStream& stream, Extent extent, const Job& job) {
 template <typename Job>
 void launch(Stream& stream, Extent extent, const Job& job) {
   if (extent.width == 0 || extent.height == 0 || extent.frames == 0) return;
-  on_backend(stream, [&](auto& typed_stream) { launch_on(typed_stream, extent, job); });
+  if constexpr (kWithCuda) {  // a build without CUDA has no such overload to link
+    if (stream.backend() == Backend::kCuda)
+      return launch_on(static_cast<CudaStream&>(stream), extent, job);
+  }
+  launch_on(static_cast<CpuStream&>(stream), extent, job);
 }
 
 /// The job that calls `task(frame, item)` for each item, for work that does not come in rows.

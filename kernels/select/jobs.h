@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
+#include "core/plane.h"
 #include "kernels/border.h"
-#include "kernels/runs/lanes.h"
 
 namespace framepipe {
 

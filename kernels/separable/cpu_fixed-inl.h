@@ -7,8 +7,12 @@
 #define FRAMEPIPE_KERNELS_SEPARABLE_CPU_FIXED_INL_H
 #endif
 
+#include <algorithm>
+#include <cmath>
+
 #include "kernels/cpu/filter-inl.h"
 #include "kernels/separable/separable.h"
+#include "kernels/weights.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace framepipe::HWY_NAMESPACE {
@@ -85,12 +89,15 @@ class FixedPoint {
     });
   }
 
-  /// Writes the `y`th row of `tile`.
-  void store(const Value* sums, const Value* /*input*/, const Plane& output, const Tile& tile,
-             int y) const {
-    prefetch_row(output, tile, y + 1);
-    on_integer_type(output.type, [&]<typename Sample>(Sample) {
-      store(sums, tile.width, output.row<Sample>(tile.frame, tile.y + y) + tile.x);
+  template <typename Sample>
+  void store(const Value* sums, const Value* /*input*/, int count, Sample* row) const {
+    const int just_under_half = (1 << (fraction_bits_ - 1)) - 1;
+    for_each_vector<Value>(count, [=, *this](auto d, int x) HWY_ATTR {
+      const auto value = hn::LoadU(d, sums + x);
+      const auto odd = hn::And(hn::ShiftRightSame(value, fraction_bits_), hn::Set(d, 1));
+      const auto raised =
+          hn::Add(hn::Add(value, odd), hn::Set(d, static_cast<Value>(kCentre + just_under_half)));
+      store_samples(d, hn::ShiftRightSame(raised, fraction_bits_), max_value_, row + x);
     });
   }
 
@@ -102,7 +109,7 @@ class FixedPoint {
   static bool is_average(const std::vector<double>& weights) {
     return std::equal(weights.begin(), weights.end(), weights.rbegin()) &&
            *std::min_element(weights.begin(), weights.end()) >= 0 &&
-           std::abs(total_magnitude(weights) - 1) < 1e-6;
+           std::abs(sum_of_magnitudes(weights) - 1) < 1e-6;
   }
 
   /// Of one pass, in units of a value's last bit: each product's rounding, and each weight's.
@@ -114,18 +121,6 @@ class FixedPoint {
       error += 0.5 + std::abs(taps.weights[i] - exact);
     }
     return error;
-  }
-
-  template <typename Sample>
-  void store(const Value* sums, int count, Sample* row) const {
-    const int just_under_half = (1 << (fraction_bits_ - 1)) - 1;
-    for_each_vector<Value>(count, [=, *this](auto d, int x) HWY_ATTR {
-      const auto value = hn::LoadU(d, sums + x);
-      const auto odd = hn::And(hn::ShiftRightSame(value, fraction_bits_), hn::Set(d, 1));
-      const auto raised =
-          hn::Add(hn::Add(value, odd), hn::Set(d, static_cast<Value>(kCentre + just_under_half)));
-      store_samples(d, hn::ShiftRightSame(raised, fraction_bits_), max_value_, row + x);
-    });
   }
 
   int fraction_bits_;

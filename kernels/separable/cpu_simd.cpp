@@ -1,7 +1,11 @@
 // A tile is widened once, with the halo of the widest filter, and stays in L2 for all of them. Each
 // filter goes down the columns first, a block at a time so that the rows under it stay in L1, and
 // then along the rows. Blurs of shallow samples run in 16-bit lanes, and the rest in floats.
+#include <algorithm>
+#include <cmath>
+
 #include "kernels/separable/separable.h"
+#include "kernels/weights.h"
 
 // clang-format off
 #include "kernels/cpu/targets.h"
@@ -34,9 +38,9 @@ class FloatingPoint {
 
   void prepare(Real* /*values*/, int /*count*/) const {}
 
-  void store(const Real* sums, const Real* input, const Plane& output, const Tile& tile,
-             int y) const {
-    finish_.store(sums, input, output, tile, y);
+  template <typename Sample>
+  void store(const Real* sums, const Real* input, int count, Sample* row) const {
+    finish_.store(sums, input, count, row);
   }
 
  private:
@@ -101,8 +105,7 @@ class SeparableKernel final : public PlaneKernel {
   }
 
   void run_tile(const Plane& input, const Tile& tile, std::span<const Plane> outputs) const {
-    const Tile area{tile.frame, tile.x - halo_x_, tile.y - halo_y_, tile.width + 2 * halo_x_,
-                    tile.height + 2 * halo_y_};
+    const Tile area = tile.with_halo(halo_x_, halo_y_);
     auto* const sums =
         workspace<Value>(std::size_t{1} * pitch_ * (1 + 2 * kGroupHeight + area.height));
     Value* const columns = sums + pitch_;
@@ -124,7 +127,9 @@ class SeparableKernel final : public PlaneKernel {
           for (int x = 0; x < tile.width; x += kBlock<Value>)
             weighted_sums(columns + y * pitch_ + filter.halo_x + x, filter.along, sums + x);
           if (!differences_) {
-            arithmetic_.store(sums, source + y * pitch_, outputs[i], tile, top + y);
+            write_tile_row(outputs[i], tile, top + y, [&](auto* row) {
+              arithmetic_.store(sums, source + y * pitch_, tile.width, row);
+            });
           } else if constexpr (std::is_floating_point_v<Value>) {
             if (i > 0) {
               store_differences(sums, previous + y * pitch_, tile.width,
@@ -160,7 +165,7 @@ std::unique_ptr<PlaneKernel> make_separable(const SeparableSpec& spec) {
   if (FixedPoint::suffices(spec)) return std::make_unique<SeparableKernel<FixedPoint>>(spec);
   for (const SeparableTaps& taps : spec.filters) {
     const double gain =
-        total_magnitude(taps.x) * total_magnitude(taps.y) * std::abs(spec.filter_gain);
+        sum_of_magnitudes(taps.x) * sum_of_magnitudes(taps.y) * std::abs(spec.filter_gain);
     if (!float_suffices(spec.plane, gain, taps.x.size() + taps.y.size()))
       return std::make_unique<SeparableKernel<FloatingPoint<double>>>(spec);
   }

@@ -6,8 +6,9 @@
 
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/samples.cuh"
-#include "kernels/dispatch.h"
+#include "kernels/sample_type.h"
 #include "kernels/separable/cuda_paths.h"
+#include "kernels/weights.h"
 
 namespace framepipe::cuda {
 namespace {
@@ -127,7 +128,7 @@ void run_pass(Stream& stream, const Plane& input, const Pass& pass, const Store&
 class FloatSeparable final : public PlaneKernel {
  public:
   FloatSeparable(const SeparableSpec& spec, CudaDevice& device) : spec_(spec) {
-    const double centre = 1 << (spec.plane.depth - 1);
+    const double centre = spec.plane.mid_value();
     for (const SeparableTaps& taps : spec.filters) {
       const double y_gain = sum_of(taps.y);
       filters_.push_back({make_pass(taps.y, spec.plane.outside, centre, device),

@@ -1,14 +1,8 @@
 #pragma once
 
-#include <numeric>
-
 #include "kernels/separable/separable.h"
 
 namespace framepipe::cuda {
-
-inline double sum_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
 
 /// True if `taps` is a blur that the tensor cores can do, for this plane, within half a code value.
 bool suits_tensor_blur(const SeparableSpec& spec, const SeparableTaps& taps, const GpuTraits& gpu);

@@ -7,12 +7,14 @@
 
 #include <cuda_fp16.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
 #include "kernels/cuda/band_tile.cuh"
-#include "kernels/dispatch.h"
+#include "kernels/sample_type.h"
 #include "kernels/separable/cuda_paths.h"
+#include "kernels/weights.h"
 
 namespace framepipe::cuda {
 namespace {
@@ -185,7 +187,7 @@ class TensorBlur final : public PlaneKernel {
       : traits_(spec.plane),
         input_gain_(static_cast<float>(spec.input_gain)),
         is_plain_(spec.input_gain == 0 && spec.offset == 0) {
-    const double centre = 1 << (spec.plane.depth - 1);
+    const double centre = spec.plane.mid_value();
     for (const SeparableTaps& taps : spec.filters) {
       const std::vector<double> x = to_half_taps(taps.x);
       const std::vector<double> y = to_half_taps(taps.y);

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernels/convert/recolor.h"
-#include "kernels/filter.h"
+#include "kernels/planes.h"
 #include "kernels/scratch.h"
 #include "kernels/tone/smoother.h"
 

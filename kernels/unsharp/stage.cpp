@@ -1,5 +1,6 @@
 #include "kernels/filter.h"
 #include "kernels/gaussian/gaussian.h"
+#include "kernels/planes.h"
 
 namespace framepipe {
 namespace {

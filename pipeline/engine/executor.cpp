@@ -46,7 +46,7 @@ class Executor::Pass {
     std::vector<Batch> outputs;
     for (const OperatorOutput& output : step.op->outputs()) {
       outputs.push_back(is_flush ? allocate(output.format, std::vector<FrameInfo>(1))
-                                 : allocate_beside(output, inputs.front()));
+                                 : allocate_output(output, inputs.front(), pools_.work, capacity_));
     }
     if (lane_ != nullptr) {
       const TraceRange range(graph_.stage_names()[step.stage].c_str());
@@ -64,18 +64,6 @@ class Executor::Pass {
   Batch allocate(const FrameFormat& format, std::vector<FrameInfo> frames) {
     return allocate_batch(format, std::move(frames), graph_.device().space(), pools_.work,
                           capacity_);
-  }
-
-  Batch allocate_beside(const OperatorOutput& output, const Batch& input) {
-    Batch batch{.format = output.format, .space = input.space, .frames = input.frames};
-    for (int plane = 0; plane < output.format.plane_count(); ++plane) {
-      if (output.shared_planes[plane]) {
-        batch.share_plane(plane, input);
-      } else {
-        batch.allocate_plane(plane, pools_.work, capacity_);
-      }
-    }
-    return batch;
   }
 
   /// Hands a finished batch to its taps, and keeps it if a step has yet to read it.

@@ -55,7 +55,7 @@ Graph::Slot Graph::convert(Slot from, const FrameFormat& to) {
     if (earlier.from == from && earlier.format == to) return earlier.result;
   }
   Slot result = from;
-  for (Conversion& conversion : plan_conversions(format(from), to, device_)) {
+  for (Conversion& conversion : plan_conversions(format(from), to)) {
     const auto stage =
         static_cast<int>(std::find(stage_names_.begin(), stage_names_.end(), conversion.name) -
                          stage_names_.begin());

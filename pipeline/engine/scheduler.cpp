@@ -11,7 +11,7 @@
 #include "core/channel.h"
 #include "core/gpu_device.h"
 #include "core/trace.h"
-#include "kernels/convert/convert.h"
+#include "kernels/convert/interleave.h"
 
 namespace framepipe {
 namespace {

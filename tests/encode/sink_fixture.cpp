@@ -115,12 +115,8 @@ void SinkTest::deliver(Sink& sink, Batch batch) {
   const std::unique_ptr<Device> cpu = open_cpu_device(1);
   const std::unique_ptr<Stream> stream = cpu->make_stream();
   BufferPool pool = cpu->make_pool(MemorySpace::kHost);
-  for (const Conversion& step : plan_conversions(batch.format, sink.format(), *cpu)) {
-    const OperatorOutput& made = step.op->outputs()[0];
-    Batch next = allocate_batch(made.format, batch.frames, MemorySpace::kHost, pool, batch.size());
-    for (int plane = 0; plane < kMaxPlanes; ++plane) {
-      if (made.shared_planes[plane]) next.share_plane(plane, batch);
-    }
+  for (const Conversion& step : plan_conversions(batch.format, sink.format())) {
+    Batch next = allocate_output(step.op->outputs()[0], batch, pool, batch.size());
     const Buffer scratch = pool.acquire(step.op->scratch_bytes(batch.size()) + 1);
     step.op->run({*stream, {&batch, 1}, {&next, 1}, scratch.get()});
     batch = std::move(next);

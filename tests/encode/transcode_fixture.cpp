@@ -1,7 +1,7 @@
 #include "tests/encode/transcode_fixture.h"
 
 #include "decode/input.h"
-#include "kernels/convert/convert.h"
+#include "kernels/convert/interleave.h"
 
 namespace framepipe::test {
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/stages/expected.h"
+#include "kernels/convert/interleave.h"
 
 namespace framepipe::test {
 namespace {
@@ -10,14 +11,14 @@ namespace {
 class Convert : public BackendTest {
  protected:
   Clip convert(Clip clip, const FrameFormat& to) {
-    for (const Conversion& step : plan_conversions(clip.format, to, device()))
+    for (const Conversion& step : plan_conversions(clip.format, to))
       clip = run(*step.op, {clip}).front();
     return clip;
   }
 
-  std::vector<std::string_view> step_names(const FrameFormat& from, const FrameFormat& to) {
+  static std::vector<std::string_view> step_names(const FrameFormat& from, const FrameFormat& to) {
     std::vector<std::string_view> names;
-    for (const Conversion& step : plan_conversions(from, to, device())) names.push_back(step.name);
+    for (const Conversion& step : plan_conversions(from, to)) names.push_back(step.name);
     return names;
   }
 
@@ -194,7 +195,7 @@ TEST_P(Convert, PlansOnlyTheStepsThatChangeSamples) {
   to.layout = Layout::kSemiPlanar;
   EXPECT_THAT(step_names(from, to), testing::ElementsAre("draw", "color", "pad", "pack"));
 
-  const auto steps = plan_conversions(drawn(from), format_of("yuv444p", 15, 9), device());
+  const auto steps = plan_conversions(drawn(from), format_of("yuv444p", 15, 9));
   EXPECT_EQ(steps.at(0).op->outputs().at(0).shared_planes, 0b1U);
 }
 
