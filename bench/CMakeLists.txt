@@ -1,4 +1,7 @@
 find_package(benchmark REQUIRED)
+if(NOT TARGET framepipe_reference)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/reference reference)
+endif()
 
 add_subdirectory(cpu)
 if(FRAMEPIPE_WITH_CUDA AND TARGET framepipe::npp)

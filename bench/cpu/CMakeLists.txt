@@ -1,11 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/OpenCvPeer.cmake)
-find_package(benchmark QUIET)
-if(NOT benchmark_FOUND OR NOT TARGET framepipe_opencv)
-  message(STATUS "framepipe: cpu_bench needs Google Benchmark and OpenCV")
+if(NOT TARGET framepipe_opencv)
   return()
-endif()
-if(NOT TARGET framepipe_reference)
-  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/reference reference)
 endif()
 
 framepipe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})

@@ -11,6 +11,7 @@
 #include "bench/cpu/workloads.h"
 #include "core/cpu_device.h"
 #include "tests/reference/compare.h"
+#include "tests/reference/frames.h"
 
 namespace framepipe::bench {
 namespace {

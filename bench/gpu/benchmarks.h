@@ -2,7 +2,9 @@
 
 #include <benchmark/benchmark.h>
 
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "bench/gpu/footage.h"
 #include "core/gpu_device.h"
@@ -20,6 +22,11 @@ struct Rig {
 /// Adds a benchmark that measures for itself, once, and reports in counters. If `body` throws an
 /// Error, the benchmark and the program fail.
 void add_benchmark(const std::string& name, std::function<void(benchmark::State&)> body);
+bool any_benchmark_failed();
+
+/// Throws an Error unless `got`, which is `whose` result, is within `tolerance`.
+void require_close(const reference::Image& got, const reference::Image& expected, double tolerance,
+                   const std::string& whose);
 
 double median(std::vector<double> values);
 

@@ -1,10 +1,10 @@
 #include "bench/gpu/footage.h"
 
-#include <algorithm>
-
 #include "core/cpu_device.h"
 #include "decode/input.h"
+#include "kernels/planes.h"
 #include "kernels/sample_type.h"
+#include "tests/reference/frames.h"
 #include "tests/reference/pictures.h"
 
 namespace framepipe::bench {
@@ -50,9 +50,7 @@ void Footage::fill(Stream& stream, const Batch& batch) const {
   for (int plane = 0; plane < batch.format.plane_count(); ++plane) {
     for (int frame = 0; frame < batch.size(); ++frame) {
       const Plane target = batch.planes[plane].frame_range(frame, 1);
-      Plane window = canvas.corner(target.width, target.height);
-      window.data += frame * (window.pitch + size_of(window.type));
-      stream.copy(window, target);
+      stream.copy(window(canvas, frame, frame, target.width, target.height), target);
     }
   }
   stream.synchronize();

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/device.h"
+#include "core/stream.h"
 #include "tests/reference/image.h"
 
 namespace framepipe::bench {

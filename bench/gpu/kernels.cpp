@@ -11,7 +11,7 @@
 #include "bench/gpu/stage_run.h"
 #include "bench/gpu/workloads.h"
 #include "pipeline/memory_plan.h"
-#include "tests/reference/compare.h"
+#include "tests/reference/frames.h"
 
 namespace framepipe::bench {
 namespace {
@@ -29,17 +29,8 @@ struct Size {
 constexpr Size kSizes[] = {
     {3840, 2160, 8}, {3840, 2160, 10}, {1920, 1080, 8}, {5312, 2988, 8}, {2703, 1521, 8}};
 
-void require_close(const reference::Image& got, const reference::Image& expected, double tolerance,
-                   const std::string& whose) {
-  const std::string mismatch = reference::describe_mismatch(got, expected, tolerance);
-  if (!mismatch.empty()) throw Error(fmt::format("{} result is wrong: {}", whose, mismatch));
-}
-
 reference::Image without_margin(const reference::Image& image, int margin) {
-  reference::Image inner(image.width - 2 * margin, image.height - 2 * margin);
-  for (int y = 0; y < inner.height; ++y)
-    std::copy_n(&image.at(margin, y + margin), inner.width, &inner.at(0, y));
-  return inner;
+  return cropped(image, margin, margin, image.width - 2 * margin, image.height - 2 * margin);
 }
 
 class KernelBenchmark {
@@ -86,6 +77,10 @@ class KernelBenchmark {
     return median(times);
   }
 
+  reference::Image luma_of(const Batch& batch, int frame) {
+    return reference::download_frame(*stream_, batch.planes[0], frame);
+  }
+
   void copy_batches() {
     const Plane& from = input_.planes[0];
     for (int first = 0; first < input_.size(); first += batch_) {
@@ -105,7 +100,7 @@ class KernelBenchmark {
       const Batch& output = stage.outputs()[i];
       const double tolerance =
           output.format.coefficients ? 0.00002 * (1 << output.format.depth) : 1;
-      require_close(fetch_luma(rig_.gpu, output, last),
+      require_close(luma_of(output, last),
                     reference::read_frame(expected.outputs()[i].planes[0], 0), tolerance,
                     "the GPU's");
     }
@@ -119,15 +114,15 @@ class KernelBenchmark {
     for (std::size_t i = 0; i < choices.size(); ++i) {
       double fastest = std::numeric_limits<double>::infinity();
       for (const Peer& peer : choices[i]) {
-        fastest = std::min(fastest, microseconds_per_frame([&] {
-                             for (int frame = 0; frame < input_.size(); ++frame) {
-                               peer.run(input_.planes[0].frame_range(frame, 1),
-                                        spare_.planes[0].frame_range(frame, 1));
-                             }
-                           }));
-        require_close(without_margin(fetch_luma(rig_.gpu, spare_, 0), peer.margin),
-                      without_margin(fetch_luma(rig_.gpu, stage.outputs()[i], 0), peer.margin),
-                      kPeerTolerance, "the peer's");
+        const auto run_on_each_frame = [&] {
+          for (int frame = 0; frame < input_.size(); ++frame)
+            peer.run(input_.planes[0].frame_range(frame, 1),
+                     spare_.planes[0].frame_range(frame, 1));
+        };
+        fastest = std::min(fastest, microseconds_per_frame(run_on_each_frame));
+        require_close(without_margin(luma_of(spare_, 0), peer.margin),
+                      without_margin(luma_of(stage.outputs()[i], 0), peer.margin), kPeerTolerance,
+                      "the peer's");
         state.SetLabel(peer.name);
       }
       total += fastest;

@@ -5,7 +5,7 @@
 #include "bench/gpu/stage_run.h"
 #include "bench/gpu/workloads.h"
 #include "pipeline/memory_plan.h"
-#include "tests/reference/compare.h"
+#include "tests/reference/frames.h"
 
 namespace framepipe::bench {
 namespace {
@@ -96,10 +96,7 @@ double scheduled_fps(Device& gpu, const Chain& chain, const Batch& frames, int s
     LastFrameSink sink(frames.format);
     Sink* const sinks[] = {&sink};
     scheduler.run({.executor = executor, .source = source, .sinks = sinks});
-    if (const std::string mismatch = reference::describe_mismatch(sink.luma, expected, 0);
-        !mismatch.empty()) {
-      throw Error("the last frame is wrong: " + mismatch);
-    }
+    require_close(sink.luma, expected, 0, "the last frame's");
     rates.push_back(kFrames / sink.seconds);
   }
   return median(rates);
@@ -116,7 +113,7 @@ reference::Image last_frame_alone(Device& gpu, const Chain& chain, const Batch& 
     stream->synchronize();
     frame = stage.outputs().front();
   }
-  return fetch_luma(gpu, frame, 0);
+  return reference::download_frame(*stream, frame.planes[0], 0);
 }
 
 }  // namespace

@@ -1,14 +1,10 @@
 #pragma once
 
 #include "pipeline/config/chain.h"
-#include "tests/reference/image.h"
 
 namespace framepipe::bench {
 
 Batch make_batch(Device& device, const FrameFormat& format, int frames, MemorySpace space);
-
-/// Plane 0 of one frame, from any memory space.
-reference::Image fetch_luma(Device& device, const Batch& batch, int frame);
 
 /// A stage's operator, with outputs and scratch for all of `input`, which it takes a batch at a
 /// time.

@@ -1,4 +1,6 @@
-#include "tests/harness/harness.h"
+#include "tests/harness/kernel_fixture.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>

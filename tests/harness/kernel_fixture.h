@@ -1,6 +1,5 @@
 #pragma once
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <functional>

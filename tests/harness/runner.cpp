@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "tests/reference/frames.h"
+
 namespace framepipe::test {
 namespace {
 
@@ -59,13 +61,8 @@ std::vector<Images> Runner::run(const ToneKernel& kernel, std::span<const refere
   std::vector<Images> results(count);
   read_stack(output, results);
   std::vector<std::byte> bytes = read_block(tables, table_bytes * count, "the tables");
-  const Plane view{bytes.data() + tables.start,
-                   table_width * size_of(SampleType::kU16),
-                   table_bytes,
-                   table_width,
-                   kernel.table_entries() / table_width,
-                   count,
-                   SampleType::kU16};
+  const PlaneShape table_shape{table_width, kernel.table_entries() / table_width, SampleType::kU16};
+  const Plane view = packed_at(bytes.data() + tables.start, table_shape, count);
   for (int frame = 0; frame < count; ++frame)
     results[frame].push_back(reference::read_frame(view, frame));
   return results;

@@ -12,13 +12,6 @@
 
 namespace framepipe::test {
 
-std::vector<Variant> cpu_variants() {
-  std::vector<Variant> variants;
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets())
-    variants.push_back({std::string("cpu_") + hwy::TargetName(target), Backend::kCpu, target});
-  return variants;
-}
-
 std::vector<Variant> gpu_variants() {
   constexpr std::size_t kKiB = 1024;
   return {{"cuda", Backend::kCuda},
@@ -27,7 +20,9 @@ std::vector<Variant> gpu_variants() {
 }
 
 std::vector<Variant> all_variants() {
-  std::vector<Variant> variants = cpu_variants();
+  std::vector<Variant> variants;
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets())
+    variants.push_back({std::string("cpu_") + hwy::TargetName(target), Backend::kCpu, target});
   for (const Variant& variant : gpu_variants()) variants.push_back(variant);
   return variants;
 }

@@ -19,7 +19,6 @@ struct Variant {
   std::size_t shared_bytes_per_block = 0;
 };
 
-std::vector<Variant> cpu_variants();
 std::vector<Variant> gpu_variants();
 std::vector<Variant> all_variants();
 

@@ -1,4 +1,6 @@
-#include "tests/harness/harness.h"
+#include <fmt/core.h>
+
+#include "tests/harness/kernel_fixture.h"
 #include "tests/reference/filters.h"
 
 namespace framepipe::test {

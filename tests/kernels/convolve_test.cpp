@@ -1,7 +1,9 @@
+#include <fmt/core.h>
+
 #include <cmath>
 #include <numeric>
 
-#include "tests/harness/harness.h"
+#include "tests/harness/kernel_fixture.h"
 #include "tests/reference/filters.h"
 
 namespace framepipe::test {

@@ -1,4 +1,7 @@
-#include "tests/harness/harness.h"
+#include <fmt/core.h>
+
+#include "kernels/denoise/noise_gains.h"
+#include "tests/harness/kernel_fixture.h"
 #include "tests/reference/wavelets.h"
 
 namespace framepipe::test {
@@ -65,6 +68,16 @@ TEST_P(DenoiseLarge, CleansRealFrames) {
 }
 
 FRAMEPIPE_KERNEL_SUITES(Denoise);
+
+TEST(NoiseGains, AreThoseOfEachBandsImpulseResponse) {
+  const std::vector<NoiseGain> gains = cdf97_noise_gains(kMaxWaveletLevels);
+  const std::vector<NoiseGain> measured = reference::noise_gains(5);
+  for (std::size_t level = 0; level < measured.size(); ++level) {
+    EXPECT_NEAR(gains[level].straight, measured[level].straight, 1e-5) << level;
+    EXPECT_NEAR(gains[level].diagonal, measured[level].diagonal, 1e-5) << level;
+  }
+  EXPECT_NEAR(gains.back().diagonal / gains.rbegin()[1].diagonal, 0.5, 1e-3);
+}
 
 }  // namespace
 }  // namespace framepipe::test

@@ -1,6 +1,8 @@
+#include <fmt/core.h>
+
 #include <cmath>
 
-#include "tests/harness/harness.h"
+#include "tests/harness/kernel_fixture.h"
 #include "tests/reference/filters.h"
 
 namespace framepipe::test {

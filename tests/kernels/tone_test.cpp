@@ -1,6 +1,8 @@
 #include "tests/reference/tone.h"
 
-#include "tests/harness/harness.h"
+#include <fmt/core.h>
+
+#include "tests/harness/kernel_fixture.h"
 
 namespace framepipe::test {
 namespace {

@@ -1,10 +1,13 @@
 // The kernels beside an implementation that shares no code with them.
+#include <fmt/core.h>
+
 #include <opencv2/imgproc.hpp>
 
+#include "kernels/box/box.h"
 #include "kernels/clahe/clahe.h"
+#include "kernels/convolve/convolve.h"
 #include "kernels/equalize/equalize.h"
-#include "tests/harness/harness.h"
-#include "tests/reference/filters.h"
+#include "tests/harness/kernel_fixture.h"
 
 namespace framepipe::test {
 namespace {

@@ -2,34 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 
 namespace framepipe::reference {
-namespace {
 
-template <typename Body>
-void on_sample_type(SampleType type, const Body& body) {
-  if (type == SampleType::kU8) body(std::uint8_t{});
-  if (type == SampleType::kU16) body(std::uint16_t{});
-  if (type == SampleType::kF32) body(float{});
-}
-
-}  // namespace
-
-Image read_frame(const Plane& plane, int frame) {
-  Image image(plane.width, plane.height);
-  on_sample_type(plane.type, [&]<typename T>(T) {
-    for (int y = 0; y < plane.height; ++y)
-      std::copy_n(plane.row<T>(frame, y), plane.width, &image.at(0, y));
-  });
+Image generate(int width, int height, const std::function<double(int x, int y)>& value_at) {
+  Image image(width, height);
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) image.at(x, y) = value_at(x, y);
+  }
   return image;
 }
 
-void write_frame(const Image& image, const Plane& plane, int frame) {
-  on_sample_type(plane.type, [&]<typename T>(T) {
-    for (int y = 0; y < plane.height; ++y)
-      std::copy_n(&image.at(0, y), plane.width, plane.row<T>(frame, y));
-  });
+double nearest(const Image& image, int x, int y) {
+  return image.at(std::clamp(x, 0, image.width - 1), std::clamp(y, 0, image.height - 1));
+}
+
+Image cropped(const Image& image, int left, int top, int width, int height) {
+  return generate(width, height, [&](int x, int y) { return image.at(left + x, top + y); });
 }
 
 Image rounded(Image image) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
-#include "core/plane.h"
 #include "kernels/border.h"
 
 namespace framepipe::reference {
@@ -22,9 +22,16 @@ struct Image {
   const double& at(int x, int y) const { return values[static_cast<std::size_t>(y) * width + x]; }
 };
 
-/// `plane` is in host memory.
-Image read_frame(const Plane& plane, int frame);
-void write_frame(const Image& image, const Plane& plane, int frame);
+/// A frame's planes.
+using Picture = std::vector<Image>;
+
+/// Calls `value_at` in reading order.
+Image generate(int width, int height, const std::function<double(int x, int y)>& value_at);
+
+/// The sample nearest to a position that may be outside the image.
+double nearest(const Image& image, int x, int y);
+
+Image cropped(const Image& image, int left, int top, int width, int height);
 
 /// Rounded to the nearest whole number, ties to even.
 Image rounded(Image image);

@@ -35,11 +35,7 @@ Image make_picture(Content content, int width, int height, int depth, Random& ra
     }
     return random.between(0, most / 16);
   };
-  Image image(width, height);
-  for (int y = 0; y < height; ++y) {
-    for (int x = 0; x < width; ++x) image.at(x, y) = sample(x, y);
-  }
-  return image;
+  return generate(width, height, sample);
 }
 
 }  // namespace framepipe::reference

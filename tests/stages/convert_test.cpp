@@ -2,13 +2,15 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/stages/expected.h"
 #include "kernels/convert/interleave.h"
+#include "tests/reference/color.h"
+#include "tests/reference/geometry.h"
+#include "tests/stages/stage_fixture.h"
 
 namespace framepipe::test {
 namespace {
 
-class Convert : public BackendTest {
+class Convert : public StageTest {
  protected:
   Clip convert(Clip clip, const FrameFormat& to) {
     for (const Conversion& step : plan_conversions(clip.format, to))
@@ -40,9 +42,9 @@ Picture interleaved(const Picture& planes, const FrameFormat& format) {
   const bool is_packed = format.layout == Layout::kPacked;
   const int scale = is_packed || format.depth == 8 ? 1 : 1 << (16 - format.depth);
   const auto weave = [&](int first, int count) {
-    return expected::generate(planes[first].width * count, planes[first].height, [&](int x, int y) {
-      return scale * planes[first + x % count].at(x / count, y);
-    });
+    return reference::generate(
+        planes[first].width * count, planes[first].height,
+        [&](int x, int y) { return scale * planes[first + x % count].at(x / count, y); });
   };
   if (is_packed) return {weave(0, static_cast<int>(planes.size()))};
   return {weave(0, 1), weave(1, 2)};
@@ -59,7 +61,7 @@ TEST_P(Convert, ChangesAnyColourFormatToAnyOther) {
       SCOPED_TRACE(testing::Message() << "to matrix " << to.color.matrix << ", chroma location "
                                       << to.color.chroma_location);
       expect_frames(convert(input, to), input, kRounding, [&](const Picture& picture) {
-        return expected::recolored(picture, input.format, to);
+        return reference::recolored(picture, input.format, to);
       });
     }
   });
@@ -82,10 +84,10 @@ TEST_P(Convert, GivesJpegItsOwnRedFromVideoOfAGuessedMatrix) {
 
 TEST_P(Convert, RoundsTiesToEven) {
   Clip deep{format_of("gray10", 1024, 1)};
-  deep.append({expected::generate(1024, 1, [](int x, int) { return x; })});
+  deep.append({reference::generate(1024, 1, [](int x, int) { return x; })});
   expect_frames(convert(deep, format_of("gray", 1024, 1)), deep, 0, [](const Picture&) {
     return Picture{
-        saturated(rounded(expected::generate(1024, 1, [](int x, int) { return x / 4.0; })), 255)};
+        saturated(rounded(reference::generate(1024, 1, [](int x, int) { return x / 4.0; })), 255)};
   });
 }
 
@@ -105,10 +107,10 @@ TEST_P(Convert, TurnsUprightAndPads) {
     to.height += random().one_of({0, 1, 9});
     expect_frames(convert(input, to), input, 0, [&](Picture picture) {
       for (int plane = 0; plane < to.plane_count(); ++plane) {
-        const Image upright = expected::shown(picture[plane], orientation);
+        const Image upright = reference::shown(picture[plane], orientation);
         picture[plane] =
-            expected::generate(to.plane_shape(plane).width, to.plane_shape(plane).height,
-                               [&](int x, int y) { return expected::nearest(upright, x, y); });
+            reference::generate(to.plane_shape(plane).width, to.plane_shape(plane).height,
+                                [&](int x, int y) { return reference::nearest(upright, x, y); });
       }
       return picture;
     });
@@ -136,7 +138,7 @@ TEST_P(Convert, DrawsCoefficients) {
           return is_low ? image.at(x, y) : 512 + 3 * image.at(x, y);
         };
         picture[plane] =
-            rounded(saturated(expected::generate(image.width, image.height, draw), 1023));
+            rounded(saturated(reference::generate(image.width, image.height, draw), 1023));
       }
       return picture;
     });
@@ -167,11 +169,9 @@ TEST_P(Convert, GathersInterleavedRowsAtAnyAlignment) {
     const Batch aligned = upload(woven);
     Batch tight = aligned;
     for (int plane = 0; plane < format.plane_count(); ++plane) {
-      Plane& view = tight.planes[plane];
-      view.pitch = view.row_bytes();
-      view.frame_stride = view.pitch * view.height;
-      const Buffer memory = poisoned(view.frame_stride * view.frames + 2);
-      view.data = memory.get() + 2;
+      const PlaneShape shape = format.plane_shape(plane);
+      const Buffer memory = poisoned(packed_at(nullptr, shape, 1).frame_stride * tight.size() + 2);
+      tight.planes[plane] = packed_at(memory.get() + 2, shape, tight.size());
       tight.storage[plane] = memory;
     }
     stream().copy_batch(aligned, tight);
@@ -205,15 +205,11 @@ TEST_P(Convert, FormatStageTagsWhatItMakes) {
   const Clip rgb = run("format", {{"pixel_format", "rgb24"}}, video);
   EXPECT_EQ(rgb.format.color, (ColorTags{.matrix = 0, .primaries = 9, .full_range = true}));
   expect_frames(rgb, video, kRounding, [&](const Picture& picture) {
-    return expected::recolored(picture, video.format, format_of("rgb24", 33, 7));
+    return reference::recolored(picture, video.format, format_of("rgb24", 33, 7));
   });
   EXPECT_EQ(run("format", {{"pixel_format", "yuv420p10le"}}, rgb).format, video.format);
   EXPECT_TRUE(run("format", {{"pixel_format", "YUVJ422P"}}, video).format.color.full_range);
-  expect_usage_error(
-      [&] {
-        run("format", {{"pixel_format", "yuv421p"}}, video);
-      },
-      "'yuv421p' is not known");
+  expect_refused("format", {{"pixel_format", "yuv421p"}}, video.format, "'yuv421p' is not known");
 }
 
 TEST_P(Convert, GrayStageKeepsLumaAndAlpha) {
@@ -223,7 +219,7 @@ TEST_P(Convert, GrayStageKeepsLumaAndAlpha) {
     EXPECT_EQ(gray.format.plane_count(), input.format.has_alpha ? 2 : 1);
     EXPECT_EQ(op->outputs()[0].shared_planes[0], input.format.model != ColorModel::kRgb);
     expect_frames(gray, input, kRounding, [&](const Picture& picture) {
-      return expected::recolored(picture, input.format, gray.format);
+      return reference::recolored(picture, input.format, gray.format);
     });
   });
 }

@@ -1,12 +1,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 
-#include "kernels/denoise/noise_gains.h"
 #include "tests/reference/filters.h"
 #include "tests/reference/wavelets.h"
-#include "tests/stages/expected.h"
+#include "tests/stages/stage_fixture.h"
 
 namespace framepipe::test {
 namespace {
@@ -23,7 +21,7 @@ struct FilteredPlane {
 
 using PlaneFilter = std::function<Image(const FilteredPlane&, const Image&)>;
 
-class Filter : public BackendTest {
+class Filter : public StageTest {
  protected:
   Settings with_random_options(Settings settings, bool has_border = true) {
     settings["planes"] = random().one_of({"all", "all", "luma"});
@@ -84,8 +82,8 @@ class Filter : public BackendTest {
     clip.format.height = ceil_div(clip.format.height, 2);
     for (Picture& picture : clip.frames) {
       for (Image& image : picture) {
-        image = expected::generate(ceil_div(image.width, 2), ceil_div(image.height, 2),
-                                   [&](int x, int y) { return image.at(2 * x, 2 * y); });
+        image = reference::generate(ceil_div(image.width, 2), ceil_div(image.height, 2),
+                                    [&](int x, int y) { return image.at(2 * x, 2 * y); });
       }
     }
     return clip;
@@ -125,7 +123,7 @@ TEST_P(Filter, Unsharp) {
                       const auto sharpened = [&](int x, int y) {
                         return image.at(x, y) + 1.5 * (image.at(x, y) - blur.at(x, y));
                       };
-                      return saturated(expected::generate(image.width, image.height, sharpened),
+                      return saturated(reference::generate(image.width, image.height, sharpened),
                                        plane.traits.max_value());
                     });
   });
@@ -241,8 +239,8 @@ TEST_P(Filter, PyramidDifferences) {
       const auto difference = [&](const FilteredPlane& plane, const Image& image) {
         const Image less = blurred(plane, image, blurs[level][0]);
         const Image more = blurred(plane, image, blurs[level][1]);
-        return expected::generate(image.width, image.height,
-                                  [&](int x, int y) { return more.at(x, y) - less.at(x, y); });
+        return reference::generate(image.width, image.height,
+                                   [&](int x, int y) { return more.at(x, y) - less.at(x, y); });
       };
       expect_filtered(levels[level], level < 2 ? input : second_start, settings, difference,
                       std::ldexp(0.00002, input.format.depth));
@@ -286,41 +284,15 @@ TEST_P(Filter, Denoise) {
 }
 
 TEST_P(Filter, RefusesSettingsThatMakeNoSense) {
-  const auto refuses = [&](const std::string& stage, const Settings& settings, const char* words) {
-    expect_usage_error([&] { create(stage, settings, {format_of("gray", 8, 8)}); }, words);
-  };
-  refuses("convolve", {{"kernel", NumberRows{{1, 1}}}}, "2 wide and 1 high");
-  refuses("convolve", {{"kernel", "emboss"}, {"divisor", 0.0}}, "divisor must not be 0");
-  refuses("pyramid", {{"sigmas", NumberList{2, 2}}, {"octaves", 2.0}}, "must be increasing");
-  refuses("pyramid", {{"sigmas", NumberList{3, 2}}, {"difference", true}}, "2 follows 3");
-  refuses("pyramid", {{"sigmas", NumberList{2}}, {"difference", true}}, "two sigmas");
-}
-
-TEST(NoiseGains, AreThoseOfEachBandsImpulseResponse) {
-  const std::vector<NoiseGain> gains = cdf97_noise_gains(kMaxWaveletLevels);
-  const std::vector<NoiseGain> measured = reference::noise_gains(5);
-  for (std::size_t level = 0; level < measured.size(); ++level) {
-    EXPECT_NEAR(gains[level].straight, measured[level].straight, 1e-5) << level;
-    EXPECT_NEAR(gains[level].diagonal, measured[level].diagonal, 1e-5) << level;
-  }
-  EXPECT_NEAR(gains.back().diagonal / gains.rbegin()[1].diagonal, 0.5, 1e-3);
-}
-
-TEST(Registry, DescribesEveryStageAndParameter) {
-  for (const Stage& stage : all_stages()) {
-    EXPECT_EQ(find_stage(stage.name), &stage);
-    EXPECT_FALSE(stage.summary.empty()) << stage.name;
-    std::set<std::string_view> names;
-    for (const Parameter& parameter : stage.parameters) {
-      SCOPED_TRACE(testing::Message() << stage.name << "." << parameter.name);
-      EXPECT_TRUE(names.insert(parameter.name).second);
-      EXPECT_FALSE(parameter.help.empty());
-      if (const auto* number = std::get_if<double>(&parameter.default_value)) {
-        EXPECT_EQ(std::clamp(*number, parameter.min, parameter.max), *number);
-      }
-    }
-  }
-  EXPECT_EQ(find_stage("gauss"), nullptr);
+  const FrameFormat input = format_of("gray", 8, 8);
+  expect_refused("convolve", {{"kernel", NumberRows{{1, 1}}}}, input, "2 wide and 1 high");
+  expect_refused("convolve", {{"kernel", "emboss"}, {"divisor", 0.0}}, input,
+                 "divisor must not be 0");
+  expect_refused("pyramid", {{"sigmas", NumberList{2, 2}}, {"octaves", 2.0}}, input,
+                 "must be increasing");
+  expect_refused("pyramid", {{"sigmas", NumberList{3, 2}}, {"difference", true}}, input,
+                 "2 follows 3");
+  expect_refused("pyramid", {{"sigmas", NumberList{2}}, {"difference", true}}, input, "two sigmas");
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
-#include "tests/stages/expected.h"
+#include "tests/reference/geometry.h"
+#include "tests/stages/stage_fixture.h"
 
 namespace framepipe::test {
 namespace {
 
-class Geometry : public BackendTest {
+class Geometry : public StageTest {
  protected:
   FrameFormat result_of(const std::string& stage, const Settings& settings,
                         const FrameFormat& input) {
@@ -11,11 +12,6 @@ class Geometry : public BackendTest {
   }
 };
 FRAMEPIPE_ON_BOTH_BACKENDS(Geometry);
-
-Image part_of(const Image& image, int left, int top, int width, int height) {
-  return expected::generate(width, height,
-                            [&](int x, int y) { return image.at(left + x, top + y); });
-}
 
 TEST_P(Geometry, CropsUpToAnOddEdge) {
   for_each_format([&](const Clip& input) {
@@ -28,7 +24,7 @@ TEST_P(Geometry, CropsUpToAnOddEdge) {
             const int left = input.format.is_chroma(plane) ? x >> input.format.chroma_shift_x : x;
             const int top = input.format.is_chroma(plane) ? y >> input.format.chroma_shift_y : y;
             const Image& whole = picture[plane];
-            picture[plane] = part_of(whole, left, top, whole.width - left, whole.height - top);
+            picture[plane] = cropped(whole, left, top, whole.width - left, whole.height - top);
           }
           return picture;
         });
@@ -40,30 +36,29 @@ TEST_P(Geometry, CropsInThePictureAsShown) {
   for (int i = 0; i < 8; ++i) {
     SCOPED_TRACE(testing::Message() << i % 4 << " turns, mirrored " << i / 4);
     const Orientation orientation = input.format.orientation = {i % 4, i >= 4};
-    Clip cropped = run("crop", {{"x", 6.0}, {"y", 10.0}, {"width", 44.0}, {"height", 18.0}}, input);
-    EXPECT_EQ(cropped.format.orientation, orientation);
-    for (Picture& picture : cropped.frames) {
-      for (Image& image : picture) image = expected::shown(image, orientation);
+    Clip part = run("crop", {{"x", 6.0}, {"y", 10.0}, {"width", 44.0}, {"height", 18.0}}, input);
+    EXPECT_EQ(part.format.orientation, orientation);
+    for (Picture& picture : part.frames) {
+      for (Image& image : picture) image = reference::shown(image, orientation);
     }
-    expect_frames(cropped, input, 0, [&](const Picture& picture) {
-      return Picture{part_of(expected::shown(picture[0], orientation), 6, 10, 44, 18),
-                     part_of(expected::shown(picture[1], orientation), 3, 5, 22, 9),
-                     part_of(expected::shown(picture[2], orientation), 3, 5, 22, 9)};
+    expect_frames(part, input, 0, [&](const Picture& picture) {
+      return Picture{cropped(reference::shown(picture[0], orientation), 6, 10, 44, 18),
+                     cropped(reference::shown(picture[1], orientation), 3, 5, 22, 9),
+                     cropped(reference::shown(picture[2], orientation), 3, 5, 22, 9)};
     });
   }
 }
 
 TEST_P(Geometry, RefusesWhatDoesNotFit) {
-  const auto refuses = [&](const std::string& stage, const Settings& settings, const char* words) {
-    expect_usage_error([&] { result_of(stage, settings, format_of("yuv420p", 64, 32)); }, words);
-  };
-  refuses("crop", {{"x", 10.0}, {"width", 56.0}}, "outside the frame, whose width is 64");
-  refuses("crop", {{"y", 32.0}}, "outside the frame, whose height is 32");
-  refuses("crop", {{"x", 1.0}, {"width", 8.0}}, "chroma grid");
-  refuses("crop", {{"height", 9.0}}, "chroma grid");
-  refuses("resize", {}, "needs a width");
-  refuses("resize", {{"height", 16000.0}}, "at most 16384");
-  refuses("mosaic", {{"columns", 40.0}}, "too small");
+  const FrameFormat input = format_of("yuv420p", 64, 32);
+  expect_refused("crop", {{"x", 10.0}, {"width", 56.0}}, input,
+                 "outside the frame, whose width is 64");
+  expect_refused("crop", {{"y", 32.0}}, input, "outside the frame, whose height is 32");
+  expect_refused("crop", {{"x", 1.0}, {"width", 8.0}}, input, "chroma grid");
+  expect_refused("crop", {{"height", 9.0}}, input, "chroma grid");
+  expect_refused("resize", {}, input, "needs a width");
+  expect_refused("resize", {{"height", 16000.0}}, input, "at most 16384");
+  expect_refused("mosaic", {{"columns", 40.0}}, input, "too small");
 }
 
 TEST_P(Geometry, Resizes) {
@@ -72,7 +67,7 @@ TEST_P(Geometry, Resizes) {
     const int height = random().one_of({1, 8, 13, 40});
     const Clip output = run("resize", {{"width", 1.0 * width}, {"height", 1.0 * height}}, input);
     expect_frames(output, input, kRounding, [&](const Picture& picture) {
-      return expected::resized(picture, input.format, width, height);
+      return reference::resized(picture, input.format, width, height);
     });
   });
 }
@@ -111,9 +106,9 @@ TEST_P(Geometry, MosaicCentresLevelsOfAnySizeOnBlack) {
                                      : format.mid_value();
       Picture tiles;
       for (const Clip& level : levels)
-        tiles.push_back(expected::resized(level.frames[0], level.format, 42, 20)[plane]);
+        tiles.push_back(reference::resized(level.frames[0], level.format, 42, 20)[plane]);
       // Three columns and two rows of 42x20, from (2, 10).
-      sheet.push_back(expected::generate(130 / step, 62 / step, [&](int x, int y) -> double {
+      sheet.push_back(reference::generate(130 / step, 62 / step, [&](int x, int y) -> double {
         const int left = x * step - 2;
         const int top = y * step - 10;
         const int tile = top / 20 * 3 + left / 42;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "tests/stages/expected.h"
+#include "tests/reference/pictures.h"
 
 namespace framepipe::test {
 
@@ -22,17 +22,14 @@ class Scenery {
     }
   }
 
-  Image view(int width, int height, double left = 0) const {
-    return rounded(saturated(expected::generate(width, height,
-                                                [&](int x, int y) {
-                                                  double value = mean_;
-                                                  for (const Wave& wave : waves_)
-                                                    value += wave.amplitude *
-                                                             std::sin(wave.per_x * (x + left) +
-                                                                      wave.per_y * y + wave.phase);
-                                                  return value;
-                                                }),
-                             255));
+  reference::Image view(int width, int height, double left = 0) const {
+    const auto sample = [&](int x, int y) {
+      double value = mean_;
+      for (const Wave& wave : waves_)
+        value += wave.amplitude * std::sin(wave.per_x * (x + left) + wave.per_y * y + wave.phase);
+      return value;
+    };
+    return rounded(saturated(reference::generate(width, height, sample), 255));
   }
 
  private:

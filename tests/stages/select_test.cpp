@@ -1,12 +1,17 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "tests/reference/color.h"
 #include "tests/reference/filters.h"
 #include "tests/stages/scenery.h"
+#include "tests/stages/stage_fixture.h"
 
 namespace framepipe::test {
 namespace {
 
-class Select : public BackendTest {
+class Select : public StageTest {
  protected:
   /// The indices of the frames that are kept, which must come out as they went in.
   std::vector<std::int64_t> kept(const Clip& clip, const Settings& settings, int batch_frames) {
@@ -27,9 +32,9 @@ FRAMEPIPE_ON_BOTH_BACKENDS(Select);
 
 double laplacian_variance(const Image& luma, int depth) {
   const Image coarse =
-      expected::generate(ceil_div(luma.width, 4), ceil_div(luma.height, 4), [&](int x, int y) {
+      reference::generate(ceil_div(luma.width, 4), ceil_div(luma.height, 4), [&](int x, int y) {
         double sum = 0;
-        for (int i = 0; i < 16; ++i) sum += expected::nearest(luma, 4 * x + i % 4, 4 * y + i / 4);
+        for (int i = 0; i < 16; ++i) sum += reference::nearest(luma, 4 * x + i % 4, 4 * y + i / 4);
         return std::ldexp(sum / 16, 8 - depth);
       });
   const Image padded = extended(coarse, 1, 1, Border::kReflect);
@@ -54,7 +59,7 @@ TEST_P(Select, ScoresEveryFormat) {
     FrameFormat gray = input.format;
     gray.model = ColorModel::kGray;
     for (std::size_t frame = 0; frame < output.infos.size(); ++frame) {
-      const Image luma = expected::recolored(input.frames[frame], input.format, gray)[0];
+      const Image luma = reference::recolored(input.frames[frame], input.format, gray)[0];
       const double variance = laplacian_variance(luma, gray.depth);
       EXPECT_NEAR(output.infos[frame].sharpness.value(), variance, 0.05 + variance * 0.001)
           << "frame " << frame;

@@ -1,4 +1,4 @@
-#include "tests/stages/harness.h"
+#include "tests/stages/stage_fixture.h"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
 #include "framepipe/error.h"
-#include "tests/reference/compare.h"
+#include "tests/reference/frames.h"
 #include "tests/support/gpu.h"
 
 namespace framepipe::test {
@@ -16,56 +16,13 @@ namespace {
 /// A NaN as a float, and past every depth but 8 and 16 as a sample.
 constexpr std::byte kPoison{0xFF};
 
-/// A copy of `plane`'s layout in plain host memory.
-struct HostPlane {
-  std::vector<std::byte> bytes;
-  Plane view;
-
-  explicit HostPlane(const Plane& plane)
-      : bytes(stacked_bytes(plane.shape(), plane.frames)),
-        view(stack_at(bytes.data(), plane.shape(), plane.frames)) {}
-};
-
 }  // namespace
-
-void Clip::append(Picture picture) {
-  const auto index = std::ssize(frames);
-  infos.push_back({.index = index, .pts = index, .duration = 1, .seconds = index / 30.0});
-  frames.push_back(std::move(picture));
-}
-
-FrameFormat format_of(const std::string& pixel_format, int width, int height) {
-  FrameFormat format = with_pixel_format({.width = width, .height = height}, pixel_format).value();
-  format.color.full_range = format.model == ColorModel::kRgb;
-  return format;
-}
-
-Arguments arguments_for(const std::string& stage, const Settings& settings) {
-  Arguments arguments(find_stage(stage)->parameters);
-  for (const auto& setting : settings) arguments.set(setting.first, setting.second);
-  return arguments;
-}
-
-void expect_frames(const Clip& got, const Clip& input, double tolerance,
-                   const std::function<Picture(const Picture&)>& expect) {
-  ASSERT_EQ(got.frames.size(), input.frames.size());
-  for (std::size_t frame = 0; frame < got.frames.size(); ++frame) {
-    const Picture expected = expect(input.frames[frame]);
-    ASSERT_EQ(got.frames[frame].size(), expected.size()) << "planes of " << got.format.describe();
-    for (std::size_t plane = 0; plane < expected.size(); ++plane) {
-      ASSERT_EQ(reference::describe_mismatch(got.frames[frame][plane], expected[plane], tolerance),
-                "")
-          << "frame " << frame << ", plane " << plane << " of " << got.format.describe() << " from "
-          << input.format.describe();
-    }
-  }
-}
 
 void expect_usage_error(const std::function<void()>& action, const std::string& words) {
   EXPECT_THAT(action, testing::ThrowsMessage<UsageError>(testing::HasSubstr(words)));
 }
 
-void BackendTest::SetUp() {
+void StageTest::SetUp() {
   if (GetParam() == Backend::kCuda) {
     FRAMEPIPE_NEED_GPU();
     device_ = open_cuda_device(find_gpu(0));
@@ -75,7 +32,7 @@ void BackendTest::SetUp() {
   for (int i = 0; i < 3; ++i) streams_.push_back(device_->make_stream());
 }
 
-Clip BackendTest::make_clip(const FrameFormat& format, int frames, Content content) {
+Clip StageTest::make_clip(const FrameFormat& format, int frames, Content content) {
   Clip clip{format};
   for (int frame = 0; frame < frames; ++frame) {
     Picture picture;
@@ -88,7 +45,7 @@ Clip BackendTest::make_clip(const FrameFormat& format, int frames, Content conte
   return clip;
 }
 
-void BackendTest::for_each_format(const std::function<void(const Clip&)>& body) {
+void StageTest::for_each_format(const std::function<void(const Clip&)>& body) {
   for (const char* name : {"yuv420p", "yuv420p10", "yuv422p12", "yuv444p16", "yuv440p9", "yuv411p",
                            "yuv410p", "yuva420p10", "gray", "gray14", "ya16", "rgb24", "rgba64"}) {
     const std::pair<int, int> sizes[] = {
@@ -111,52 +68,55 @@ void BackendTest::for_each_format(const std::function<void(const Clip&)>& body) 
   }
 }
 
-std::unique_ptr<Operator> BackendTest::create(const std::string& stage, const Settings& settings,
-                                              const std::vector<FrameFormat>& inputs) {
+std::unique_ptr<Operator> StageTest::create(const std::string& stage, const Settings& settings,
+                                            const std::vector<FrameFormat>& inputs) {
   const Stage& definition = *find_stage(stage);
-  const Arguments arguments = arguments_for(stage, settings);
+  Arguments arguments(definition.parameters);
+  for (const auto& setting : settings) arguments.set(setting.first, setting.second);
   if (definition.check != nullptr) definition.check(arguments);
   return definition.create({arguments, inputs, *device_});
 }
 
-Buffer BackendTest::poisoned(std::size_t bytes) {
+void StageTest::expect_refused(const std::string& stage, const Settings& settings,
+                               const FrameFormat& input, const std::string& words) {
+  expect_usage_error([&] { create(stage, settings, {input}); }, words);
+}
+
+Buffer StageTest::poisoned(std::size_t bytes) {
   return bytes > 0 ? device_->upload<std::byte>(std::vector<std::byte>(bytes, kPoison)) : nullptr;
 }
 
-Batch BackendTest::poisoned_batch(const FrameFormat& format, std::vector<FrameInfo> frames) {
-  BufferPool pool([this](std::size_t bytes) { return poisoned(bytes); });
+BufferPool StageTest::poisoned_pool() {
+  return BufferPool([this](std::size_t bytes) { return poisoned(bytes); });
+}
+
+Batch StageTest::poisoned_batch(const FrameFormat& format, std::vector<FrameInfo> frames) {
+  BufferPool pool = poisoned_pool();
   const int capacity = static_cast<int>(frames.size());
   return allocate_batch(format, std::move(frames), device_->space(), pool, capacity);
 }
 
-Batch BackendTest::upload(const Clip& clip) {
+Batch StageTest::upload(const Clip& clip) {
   Batch batch = poisoned_batch(clip.format, clip.infos);
   for (int plane = 0; plane < clip.format.plane_count(); ++plane) {
-    const HostPlane host(batch.planes[plane]);
     for (int frame = 0; frame < batch.size(); ++frame)
-      reference::write_frame(clip.frames[frame][plane], host.view, frame);
-    stream().copy(host.view, batch.planes[plane]);
-    stream().synchronize();
+      reference::upload_frame(stream(), clip.frames[frame][plane], batch.planes[plane], frame);
   }
   return batch;
 }
 
-Clip BackendTest::download(const Batch& batch) {
+Clip StageTest::download(const Batch& batch) {
   for (const auto& each : streams_) each->synchronize();
   Clip clip{batch.format, std::vector<Picture>(batch.size()), batch.frames};
   for (int plane = 0; plane < batch.format.plane_count() && batch.size() > 0; ++plane) {
     EXPECT_EQ(batch.planes[plane].shape(), batch.format.plane_shape(plane)) << "plane " << plane;
-    const HostPlane host(batch.planes[plane]);
-    stream().copy(batch.planes[plane], host.view);
-    stream().synchronize();
     for (int frame = 0; frame < batch.size(); ++frame)
-      clip.frames[frame].push_back(reference::read_frame(host.view, frame));
+      clip.frames[frame].push_back(reference::download_frame(stream(), batch.planes[plane], frame));
   }
   return clip;
 }
 
-std::vector<Clip> BackendTest::run(Operator& op, const std::vector<Clip>& inputs,
-                                   int batch_frames) {
+std::vector<Clip> StageTest::run(Operator& op, const std::vector<Clip>& inputs, int batch_frames) {
   struct Step {
     std::vector<Batch> inputs;
     std::vector<Batch> outputs;
@@ -165,18 +125,14 @@ std::vector<Clip> BackendTest::run(Operator& op, const std::vector<Clip>& inputs
   std::vector<Batch> whole(inputs.size());
   std::transform(inputs.begin(), inputs.end(), whole.begin(),
                  [&](const Clip& clip) { return upload(clip); });
+  BufferPool pool = poisoned_pool();
   std::vector<Step> steps;
   for (int first = 0; first < whole.front().size(); first += batch_frames) {
     const int count = std::min(batch_frames, whole.front().size() - first);
     Step& step = steps.emplace_back(Step{.scratch = poisoned(op.scratch_bytes(count))});
     for (const Batch& batch : whole) step.inputs.push_back(batch.slice(first, count));
-    for (const OperatorOutput& output : op.outputs()) {
-      step.outputs.push_back(poisoned_batch(output.format, step.inputs.front().frames));
-      for (int plane = 0; plane < kMaxPlanes; ++plane) {
-        if (output.shared_planes[plane])
-          step.outputs.back().share_plane(plane, step.inputs.front());
-      }
-    }
+    for (const OperatorOutput& output : op.outputs())
+      step.outputs.push_back(allocate_output(output, step.inputs.front(), pool, count));
   }
   if (op.selects_frames()) {
     steps.push_back({.outputs = {poisoned_batch(op.outputs().front().format, {FrameInfo{}})},
@@ -202,8 +158,8 @@ std::vector<Clip> BackendTest::run(Operator& op, const std::vector<Clip>& inputs
   return results;
 }
 
-Clip BackendTest::run(const std::string& stage, const Settings& settings, const Clip& input,
-                      int batch_frames) {
+Clip StageTest::run(const std::string& stage, const Settings& settings, const Clip& input,
+                    int batch_frames) {
   return run(*create(stage, settings, {input.format}), {input}, batch_frames).front();
 }
 

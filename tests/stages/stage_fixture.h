@@ -10,43 +10,18 @@
 
 #include "kernels/stage.h"
 #include "tests/reference/pictures.h"
+#include "tests/stages/clip.h"
 
 namespace framepipe::test {
 
 using reference::Content;
-using reference::Image;
-
-/// A frame's planes.
-using Picture = std::vector<Image>;
 using Settings = std::map<std::string, Value>;
-
-struct Clip {
-  FrameFormat format;
-  std::vector<Picture> frames;
-  std::vector<FrameInfo> infos;
-
-  /// Adds a frame at its place in a clip of 30 frames a second.
-  void append(Picture picture);
-};
-
-/// The most that a sample may be from its exact value: rounding, and float arithmetic at 16 bits.
-inline constexpr double kRounding = 0.53;
-
-/// RGB is full range; the rest are limited.
-FrameFormat format_of(const std::string& pixel_format, int width, int height);
-
-Arguments arguments_for(const std::string& stage, const Settings& settings);
-
-/// Fails the test, naming the frame, plane and samples, unless `got` is `expect` of each of the
-/// frames of `input`.
-void expect_frames(const Clip& got, const Clip& input, double tolerance,
-                   const std::function<Picture(const Picture&)>& expect);
 
 /// Fails the test unless `action` throws a UsageError whose message holds `words`.
 void expect_usage_error(const std::function<void()>& action, const std::string& words);
 
 /// Runs operators as a scheduler does, on the back end that is its parameter.
-class BackendTest : public testing::TestWithParam<Backend> {
+class StageTest : public testing::TestWithParam<Backend> {
  protected:
   void SetUp() override;
 
@@ -61,6 +36,10 @@ class BackendTest : public testing::TestWithParam<Backend> {
 
   std::unique_ptr<Operator> create(const std::string& stage, const Settings& settings,
                                    const std::vector<FrameFormat>& inputs);
+
+  /// Fails the test unless making the stage gives a UsageError whose message holds `words`.
+  void expect_refused(const std::string& stage, const Settings& settings, const FrameFormat& input,
+                      const std::string& words);
 
   /// Queues all the batches, on three streams in turn, before it waits for any. Outputs, scratch
   /// and the padding of rows start poisoned.
@@ -77,6 +56,8 @@ class BackendTest : public testing::TestWithParam<Backend> {
   Stream& stream(std::size_t index = 0) { return *streams_[index % streams_.size()]; }
 
  private:
+  BufferPool poisoned_pool();
+
   std::unique_ptr<Device> device_;
   std::vector<std::unique_ptr<Stream>> streams_;
   reference::Random random_{2024};

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "tests/stages/scenery.h"
+#include "tests/stages/stage_fixture.h"
 
 namespace framepipe::test {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr int kToneWidth = 160;
 constexpr int kToneHeight = 96;
 
-class Tone : public BackendTest {
+class Tone : public StageTest {
  protected:
   static Clip empty_clip() { return {format_of("gray", kToneWidth, kToneHeight)}; }
 
@@ -31,7 +32,7 @@ class Tone : public BackendTest {
             return picture[plane].at(x, y) + mapped.at(x, y) - luma.at(x, y);
           };
           picture[plane] =
-              saturated(expected::generate(luma.width, luma.height, changed), format.max_value());
+              saturated(reference::generate(luma.width, luma.height, changed), format.max_value());
         }
         return picture;
       });

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/format.h"
+#include "tests/reference/image.h"
+
+namespace framepipe::reference {
+
+/// Plane `source` of `from`, interpolated or averaged to where plane `target` of `to` has its
+/// samples.
+Image regridded(Image image, const FrameFormat& from, int source, const FrameFormat& to,
+                int target);
+
+Image shown(Image stored, Orientation orientation);
+
+/// Saturated, but not rounded.
+Picture resized(const Picture& picture, const FrameFormat& from, int width, int height);
+
+}  // namespace framepipe::reference
