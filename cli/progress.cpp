@@ -29,10 +29,8 @@ void Progress::on_summary(int position, const Summary& summary) {
   in_flight_.erase(position);
   ++(summary.status == RunStatus::kSkipped ? skipped_ : finished_);
   if (!summary.error) return;
-  const bool names_input = summary.error->find(summary.input) != std::string::npos;
-  const std::string message = (names_input ? "" : summary.input + ": ") + *summary.error;
   log::write(summary.status == RunStatus::kFailed ? log::Level::kError : log::Level::kWarning,
-             message);
+             *summary.error_naming_input());
 }
 
 std::optional<double> Progress::share_done() const {

@@ -48,7 +48,7 @@ int exit_status(std::span<const Summary> summaries) {
                        [&](const Summary& summary) { return summary.status == status; });
   };
   if (any_is(RunStatus::kInterrupted)) return interrupted_status();
-  if (summaries.size() == 1 && summaries.front().is_usage_error) return kExitUsage;
+  if (summaries.size() == 1 && summaries.front().is_usage_error()) return kExitUsage;
   if (any_is(RunStatus::kFailed)) return kExitFailed;
   return any_is(RunStatus::kDamaged) ? kExitDamaged : kExitDone;
 }

@@ -6,10 +6,11 @@
 
 namespace framepipe {
 
-Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Station& station)
+Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Station& station,
+           const SinkMaker& make_own_sink)
     : settings_(config.settings), station_(station) {
   const MemoryAmount before = memory_in_use(*station.device);
-  executor_.emplace(build_graph(config, input.recording(), std::move(targets)));
+  executor_.emplace(build_graph(config, input.recording(), std::move(targets), make_own_sink));
   fixed_memory_ = memory_in_use(*station.device) - before;
   for (const Output& output : outputs_) fixed_memory_.device += output.sink->device_bytes();
 
@@ -19,7 +20,7 @@ Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Stat
 }
 
 Graph Plan::build_graph(const Config& config, const Recording& recording,
-                        std::vector<Target> targets) {
+                        std::vector<Target> targets, const SinkMaker& make_own_sink) {
   Graph graph(recording.format, *station_.device);
   const std::vector<Graph::Slot> shared = graph.append(config.chain);
   if (targets.empty()) {
@@ -35,15 +36,16 @@ Graph Plan::build_graph(const Config& config, const Recording& recording,
     if (levels.empty()) levels = graph.append(output.chain, shared);
 
     const Graph::Slot slot = levels.at(target.level);
-    auto sink = make_sink({.path = target.path,
-                           .image_path = target.image_path,
-                           .settings = output.encoding,
-                           .format = graph.format(slot),
-                           .recording = recording,
-                           .device = *station_.device,
-                           .threads = threads,
-                           .selection_seconds = std::max(selection_seconds(config.chain),
-                                                         selection_seconds(output.chain))});
+    const SinkSetup setup{.path = target.path,
+                          .image_path = target.image_path,
+                          .settings = output.encoding,
+                          .format = graph.format(slot),
+                          .recording = recording,
+                          .device = *station_.device,
+                          .threads = threads,
+                          .selection_seconds = std::max(selection_seconds(config.chain),
+                                                        selection_seconds(output.chain))};
+    auto sink = make_own_sink ? make_own_sink(setup, target.level) : make_sink(setup);
     graph.add_tap({slot, sink->format(), sink->space(), sink->planes_read()});
     outputs_.push_back({std::move(target), std::move(sink)});
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -18,9 +19,12 @@ class Plan {
     std::unique_ptr<Sink> sink;
   };
 
+  using SinkMaker = std::function<std::unique_ptr<Sink>(const SinkSetup&, int level)>;
+
   /// With no targets, every output's chain runs and its frames are discarded. The input and the
-  /// station must outlive the plan.
-  Plan(const Config& config, Input& input, std::vector<Target> targets, Station& station);
+  /// station must outlive the plan. Sinks write files, unless `make_own_sink` is given.
+  Plan(const Config& config, Input& input, std::vector<Target> targets, Station& station,
+       const SinkMaker& make_own_sink = {});
 
   const Executor& executor() const { return *executor_; }
   const std::vector<Output>& outputs() const { return outputs_; }
@@ -41,7 +45,8 @@ class Plan {
   std::optional<std::string> damage() const { return source_->damage(); }
 
  private:
-  Graph build_graph(const Config& config, const Recording& recording, std::vector<Target> targets);
+  Graph build_graph(const Config& config, const Recording& recording, std::vector<Target> targets,
+                    const SinkMaker& make_own_sink);
   void choose_decoder(Input& input, MemoryAmount room);
 
   const Settings& settings_;

@@ -18,6 +18,12 @@ std::filesystem::path partial_name(const std::filesystem::path& path, const Reco
   return companions.empty() ? path : companions.front();
 }
 
+std::vector<Target> unnamed_targets(const OutputConfig& output) {
+  std::vector<Target> targets(std::max<std::size_t>(output.level_sigmas.size(), 1));
+  for (int level = 0; level < std::ssize(targets); ++level) targets[level].level = level;
+  return targets;
+}
+
 }  // namespace
 
 /// Hands the inputs, in order, to whichever station is free.
@@ -27,11 +33,11 @@ class Run::Execution {
       : run_(run), observers_(observers), stop_(std::move(stop)), summaries_(run.inputs_.size()) {}
 
   std::vector<Summary> process_all() {
-    const Workload workload{
-        .inputs = static_cast<int>(std::count(run_.is_done_.begin(), run_.is_done_.end(), false)),
-        .only_photos =
-            std::all_of(run_.inputs_.begin(), run_.inputs_.end(),
-                        [](const InputName& input) { return input.looks_like_photo(); })};
+    Workload workload{.inputs = 0, .only_photos = true};
+    for (int position = 0; position < std::ssize(summaries_); ++position) {
+      workload.inputs += run_.is_done(position) ? 0 : 1;
+      workload.only_photos &= run_.inputs_[position].looks_like_photo();
+    }
     // Starting CUDA takes a while, so the first input is opened meanwhile.
     if (workload.inputs > 0) {
       stations_opened_ = std::async(std::launch::async, [this, workload] {
@@ -71,8 +77,8 @@ class Run::Execution {
   /// Returns the job only if its outputs were finished; dropping any other removes its files.
   Job process(int position, std::size_t station_index, const Stopwatch& clock, Summary& summary) {
     const RunOptions& options = run_.options_;
-    if (run_.is_done_[position] || stop_.stop_requested()) {
-      summary.status = run_.is_done_[position] ? RunStatus::kSkipped : RunStatus::kInterrupted;
+    if (run_.is_done(position) || stop_.stop_requested()) {
+      summary.status = run_.is_done(position) ? RunStatus::kSkipped : RunStatus::kInterrupted;
       return {};
     }
     std::stop_source stop;
@@ -89,7 +95,14 @@ class Run::Execution {
     Station& station = run_.stations_[station_index];
     summary.backend = station.device->backend();
     summary.device = station.device->name();
-    job.plan = std::make_unique<Plan>(run_.config_, *job.input, std::move(targets), station);
+    Plan::SinkMaker make_own_sink;
+    if (options.make_sink) {
+      make_own_sink = [&](const SinkSetup& setup, int level) {
+        return options.make_sink(setup, level, stop.get_token());
+      };
+    }
+    job.plan = std::make_unique<Plan>(run_.config_, *job.input, std::move(targets), station,
+                                      make_own_sink);
     Plan& plan = *job.plan;
     plan.reserve_memory();
     summary.decoder = plan.decoder().name;
@@ -124,7 +137,7 @@ class Run::Execution {
       summary.status = RunStatus::kDamaged;
       summary.error = plan.damage();
     }
-    if (totals.frames == 0) return;
+    if (totals.frames == 0 || run_.options_.make_sink) return;
     for (std::size_t i = 0; i < plan.outputs().size(); ++i) {
       const Plan::Output& output = plan.outputs()[i];
       std::filesystem::path path = output.target.path;
@@ -143,7 +156,7 @@ class Run::Execution {
     }
     summary.status = RunStatus::kFailed;
     summary.error = error.what();
-    summary.is_usage_error = dynamic_cast<const UsageError*>(&error) != nullptr;
+    summary.failure = std::current_exception();
   }
 
   template <typename Call>
@@ -179,19 +192,23 @@ Run::Run(Config config, RunOptions options)
 
   // Opening every input would cost as much as processing a photo, so this goes by their names.
   for (int position = 0; position < std::ssize(inputs_); ++position) {
-    const bool has_work = !claim_names(position, inputs_[position].looks_like_photo()).empty();
-    is_done_.push_back(!has_work && !options_.discard_output);
+    std::vector<std::filesystem::path>& paths = expected_outputs_.emplace_back();
+    for (Target& target : claim_names(position, inputs_[position].looks_like_photo())) {
+      paths.push_back(std::move(target.path));
+    }
   }
 }
 
 std::vector<Target> Run::claim_targets(int position, const Recording& recording) {
   std::vector<Target> targets = claim_names(position, recording.is_photo);
+  if (options_.make_sink) return targets;
   for (const Target& target : targets) claims_.check_companions(target, recording);
   return targets;
 }
 
 std::vector<Target> Run::claim_names(int position, bool is_photo) {
   if (options_.discard_output) return {};
+  if (options_.make_sink) return unnamed_targets(config_.outputs.front());
   const InputName& input = inputs_[position];
   return claims_.claim(name_targets(config_, input, is_photo, options_.output_folder), input,
                        position);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -23,6 +24,10 @@ struct RunOptions {
   double sequence_fps = kDefaultFps;
   /// Files that the caller writes beside the outputs, by what it calls each.
   std::map<std::string, std::filesystem::path> extra_files;
+  /// If set, takes each level of the config's first output, and no file is written. `stop` says
+  /// that the input has failed or was interrupted, and must end any wait in the sink.
+  std::function<std::unique_ptr<Sink>(const SinkSetup&, int level, const std::stop_token& stop)>
+      make_sink;
 };
 
 /// A config applied to any number of inputs.
@@ -35,6 +40,16 @@ class Run {
   const Config& config() const { return config_; }
   const RunOptions& options() const { return options_; }
   const std::vector<InputName>& inputs() const { return inputs_; }
+
+  /// What is to be written for the input at `position`, as far as its name tells.
+  const std::vector<std::filesystem::path>& expected_outputs(int position) const {
+    return expected_outputs_[position];
+  }
+
+  /// True if each of the input's outputs exists, and is to be kept.
+  bool is_done(int position) const {
+    return expected_outputs_[position].empty() && !options_.discard_output;
+  }
 
   /// What is to be written for the input at `position`, now that it is open. Throws as the
   /// constructor does.
@@ -61,7 +76,7 @@ class Run {
   RunOptions options_;
   std::vector<InputName> inputs_;
   PathClaims claims_;
-  std::vector<bool> is_done_;  ///< each of the input's outputs exists, and is to be kept
+  std::vector<std::vector<std::filesystem::path>> expected_outputs_;
   std::vector<Station> stations_;
   std::vector<Job> finished_jobs_;  ///< the last of each station
 };

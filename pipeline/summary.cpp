@@ -17,6 +17,20 @@ std::string_view backend_name(Backend backend) {
   return backend == Backend::kCuda ? "cuda" : "cpu";
 }
 
+std::optional<std::string> Summary::error_naming_input() const {
+  if (!error || error->find(input) != std::string::npos) return error;
+  return input + ": " + *error;
+}
+
+bool Summary::is_usage_error() const {
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (const std::exception& cause) {
+    return dynamic_cast<const UsageError*>(&cause) != nullptr;
+  }
+  return false;
+}
+
 std::string Summary::advice() const {
   const std::string limit = busy.bottleneck();
   const bool on_gpu = backend == Backend::kCuda;

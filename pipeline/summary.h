@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,7 +28,7 @@ struct Summary {
   std::string input;
   RunStatus status = RunStatus::kOk;
   std::optional<std::string> error;  ///< why it failed, or how it is damaged
-  bool is_usage_error = false;       ///< the config does not suit this input
+  std::exception_ptr failure;
   std::int64_t frames = 0;
   double seconds = 0;        ///< from opening the input to closing the outputs
   double video_seconds = 0;  ///< how long the frames play
@@ -39,6 +40,12 @@ struct Summary {
   std::vector<OutputSummary> outputs;
   BusyTimes busy;
   MemoryAmount peak_memory;
+
+  /// `error`, after the input's name unless it has that already.
+  std::optional<std::string> error_naming_input() const;
+
+  /// True if it failed because the config does not suit it.
+  bool is_usage_error() const;
 
   /// False unless frames went all the way through.
   bool has_times() const { return frames > 0 && status != RunStatus::kFailed; }
