@@ -5,30 +5,10 @@ extern "C" {
 #include <libavutil/hwcontext_cuda.h>
 }
 
-#include "core/cuda_check.h"
+#include "core/cuda_driver.h"
 #include "media/hardware_device.h"
 
 namespace framepipe::av {
-namespace {
-
-/// Through the runtime, since linking the driver would stop the program starting without one.
-CUcontext current_cuda_context() {
-  void* function = nullptr;
-#if CUDART_VERSION >= 12050
-  const cudaError_t status =
-      cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &function, 12000, cudaEnableDefault);
-#else
-  const cudaError_t status =
-      cudaGetDriverEntryPoint("cuCtxGetCurrent", &function, cudaEnableDefault);
-#endif
-  check_cuda(status, "reach the driver");
-  CUcontext context = nullptr;
-  if (function != nullptr) reinterpret_cast<decltype(&cuCtxGetCurrent)>(function)(&context);
-  if (context == nullptr) throw Error("CUDA has no current context");
-  return context;
-}
-
-}  // namespace
 
 BufferRef make_hardware_device(const CudaStream& stream) {
   BufferRef device(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
