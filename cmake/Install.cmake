@@ -1,5 +1,4 @@
 # Installs the components `program` and `data`. library/ and python/ have their own rules.
-include(GNUInstallDirs)
 
 install(TARGETS framepipe COMPONENT program)
 

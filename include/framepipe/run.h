@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -36,8 +37,8 @@ struct RunRequest {
 struct RunResult {
   std::string input;
   RunStatus status = RunStatus::kOk;
-  std::optional<std::string> error;  ///< why it failed, or how it is damaged
-  bool is_usage_error = false;       ///< it failed because the config does not suit it
+  std::optional<std::string> error;  ///< why it failed or how it is damaged, naming the input
+  std::exception_ptr failure;        ///< what made it fail, to rethrow
   std::int64_t frames = 0;
   double seconds = 0;
   std::vector<std::filesystem::path> outputs;
@@ -52,11 +53,16 @@ FRAMEPIPE_API std::vector<RunResult> run(const RunRequest& request);
 struct RunPart {
   std::string input;
   std::filesystem::path output_dir;
+  /// The files that it would write: for a video's images, their CSV. None if all are skipped.
+  std::vector<std::filesystem::path> outputs;
   bool is_done = false;  ///< all its outputs exist, and are to be skipped
 };
 
 /// Checks a request as `run` does, and lists its inputs, to share out among processes. Writes
 /// nothing.
 FRAMEPIPE_API std::vector<RunPart> split_run(const RunRequest& request);
+
+/// From `12.5` or `1:02:03.5`, as the command line reads a time. Throws a UsageError.
+FRAMEPIPE_API double parse_seconds(std::string_view time);
 
 }  // namespace framepipe

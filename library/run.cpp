@@ -1,0 +1,77 @@
+#include "framepipe/run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <future>
+
+#include "library/requests.h"
+#include "pipeline/config/quantities.h"
+#include "pipeline/stats.h"
+
+namespace framepipe {
+namespace {
+
+class RecordRelay final : public RunObserver {
+ public:
+  explicit RecordRelay(const RunRequest& request) : on_record_(request.on_record) {}
+
+  void on_batch(int /*position*/, const std::string& input, const BatchRecord& record) override {
+    if (on_record_) on_record_(batch_json(input, record));
+  }
+
+  void on_summary(int /*position*/, const Summary& summary) override {
+    if (on_record_) on_record_(summary_json(summary));
+  }
+
+ private:
+  const std::function<void(std::string_view)>& on_record_;
+};
+
+Run prepare_run(const RunRequest& request) {
+  if (request.inputs.empty()) throw UsageError("an input is needed");
+  if (request.output && request.no_output) throw UsageError("output excludes no_output");
+  library::check_timing(request.trim, request.fps);
+  return {library::read_config(request.config, request.output),
+          {.inputs = request.inputs,
+           .output_folder = request.output_dir,
+           .discard_output = request.no_output,
+           .existing = request.existing,
+           .trim = request.trim,
+           .sequence_fps = request.fps}};
+}
+
+std::vector<Summary> execute_request(const RunRequest& request) {
+  RecordRelay relay(request);
+  return prepare_run(request).execute(std::array<RunObserver*, 1>{&relay}, request.stop);
+}
+
+}  // namespace
+
+std::vector<RunResult> run(const RunRequest& request) {
+  // On a thread of its own, so that the caller's current GPU stays as it is.
+  const std::vector<Summary> summaries =
+      std::async(std::launch::async, execute_request, std::cref(request)).get();
+  std::vector<RunResult> results(summaries.size());
+  std::transform(summaries.begin(), summaries.end(), results.begin(), library::to_result);
+  return results;
+}
+
+std::vector<RunPart> split_run(const RunRequest& request) {
+  const Run whole = prepare_run(request);
+  std::vector<RunPart> parts;
+  for (int position = 0; position < std::ssize(whole.inputs()); ++position) {
+    const InputName& input = whole.inputs()[position];
+    parts.push_back({input.path, request.output_dir / input.subfolder,
+                     whole.expected_outputs(position), whole.is_done(position)});
+  }
+  return parts;
+}
+
+double parse_seconds(std::string_view time) {
+  if (const std::optional<double> seconds = parse_time(time)) return *seconds;
+  throw UsageError(fmt::format("'{}' is not a time, such as 12.5 or 1:02:03.5", time));
+}
+
+}  // namespace framepipe

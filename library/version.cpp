@@ -1,0 +1,7 @@
+#include "framepipe/version.h"
+
+namespace framepipe {
+
+std::string_view version() { return FRAMEPIPE_VERSION; }
+
+}  // namespace framepipe

@@ -1,0 +1,1 @@
+framepipe_test(library framepipe_library)
