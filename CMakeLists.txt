@@ -6,10 +6,15 @@ project(framepipe
 
 option(FRAMEPIPE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FRAMEPIPE_BUILD_BENCH "Build the benchmarks" OFF)
+option(FRAMEPIPE_BUILD_PYTHON "Build the Python module (needs nanobind)" OFF)
 option(FRAMEPIPE_WERROR "Treat compiler warnings as errors" OFF)
 set(FRAMEPIPE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(FRAMEPIPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+if(SKBUILD)  # a wheel carries the program as its `framepipe` command
+  set(CMAKE_INSTALL_BINDIR ${SKBUILD_SCRIPTS_DIR})
+endif()
+include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Libraries.cmake)
@@ -21,6 +26,10 @@ add_subdirectory(encode)
 add_subdirectory(kernels)
 add_subdirectory(pipeline)
 add_subdirectory(cli)
+add_subdirectory(library)
+if(FRAMEPIPE_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 include(cmake/Install.cmake)
 include(cmake/Package.cmake)

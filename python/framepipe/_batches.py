@@ -1,0 +1,152 @@
+"""Processed frames, for the caller's own code."""
+
+import operator
+import threading
+import weakref
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Protocol, Self
+
+from framepipe import _native
+from framepipe._arguments import Chain, Config, Overrides, PathLike, Time, chain_source, config_source, path_text, trim
+from framepipe._calls import interruptibly
+from framepipe._errors import UsageError
+from framepipe._records import Summary
+from framepipe._run import summary_of
+
+
+class Plane(Protocol):
+    """An array that `torch.from_dlpack`, `cupy.from_dlpack` or, on the CPU, `numpy.from_dlpack` takes with no copy.
+
+    It is complete, so any stream may use it at once. It stays valid while it, or an array made from it, is held.
+    """
+
+    def __dlpack__(self, /, *, stream: Any = None, **options: Any) -> Any: ...
+
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Processed frames, as stored: `rotation` and `mirrored` say how to show them."""
+
+    planes: tuple[Plane, ...] = field(repr=False)
+    """Y; or Y, U and V; or R, G and B; then any alpha. Each is `[N, H, W]`."""
+    rgb: Plane | None = field(repr=False)
+    """R, G and B as one `[N, 3, H, W]` in the same memory; None unless the frames are RGB."""
+    pts: list[int]
+    """Each frame's timestamp in `time_base`, as an output would have it."""
+    time_base: Fraction
+    seconds: list[float]
+    """Each frame's time since the input's first shown frame."""
+    index: list[int]
+    """Each frame's number among the input's shown frames."""
+    level: int
+    sigma: float
+    """The blur of a pyramid's level."""
+    pixel_format: str
+    depth: int
+    full_range: bool
+    mirrored: bool
+    """Left to right, before the rotation."""
+    rotation: int
+    """Degrees clockwise."""
+
+    def __len__(self) -> int:
+        return len(self.pts)
+
+
+class Batches:
+    """The iterator that `batches` returns. Closing it, or letting go of it, ends the work."""
+
+    summary: Summary | None
+    """What `run` would return, once the frames have ended."""
+
+    def __init__(self, reader: _native.Reader, stop: _native.Stop) -> None:
+        self.summary = None
+        self._reader = reader
+        self._stop = stop
+        self._lock = threading.Lock()
+        self._close = weakref.finalize(self, _close_reader, reader, stop, self._lock)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Batch:
+        if not self._close.alive:
+            raise StopIteration
+        try:
+            step = interruptibly(self._advance, self._stop)
+        except BaseException:
+            self.close()
+            raise
+        if isinstance(step, _native.FrameBatch):
+            return _to_batch(step)
+        if step is not None:
+            self.summary = summary_of(step)
+        self.close()
+        raise StopIteration
+
+    def close(self) -> None:
+        """Frees the decoder and its memory. Batches that are still held stay valid."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _advance(self) -> _native.FrameBatch | _native.RunResult | None:
+        with self._lock:
+            return (self._reader.next() or self._reader.result()) if self._close.alive else None
+
+
+def batches(
+    input: PathLike,
+    chain: Chain | None = None,
+    batch: int = 8,
+    *,
+    config: Config | None = None,
+    start: Time = 0,
+    duration: Time | None = None,
+    frames: int | None = None,
+    fps: float = _native.default_fps,
+    set: Overrides = None,
+) -> Batches:
+    """Decodes `input`, runs `chain` on it, and yields `batch` frames at a time; the last may have fewer.
+
+    The frames stay where the chain ran, which is the GPU if there is one. A pyramid yields each of its levels in turn
+    for the same frames. In place of `chain`, a `config` gives its shared chain and its settings.
+    """
+    if chain is not None and config is not None:
+        raise UsageError("chain excludes config")
+    source = chain_source(() if chain is None else chain, set) if config is None else config_source(config, set)
+    arguments = source, path_text(input), operator.index(batch), trim(start, duration, frames), float(fps)
+    stop = _native.Stop()
+    return interruptibly(lambda: Batches(_native.open_reader(*arguments, stop), stop), stop)
+
+
+def _close_reader(reader: _native.Reader, stop: _native.Stop, lock: "threading.Lock") -> None:
+    stop.request()
+    with lock:
+        reader.close()
+
+
+def _to_batch(batch: _native.FrameBatch) -> Batch:
+    times = batch.times
+    return Batch(
+        planes=tuple(batch.planes()),
+        rgb=batch.rgb(),
+        pts=[time.pts for time in times],
+        time_base=Fraction(batch.time_base_num, batch.time_base_den),
+        seconds=[time.seconds for time in times],
+        index=[time.index for time in times],
+        level=batch.level,
+        sigma=batch.sigma,
+        pixel_format=batch.pixel_format,
+        depth=batch.depth,
+        full_range=batch.full_range,
+        mirrored=batch.mirrored,
+        rotation=batch.rotation,
+    )

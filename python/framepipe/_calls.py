@@ -1,0 +1,70 @@
+"""Calls the library so that Ctrl-C works and its messages reach `logging`."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import TypeVar
+
+from framepipe import _native
+
+Result = TypeVar("Result")
+
+logger = logging.getLogger("framepipe")
+
+_POLL_SECONDS = 0.05
+_LEVELS = {
+    _native.Level.DEBUG: logging.DEBUG,
+    _native.Level.INFO: logging.INFO,
+    _native.Level.WARNING: logging.WARNING,
+    _native.Level.ERROR: logging.ERROR,
+}
+
+
+@contextmanager
+def logged() -> Iterator[None]:
+    """Passes on what the library says meanwhile."""
+    _native.set_level(_native.Level.DEBUG if logger.isEnabledFor(logging.DEBUG) else _native.Level.INFO)
+    try:
+        yield
+    finally:
+        _pass_on_messages()
+
+
+def interruptibly(work: Callable[[], Result], stop: _native.Stop, poll: Callable[[], None] = lambda: None) -> Result:
+    """Runs `work` on a thread, since only Python code in the main thread sees a signal.
+
+    Calls `poll` meanwhile, and once at the end. If that raises or a signal does, this stops the work and waits for
+    it to leave its files in order.
+    """
+    outcome: Future[Result] = Future()
+    ended = threading.Event()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+        finally:
+            ended.set()
+
+    thread = threading.Thread(target=attempt, name="framepipe")
+    with logged():
+        try:
+            thread.start()
+            while not ended.wait(_POLL_SECONDS):
+                _pass_on_messages()
+                poll()
+            poll()
+        except BaseException:
+            stop.request()
+            if thread.ident is not None:
+                ended.wait()
+            raise
+    return outcome.result()
+
+
+def _pass_on_messages() -> None:
+    for level, message in _native.take_messages():
+        logger.log(_LEVELS[level], "%s", message)

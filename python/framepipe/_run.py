@@ -1,0 +1,144 @@
+"""`framepipe run`, as a function."""
+
+import json
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict, Unpack, overload
+
+from framepipe import _native
+from framepipe._arguments import Config, Overrides, PathLike, Time, config_source, path_text, trim
+from framepipe._calls import interruptibly, logged, logger
+from framepipe._errors import Error, UsageError
+from framepipe._records import BatchRecord, Summary
+
+
+class RunOptions(TypedDict, total=False):
+    """The options of `framepipe run`, under the same names."""
+
+    output: PathLike | None
+    output_dir: PathLike | None
+    no_output: bool
+    overwrite: bool
+    skip_existing: bool
+    start: Time
+    duration: Time | None
+    frames: int | None
+    fps: float
+    set: Overrides
+
+
+@dataclass(frozen=True)
+class RunPart:
+    """One input of a run. Run with just this input and folder, it gets the same outputs."""
+
+    input: str
+    output_dir: str
+    outputs: list[str]
+    """The files that it would write: for a video's images, their CSV."""
+    is_done: bool
+    """All its outputs exist, and are to be skipped."""
+
+
+@overload
+def run(  # type: ignore[overload-overlap]  # a str is an iterable too
+    config: Config,
+    input: PathLike,
+    *,
+    on_batch: Callable[[BatchRecord], object] | None = None,
+    stop: threading.Event | None = None,
+    **options: Unpack[RunOptions],
+) -> Summary: ...
+
+
+@overload
+def run(
+    config: Config,
+    input: Iterable[PathLike],
+    *,
+    on_batch: Callable[[BatchRecord], object] | None = None,
+    stop: threading.Event | None = None,
+    **options: Unpack[RunOptions],
+) -> list[Summary]: ...
+
+
+def run(
+    config: Config,
+    input: PathLike | Iterable[PathLike],
+    *,
+    on_batch: Callable[[BatchRecord], object] | None = None,
+    stop: threading.Event | None = None,
+    **options: Unpack[RunOptions],
+) -> Summary | list[Summary]:
+    """Processes `input` as `config` says: a YAML file, a preset's name, or a dict of the same keys.
+
+    Returns the summary; for a folder or a list of inputs, a list of them. If an input fails, the rest are still
+    processed, and then its error is raised, with all the summaries in `summaries`.
+
+    `on_batch` gets each batch's record, on the calling thread. Setting `stop` ends the run early, with the status
+    `interrupted`. That, Ctrl-C and an exception from `on_batch` each leave playable partial files.
+    """
+    request = _request(config, input, options)
+    is_one_file = isinstance(input, str | os.PathLike) and not Path(input).is_dir()
+    native_stop = _native.Stop()
+    lines: deque[str] = deque()
+
+    def poll() -> None:
+        while lines and (record := json.loads(lines.popleft())):
+            if on_batch is not None and record["type"] == "batch":
+                on_batch(record)
+        if stop is not None and stop.is_set():
+            native_stop.request()
+
+    poll()
+    results = interruptibly(lambda: _native.run(request, native_stop, lines.append), native_stop, poll)
+    summaries = [summary_of(result) for result in results]
+    for result in results:
+        try:
+            result.raise_failure()
+        except Exception as cause:
+            error = (type(cause) if isinstance(cause, Error) else Error)(result.error)
+            error.summaries = summaries
+            raise error from None
+    return summaries[0] if is_one_file else summaries
+
+
+def split_run(config: Config, input: PathLike | Iterable[PathLike], **options: Unpack[RunOptions]) -> list[RunPart]:
+    """Checks all that `run` checks before it begins, and lists the inputs, to share out among processes."""
+    with logged():
+        parts = _native.split_run(_request(config, input, options))
+    return [RunPart(part.input, part.output_dir, part.outputs, part.is_done) for part in parts]
+
+
+def summary_of(result: _native.RunResult) -> Summary:
+    """Also warns of damage, which a caller who never looks at the summary would miss."""
+    summary: Summary = json.loads(result.json)
+    if summary["status"] == "damaged":
+        logger.warning("%s", result.error)
+    return summary
+
+
+def _request(config: Config, input: PathLike | Iterable[PathLike], options: RunOptions) -> _native.RunRequest:
+    for name in options.keys() - RunOptions.__annotations__.keys():
+        raise TypeError(f"unknown option {name!r}; the options are {', '.join(RunOptions.__annotations__)}")
+    existing = _native.ExistingOutputs.REFUSE
+    if options.get("overwrite") and options.get("skip_existing"):
+        raise UsageError("overwrite excludes skip_existing")
+    if options.get("overwrite"):
+        existing = _native.ExistingOutputs.OVERWRITE
+    if options.get("skip_existing"):
+        existing = _native.ExistingOutputs.SKIP
+    output = options.get("output")
+    return _native.RunRequest(
+        config=config_source(config, options.get("set")),
+        inputs=[path_text(path) for path in ([input] if isinstance(input, str | os.PathLike) else input)],
+        output=None if output is None else path_text(output),
+        output_dir=path_text(options.get("output_dir") or ""),
+        no_output=bool(options.get("no_output")),
+        existing=existing,
+        trim=trim(options.get("start", 0), options.get("duration"), options.get("frames")),
+        fps=float(options.get("fps", _native.default_fps)),
+    )

@@ -1,0 +1,67 @@
+#include <nanobind/stl/pair.h>
+
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "python/native/bindings.h"
+
+namespace framepipe::python {
+namespace {
+
+/// Log lines wait here for a Python thread to fetch them. If our threads took the GIL instead, one
+/// that holds it could not wait for them, and nor could the interpreter's exit.
+class Mailbox {
+ public:
+  using Messages = std::vector<std::pair<log::Level, std::string>>;
+
+  void post(log::Level level, std::string_view message) {
+    const std::scoped_lock lock(mutex_);
+    messages_.emplace_back(level, message);
+  }
+
+  Messages take() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(messages_, {});
+  }
+
+ private:
+  std::mutex mutex_;
+  Messages messages_;
+};
+
+void set_python_error(const char* type, const Error& error) {
+  PyErr_SetObject(nb::module_::import_("framepipe._errors").attr(type).ptr(),
+                  nb::cast(std::string(error.what())).ptr());
+}
+
+void translate_error(const std::exception_ptr& failure, void* /*payload*/) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const UsageError& error) {
+    set_python_error("UsageError", error);
+  } catch (const OutOfMemory& error) {
+    set_python_error("OutOfMemoryError", error);
+  } catch (const Error& error) {
+    set_python_error("Error", error);
+  }
+}
+
+}  // namespace
+
+void bind_messages(nb::module_& module) {
+  nb::register_exception_translator(translate_error);
+
+  nb::enum_<log::Level>(module, "Level")
+      .value("DEBUG", log::Level::kDebug)
+      .value("INFO", log::Level::kInfo)
+      .value("WARNING", log::Level::kWarning)
+      .value("ERROR", log::Level::kError);
+  const auto mailbox = std::make_shared<Mailbox>();
+  log::set_writer(
+      [mailbox](log::Level level, std::string_view message) { mailbox->post(level, message); });
+  module.def("take_messages", [mailbox] { return mailbox->take(); });
+  module.def("set_level", log::set_level);
+}
+
+}  // namespace framepipe::python

@@ -1,0 +1,80 @@
+"""Ctrl-C and exit, each in a process of its own that would otherwise never end."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+
+def start(script, *arguments):
+    return subprocess.Popen(
+        [sys.executable, "-uc", "import sys, framepipe\n" + script, *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    )
+
+
+def expect_interrupt(process):
+    try:
+        assert process.stdout.readline() == "under way\n"
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=120)[1].endswith("KeyboardInterrupt\n")
+        assert process.returncode == -signal.SIGINT
+    finally:
+        process.kill()
+
+
+@pytest.fixture
+def stalled_input(make_clip, tmp_path):
+    """A pipe that gives 40 frames and stays open."""
+    frames = make_clip(tmp_path / "start.y4m", 40, "32x24", ("-pix_fmt", "yuv420p")).read_bytes()
+    os.mkfifo(tmp_path / "camera.y4m")
+    with (tmp_path / "camera.y4m").open("r+b", buffering=0) as pipe:
+        pipe.write(frames)
+        yield pipe.name
+
+
+def test_an_interrupted_run_leaves_a_partial_file(stalled_input, tmp_path):
+    script = """
+def tell(record):
+    if record["batch"] == 0: print("under way")
+framepipe.run("blur", sys.argv[1], output=sys.argv[2], set={"batch": 1}, on_batch=tell)
+"""
+    expect_interrupt(start(script, stalled_input, tmp_path / "out.npy"))
+    assert not (tmp_path / "out.npy").exists()
+    assert np.load(tmp_path / "out.partial.npy").shape[0] > 0
+
+
+def test_a_wait_for_batches_is_interrupted(stalled_input):
+    script = """
+for batch in framepipe.batches(sys.argv[1], batch=1, set={"batch": 1}):
+    if batch.index == [0]: print("under way")
+"""
+    expect_interrupt(start(script, stalled_input))
+
+
+def test_apply_is_interrupted_and_other_threads_run_meanwhile():
+    script = """
+import numpy, threading, time
+def tell():
+    while time.process_time() < began + 0.5: time.sleep(0.01)
+    print("under way")
+frames = numpy.zeros((8000, 512, 512), "uint8")  # most of an hour's work, in pages that are never touched
+began = time.process_time()
+threading.Thread(target=tell).start()
+framepipe.apply([{"convolve": {"kernel": numpy.eye(31), "iterations": 8}}] * 8, frames, set={"batch": 1})
+"""
+    expect_interrupt(start(script))
+
+
+def test_python_exits_cleanly_with_batches_open(stalled_input):
+    process = start(
+        "frames = framepipe.batches(sys.argv[1], batch=1, set={'batch': 1}); kept = next(frames)", stalled_input
+    )
+    assert process.communicate(timeout=120) == ("", "")
+    assert process.returncode == 0
