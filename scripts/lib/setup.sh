@@ -7,10 +7,14 @@ build_packages=(
   libcli11-dev libexif-dev libhwy-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev
 )
 test_packages=(
-  libgmock-dev libgtest-dev libimage-exiftool-perl libopencv-imgproc-dev python3-numpy python3-pywt
+  dpkg-dev file libgmock-dev libgtest-dev libimage-exiftool-perl libopencv-imgproc-dev
+  python3-jsonschema python3-numpy python3-pywt python3-yaml
 )
+python_packages=(ca-certificates python3-dev python3-venv)
 # shellcheck disable=SC2034  # for the scripts that source this
-clang_packages=(clang libclang-rt-dev llvm) lint_packages=(clang-format clang-tidy git python3-venv shellcheck)
+clang_packages=(clang libclang-rt-dev llvm) lint_packages=(clang-format clang-tidy git shellcheck)
+
+python_tools=$PWD/build-tools/python
 
 # install_packages NAME...: installs those that are missing, and says so first.
 install_packages() {
@@ -31,6 +35,16 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# install_python_tools: fills a virtual environment with what builds, tests and checks the Python code.
+install_python_tools() {
+  install_packages "${python_packages[@]}"
+  cmp --silent scripts/requirements.txt "$python_tools/requirements.txt" && return
+  echo "Installing with pip, in $python_tools: the packages of scripts/requirements.txt" >&2
+  python3 -m venv --clear "$python_tools"
+  "$python_tools/bin/pip" install --quiet --disable-pip-version-check --no-compile -r scripts/requirements.txt
+  cp scripts/requirements.txt "$python_tools"
+}
+
 # build_preset PRESET [CMAKE_OPTION...]
 build_preset() {
   configure "$@"
@@ -40,14 +54,16 @@ build_preset() {
 # build_program: leaves build/framepipe.
 build_program() {
   install_packages "${build_packages[@]}"
-  configure release -DFRAMEPIPE_BUILD_TESTS=OFF
+  configure release -DFRAMEPIPE_BUILD_TESTS=OFF -DFRAMEPIPE_BUILD_PYTHON=OFF
   cmake --build --preset release --target framepipe
 }
 
-# build_tests [CMAKE_OPTION...]: the program and all its tests.
+# build_tests [CMAKE_OPTION...]: the program, the library, the Python module and all their tests.
 build_tests() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
-  build_preset release -DFRAMEPIPE_BUILD_TESTS=ON "$@"
+  install_python_tools
+  build_preset release -DFRAMEPIPE_BUILD_TESTS=ON -DFRAMEPIPE_BUILD_PYTHON=ON \
+    -DPython_EXECUTABLE="$python_tools/bin/python" "$@"
 }
 
 configure() {
