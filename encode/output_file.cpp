@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <optional>
 #include <system_error>
 #include <vector>
 
@@ -51,10 +53,6 @@ bool is_stream(const fs::path& path) {
   return path == "-" || fs::is_other(fs::status(path, ignored));
 }
 
-bool OutputFile::Descriptor::close() {
-  return !is_open() || ::close(std::exchange(number_, -1)) == 0;
-}
-
 OutputFile::OutputFile(fs::path path, Access access) : path_(std::move(path)) {
   if (is_stream(path_)) {
     open_stream(access);
@@ -90,17 +88,29 @@ void OutputFile::open_partial() {
     throw Error(fmt::format("could not make the folder {}: {}", folder.string(), error.message()));
   }
 
-  // A lock tells a partial file that is still growing from one that an earlier run left behind.
   fs::path partial = partial_path(path_);
   const Descriptor earlier(::open(partial.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  if (earlier.is_open() && ::flock(earlier.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw Error(fmt::format("could not create {}: another run is writing it", path_.string()));
-  }
-  ::unlink(partial.c_str());
+  const bool has_earlier = earlier.is_open() || errno != ENOENT;
+  if (earlier.is_open()) claim(earlier, partial);
+  if (has_earlier && ::unlink(partial.c_str()) != 0) fail("create");
   file_ = Descriptor(::open(partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file_.is_open()) fail("create");
-  ::flock(file_.get(), LOCK_EX | LOCK_NB);  // some file systems have no locks; write all the same
+  if (!file_.is_open() && errno != EEXIST) fail("create");
+  claim(file_, partial);
   partial_ = std::move(partial);
+}
+
+/// A lock tells a partial file that is still growing from one that an earlier run left behind. Only
+/// the run that holds it, on the file that still has the name, may remove or rename that name.
+void OutputFile::claim(const Descriptor& file, const fs::path& partial) const {
+  struct stat held {};
+  struct stat named {};
+  // Some file systems have no locks, and are written all the same.
+  const bool is_ours = file.is_open() &&
+                       (::flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+                       ::fstat(file.get(), &held) == 0 && ::lstat(partial.c_str(), &named) == 0 &&
+                       held.st_ino == named.st_ino;
+  if (!is_ours)
+    throw Error(fmt::format("could not create {}: another run is writing it", path_.string()));
 }
 
 void OutputFile::write_to(const Descriptor& target, std::span<const std::byte> bytes) const {
@@ -151,10 +161,14 @@ void OutputFile::commit(Ending ending) {
     }
     deferred_stream_.close();
   }
-  if (!file_.close()) fail("write");  // a network file system reports a full disk only now
+  // A network file system reports a full disk only at a close, and the lock must outlast the name.
+  if (!Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)).close()) fail("write");
   const bool takes_name = ending == Ending::kComplete && !partial_.empty();
   if (takes_name && ::rename(partial_.c_str(), path_.c_str()) != 0) fail("finish");
+  if (!partial_.empty())
+    ::flock(file_.get(), LOCK_UN);  // which a forked child would else hold on to
   partial_.clear();
+  if (!file_.close()) fail("write");
 }
 
 void OutputFile::fail(std::string_view action) const {

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <span>
 #include <string_view>
-#include <utility>
 
+#include "core/file.h"
 #include "core/plane.h"
 #include "encode/sink.h"
 
@@ -47,26 +47,9 @@ class OutputFile {
   void commit(Ending ending = Ending::kComplete);
 
  private:
-  class Descriptor {
-   public:
-    explicit Descriptor(int number = -1) : number_(number) {}
-    ~Descriptor() { close(); }
-    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-    Descriptor& operator=(Descriptor&& other) noexcept {
-      std::swap(number_, other.number_);
-      return *this;
-    }
-
-    int get() const { return number_; }
-    bool is_open() const { return number_ >= 0; }
-    bool close();
-
-   private:
-    int number_;
-  };
-
   void open_stream(Access access);
   void open_partial();
+  void claim(const Descriptor& file, const std::filesystem::path& partial) const;
   void write_to(const Descriptor& target, std::span<const std::byte> bytes) const;
   [[noreturn]] void fail(std::string_view action) const;
 

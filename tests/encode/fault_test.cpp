@@ -4,7 +4,9 @@
 #include <csignal>
 #include <fstream>
 #include <future>
+#include <thread>
 
+#include "encode/output_file.h"
 #include "framepipe/error.h"
 #include "tests/encode/sink_fixture.h"
 
@@ -133,6 +135,23 @@ TEST_F(Outputs, TwoRunsCannotShareOne) {
   feed(*first, 1);
   first->finish(Ending::kComplete);
   EXPECT_THAT(files(), ElementsAre("a.y4m"));
+}
+
+TEST_F(Outputs, RunsThatRaceForOneNeverLeaveItIncomplete) {
+  const auto race = [&] {
+    for (int round = 0; round < 2000; ++round) {
+      try {
+        OutputFile file(folder / "a.csv");
+        file.write("whole");
+        file.commit();
+        ASSERT_EQ(read_file(folder / "a.csv"), "whole");
+      } catch (const Error& error) {
+        ASSERT_THAT(error.what(), HasSubstr("another run"));
+      }
+    }
+  };
+  const std::jthread others[] = {std::jthread(race), std::jthread(race)};
+  race();
 }
 
 TEST_F(Outputs, ALinkLeftAsThePartialFileIsNotWrittenThrough) {
