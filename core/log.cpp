@@ -20,7 +20,7 @@ class LineSink final : public spdlog::sinks::base_sink<std::mutex> {
  public:
   void set_writer(Writer writer) {
     const std::scoped_lock lock(mutex_);
-    writer_ = std::move(writer);
+    writer_.swap(writer);  // the old one ends outside the lock, as it may need one of its own
   }
 
  private:
@@ -45,8 +45,9 @@ struct Logger {
   spdlog::logger logger{"framepipe", sink};
 };
 
+/// Never destroyed: a program may exit while a run's threads still log.
 Logger& instance() {
-  static Logger logger;
+  static Logger& logger = *new Logger;
   return logger;
 }
 

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <exception>
+#include <system_error>
+
+#include "core/log.h"
 
 namespace framepipe {
 
@@ -22,7 +25,11 @@ struct ThreadPool::Loop {
 };
 
 ThreadPool::ThreadPool(int threads) {
-  for (int i = 1; i < threads; ++i) workers_.emplace_back([this] { work(); });
+  try {
+    for (int i = 1; i < threads; ++i) workers_.emplace_back([this] { work(); });
+  } catch (const std::system_error& refusal) {
+    log::warn("only {} of {} threads could start: {}", size(), threads, refusal.what());
+  }
 }
 
 ThreadPool::~ThreadPool() {

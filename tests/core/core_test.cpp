@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <thread>
@@ -7,6 +8,7 @@
 #include "core/channel.h"
 #include "core/cpu_device.h"
 #include "framepipe/error.h"
+#include "tests/support/log_capture.h"
 
 namespace framepipe {
 namespace {
@@ -71,6 +73,23 @@ TEST(ThreadPool, PassesOnAnError) {
     if (index == 7) throw Error("seven");
   };
   EXPECT_THROW(pool.parallel_for(20, fail_once), Error);
+}
+
+TEST(ThreadPool, WorksWithTheThreadsThatTheSystemAllows) {
+  const test::LogCapture log;
+  pthread_attr_t usual;
+  pthread_getattr_default_np(&usual);
+  pthread_attr_t impossible;
+  pthread_attr_init(&impossible);
+  pthread_attr_setstacksize(&impossible, std::size_t{1} << 60);
+  pthread_setattr_default_np(&impossible);
+  ThreadPool pool(3);
+  pthread_setattr_default_np(&usual);
+
+  int calls = 0;
+  pool.parallel_for(5, [&](int /*index*/) { ++calls; });
+  EXPECT_EQ(calls, 5);
+  EXPECT_THAT(log.text, testing::HasSubstr("only 1 of 3 threads"));
 }
 
 TEST(Channel, DrainsAfterCloseButNotAfterAbort) {
