@@ -10,8 +10,6 @@ extern "C" {
 #include <array>
 #include <climits>
 #include <cmath>
-#include <cstdlib>
-#include <mutex>
 
 #include "core/text.h"
 #include "core/thread_pool.h"
@@ -82,8 +80,6 @@ class Tuner {
   }
 
   void svt_av1() {
-    static std::once_flag quieted;  // it prints its settings on standard error unless told so
-    std::call_once(quieted, [] { ::setenv("SVT_LOG", "0", 0); });
     set("preset", kSvtPresets[effort_]);
     if (crf_) set("crf", av1_quantizer(63));
     if (!has_whole_machine()) set("svtav1-params", fmt::format("lp={}", request_.threads));
