@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "decode/demux/image_files.h"
+#include "decode/demux/photo.h"
 #include "decode/demux/ticks.h"
 #include "decode/telemetry/telemetry.h"
 #include "media/compat.h"
@@ -114,15 +114,15 @@ std::optional<std::filesystem::path> find_sidecar(std::filesystem::path path) {
 
 void describe_images(Demuxer& demuxer, const VideoTraits& video, Recording& recording) {
   demuxer.look_ahead([&](const AVPacket& file) {
-    recording.exif = find_exif(bytes_of(file));
+    recording.photo = find_metadata(av::bytes_of(file));
     recording.unread = find_unread_parts(file, video.codec->codec_id);
     return false;
   });
   if (recording.is_photo) return;
-  recording.sequence_image = [files = demuxer.sequence(), first = video.first_pts,
+  recording.sequence_photo = [files = demuxer.sequence(), first = video.first_pts,
                               tick = recording.time_base.value()](double seconds) {
     const std::filesystem::path& path = files.at(first + std::llround(seconds / tick));
-    return SourceImage{path, find_exif(bytes_of(*read_image(path)))};
+    return find_metadata(av::bytes_of(*read_image(path)));
   };
 }
 

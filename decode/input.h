@@ -27,8 +27,6 @@ enum class DecoderChoice { kAuto, kSoftware, kNvdec };
 struct DecodeOptions {
   DecoderChoice decoder = DecoderChoice::kAuto;
   int threads = 1;
-  /// The most sessions that may share the file; 0 follows the card.
-  int max_sessions = 0;
   /// The most frames that the caller holds at once.
   int frames_held = 1;
   /// What decoding may take. It uses fewer threads or sessions to stay within these.
@@ -41,8 +39,8 @@ struct DecoderPlan {
   bool on_device = false;
   std::size_t host_bytes = 0;  ///< at most, with the frames that the caller holds
   std::size_t device_bytes = 0;
-  std::string
-      note;  ///< why a GPU's decoders are not used, or only one; logged when decoding starts
+  /// Why a GPU's decoders are not used, or only one. It is logged when decoding starts.
+  std::string note;
 };
 
 /// Gives every shown frame of an input's chosen part once, in order.

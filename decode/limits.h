@@ -6,7 +6,6 @@
 
 #include "core/format.h"
 #include "framepipe/error.h"
-#include "media/ffmpeg.h"
 
 namespace framepipe::decode {
 
@@ -17,12 +16,12 @@ inline void check_frame_size(int width, int height) {
   }
 }
 
-/// FFmpeg's own words for a failure, or else `fallback`. It refuses the largest frames before their
-/// size reaches us, so the limit is named here too.
-inline std::string explain_failure(const av::LoggedError& logged, const std::string& fallback) {
-  if (logged.text().starts_with("Picture size"))
-    return fmt::format("{} (the limit is {} on a side)", logged.text(), kMaxFrameSide);
-  return logged.text().empty() ? fallback : fmt::format("{} ({})", fallback, logged.text());
+/// `fallback`, with the error that FFmpeg `logged`, if any. It refuses the largest frames before
+/// their size reaches us, so the limit is named here too.
+inline std::string explain_failure(const std::string& logged, const std::string& fallback) {
+  if (logged.starts_with("Picture size"))
+    return fmt::format("{} (the limit is {} on a side)", logged, kMaxFrameSide);
+  return logged.empty() ? fallback : fmt::format("{} ({})", fallback, logged);
 }
 
 }  // namespace framepipe::decode

@@ -11,6 +11,7 @@
 #include "decode/schedule/session.h"
 #include "decode/timeline/frame_clock.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
 
 namespace framepipe::decode {
 namespace {
@@ -75,6 +76,7 @@ class ThreadedSource final : public FrameSource {
 
   std::jthread start_thread(std::function<void()> work) {
     return std::jthread([this, work = std::move(work)] {
+      const av::CallScope scope;
       try {
         work();
       } catch (...) {

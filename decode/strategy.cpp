@@ -58,7 +58,6 @@ std::optional<int> forced_sessions() {
 /// The frames' memory is not the only claim on a GPU, so decoding leaves half of what is free.
 SessionPlan plan_sessions(const OpenedInput& input, Device& gpu, const DecodeOptions& options,
                           const Workload& work, int wanted) {
-  if (options.max_sessions > 0) wanted = std::min(wanted, options.max_sessions);
   if (trusted_cuts(input.video) == Cuts::kNone) wanted = 1;
   std::size_t room = gpu.available_bytes(MemorySpace::kDevice);
   if (gpu.budget(MemorySpace::kDevice).limit() == kNoMemoryLimit) room /= 2;

@@ -1,7 +1,5 @@
 #include "decode/video_traits.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -13,10 +11,11 @@ extern "C" {
 #include "decode/codec/decoder.h"
 #include "decode/codec/frame_format.h"
 #include "decode/demux/entry_points.h"
-#include "decode/demux/image_files.h"
+#include "decode/demux/photo.h"
 #include "decode/demux/ticks.h"
 #include "decode/limits.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
 #include "media/compat.h"
 
 namespace framepipe::decode {
@@ -80,15 +79,21 @@ av::Frame glance_at_first_frame(Demuxer& demuxer, const VideoTraits& video) {
 av::Frame decode_first_frame(Demuxer& demuxer, const VideoTraits& video) {
   av::Frame frame = glance_at_first_frame(demuxer, video);
   if (frame) return frame;
-  const av::LoggedError logged;
+  const av::CallScope scope;
   FirstFrameDecoder decoder(video);
   demuxer.look_ahead([&](const AVPacket& packet) {
     frame = decoder.decode(packet);
     return !frame;
   });
   if (!frame) frame = decoder.drain();
-  if (!frame) throw Error(explain_failure(logged, "no frame of it can be decoded"));
-  return frame;
+  if (frame) return frame;
+  demuxer.look_ahead([](const AVPacket& packet) {
+    if (!is_animated_webp(av::bytes_of(packet))) return false;
+    throw Error(
+        "it is an animated WebP, which this FFmpeg cannot decode; save its frames as a numbered "
+        "sequence");
+  });
+  throw Error(explain_failure(scope.logged_error(), "no frame of it can be decoded"));
 }
 
 /// The earliest time among the packets that will be shown, from the first key frame on.
@@ -194,7 +199,7 @@ VideoTraits study_video(Demuxer& demuxer) {
   video.format.orientation = orientation_of_video(stream, *frame);
   if (demuxer.container().is_image_file() && video.format.orientation == Orientation{}) {
     demuxer.look_ahead([&](const AVPacket& file) {  // FFmpeg 5.1 reads it only from a JPEG
-      video.format.orientation = find_orientation(bytes_of(file));
+      video.format.orientation = find_orientation(av::bytes_of(file));
       return false;
     });
   }

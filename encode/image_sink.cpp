@@ -3,13 +3,12 @@
 
 #include "core/log.h"
 #include "encode/codec/codecs.h"
-#include "encode/codec/encoder.h"
+#include "encode/encoding_sink.h"
 #include "encode/image/exif.h"
 #include "encode/image/frame_table.h"
 #include "encode/image/image_file.h"
 #include "encode/image/image_type.h"
 #include "encode/image/xmp.h"
-#include "encode/losses.h"
 #include "encode/negotiation.h"
 #include "encode/sinks.h"
 
@@ -43,7 +42,7 @@ std::unique_ptr<Encoder> open_image_encoder(const SinkSetup& setup, const ImageT
   // profile that photos may have.
   const bool is_set = static_cast<bool>(setup.image_path);
   return open_encoder({.codec = &codec,
-                       .may_use_gpu = is_set && !setup.recording.sequence_image &&
+                       .may_use_gpu = is_set && !setup.recording.sequence_photo &&
                                       format.sample_aspect.value() == 1,
                        .settings = setup.settings,
                        .format = format,
@@ -52,24 +51,17 @@ std::unique_ptr<Encoder> open_image_encoder(const SinkSetup& setup, const ImageT
 }
 
 /// A single photo, or a video's images with their table.
-class ImageSink final : public Sink {
+class ImageSink final : public EncodingSink {
  public:
   ImageSink(const SinkSetup& setup, const ImageType& type)
-      : path_(setup.path),
+      : EncodingSink(setup, open_image_encoder(setup, type)),
+        path_(setup.path),
         image_path_(setup.image_path),
         type_(type),
-        recording_(setup.recording),
-        losses_(setup.path, setup.recording),
-        encoder_(open_image_encoder(setup, type)) {
-    losses_.add_other_tracks(recording_, "an image holds only its frame");
-    if (recording_.is_photo) photo_metadata_ = kept_metadata({recording_.path, recording_.exif});
+        recording_(setup.recording) {
+    losses().add_other_tracks(recording_, "an image holds only its frame");
+    if (recording_.is_photo) photo_metadata_ = kept_metadata(recording_.photo);
   }
-
-  const FrameFormat& format() const override { return encoder_->format(); }
-  MemorySpace space() const override { return encoder_->space(); }
-  std::size_t device_bytes() const override { return encoder_->device_bytes(); }
-  std::string encoder_name() const override { return encoder_->name(); }
-  std::vector<DroppedStream> dropped_streams() const override { return losses_.list(); }
 
   std::optional<std::int64_t> frames_without_position() const override {
     return image_path_ ? std::optional(unplaced_) : std::nullopt;
@@ -85,11 +77,11 @@ class ImageSink final : public Sink {
 
   void write(const Batch& batch) override {
     encoding_.insert(encoding_.end(), batch.frames.begin(), batch.frames.end());
-    encoder_->encode(batch, to_file_);
+    encoder().encode(batch, to_file_);
   }
 
   void finish(Ending ending) override {
-    encoder_->flush(to_file_);
+    encoder().flush(to_file_);
     if (written_ == 0) return finish_empty(path_, ending);
     if (photo_) return photo_->commit(ending);
     table_->commit(ending);
@@ -101,25 +93,30 @@ class ImageSink final : public Sink {
   }
 
  private:
-  ImageMetadata kept_metadata(const SourceImage& source) {
-    ImageMetadata metadata;
-    if (source.exif.size() > exif_capacity(type_.codec)) {
-      losses_.add_metadata("the EXIF",
-                           fmt::format("it cannot be written to {}; try .png", type_.extension));
+  PhotoMetadata kept_metadata(const PhotoMetadata& source) {
+    PhotoMetadata kept;
+    const std::string no_room =
+        fmt::format("it cannot be written to {}; try .png", type_.extension);
+    if (source.exif.size() > metadata_capacity(type_.codec, kExifPreamble)) {
+      losses().add_metadata("the EXIF", no_room);
     } else if (!source.exif.empty()) {
-      metadata.exif = updated_exif(source.exif, format());
-      if (metadata.exif.empty()) losses_.add_metadata("the EXIF", "it is damaged");
+      kept.exif = updated_exif(source.exif, format());
+      if (kept.exif.empty()) losses().add_metadata("the EXIF", "it is damaged");
     }
-    metadata.xmp = upright_xmp_of(source.path);
-    if (!metadata.xmp.empty() && exif_capacity(type_.codec) == 0)
-      losses_.add_metadata("the XMP", "framepipe writes it only to .jpg and .png");
-    return metadata;
+    if (source.xmp.size() > metadata_capacity(type_.codec, kXmpPreamble)) {
+      losses().add_metadata("the XMP", no_room);
+    } else {
+      kept.xmp = upright_xmp(source.xmp);
+    }
+    return kept;
   }
 
   void note_color_profile(const FrameInfo& frame) {
-    if (type_.codec != AV_CODEC_ID_MJPEG && type_.codec != AV_CODEC_ID_PNG &&
-        has_side_data(frame, AV_FRAME_DATA_ICC_PROFILE)) {
-      losses_.add_metadata("the ICC profile", "framepipe writes it only to .jpg and .png");
+    if (!has_side_data(frame, AV_FRAME_DATA_ICC_PROFILE)) return;
+    if (type_.codec != AV_CODEC_ID_MJPEG && type_.codec != AV_CODEC_ID_PNG) {
+      losses().add_metadata("the ICC profile", "framepipe writes it only to .jpg and .png");
+    } else if (format().model == ColorModel::kGray) {
+      losses().add_metadata("the ICC profile", "framepipe writes none to a grey image");
     }
   }
 
@@ -128,14 +125,14 @@ class ImageSink final : public Sink {
     encoding_.pop_front();
     note_color_profile(frame);
     Fix fix = recording_.locate ? recording_.locate(frame.seconds) : Fix{};
-    ImageMetadata metadata = photo_metadata_;
-    if (recording_.sequence_image) {
-      const SourceImage source = recording_.sequence_image(frame.seconds);
+    PhotoMetadata metadata = photo_metadata_;
+    if (recording_.sequence_photo) {
+      const PhotoMetadata source = recording_.sequence_photo(frame.seconds);
       metadata = kept_metadata(source);
       fix.position = position_in_exif(source.exif);
     }
     if (metadata.exif.empty()) metadata.exif = exif_of_fix(fix, format());
-    const std::span image(packet.data, packet.size);
+    const std::span image = av::bytes_of(packet);
     if (photo_) {
       if (written_ > 0) throw Error(fmt::format("{} can hold only one frame", path_.string()));
       write_image(*photo_, type_.codec, image, metadata);
@@ -161,15 +158,13 @@ class ImageSink final : public Sink {
   std::function<std::filesystem::path(std::int64_t)> image_path_;
   const ImageType& type_;
   const Recording& recording_;
-  Losses losses_;
-  std::unique_ptr<Encoder> encoder_;
-  ImageMetadata photo_metadata_;
+  PhotoMetadata photo_metadata_;
   std::optional<OutputFile> photo_;
   std::optional<FrameTable> table_;
   std::deque<FrameInfo> encoding_;
   std::int64_t written_ = 0;
   std::int64_t unplaced_ = 0;
-  PacketConsumer to_file_ = [this](av::Packet packet) { save(*packet); };
+  av::PacketConsumer to_file_ = [this](av::Packet packet) { save(*packet); };
 };
 
 }  // namespace

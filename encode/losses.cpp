@@ -1,10 +1,10 @@
 #include "encode/losses.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/log.h"
 #include "core/text.h"
+#include "encode/tags.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe {
@@ -38,7 +38,7 @@ std::string sample_entry_type(const Track& track) {
   std::string type;
   for (int shift = 0; shift < 32; shift += 8) {
     const auto letter = static_cast<unsigned char>(track.codec->codec_tag >> shift);
-    if (std::isprint(letter) == 0) return {};
+    if (letter < ' ' || letter > '~') return {};
     type += static_cast<char>(letter);
   }
   return type;
@@ -74,11 +74,12 @@ void Losses::add_metadata(const std::string& what, const std::string& reason) {
 
 void Losses::add_description(const Recording& recording, const std::string& reason) {
   std::vector<std::string_view> names;
-  if (!recording.exif.empty()) names.emplace_back("EXIF");
+  if (!recording.photo.exif.empty()) names.emplace_back("EXIF");
+  if (!recording.photo.xmp.empty()) names.emplace_back("XMP");
   if (recording.sidecar) names.emplace_back("sidecar");
   if (!recording.chapters.empty()) names.emplace_back("chapters");
   for (const char* key : {"creation_time", "location", "timecode"})
-    if (recording.tags.contains(key) || recording.video.tags.contains(key)) names.emplace_back(key);
+    if (find_tag(recording, key)) names.emplace_back(key);
   if (!names.empty()) add_metadata("the " + text::join(names), reason);
 }
 

@@ -9,6 +9,7 @@
 #include "encode/mux/sidecar.h"
 #include "encode/output_file.h"
 #include "encode/sinks.h"
+#include "media/call_scope.h"
 
 namespace framepipe {
 namespace {
@@ -60,7 +61,7 @@ OutputKind output_kind(const std::filesystem::path& path) {
 }
 
 void check_settings(const std::filesystem::path& path, const EncodeSettings& settings) {
-  av::capture_log();
+  const av::CallScope scope;
   if (output_kind(path) == OutputKind::kVideo) {
     check_video_settings(*find_container(path), settings);
   } else {
@@ -69,6 +70,7 @@ void check_settings(const std::filesystem::path& path, const EncodeSettings& set
 }
 
 std::unique_ptr<Sink> make_sink(const SinkSetup& setup) {
+  const av::CallScope scope;
   const std::filesystem::path path = setup.image_path ? setup.image_path(0) : setup.path;
   check_settings(path, setup.settings);
   switch (output_kind(path)) {

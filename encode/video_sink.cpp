@@ -4,8 +4,7 @@
 
 #include "core/log.h"
 #include "encode/codec/codecs.h"
-#include "encode/codec/encoder.h"
-#include "encode/losses.h"
+#include "encode/encoding_sink.h"
 #include "encode/mux/muxer.h"
 #include "encode/mux/sidecar.h"
 #include "encode/negotiation.h"
@@ -52,24 +51,19 @@ std::unique_ptr<Encoder> open_video_encoder(const SinkSetup& setup, const Contai
                       setup.device);
 }
 
-class VideoSink final : public Sink {
+class VideoSink final : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container)
-      : path_(setup.path),
+      : EncodingSink(setup, open_video_encoder(setup, container)),
+        path_(setup.path),
         recording_(setup.recording),
-        losses_(setup.path, setup.recording),
-        encoder_(open_video_encoder(setup, container)),
-        muxer_(container, recording_, *encoder_, losses_),
-        sidecar_(path_, recording_, losses_) {
+        muxer_(container, recording_, encoder(), losses()),
+        sidecar_(path_, recording_, losses()) {
     note_untagged_traits(container);
-    if (!recording_.exif.empty()) losses_.add_metadata("the EXIF", "a video cannot hold it");
+    constexpr const char* kReason = "a video cannot hold it";
+    if (!recording_.photo.exif.empty()) losses().add_metadata("the EXIF", kReason);
+    if (!recording_.photo.xmp.empty()) losses().add_metadata("the XMP", kReason);
   }
-
-  const FrameFormat& format() const override { return encoder_->format(); }
-  MemorySpace space() const override { return encoder_->space(); }
-  std::size_t device_bytes() const override { return encoder_->device_bytes(); }
-  std::string encoder_name() const override { return encoder_->name(); }
-  std::vector<DroppedStream> dropped_streams() const override { return losses_.list(); }
 
   void open() override { muxer_.start(file_.emplace(path_)); }
 
@@ -79,14 +73,14 @@ class VideoSink final : public Sink {
     const FrameInfo& last = batch.frames.back();
     const double tick = recording_.time_base.value();
     written_ = {last.seconds - last.pts * tick, last.seconds + last.duration * tick};
-    encoder_->encode(batch, to_muxer_);
+    encoder().encode(batch, to_muxer_);
   }
 
   void offer(const AVPacket& packet) override { muxer_.offer(packet); }
 
   void finish(Ending ending) override {
     if (!written_) return finish_empty(path_, ending);
-    encoder_->flush(to_muxer_);
+    encoder().flush(to_muxer_);
     muxer_.finish(ending);
     sidecar_.write(*written_, ending);
     file_->commit(ending);
@@ -95,33 +89,33 @@ class VideoSink final : public Sink {
  private:
   /// Some traits need a tag in either the codec or the container.
   void note_untagged_traits(const Container& container) {
-    const av::CodecParameters video = make_parameters();
-    encoder_->describe(*video);
+    const av::CodecParameters video = av::make_parameters();
+    encoder().describe(*video);
     if (format().color.full_range && format().model == ColorModel::kYuv &&
         video->codec_id == AV_CODEC_ID_FFV1 && container.id == Container::Id::kMov) {
-      losses_.add_metadata("the full-range tag", "neither FFV1 nor .mov has one; try .mkv");
+      losses().add_metadata("the full-range tag", "neither FFV1 nor .mov has one; try .mkv");
     }
     if (format().field_order != FieldOrder::kProgressive && !codes_fields(video->codec_id) &&
         container.id == Container::Id::kTransportStream) {
-      losses_.add_metadata("the field order", "in .ts it needs the codec h264");
+      losses().add_metadata("the field order", "in .ts it needs the codec h264");
     }
   }
 
   void note_dynamic_hdr(const FrameInfo& frame) {
     if (has_side_data(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS)) {
-      losses_.add_metadata("HDR10+", "it describes the frames before they were processed");
+      losses().add_metadata("HDR10+", "it describes the frames before they were processed");
     }
   }
 
   std::filesystem::path path_;
   const Recording& recording_;
-  Losses losses_;
-  std::unique_ptr<Encoder> encoder_;
   std::optional<OutputFile> file_;  // outlives the muxer, whose thread writes to it
   Muxer muxer_;
   SidecarCopy sidecar_;
   std::optional<TimeSpan> written_;
-  PacketConsumer to_muxer_ = [this](av::Packet packet) { muxer_.write_video(std::move(packet)); };
+  av::PacketConsumer to_muxer_ = [this](av::Packet packet) {
+    muxer_.write_video(std::move(packet));
+  };
 };
 
 }  // namespace

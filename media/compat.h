@@ -37,19 +37,11 @@ inline constexpr int kKeepLabelsFlag = AV_CODEC_FLAG_COPY_OPAQUE;
 inline constexpr int kKeepLabelsFlag = 0;
 #endif
 
-inline std::int64_t& duration(AVFrame& frame) {
+inline std::int64_t duration(const AVFrame& frame) {
 #if FRAMEPIPE_FFMPEG_6_0
   return frame.duration;
 #else
   return frame.pkt_duration;
-#endif
-}
-
-inline bool is_key(const AVFrame& frame) {
-#if FRAMEPIPE_FFMPEG_6_1
-  return (frame.flags & AV_FRAME_FLAG_KEY) != 0;
-#else
-  return frame.key_frame != 0;
 #endif
 }
 

@@ -1,13 +1,18 @@
 #include "media/ffmpeg.h"
 
+extern "C" {
+#include <libswresample/swresample.h>
+#include <libswscale/swscale.h>
+}
+
+#include <fmt/core.h>
+
 #include <array>
-#include <cstdarg>
-#include <mutex>
 #include <new>
 #include <utility>
 
-#include "core/log.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
 
 namespace framepipe::av {
 namespace {
@@ -18,33 +23,19 @@ std::unique_ptr<T, Deleter> own(T* allocated) {
   return std::unique_ptr<T, Deleter>(allocated);
 }
 
-thread_local LoggedError* listener = nullptr;
+}  // namespace
 
-void forward_message(void* context, int level, const char* format, va_list arguments) {
-  const bool is_awaited = listener != nullptr && level <= AV_LOG_ERROR;
-  if (level > AV_LOG_WARNING || !(is_awaited || log::enabled(log::Level::kDebug))) return;
-  std::array<char, 1024> line{};
-  int with_prefix = 0;  // it holds an address, which means nothing to users
-  av_log_format_line2(context, level, format, arguments, line.data(), line.size(), &with_prefix);
-  std::string_view text = line.data();
-  while (text.ends_with('\n')) text.remove_suffix(1);
-  if (is_awaited) listener->hear(context, text);
-  log::debug("ffmpeg: {}", text);
+void Deleter::operator()(AVIOContext* io) const {
+  av_freep(&io->buffer);
+  avio_context_free(&io);
 }
 
-}  // namespace
+void Deleter::operator()(SwrContext* resampler) const { swr_free(&resampler); }
+
+void Deleter::operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
 
 void Dictionary::set(const std::string& key, const std::string& value) {
   check(av_dict_set(&entries_, key.c_str(), value.c_str(), 0), "set an option");
-}
-
-LoggedError::LoggedError(const void* speaker)
-    : speaker_(speaker), outer_(std::exchange(listener, this)) {}
-
-LoggedError::~LoggedError() { listener = outer_; }
-
-void LoggedError::hear(const void* speaker, std::string_view text) {
-  if (text_.empty() && (speaker_ == nullptr || speaker == speaker_)) text_ = text;
 }
 
 Frame make_frame() { return own(av_frame_alloc()); }
@@ -53,13 +44,36 @@ Packet make_packet() { return own(av_packet_alloc()); }
 
 Packet clone(const AVPacket& packet) { return own(av_packet_clone(&packet)); }
 
+CodecParameters make_parameters() { return own(avcodec_parameters_alloc()); }
+
 CodecParameters clone(const AVCodecParameters& parameters) {
-  CodecParameters copy = own(avcodec_parameters_alloc());
+  CodecParameters copy = make_parameters();
   check(avcodec_parameters_copy(copy.get(), &parameters), "describe a stream");
   return copy;
 }
 
-CodecContext make_codec_context(const AVCodec* codec) { return own(avcodec_alloc_context3(codec)); }
+CodecContext make_codec_context(const AVCodec* codec) {
+  CodecContext context = own(avcodec_alloc_context3(codec));
+  claim_messages(*context);
+  return context;
+}
+
+CodecContext make_decoder(const AVCodec& codec, const AVCodecParameters& stream,
+                          AVRational time_base) {
+  CodecContext decoder = make_codec_context(&codec);
+  check(avcodec_parameters_to_context(decoder.get(), &stream), "set up a decoder");
+  decoder->pkt_timebase = time_base;
+  return decoder;
+}
+
+Io make_io(int buffer_bytes, void* opaque, const IoCallbacks& callbacks) {
+  auto* buffer = static_cast<std::uint8_t*>(av_malloc(buffer_bytes));
+  if (buffer == nullptr) throw std::bad_alloc();
+  AVIOContext* io = avio_alloc_context(buffer, buffer_bytes, callbacks.write != nullptr ? 1 : 0,
+                                       opaque, callbacks.read, callbacks.write, callbacks.seek);
+  if (io == nullptr) av_free(buffer);
+  return own(io);
+}
 
 std::string error_text(int status) {
   std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
@@ -72,9 +86,20 @@ int check(int status, std::string_view action) {
   return status;
 }
 
-void capture_log() {
-  static std::once_flag once;
-  std::call_once(once, [] { av_log_set_callback(forward_message); });
+int encode(AVCodecContext& encoder, const AVFrame* frame, const PacketConsumer& consume) {
+  int status = avcodec_send_frame(&encoder, frame);
+  while (status >= 0) {
+    Packet packet = make_packet();
+    status = avcodec_receive_packet(&encoder, packet.get());
+    if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return 0;
+    if (status >= 0) consume(std::move(packet));
+  }
+  return status;
+}
+
+bool is_text_subtitle(AVCodecID codec) {
+  const AVCodecDescriptor* about = avcodec_descriptor_get(codec);
+  return about != nullptr && (about->props & AV_CODEC_PROP_TEXT_SUB) != 0;
 }
 
 }  // namespace framepipe::av

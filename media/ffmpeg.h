@@ -8,27 +8,44 @@ extern "C" {
 #include <libavutil/pixdesc.h>
 }
 
+#include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "core/numeric.h"
 
+struct SwrContext;
+struct SwsContext;
+
 namespace framepipe::av {
 
 struct Deleter {
+  void operator()(AVBufferPool* pool) const { av_buffer_pool_uninit(&pool); }
   void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
   void operator()(AVCodecContext* context) const { avcodec_free_context(&context); }
   void operator()(AVCodecParameters* parameters) const { avcodec_parameters_free(&parameters); }
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
+  void operator()(AVIOContext* io) const;  ///< one from `make_io`
+  void operator()(SwrContext* resampler) const;
+  void operator()(SwsContext* scaler) const;
 };
 
+using BufferPool = std::unique_ptr<AVBufferPool, Deleter>;
 using BufferRef = std::unique_ptr<AVBufferRef, Deleter>;
 using CodecContext = std::unique_ptr<AVCodecContext, Deleter>;
 using CodecParameters = std::unique_ptr<AVCodecParameters, Deleter>;
 using Frame = std::unique_ptr<AVFrame, Deleter>;
+using Io = std::unique_ptr<AVIOContext, Deleter>;
 using Packet = std::unique_ptr<AVPacket, Deleter>;
+using Resampler = std::unique_ptr<SwrContext, Deleter>;
+using Scaler = std::unique_ptr<SwsContext, Deleter>;
+
+/// Gets an encoder's packets, in decoding order.
+using PacketConsumer = std::function<void(Packet)>;
 
 /// Options for a call that takes an `AVDictionary**` and leaves in it those it did not know.
 class Dictionary {
@@ -39,7 +56,6 @@ class Dictionary {
   Dictionary& operator=(const Dictionary&) = delete;
 
   void set(const std::string& key, const std::string& value);
-  const AVDictionary* get() const { return entries_; }
   AVDictionary** address() { return &entries_; }
 
  private:
@@ -49,8 +65,22 @@ class Dictionary {
 Frame make_frame();
 Packet make_packet();
 Packet clone(const AVPacket& packet);
+CodecParameters make_parameters();
 CodecParameters clone(const AVCodecParameters& parameters);
 CodecContext make_codec_context(const AVCodec* codec);
+
+/// Not yet opened. `time_base` is that of the stream's packets.
+CodecContext make_decoder(const AVCodec& codec, const AVCodecParameters& stream,
+                          AVRational time_base);
+
+/// Either `read` or `write`, and `seek` if the bytes allow it.
+struct IoCallbacks {
+  decltype(AVIOContext::read_packet) read = nullptr;
+  decltype(AVIOContext::write_packet) write = nullptr;
+  decltype(AVIOContext::seek) seek = nullptr;
+};
+
+Io make_io(int buffer_bytes, void* opaque, const IoCallbacks& callbacks);
 
 std::string error_text(int status);
 
@@ -58,28 +88,15 @@ std::string error_text(int status);
 /// reason".
 int check(int status, std::string_view action);
 
-/// Sends FFmpeg's own messages to the debug log, and no longer to standard error. Safe to repeat.
-void capture_log();
+/// Sends `frame`, or null for the end, and hands on the packets that are ready. Returns FFmpeg's
+/// status.
+int encode(AVCodecContext& encoder, const AVFrame* frame, const PacketConsumer& consume);
 
-/// Keeps the first error that FFmpeg logs on this thread while it lives: often the only place where
-/// FFmpeg names a cause, and for some damage the only sign. Needs `capture_log`.
-class LoggedError {
- public:
-  /// Listens to `speaker`, an FFmpeg context, or to all if it is null.
-  explicit LoggedError(const void* speaker = nullptr);
-  ~LoggedError();
-  LoggedError(const LoggedError&) = delete;
-  LoggedError& operator=(const LoggedError&) = delete;
+bool is_text_subtitle(AVCodecID codec);
 
-  /// Empty if there was none.
-  const std::string& text() const { return text_; }
-  void hear(const void* speaker, std::string_view text);
-
- private:
-  const void* speaker_;
-  LoggedError* outer_;
-  std::string text_;
-};
+inline std::span<const std::uint8_t> bytes_of(const AVPacket& packet) {
+  return {packet.data, static_cast<std::size_t>(packet.size)};
+}
 
 inline AVRational to_av(Rational value) { return {value.num, value.den}; }
 inline Rational from_av(AVRational value) { return {value.num, value.den}; }

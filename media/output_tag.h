@@ -6,9 +6,8 @@
 namespace framepipe {
 
 /// How an output is known as framepipe's, so that a folder search passes over it. The text is
-/// followed by a space and the version, within the first kOutputTagReach bytes of an image or a y4m
-/// file, and in the container's `comment`, `encoder` or `service_provider` tag, or its video
-/// track's `handler_name`, of a video.
+/// followed by a space and the version. It lies within a file's first kOutputTagReach bytes, or is
+/// its video track's `handler_name`.
 inline constexpr std::string_view kOutputTag = "Made by framepipe";
 inline constexpr int kOutputTagReach = 1 << 17;
 

@@ -11,6 +11,7 @@
 
 #include "core/format.h"
 #include "framepipe/options.h"
+#include "media/photo_metadata.h"
 
 struct AVCodecParameters;
 struct AVPacket;
@@ -52,12 +53,6 @@ struct Fix {
   bool clock_is_utc = false;           ///< else the camera's local time
 };
 
-/// One file of an image sequence.
-struct SourceImage {
-  std::filesystem::path path;
-  std::vector<std::uint8_t> exif;  ///< as Recording's
-};
-
 /// Something in the input that is not read, and that no output can therefore have.
 struct UnreadPart {
   std::string what;
@@ -73,10 +68,9 @@ struct Recording {
   std::optional<std::int64_t> expected_frames;  ///< in the part that is read; a hint
   Trim trim;
   bool is_photo = false;  ///< a single image file
-  /// Of a photo, or a sequence's first: the TIFF structure, with no `Exif\0\0` before it.
-  std::vector<std::uint8_t> exif;
-  /// The file of the frame at a FrameInfo's `seconds`; null unless this is a sequence. Thread-safe.
-  std::function<SourceImage(double seconds)> sequence_image;
+  PhotoMetadata photo;    ///< of a photo, or of a sequence's first
+  /// That of the file at a FrameInfo's `seconds`; null unless this is a sequence. Thread-safe.
+  std::function<PhotoMetadata(double seconds)> sequence_photo;
   std::vector<UnreadPart> unread;
 
   Tags tags;
@@ -91,8 +85,8 @@ struct Recording {
 };
 
 /// Takes a packet of one of `other_tracks`, in that track's time base, already cut to the part that
-/// is read and moved to the outputs' timeline. Called from a decode thread; must not wait for
-/// video.
+/// is read and moved to the outputs' timeline. It has both its timestamps. Called from a decode
+/// thread; must not wait for video.
 using PacketHandler = std::function<void(const AVPacket&)>;
 
 }  // namespace framepipe

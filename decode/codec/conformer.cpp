@@ -116,8 +116,6 @@ AVPixelFormat scaler_format(FrameFormat format) {
 
 }  // namespace
 
-void Conformer::FreeScaler::operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
-
 void Conformer::convert(const AVFrame& frame, const Batch& target) {
   FrameFormat own = planar_format_of(frame);
   if (frame.format == AV_PIX_FMT_PAL8) own.has_alpha = target.format.has_alpha;

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <memory>
-
 #include "core/batch.h"
 #include "media/ffmpeg.h"
-
-struct SwsContext;
 
 namespace framepipe::decode {
 
@@ -17,13 +13,9 @@ class Conformer {
   void convert(const AVFrame& frame, const Batch& target);
 
  private:
-  struct FreeScaler {
-    void operator()(SwsContext* scaler) const;
-  };
-
   const AVFrame& rescale(const AVFrame& frame, const FrameFormat& from, const FrameFormat& to);
 
-  std::unique_ptr<SwsContext, FreeScaler> scaler_;
+  av::Scaler scaler_;
   av::Frame scaled_;
 };
 

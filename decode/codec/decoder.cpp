@@ -48,9 +48,7 @@ bool is_like_first_frame(const AVCodecContext& context, const VideoTraits& video
 }
 
 av::CodecContext make_decoder_context(const AVCodec& codec, const VideoTraits& video) {
-  av::CodecContext context = av::make_codec_context(&codec);
-  av::check(avcodec_parameters_to_context(context.get(), video.codec.get()), "set up a decoder");
-  context->pkt_timebase = video.time_base;
+  av::CodecContext context = av::make_decoder(codec, *video.codec, video.time_base);
   context->thread_count = 1;
   context->max_pixels = std::int64_t{kMaxFrameSide} * kMaxFrameSide;
   // Unless frames may be unaligned, a crop on the left is rounded down.

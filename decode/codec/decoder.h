@@ -4,7 +4,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <string>
 
 #include "core/batch.h"
 #include "decode/video_traits.h"

@@ -6,28 +6,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <new>
 #include <utility>
 
+#include "core/file.h"
 #include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {
-
-class Descriptor {
- public:
-  explicit Descriptor(int value) : value_(value) {
-    if (value < 0) throw Error(av::error_text(AVERROR(errno)));
-  }
-  ~Descriptor() { close(value_); }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  int get() const { return value_; }
-
- private:
-  int value_;
-};
 
 class LocalSource final : public ByteSource {
  public:
@@ -36,6 +21,7 @@ class LocalSource final : public ByteSource {
       : file_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                           : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
         stop_(std::move(stop)) {
+    if (!file_.is_open()) throw Error(av::error_text(AVERROR(errno)));
     struct stat status {};
     fstat(file_.get(), &status);
     if (S_ISDIR(status.st_mode)) throw Error("it is a folder");
@@ -43,15 +29,8 @@ class LocalSource final : public ByteSource {
     if (S_ISFIFO(status.st_mode)) fcntl(file_.get(), F_SETPIPE_SZ, kPipeBytes);
     size_ = status.st_size;
     can_seek_ = S_ISREG(status.st_mode) && lseek(file_.get(), 0, SEEK_CUR) == 0;
-
-    auto* buffer = static_cast<std::uint8_t*>(av_malloc(kBufferBytes));
-    if (buffer == nullptr) throw std::bad_alloc();
-    io_.reset(avio_alloc_context(buffer, kBufferBytes, 0, this, read_bytes, nullptr,
-                                 can_seek_ ? seek_to : nullptr));
-    if (!io_) {
-      av_free(buffer);
-      throw std::bad_alloc();
-    }
+    io_ = av::make_io(kBufferBytes, this,
+                      {.read = read_bytes, .seek = can_seek_ ? seek_to : nullptr});
   }
 
   AVIOContext& io() override { return *io_; }
@@ -60,13 +39,6 @@ class LocalSource final : public ByteSource {
   static constexpr int kBufferBytes = 1 << 16;
   static constexpr int kPipeBytes = 1 << 20;  // raw video crawls through the usual 64 KiB
   static constexpr int kStopCheckMilliseconds = 50;
-
-  struct FreeContext {
-    void operator()(AVIOContext* io) const {
-      av_freep(&io->buffer);
-      avio_context_free(&io);
-    }
-  };
 
   static int read_bytes(void* opaque, std::uint8_t* data, int size) {
     const auto& self = *static_cast<LocalSource*>(opaque);
@@ -91,7 +63,7 @@ class LocalSource final : public ByteSource {
   std::stop_token stop_;
   std::int64_t size_ = 0;
   bool can_seek_ = false;
-  std::unique_ptr<AVIOContext, FreeContext> io_;
+  av::Io io_;
 };
 
 class NetworkSource final : public ByteSource {

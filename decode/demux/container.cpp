@@ -1,16 +1,15 @@
 #include "decode/demux/container.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <initializer_list>
 #include <new>
 #include <utility>
 
+#include "core/text.h"
 #include "decode/limits.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
 
 namespace framepipe::decode {
 namespace {
@@ -36,8 +35,8 @@ std::string_view first_name(const AVInputFormat& format) {
 
 /// All that FFmpeg is told of a file's name: the extension, which helps to tell its format.
 std::string harmless_name(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension();
-  std::erase_if(extension, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  std::string extension = text::lower_extension(path);
+  std::erase_if(extension, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
   return "input." + extension;
 }
 
@@ -65,7 +64,6 @@ bool is_network_address(const std::string& path) {
 }
 
 Container::Container(const std::string& path, std::stop_token stop) : stop_(std::move(stop)) {
-  av::capture_log();
   const AVIOInterruptCB interrupt{
       [](void* token) -> int { return static_cast<std::stop_token*>(token)->stop_requested(); },
       &stop_};
@@ -88,16 +86,16 @@ Container::Container(const std::string& path, std::stop_token stop) : stop_(std:
   if (context == nullptr) throw std::bad_alloc();
   context->interrupt_callback = interrupt;
   if (bytes_) context->pb = &bytes_->io();
-  const av::LoggedError logged;
+  const av::CallScope scope;
   const int status = avformat_open_input(&context, name.c_str(), format, options.address());
   context_.reset(context);
   if (status >= 0) return;
-  if (logged.text() == "moov atom not found") {
+  if (scope.logged_error() == "moov atom not found") {
     throw Error(
         "the recording was never finished: it has no index (moov), as when a camera loses power "
         "or a copy is cut short");
   }
-  throw Error(explain_failure(logged, av::error_text(status)));
+  throw Error(explain_failure(scope.logged_error(), av::error_text(status)));
 }
 
 bool Container::is(std::string_view name) const { return first_name(*context_->iformat) == name; }

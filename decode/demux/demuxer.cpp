@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <span>
 #include <utility>
 
@@ -9,10 +10,13 @@ extern "C" {
 #include <libavutil/opt.h>
 }
 
-#include "decode/demux/image_files.h"
+#include "decode/demux/photo.h"
+#include "decode/demux/sequence.h"
 #include "decode/demux/ticks.h"
 #include "decode/limits.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
+#include "media/mp4_box.h"
 
 namespace framepipe::decode {
 namespace {
@@ -48,16 +52,16 @@ void study_tracks(AVFormatContext& context, const AVStream* known) {
 bool ends_inside_fragment(AVIOContext& io) {
   const std::int64_t file_size = avio_size(&io);
   bool has_fragments = false;
-  for (std::int64_t start = 0; start + 8 <= file_size && avio_seek(&io, start, SEEK_SET) >= 0;) {
-    std::uint64_t size = avio_rb32(&io);
-    const unsigned type = avio_rl32(&io);
-    if (size == 1) size = avio_rb64(&io);
-    if (size < 8) return false;
-    has_fragments |= type == MKTAG('m', 'o', 'o', 'f');
-    if (std::cmp_greater(size, file_size - start))
-      return type == MKTAG('m', 'o', 'o', 'f') ||
-             (has_fragments && type == MKTAG('m', 'd', 'a', 't'));
-    start += static_cast<std::int64_t>(size);
+  for (std::int64_t start = 0;
+       start + BoxHeader::kShortBytes <= file_size && avio_seek(&io, start, SEEK_SET) >= 0;) {
+    std::array<std::uint8_t, BoxHeader::kLongBytes> bytes{};
+    avio_read(&io, bytes.data(), bytes.size());
+    const std::optional<BoxHeader> box = parse_box_header(as_text(bytes));
+    if (!box) return false;
+    has_fragments |= box->type == "moof";
+    if (std::cmp_greater(box->box_bytes, file_size - start))
+      return box->type == "moof" || (has_fragments && box->type == "mdat");
+    start += static_cast<std::int64_t>(box->box_bytes);
   }
   return false;
 }
@@ -96,10 +100,10 @@ void Demuxer::find_video() {
   AVFormatContext& context = container_.context();
   // An MP4's header has all that is needed here, and each 4K frame decoded is a tenth of a second.
   const AVStream* listed = main_video(context);
-  const av::LoggedError logged(&context);
+  const av::CallScope scope(&context);
   if (!container_.is_image_file()) study_tracks(context, container_.is("mov") ? listed : nullptr);
   // The packets read meanwhile come again, but not the complaints about them.
-  early_fault_ = logged.text();
+  early_fault_ = scope.logged_error();
   if (context.pb != nullptr) early_fault_end_ = avio_tell(context.pb);
   video_ = main_video(context);
   if (video_ == nullptr) throw Error("it holds no video");
@@ -158,7 +162,7 @@ std::optional<Demuxed> Demuxer::read_next_image() {
   }
   item.packet->pts = item.packet->dts = number;
   item.packet->duration = 1;
-  if (is_cut_jpeg(bytes_of(*item.packet)))
+  if (is_cut_jpeg(av::bytes_of(*item.packet)))
     item.fault = fmt::format("{} is cut short", path.filename().string());
   return item;
 }
@@ -167,9 +171,9 @@ std::optional<Demuxed> Demuxer::read_next_packet() {
   constexpr int kMostFailuresInARow = 64;
   AVFormatContext& context = container_.context();
   av::Packet packet = av::make_packet();
-  const av::LoggedError logged(&context);
+  const av::CallScope scope(&context);
   const int status = av_read_frame(&context, packet.get());
-  Demuxed item{.fault = logged.text()};
+  Demuxed item{.fault = scope.logged_error()};
   if (item.fault.empty() && (status < 0 || packet->pos >= early_fault_end_))
     item.fault = std::exchange(early_fault_, "");
 

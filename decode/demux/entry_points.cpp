@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "decode/demux/image_files.h"
+#include "core/bytes.h"
 
 namespace framepipe::decode {
 namespace {
@@ -48,7 +48,7 @@ Entry EntryFinder::classify(const AVPacket& packet) {
   }
 
   // Once parameter sets have come in the stream, only a packet that brings its own is safe.
-  const Contents contents = inspect(bytes_of(packet));
+  const Contents contents = inspect(av::bytes_of(packet));
   if (contents.has_sps || contents.has_pps) header_has_parameters_ = false;
   const bool has_parameters = header_has_parameters_ || (contents.has_sps && contents.has_pps);
   return is_key && has_parameters ? contents.entry : Entry::kNone;
@@ -57,7 +57,7 @@ Entry EntryFinder::classify(const AVPacket& packet) {
 av::Packet EntryFinder::abridge(const AVPacket& packet) const {
   constexpr std::size_t kSliceBytes = 1024;
   av::Packet copy = av::clone(packet);
-  const Contents contents = has_units() ? inspect(bytes_of(packet)) : Contents{};
+  const Contents contents = has_units() ? inspect(av::bytes_of(packet)) : Contents{};
   if (!contents.has_slice || contents.last_unit.size() <= kSliceBytes) return copy;
 
   const std::ptrdiff_t slice_at = contents.last_unit.data() - packet.data;
@@ -80,8 +80,7 @@ EntryFinder::Contents EntryFinder::inspect(Bytes packet) const {
       packet = packet.subspan(code - packet.begin() + kStartCode.size());
       note_unit(packet, contents);
     } else {
-      std::size_t size = 0;
-      for (const std::uint8_t byte : packet.first(length_bytes_)) size = size << 8 | byte;
+      const std::size_t size = big_endian(as_text(packet.first(length_bytes_)));
       packet = packet.subspan(length_bytes_);
       if (size > packet.size()) return {};
       note_unit(packet.first(size), contents);

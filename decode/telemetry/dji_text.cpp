@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/calendar.h"
 #include "core/text.h"
-#include "decode/telemetry/calendar.h"
 
 namespace framepipe::telemetry {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "decode/telemetry/calendar.h"
+#include "core/calendar.h"
 #include "decode/telemetry/gpmf.h"
 #include "framepipe/error.h"
 

@@ -6,18 +6,13 @@
 #include <bit>
 #include <cstdint>
 
+#include "core/bytes.h"
 #include "core/numeric.h"
 #include "core/text.h"
 #include "framepipe/error.h"
 
 namespace framepipe::telemetry::gpmf {
 namespace {
-
-std::uint64_t big_endian(std::string_view bytes) {
-  std::uint64_t value = 0;
-  for (const char byte : bytes) value = value << 8U | static_cast<unsigned char>(byte);
-  return value;
-}
 
 /// 0 for a type that is no number. Capitals are unsigned.
 std::size_t number_bytes(char type) {

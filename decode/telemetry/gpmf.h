@@ -19,7 +19,6 @@ std::optional<Record> take_record(std::string_view& bytes);
 
 /// All the numbers of `record`, sample after sample. `field_types` is the stream's TYPE. Throws an
 /// Error if the samples are not made of such numbers.
-std::vector<std::vector<double>> read_samples(const Record& record,
-                                              std::string_view field_types = {});
+std::vector<std::vector<double>> read_samples(const Record& record, std::string_view field_types);
 
 }  // namespace framepipe::telemetry::gpmf

@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "core/calendar.h"
 #include "core/text.h"
-#include "decode/telemetry/calendar.h"
 #include "decode/telemetry/dji_text.h"
 
 namespace framepipe::telemetry {
@@ -28,7 +28,7 @@ class SrtParser {
     for (int number = 1; !rest.empty(); ++number) {
       const std::string_view line = text::trimmed(text::take_line(rest));
       if (line.empty()) continue;
-      if (line.find_first_not_of("0123456789") == std::string_view::npos) {
+      if (text::is_digits(line)) {
         end_cue();
       } else if (line.find("-->") != std::string_view::npos) {
         end_cue();

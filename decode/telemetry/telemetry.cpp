@@ -5,13 +5,15 @@
 #include <span>
 #include <utility>
 
+#include "core/bytes.h"
+#include "core/calendar.h"
 #include "core/file.h"
 #include "core/log.h"
 #include "decode/demux/container.h"
-#include "decode/telemetry/calendar.h"
 #include "decode/telemetry/gpmd.h"
 #include "decode/telemetry/srt.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
 
 namespace framepipe::telemetry {
 namespace {
@@ -28,16 +30,12 @@ bool is_gpmd_track(const Track& track) {
   return track.kind == TrackKind::kData && track.codec->codec_tag == MKTAG('g', 'p', 'm', 'd');
 }
 
-bool is_text_track(const Track& track) {
-  const AVCodecDescriptor* codec = avcodec_descriptor_get(track.codec->codec_id);
-  return codec != nullptr && (codec->props & AV_CODEC_PROP_TEXT_SUB) != 0;
-}
+bool is_text_track(const Track& track) { return av::is_text_subtitle(track.codec->codec_id); }
 
 /// An MP4's subtitle is its length in two bytes, its text, then its styles.
 std::string_view text_of_mp4_subtitle(std::string_view bytes) {
   if (bytes.size() < 2) return {};
-  return bytes.substr(
-      2, static_cast<unsigned char>(bytes[0]) << 8U | static_cast<unsigned char>(bytes[1]));
+  return bytes.substr(2, big_endian(bytes.substr(0, 2)));
 }
 
 /// Opens the file again, since a frame needs the fix after it too. An MP4's index lets this skip
@@ -47,6 +45,7 @@ std::vector<Payload> read_track(const std::string& path, int index, double origi
   std::error_code ignored;
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored))
     throw Error("positions can be read only from a file, not from a pipe or an address");
+  const av::CallScope scope;
   const decode::Container container(path, stop);
   AVFormatContext& context = container.context();
   for (AVStream* stream : std::span(context.streams, context.nb_streams))
@@ -58,7 +57,7 @@ std::vector<Payload> read_track(const std::string& path, int index, double origi
        av_packet_unref(packet.get())) {
     if (packet->stream_index != index || packet->pts == AV_NOPTS_VALUE) continue;
     const AVStream& stream = *context.streams[index];
-    std::string_view bytes(reinterpret_cast<const char*>(packet->data), packet->size);
+    std::string_view bytes = as_text(av::bytes_of(*packet));
     if (stream.codecpar->codec_id == AV_CODEC_ID_MOV_TEXT) bytes = text_of_mp4_subtitle(bytes);
     total += sizeof(Payload) + bytes.size();
     if (total > kMaxTelemetryBytes) throw Error("it is too large to be telemetry");

@@ -14,6 +14,6 @@ namespace framepipe::telemetry {
 /// `first_frame_seconds` is the first shown frame's time on the container's own timeline.
 std::function<Fix(double seconds)> make_locator(const Recording& recording,
                                                 double first_frame_seconds,
-                                                const std::stop_token& stop = {});
+                                                const std::stop_token& stop);
 
 }  // namespace framepipe::telemetry

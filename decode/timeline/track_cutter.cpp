@@ -53,7 +53,8 @@ void TrackCutter::offer(av::Packet packet, std::int64_t video_clock) {
   }
   Waiting& waiting = found->second;
   const Track& track = *waiting.track;
-  if (due_time(*packet) == AV_NOPTS_VALUE) packet->dts = in_units_of(track, video_clock);
+  packet->dts = due_time(*packet);
+  if (packet->dts == AV_NOPTS_VALUE) packet->dts = in_units_of(track, video_clock);
   if (packet->pts == AV_NOPTS_VALUE) packet->pts = packet->dts;
   if (ends_by(*packet, track, start_pts_)) return;
 
@@ -79,7 +80,7 @@ void TrackCutter::release(std::int64_t pts, bool is_end) {
     const bool waits_for_end = !is_end && can_be_shortened(track) && has_end(recording_.trim);
     while (!waiting.packets.empty()) {
       const AVPacket& first = *waiting.packets.front();
-      if (due_time(first) + (waits_for_end ? first.duration : 0) >= limit) break;
+      if (first.dts + (waits_for_end ? first.duration : 0) >= limit) break;
       release_first(waiting, is_end ? pts : kNever);
     }
   }

@@ -4,8 +4,6 @@
 #include <array>
 
 #include "core/log.h"
-#include "core/text.h"
-#include "encode/codec/codecs.h"
 #include "encode/codec/ffmpeg_encoder.h"
 #include "encode/codec/gpu_encoders.h"
 #include "encode/codec/host_feed.h"
@@ -74,26 +72,6 @@ std::unique_ptr<Encoder> open_encoder(const EncoderRequest& request, Device& dev
     if (auto encoder = open_gpu_encoder(request, static_cast<CudaDevice&>(device))) return encoder;
   }
   return std::make_unique<FfmpegEncoder>(request, make_host_feed(*request.codec, request.format));
-}
-
-std::vector<std::string> working_encoders(Device& device) {
-  av::capture_log();
-  std::vector<std::string> lines;
-  for (const CodecFamily& family : kCodecFamilies) {
-    try {
-      const AVCodec& codec = find_encoder(std::string(family.name));
-      const FrameFormat sample{
-          .width = 320, .height = 240, .chroma_shift_x = 1, .chroma_shift_y = 1};
-      const EncoderRequest request{
-          .codec = &codec, .may_use_gpu = true, .format = encodable_format(codec, sample, false)};
-      std::vector<std::string> names{open_encoder(request, device)->name()};
-      if (names[0] != codec.name) names.emplace_back(codec.name);
-      lines.push_back(fmt::format("{}: {}", family.name, text::join(names)));
-    } catch (const Error& error) {
-      log::debug("{}: {}", family.name, error.what());
-    }
-  }
-  return lines;
 }
 
 }  // namespace framepipe

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -10,9 +9,6 @@
 #include "media/ffmpeg.h"
 
 namespace framepipe {
-
-/// Gets packets in decoding order, timed as the frames were.
-using PacketConsumer = std::function<void(av::Packet)>;
 
 inline bool has_side_data(const FrameInfo& frame, AVFrameSideDataType type) {
   const auto* properties = static_cast<const AVFrame*>(frame.side_data.get());
@@ -30,9 +26,10 @@ class Encoder {
   virtual std::size_t device_bytes() const { return 0; }  ///< as Sink's
   virtual void describe(AVCodecParameters& parameters) const = 0;
 
-  /// Keeps no hold on the batch's memory. Its packets may come out of a later call.
-  virtual void encode(const Batch& batch, const PacketConsumer& consume) = 0;
-  virtual void flush(const PacketConsumer& consume) = 0;
+  /// Keeps no hold on the batch's memory. Its packets, timed as the frames were, may come out of a
+  /// later call.
+  virtual void encode(const Batch& batch, const av::PacketConsumer& consume) = 0;
+  virtual void flush(const av::PacketConsumer& consume) = 0;
 };
 
 struct EncoderRequest {

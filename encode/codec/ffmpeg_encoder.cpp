@@ -10,6 +10,7 @@
 #include "encode/codec/codecs.h"
 #include "encode/codec/tuning.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
 #include "media/compat.h"
 
 namespace framepipe {
@@ -99,13 +100,19 @@ void FfmpegEncoder::describe(AVCodecParameters& parameters) const {
   av::check(avcodec_parameters_from_context(&parameters, context_.get()), "describe the video");
 }
 
-void FfmpegEncoder::encode(const Batch& batch, const PacketConsumer& consume) {
+void FfmpegEncoder::encode(const Batch& batch, const av::PacketConsumer& consume) {
   const TraceRange range("encode");
+  const av::CallScope scope;
   for (int index = 0; index < batch.size(); ++index) {
     const av::Frame frame = feed_->load(batch, index);
     label(*frame, batch.frames[index]);
     send(frame.get(), consume);
   }
+}
+
+void FfmpegEncoder::flush(const av::PacketConsumer& consume) {
+  const av::CallScope scope;
+  send(nullptr, consume);
 }
 
 void FfmpegEncoder::label(AVFrame& frame, const FrameInfo& info) {
@@ -125,17 +132,13 @@ void FfmpegEncoder::label(AVFrame& frame, const FrameInfo& info) {
   }
 }
 
-void FfmpegEncoder::send(const AVFrame* frame, const PacketConsumer& consume) {
-  int status = avcodec_send_frame(context_.get(), frame);
-  while (status >= 0) {
-    av::Packet packet = av::make_packet();
-    status = avcodec_receive_packet(context_.get(), packet.get());
-    if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return;
-    if (status < 0) break;
+void FfmpegEncoder::send(const AVFrame* frame, const av::PacketConsumer& consume) {
+  const int status = av::encode(*context_, frame, [&](av::Packet packet) {
     restore_times(*packet);
     consume(std::move(packet));
-  }
-  av::check(status, fmt::format("encode frame {} with {}", frames_sent_ - 1, name()));
+  });
+  if (status < 0)
+    av::check(status, fmt::format("encode frame {} with {}", frames_sent_ - 1, name()));
 }
 
 void FfmpegEncoder::restore_times(AVPacket& packet) {

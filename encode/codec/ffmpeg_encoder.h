@@ -40,8 +40,8 @@ class FfmpegEncoder final : public Encoder {
   MemorySpace space() const override { return feed_->space(); }
   std::size_t device_bytes() const override { return feed_->device_bytes(); }
   void describe(AVCodecParameters& parameters) const override;
-  void encode(const Batch& batch, const PacketConsumer& consume) override;
-  void flush(const PacketConsumer& consume) override { send(nullptr, consume); }
+  void encode(const Batch& batch, const av::PacketConsumer& consume) override;
+  void flush(const av::PacketConsumer& consume) override;
 
  private:
   struct Timing {
@@ -50,7 +50,7 @@ class FfmpegEncoder final : public Encoder {
   };
 
   void label(AVFrame& frame, const FrameInfo& info);
-  void send(const AVFrame* frame, const PacketConsumer& consume);
+  void send(const AVFrame* frame, const av::PacketConsumer& consume);
   void restore_times(AVPacket& packet);
 
   FrameFormat format_;

@@ -14,11 +14,6 @@ extern "C" {
 namespace framepipe {
 namespace {
 
-struct FeedDeleter {
-  void operator()(AVBufferPool* pool) const { av_buffer_pool_uninit(&pool); }
-  void operator()(SwsContext* context) const { sws_freeContext(context); }
-};
-
 class HostFeed final : public FrameFeed {
  public:
   HostFeed(const AVCodec& codec, const FrameFormat& format)
@@ -88,8 +83,8 @@ class HostFeed final : public FrameFeed {
   int height_;
   AVPixelFormat given_;
   AVPixelFormat taken_;
-  std::unique_ptr<AVBufferPool, FeedDeleter> pool_;  ///< null if frames are lent, not copied
-  std::unique_ptr<SwsContext, FeedDeleter> reorder_;
+  av::BufferPool pool_;  ///< null if frames are lent, not copied
+  av::Scaler reorder_;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ void prove_nvenc(const EncoderRequest& request, CudaDevice& device) {
 
   FfmpegEncoder trial(request, make_device_feed(request.format, device));
   int packets = 0;
-  const PacketConsumer count = [&](av::Packet /*packet*/) { ++packets; };
+  const av::PacketConsumer count = [&](av::Packet /*packet*/) { ++packets; };
   trial.encode(make_trial_batch(request.format, device), count);
   trial.flush(count);
   if (packets != 1) throw Error(trial.name() + " gave nothing for a trial frame");

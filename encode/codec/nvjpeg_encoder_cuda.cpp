@@ -161,7 +161,7 @@ class NvjpegEncoder final : public Encoder {
               "describe the video");
   }
 
-  void encode(const Batch& batch, const PacketConsumer& consume) override {
+  void encode(const Batch& batch, const av::PacketConsumer& consume) override {
     std::vector<av::Packet> packets(batch.size());
     const int lanes = std::min(static_cast<int>(lanes_.size()), batch.size());
     threads_->parallel_for(lanes, [&](int lane) {
@@ -172,7 +172,7 @@ class NvjpegEncoder final : public Encoder {
     for (av::Packet& packet : packets) consume(std::move(packet));
   }
 
-  void flush(const PacketConsumer& /*consume*/) override {}
+  void flush(const av::PacketConsumer& /*consume*/) override {}
 
  private:
   FrameFormat format_;

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "core/format.h"
@@ -11,12 +10,10 @@
 
 namespace framepipe {
 
-inline constexpr std::string_view kExifPreamble{"Exif\0\0", 6};
-
 /// Takes a TIFF structure, with no preamble.
 std::optional<Position> position_in_exif(std::span<const std::uint8_t> exif);
 
-// Both return a TIFF structure, with no `Exif\0\0` before it, for an upright image of `format`.
+// Both return a TIFF structure, with no preamble, for an upright image of `format`.
 
 /// The position, altitude and time that `fix` has; empty if it has none.
 std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format);

@@ -9,18 +9,13 @@ extern "C" {
 #include <limits>
 #include <string>
 
-#include "encode/image/exif.h"
-#include "encode/image/xmp.h"
+#include "core/bytes.h"
 #include "media/output_tag.h"
 
 namespace framepipe {
 namespace {
 
-std::string_view as_text(std::span<const std::uint8_t> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-std::string big_endian(std::size_t value, int bytes) {
+std::string to_big_endian(std::size_t value, int bytes) {
   std::string text;
   while (bytes-- > 0) text += static_cast<char>(value >> (8 * bytes));
   return text;
@@ -33,10 +28,10 @@ void write_with_insertion(OutputFile& file, std::string_view image, std::size_t 
 }
 
 std::string jpeg_segment(char marker, const std::string& content) {
-  return std::string{'\xff', marker} + big_endian(content.size() + 2, 2) + content;
+  return std::string{'\xff', marker} + to_big_endian(content.size() + 2, 2) + content;
 }
 
-void write_jpeg(OutputFile& file, std::string_view image, const ImageMetadata& metadata) {
+void write_jpeg(OutputFile& file, std::string_view image, const PhotoMetadata& metadata) {
   std::size_t position = 2;  // past the start marker, and past JFIF's segment, which must be first
   if (image.substr(position).starts_with("\xff\xe0")) position += 2 + AV_RB16(&image[position + 2]);
   std::string segments;
@@ -55,15 +50,15 @@ std::string png_chunk(std::string type, std::string_view content) {
   const std::uint32_t checksum =
       ~av_crc(av_crc_get_table(AV_CRC_32_IEEE_LE), ~0U,
               reinterpret_cast<const std::uint8_t*>(body.data()), body.size());
-  return big_endian(content.size(), 4) + body + big_endian(checksum, 4);
+  return to_big_endian(content.size(), 4) + body + to_big_endian(checksum, 4);
 }
 
-void write_png(OutputFile& file, std::string_view image, const ImageMetadata& metadata) {
+void write_png(OutputFile& file, std::string_view image, const PhotoMetadata& metadata) {
   constexpr std::size_t kSignatureAndHeaderBytes = 33;
   std::string chunks = png_chunk("tEXt", std::string("Software") + '\0' + versioned_output_tag());
   if (!metadata.exif.empty()) chunks += png_chunk("eXIf", as_text(metadata.exif));
-  if (!metadata.xmp.empty()) {  // the zeros say: not compressed, in no language
-    chunks += png_chunk("iTXt", "XML:com.adobe.xmp" + std::string(5, '\0') + metadata.xmp);
+  if (!metadata.xmp.empty()) {
+    chunks += png_chunk("iTXt", std::string(kPngXmpPreamble) + metadata.xmp);
   }
   write_with_insertion(file, image, kSignatureAndHeaderBytes, chunks);
 }
@@ -109,13 +104,13 @@ void write_netpbm(OutputFile& file, std::string_view image) {
 
 }  // namespace
 
-std::size_t exif_capacity(AVCodecID codec) {
+std::size_t metadata_capacity(AVCodecID codec, std::string_view preamble) {
   if (codec == AV_CODEC_ID_PNG) return std::numeric_limits<std::int32_t>::max();
-  return codec == AV_CODEC_ID_MJPEG ? 0xffff - 2 - kExifPreamble.size() : 0;
+  return codec == AV_CODEC_ID_MJPEG ? 0xffff - 2 - preamble.size() : 0;
 }
 
 void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t> image,
-                 const ImageMetadata& metadata) {
+                 const PhotoMetadata& metadata) {
   switch (codec) {
     case AV_CODEC_ID_MJPEG:
       return write_jpeg(file, as_text(image), metadata);

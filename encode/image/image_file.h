@@ -2,25 +2,20 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
-#include <vector>
+#include <string_view>
 
 #include "encode/output_file.h"
 #include "media/ffmpeg.h"
+#include "media/photo_metadata.h"
 
 namespace framepipe {
 
-/// The most EXIF that a type of image holds; 0 if framepipe writes none to it.
-std::size_t exif_capacity(AVCodecID codec);
-
-/// What goes into a JPEG or a PNG beside its picture. Either may be empty.
-struct ImageMetadata {
-  std::vector<std::uint8_t> exif;  ///< a TIFF structure
-  std::string xmp;
-};
+/// The most EXIF or XMP that a type of image holds, after the `preamble` that a JPEG gives it; 0 if
+/// framepipe writes none to that type.
+std::size_t metadata_capacity(AVCodecID codec, std::string_view preamble);
 
 /// Writes an encoded image, with framepipe's tag near its start.
 void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t> image,
-                 const ImageMetadata& metadata);
+                 const PhotoMetadata& metadata);
 
 }  // namespace framepipe

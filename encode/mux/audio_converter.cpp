@@ -11,10 +11,6 @@ extern "C" {
 namespace framepipe {
 namespace {
 
-struct ResamplerDeleter {
-  void operator()(SwrContext* context) const { swr_free(&context); }
-};
-
 /// Null if the encoder refuses.
 av::CodecContext try_audio_encoder(const AVCodec& codec, const AVCodecContext& source,
                                    const AVChannelLayout& layout) {
@@ -62,7 +58,7 @@ class AudioConverter final : public TrackConverter {
 
   const AVCodecContext& encoder() const override { return *encoder_; }
 
-  void convert(const AVPacket& packet, const PacketConsumer& consume) override {
+  void convert(const AVPacket& packet, const av::PacketConsumer& consume) override {
     const av::Packet input = av::clone(packet);
     input->flags &= ~AV_PKT_FLAG_DISCARD;  // times before 0 hide those samples in the output too
     const int status = avcodec_send_packet(decoder_.get(), input.get());
@@ -72,7 +68,7 @@ class AudioConverter final : public TrackConverter {
     drain_decoder(consume);
   }
 
-  void flush(const PacketConsumer& consume) override {
+  void flush(const av::PacketConsumer& consume) override {
     avcodec_send_packet(decoder_.get(), nullptr);
     drain_decoder(consume);
     if (resampler_) encode_buffered(1, consume);
@@ -80,7 +76,7 @@ class AudioConverter final : public TrackConverter {
   }
 
  private:
-  void drain_decoder(const PacketConsumer& consume) {
+  void drain_decoder(const av::PacketConsumer& consume) {
     const av::Frame frame = av::make_frame();
     while (avcodec_receive_frame(decoder_.get(), frame.get()) >= 0) {
       if (frame->ch_layout.nb_channels != encoder_->ch_layout.nb_channels ||
@@ -124,7 +120,7 @@ class AudioConverter final : public TrackConverter {
     return swr_get_delay(resampler_.get(), encoder_->sample_rate);
   }
 
-  void encode_buffered(int least_samples, const PacketConsumer& consume) {
+  void encode_buffered(int least_samples, const av::PacketConsumer& consume) {
     while (buffered_samples() >= least_samples) {
       const av::Frame frame = av::make_frame();
       frame->format = encoder_->sample_fmt;
@@ -141,21 +137,14 @@ class AudioConverter final : public TrackConverter {
     }
   }
 
-  void send(const AVFrame* frame, const PacketConsumer& consume) {
-    av::check(avcodec_send_frame(encoder_.get(), frame), "encode audio");
-    while (true) {
-      av::Packet packet = av::make_packet();
-      const int status = avcodec_receive_packet(encoder_.get(), packet.get());
-      if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return;
-      av::check(status, "encode audio");
-      consume(std::move(packet));
-    }
+  void send(const AVFrame* frame, const av::PacketConsumer& consume) {
+    av::check(av::encode(*encoder_, frame, consume), "encode audio");
   }
 
   int index_;
   av::CodecContext decoder_;
   av::CodecContext encoder_;
-  std::unique_ptr<SwrContext, ResamplerDeleter> resampler_;  ///< also the queue of samples
+  av::Resampler resampler_;  ///< also the queue of samples
   std::int64_t next_pts_ = 0;
 };
 

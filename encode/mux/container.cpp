@@ -36,7 +36,7 @@ bool Container::holds(const AVCodecParameters& stream) const {
 }
 
 bool Container::holds(AVCodecID video_codec) const {
-  const av::CodecParameters stream = make_parameters();
+  const av::CodecParameters stream = av::make_parameters();
   stream->codec_type = AVMEDIA_TYPE_VIDEO;
   stream->codec_id = video_codec;
   stream->format = AV_PIX_FMT_YUV420P;
@@ -59,15 +59,8 @@ const Container* find_container(const std::filesystem::path& path) {
   return nullptr;
 }
 
-av::CodecParameters make_parameters() {
-  av::CodecParameters parameters(avcodec_parameters_alloc());
-  if (!parameters) throw std::bad_alloc();
-  return parameters;
-}
-
 av::CodecParameters untagged_copy(const AVCodecParameters& parameters) {
-  av::CodecParameters copy = make_parameters();
-  av::check(avcodec_parameters_copy(copy.get(), &parameters), "describe a stream");
+  av::CodecParameters copy = av::clone(parameters);
   copy->codec_tag = 0;
   return copy;
 }

@@ -43,8 +43,6 @@ inline constexpr std::array<Container, 4> kContainers{{
 /// By the extension; null if that is not a video's.
 const Container* find_container(const std::filesystem::path& path);
 
-av::CodecParameters make_parameters();
-
 /// A copy with no codec tag, which each container chooses for itself.
 av::CodecParameters untagged_copy(const AVCodecParameters& parameters);
 

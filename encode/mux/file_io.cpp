@@ -1,23 +1,11 @@
 #include "encode/mux/file_io.h"
 
-#include <new>
-
 namespace framepipe {
-
-void FileIo::Deleter::operator()(AVIOContext* context) const {
-  av_freep(&context->buffer);
-  avio_context_free(&context);
-}
 
 FileIo::FileIo(OutputFile& file, bool is_seekable) : file_(file) {
   constexpr int kBufferBytes = 1 << 18;
-  auto* buffer = static_cast<std::uint8_t*>(av_malloc(kBufferBytes));
-  if (buffer == nullptr) throw std::bad_alloc();
-  context_.reset(avio_alloc_context(buffer, kBufferBytes, 1, this, nullptr, write,
-                                    is_seekable ? seek : nullptr));
-  if (context_) return;
-  av_free(buffer);
-  throw std::bad_alloc();
+  context_ =
+      av::make_io(kBufferBytes, this, {.write = write, .seek = is_seekable ? seek : nullptr});
 }
 
 void FileIo::check(int status, std::string_view action) const {

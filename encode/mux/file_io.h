@@ -1,7 +1,6 @@
 #pragma once
 
 #include <exception>
-#include <memory>
 
 #include "encode/output_file.h"
 #include "media/compat.h"
@@ -22,10 +21,6 @@ class FileIo {
   void check(int status, std::string_view action) const;
 
  private:
-  struct Deleter {
-    void operator()(AVIOContext* context) const;
-  };
-
   static int write(void* self, av::WriteBuffer data, int size);
   static std::int64_t seek(void* self, std::int64_t offset, int whence);
 
@@ -34,7 +29,7 @@ class FileIo {
 
   OutputFile& file_;
   std::exception_ptr error_;
-  std::unique_ptr<AVIOContext, Deleter> context_;
+  av::Io context_;
 };
 
 }  // namespace framepipe

@@ -5,8 +5,6 @@ extern "C" {
 #include <libavutil/timecode.h>
 }
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -14,6 +12,7 @@ extern "C" {
 #include <set>
 
 #include "core/text.h"
+#include "encode/tags.h"
 #include "media/compat.h"
 #include "media/output_tag.h"
 
@@ -51,17 +50,6 @@ bool has_fixed_box(const Container& container, const std::string& key) {
   static const KeySet kInMov{"make", "model"};
   return kInBoth.contains(key) ||
          (container.id == Container::Id::kMp4 ? kInMp4 : kInMov).contains(key);
-}
-
-std::optional<std::string> find_timecode(const Recording& recording) {
-  std::vector<const Tags*> places{&recording.video.tags, &recording.tags};
-  for (const Track& track : recording.other_tracks) places.push_back(&track.tags);
-  for (const Tags* tags : places) {
-    for (const auto& [key, value] : *tags) {
-      if (text::lower_case(key) == "timecode") return value;
-    }
-  }
-  return std::nullopt;
 }
 
 /// The timecode of the first frame that is read; empty if it does not fit the frame rate.
@@ -105,7 +93,7 @@ Metadata::Metadata(const Container& container, const Recording& recording,
       chapters_(recording.chapters) {
   // The old handler was the old encoder's, so the tag there replaces nothing of the user's.
   video_tags_["handler_name"] = versioned_output_tag();
-  if (const auto timecode = find_timecode(recording)) {
+  if (const auto timecode = find_tag(recording, "timecode")) {
     if (const auto moved = timecode_at_start(*timecode, recording)) {
       video_tags_["timecode"] = *moved;
     } else {

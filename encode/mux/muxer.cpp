@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
 #include <limits>
 #include <utility>
 
 #include "core/trace.h"
+#include "media/call_scope.h"
 
 namespace framepipe {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr double kForever = std::numeric_limits<double>::infinity();
 
 av::CodecParameters video_parameters(const Encoder& encoder) {
-  av::CodecParameters parameters = make_parameters();
+  av::CodecParameters parameters = av::make_parameters();
   encoder.describe(*parameters);
 
   constexpr std::array kFieldOrders{AV_FIELD_PROGRESSIVE, AV_FIELD_TT, AV_FIELD_BB};
@@ -23,11 +23,9 @@ av::CodecParameters video_parameters(const Encoder& encoder) {
   return parameters;
 }
 
-/// A packet with no time is due at once.
+/// An attached picture is due at once.
 double due_seconds(const AVPacket& packet, const Track& track) {
-  const std::int64_t time = packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;
-  const bool is_timed = time != AV_NOPTS_VALUE && track.kind != TrackKind::kPicture;
-  return is_timed ? time * track.time_base.value() : -kForever;
+  return track.kind == TrackKind::kPicture ? -kForever : packet.dts * track.time_base.value();
 }
 
 /// Only QuickTime's edit lists can hide sound before 0. Elsewhere, just what primes a decoder
@@ -35,16 +33,7 @@ double due_seconds(const AVPacket& packet, const Track& track) {
 bool is_hidden_lead_in(const AVPacket& packet, const Track& track, const Container& container) {
   constexpr double kPrimingSeconds = 0.08;
   return !container.is_quicktime() && track.kind == TrackKind::kAudio &&
-         packet.pts != AV_NOPTS_VALUE &&
          (packet.pts + packet.duration) * track.time_base.value() < -kPrimingSeconds;
-}
-
-void fill_in_times(AVPacket& packet, const Track& track, double video_seconds) {
-  if (packet.dts == AV_NOPTS_VALUE) packet.dts = packet.pts;
-  if (packet.dts == AV_NOPTS_VALUE) {
-    packet.dts = std::llround(std::max(video_seconds, 0.0) / track.time_base.value());
-  }
-  if (packet.pts == AV_NOPTS_VALUE) packet.pts = packet.dts;
 }
 
 void set_attachment(AVCodecParameters& parameters, const AVPacket& content) {
@@ -74,6 +63,7 @@ Muxer::~Muxer() { video_packets_.abort(); }
 
 void Muxer::start(OutputFile& file) {
   thread_ = std::jthread([this, &file] {
+    const av::CallScope scope;
     try {
       run(file);
     } catch (...) {
@@ -118,13 +108,13 @@ void Muxer::run(OutputFile& file) {
     const TraceRange range("mux");
     AVPacket& packet = **next;
     end_seconds = std::max(end_seconds, (packet.pts + packet.duration) * tick);
-    write_tracks_until(writer, packet.dts * tick, packet.dts * tick);
+    write_tracks_until(writer, packet.dts * tick);
     writer.write(video_stream, packet);
   }
   if (!ending_) return;
 
   // After an interrupt, the other tracks have run ahead of the last frame.
-  write_tracks_until(writer, ending_ == Ending::kComplete ? kForever : end_seconds, end_seconds);
+  write_tracks_until(writer, ending_ == Ending::kComplete ? kForever : end_seconds);
   for (Lane& lane : lanes_) {
     if (!lane.plan.converter) continue;
     lane.plan.converter->flush([&](av::Packet packet) { writer.write(lane.stream, *packet); });
@@ -147,7 +137,7 @@ void Muxer::add_tracks(ContainerWriter& writer) {
   }
 }
 
-void Muxer::write_tracks_until(ContainerWriter& writer, double seconds, double video_seconds) {
+void Muxer::write_tracks_until(ContainerWriter& writer, double seconds) {
   while (true) {
     const auto [lane, packet] = take_earliest(seconds);
     if (lane == nullptr) return;
@@ -159,7 +149,6 @@ void Muxer::write_tracks_until(ContainerWriter& writer, double seconds, double v
       lane->plan.converter->convert(
           *packet, [&](av::Packet converted) { writer.write(stream, *converted); });
     } else {
-      fill_in_times(*packet, *lane->plan.track, video_seconds);
       writer.write(stream, *packet);
     }
   }

@@ -43,7 +43,7 @@ class Muxer {
 
   void run(OutputFile& file);
   void add_tracks(ContainerWriter& writer);
-  void write_tracks_until(ContainerWriter& writer, double seconds, double video_seconds);
+  void write_tracks_until(ContainerWriter& writer, double seconds);
   std::pair<Lane*, av::Packet> take_earliest(double until_seconds);
 
   const Recording& recording_;

@@ -1,13 +1,11 @@
 #include "encode/mux/relabel.h"
 
-extern "C" {
-#include <libavutil/intreadwrite.h>
-}
-
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "framepipe/error.h"
+#include "media/mp4_box.h"
 
 namespace framepipe {
 namespace {
@@ -23,17 +21,15 @@ std::vector<Box> child_boxes(OutputFile& file, const std::vector<Box>& parents,
                              std::string_view type) {
   std::vector<Box> children;
   for (const Box& parent : parents) {
-    for (std::int64_t start = parent.body; start + 8 <= parent.end;) {
-      std::array<char, 16> header{};
+    for (std::int64_t start = parent.body; start + BoxHeader::kShortBytes <= parent.end;) {
+      std::array<std::uint8_t, BoxHeader::kLongBytes> bytes{};
       file.seek(start);
-      file.read(std::as_writable_bytes(std::span(header)));
-      const bool is_wide = AV_RB32(header.data()) == 1;
-      const std::int64_t size = is_wide ? AV_RB64(&header[8]) : AV_RB32(header.data());
-      if (size < 8) break;
-      if (std::string_view(&header[4], 4) == type) {
-        children.push_back({start, start + (is_wide ? 16 : 8), start + size});
-      }
-      start += size;
+      file.read(std::as_writable_bytes(std::span(bytes)));
+      const std::optional<BoxHeader> box = parse_box_header(as_text(bytes));
+      if (!box || std::cmp_greater(box->box_bytes, parent.end - start)) break;
+      const std::int64_t end = start + static_cast<std::int64_t>(box->box_bytes);
+      if (box->type == type) children.push_back({start, start + box->header_bytes, end});
+      start = end;
     }
   }
   return children;

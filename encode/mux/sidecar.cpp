@@ -1,11 +1,10 @@
 #include "encode/mux/sidecar.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstdio>
 #include <mutex>
 
+#include "core/calendar.h"
 #include "core/file.h"
 #include "core/log.h"
 #include "core/text.h"
@@ -23,16 +22,15 @@ struct CueTimes {
 };
 
 std::optional<CueTimes> parse_timing_line(std::string_view line) {
-  std::array<int, 8> part{};
-  if (std::sscanf(std::string(line).c_str(), "%4d:%2d:%2d%*[,.]%3d --> %4d:%2d:%2d%*[,.]%3d",
-                  &part[0], &part[1], &part[2], &part[3], &part[4], &part[5], &part[6],
-                  &part[7]) != 8) {
-    return std::nullopt;
-  }
-  const auto milliseconds = [](const int* clock) {
-    return ((clock[0] * std::int64_t{60} + clock[1]) * 60 + clock[2]) * 1000 + clock[3];
-  };
-  return CueTimes{milliseconds(&part[0]), milliseconds(&part[4])};
+  constexpr std::string_view kArrow = "-->";
+  line = text::trimmed(line);
+  const std::optional<double> start = take_time_of_day(line);
+  line = text::trimmed(line);
+  if (!start || !line.starts_with(kArrow)) return std::nullopt;
+  line = text::trimmed(line.substr(kArrow.size()));
+  const std::optional<double> end = take_time_of_day(line);
+  if (!end) return std::nullopt;
+  return CueTimes{std::llround(*start * 1000), std::llround(*end * 1000)};
 }
 
 std::string subrip_time(std::int64_t ms) {
@@ -41,8 +39,7 @@ std::string subrip_time(std::int64_t ms) {
 }
 
 bool is_cue_number(std::string_view line, std::string_view following) {
-  return !line.empty() && line.find_first_not_of("0123456789 ") == std::string_view::npos &&
-         parse_timing_line(text::take_line(following));
+  return text::is_digits(text::trimmed(line)) && parse_timing_line(text::take_line(following));
 }
 
 }  // namespace

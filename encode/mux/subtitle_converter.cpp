@@ -31,7 +31,7 @@ class SubtitleConverter final : public TrackConverter {
 
   const AVCodecContext& encoder() const override { return *encoder_; }
 
-  void convert(const AVPacket& packet, const PacketConsumer& consume) override {
+  void convert(const AVPacket& packet, const av::PacketConsumer& consume) override {
     DecodedCue cue;
     int has_cue = 0;
     int status = avcodec_decode_subtitle2(decoder_.get(), &cue, &has_cue, av::clone(packet).get());

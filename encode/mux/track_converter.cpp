@@ -7,9 +7,7 @@ namespace framepipe {
 av::CodecContext open_track_decoder(const Track& track) {
   const AVCodec* codec = avcodec_find_decoder(track.codec->codec_id);
   if (codec == nullptr) throw Error("FFmpeg cannot decode it");
-  av::CodecContext decoder = av::make_codec_context(codec);
-  av::check(avcodec_parameters_to_context(decoder.get(), track.codec.get()), "decode it");
-  decoder->pkt_timebase = av::to_av(track.time_base);
+  av::CodecContext decoder = av::make_decoder(*codec, *track.codec, av::to_av(track.time_base));
   av::check(avcodec_open2(decoder.get(), codec, nullptr), "decode it");
   return decoder;
 }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "encode/codec/encoder.h"
+#include "media/ffmpeg.h"
 #include "media/recording.h"
 
 namespace framepipe {
@@ -15,8 +15,8 @@ class TrackConverter {
   /// Describes the new packets, and gives their times' unit.
   virtual const AVCodecContext& encoder() const = 0;
 
-  virtual void convert(const AVPacket& packet, const PacketConsumer& consume) = 0;
-  virtual void flush(const PacketConsumer& /*consume*/) {}
+  virtual void convert(const AVPacket& packet, const av::PacketConsumer& consume) = 0;
+  virtual void flush(const av::PacketConsumer& /*consume*/) {}
 };
 
 /// These throw an Error if the track cannot be decoded, or `codec` cannot take it.

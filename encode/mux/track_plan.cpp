@@ -11,7 +11,7 @@ namespace {
 TrackPlan plan_copy(const Track& track) { return {&track, untagged_copy(*track.codec)}; }
 
 TrackPlan plan_conversion(const Track& track, std::unique_ptr<TrackConverter> converter) {
-  av::CodecParameters parameters = make_parameters();
+  av::CodecParameters parameters = av::make_parameters();
   av::check(avcodec_parameters_from_context(parameters.get(), &converter->encoder()), "convert it");
   return {&track, std::move(parameters), std::move(converter)};
 }
@@ -30,9 +30,8 @@ TrackPlan plan_audio(const Track& track, const Container& container) {
 
 TrackPlan plan_subtitles(const Track& track, const Container& container) {
   if (container.holds(*track.codec)) return plan_copy(track);
-  const AVCodecDescriptor* codec = avcodec_descriptor_get(track.codec->codec_id);
-  const bool is_text = codec != nullptr && (codec->props & AV_CODEC_PROP_TEXT_SUB) != 0;
-  if (!is_text || container.id == Container::Id::kTransportStream) {
+  if (!av::is_text_subtitle(track.codec->codec_id) ||
+      container.id == Container::Id::kTransportStream) {
     refuse_track(container, container.id == Container::Id::kMatroska ? "" : "try .mkv");
   }
   return plan_conversion(
@@ -66,7 +65,7 @@ TrackPlan plan_picture(const Track& track, const Destination& destination) {
   const AVCodecID codec = track.codec->codec_id;
   if (codec != AV_CODEC_ID_MJPEG && codec != AV_CODEC_ID_PNG) throw Error("it is not JPEG or PNG");
   if (container.id == Container::Id::kMatroska) {
-    TrackPlan plan{&track, make_parameters()};
+    TrackPlan plan{&track, av::make_parameters()};
     plan.parameters->codec_type = AVMEDIA_TYPE_ATTACHMENT;
     plan.parameters->codec_id = codec;
     return plan;

@@ -3,6 +3,7 @@
 
 #include "decode/demux/container.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
 #include "tests/decode/harness.h"
 
 namespace framepipe::test {
@@ -19,6 +20,7 @@ struct PlainCount {
 };
 
 PlainCount count_plainly(const std::filesystem::path& path) {
+  const av::CallScope scope;
   const decode::Container container(path, {});
   AVFormatContext& context = container.context();
   const int video = av_find_best_stream(&context, AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
@@ -103,6 +105,17 @@ TEST_P(HarmedClip, CorruptionNeverLosesListedFramesSilently) {
     for (const SeenFrame& frame : reading->frames) ASSERT_GT(frame.duration, 0);
   }
   EXPECT_GT(readable, kSeeds / 2);
+}
+
+TEST_P(HarmedClip, OnlyTheHostProgramsOwnFfmpegMessagesAreShown) {
+  std::string harmed = whole;
+  for (std::size_t at = whole.size() / 3; at < whole.size(); at += 97) harmed[at] ^= 0x55;
+  write_file(path, harmed.substr(0, whole.size() * 9 / 10));
+  testing::internal::CaptureStderr();
+  const std::optional<Reading> reading = try_reading(path);
+  av_log(nullptr, AV_LOG_ERROR, "the host's own\n");
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "the host's own\n");
+  EXPECT_NE(reading.value().damage, std::nullopt);
 }
 
 const std::string kWithSound = "-f lavfi -i sine=duration=1 -c:a aac ";

@@ -110,7 +110,26 @@ TEST_F(Formats, AJpegKeepsItsExifAndOrientation) {
     EXPECT_EQ(reading.frames.size(), 1);
     EXPECT_EQ(reading.recording.format.orientation, expected[code - 1]) << int{code};
     EXPECT_EQ(reading.recording.format.width, 96);
-    EXPECT_EQ(reading.recording.exif, std::vector<std::uint8_t>(exif.begin(), exif.end()));
+    EXPECT_EQ(reading.recording.photo.exif, std::vector<std::uint8_t>(exif.begin(), exif.end()));
+  }
+}
+
+TEST_F(Formats, AJpegsXmpIsFoundBehindAPaddedMarker) {
+  using namespace std::string_literals;
+  write_file(folder / "a.jpg",
+             fmt::format("\xFF\xD8\xFF\xFF\xE1{}{}<x/>{}", "\0\x23"s, kXmpPreamble,
+                         read_file(make_clip("plain.jpg", 1, "")).substr(2)));
+  EXPECT_EQ(read_input(folder / "a.jpg").recording.photo.xmp, "<x/>");
+}
+
+TEST_F(Formats, AnAnimatedWebpIsReadOrRefusedByName) {
+  if (ffmpeg({"-encoders"}).find("libwebp_anim") == std::string::npos)
+    GTEST_SKIP() << "FFmpeg lacks libwebp";
+  const auto path = make_clip("a.webp", 3, "-c:v libwebp_anim");
+  if (run_process({"ffmpeg", "-i", path, "-f", "null", "-"}).status == 0) {
+    EXPECT_FALSE(read_input(path).frames.empty());
+  } else {
+    EXPECT_THAT(error_of_reading(path), HasSubstr("it is an animated WebP"));
   }
 }
 

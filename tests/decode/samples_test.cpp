@@ -84,7 +84,7 @@ TEST(SampleTraits, AreFoundWhereHeadersMislead) {
   EXPECT_EQ(phone.format.color.transfer, ColorTags::kHlgTransfer);
   EXPECT_TRUE(phone.format.orientation.swaps_axes());
   EXPECT_EQ(phone.expected_frames, 4);
-  EXPECT_FALSE(recording_of("stills/DJI_0024.JPG").exif.empty());
+  EXPECT_FALSE(recording_of("stills/DJI_0024.JPG").photo.exif.empty());
 }
 
 TEST(SampleTraits, DamageIsNamed) {

@@ -110,7 +110,7 @@ TEST_F(Sessions, RunsFollowTheCutsThatCanBeTrusted) {
 }
 
 TEST(EntryPoints, NeedTheParameterSetsThatAreInForce) {
-  const av::CodecParameters codec(avcodec_parameters_alloc());
+  const av::CodecParameters codec = av::make_parameters();
   codec->codec_id = AV_CODEC_ID_H264;
   decode::EntryFinder entries(*codec);
   const auto classify = [&](std::initializer_list<std::uint8_t> unit_types) {

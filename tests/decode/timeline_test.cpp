@@ -2,6 +2,7 @@
 #include <iterator>
 
 #include "core/cpu_device.h"
+#include "decode/timeline/track_cutter.h"
 #include "media/ffmpeg.h"
 #include "tests/decode/harness.h"
 
@@ -109,6 +110,24 @@ TEST_F(Timeline, AnAttachedPictureIsNotTheVideoAndSurvivesATrim) {
   const auto source = input->decode(*device, {}, [&](const AVPacket&) { ++pictures; });
   EXPECT_TRUE(source->next());
   EXPECT_EQ(pictures, 1);
+}
+
+TEST(TrackCutter, GivesEveryPacketBothItsTimes) {
+  const Recording recording{.time_base = {1, 30},
+                            .other_tracks = {{.index = 1, .time_base = {1, 1000}}}};
+  std::vector<std::int64_t> times;
+  decode::TrackCutter cutter(recording, 0, [&](const AVPacket& packet) {
+    times.insert(times.end(), {packet.pts, packet.dts});
+  });
+  for (const std::int64_t pts : {AV_NOPTS_VALUE, std::int64_t{200}}) {
+    av::Packet packet = av::make_packet();
+    packet->stream_index = 1;
+    packet->pts = pts;
+    cutter.offer(std::move(packet), 3);
+  }
+  cutter.begin(0);
+  cutter.release(30, true);
+  EXPECT_THAT(times, testing::ElementsAre(100, 100, 200, 200));
 }
 
 TEST_F(Timeline, EachFrameLastsUntilTheNext) {

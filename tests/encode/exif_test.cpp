@@ -1,4 +1,5 @@
 #include "encode/image/exif.h"
+#include "decode/input.h"
 #include "tests/encode/sink_fixture.h"
 
 namespace framepipe::test {
@@ -52,9 +53,7 @@ TEST_F(Exif, APhotoKeepsItsOwnButForOrientationSizeAndThumbnail) {
                  "-XMP-tiff:Orientation=6", "-XMP-drone-dji:GimbalYawDegree=-140",
                  "-GPSLatitude=12.5", "-ExifImageWidth=4000", "-ExifImageHeight=3000",
                  "-ThumbnailImage<=" + thumbnail, photo});
-    const std::string exif = run_process({"exiftool", "-b", "-EXIF", photo}).out;
-    recording.exif.assign(exif.begin(), exif.end());
-    recording.path = photo;
+    recording.photo = open_input({.path = photo})->recording().photo;
     recording.is_photo = true;
     recording.format.orientation.quarter_turns = 1;
     for (const char* file : {"a.jpg", "a.png"}) {
@@ -65,9 +64,18 @@ TEST_F(Exif, APhotoKeepsItsOwnButForOrientationSizeAndThumbnail) {
                 "1\t1\t-140\tKite\t12.5\t48\t64\t-\n")
           << file << order;
     }
-    recording.exif.clear();
+    recording.photo = {};
     recording.is_photo = false;
   }
+}
+
+TEST_F(Exif, XmpIsKeptFromAPngAndNamedWhereItDoesNotFit) {
+  recording.is_photo = true;
+  recording.photo.xmp = "<x>" + std::string(1 << 16, ' ') + "</x>";
+  EXPECT_EQ(open_input({.path = write("a.png", {}, 1)})->recording().photo.xmp,
+            recording.photo.xmp);
+  for (const char* name : {"a.jpg", "a.tif", "a.mp4", "a.y4m"})
+    EXPECT_THAT(make(name)->dropped_streams().at(0).reason, HasSubstr("XMP")) << name;
 }
 
 TEST(UpdatedExif, NeverLeavesItsBytesWhateverIsWrongWithThem) {

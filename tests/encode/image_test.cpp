@@ -1,3 +1,4 @@
+#include "media/ffmpeg.h"
 #include "media/output_tag.h"
 #include "tests/encode/sink_fixture.h"
 
@@ -50,6 +51,22 @@ TEST_F(Images, AreUprightAndWarnOfHdr) {
   recording.format.color.transfer = ColorTags::kHlgTransfer;
   EXPECT_EQ(probe(write("a.png", {}, 1), "stream=width,height,pix_fmt"), "48,64,rgb48be");
   EXPECT_THAT(log.text, HasSubstr("`lut`"));
+}
+
+TEST_F(Images, AColourProfileThatIsNotWrittenIsNamed) {
+  const std::shared_ptr<AVFrame> properties = av::make_frame();
+  av_frame_new_side_data(properties.get(), AV_FRAME_DATA_ICC_PROFILE, 128);
+  recording.format = picture_format("gray");
+  BufferPool pool = device->make_pool(MemorySpace::kHost);
+  const Batch batch = allocate_batch(recording.format, {{.duration = 1, .side_data = properties}},
+                                     MemorySpace::kHost, pool, 1);
+  for (const char* name : {"a.png", "a.tif"}) {
+    const auto sink = make(name);
+    sink->open();
+    deliver(*sink, batch);
+    sink->finish(Ending::kComplete);
+    EXPECT_THAT(sink->dropped_streams().at(0).reason, HasSubstr("ICC profile")) << name;
+  }
 }
 
 TEST_F(Images, ASetIsCompleteOnceItsTableIs) {

@@ -1,3 +1,6 @@
+#include <clocale>
+#include <cstdlib>
+
 #include "encode/mux/sidecar.h"
 #include "media/ffmpeg.h"
 #include "tests/encode/transcode_fixture.h"
@@ -42,6 +45,30 @@ TEST_F(Tagging, KeepsDatePlaceCommentTimecodeAndChapters) {
   EXPECT_THAT(report(path), HasSubstr("timecode=10:00:01:03"));
   transcode(path, "d.ts");
   EXPECT_THAT(dropped, AllOf(HasSubstr("location"), HasSubstr("timecode"), HasSubstr("chapters")));
+}
+
+TEST_F(Tagging, MatroskasKeysInCapitalsAreNamedWhenDropped) {
+  recording.tags = {{"LOCATION", "+46.8425-091.9945/"}};
+  EXPECT_THAT(make("a.npy")->dropped_streams().at(0).reason, HasSubstr("location"));
+}
+
+TEST_F(Tagging, AHostProgramsDecimalCommaChangesNothing) {
+  const fs::path input =
+      make_input("in.mp4", {"-frames:v", "3", "-metadata", "location=+46.8425-091.9945/"});
+  write_file(inputs / "comma.txt",
+             "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n");
+  write_file(inputs / "map.txt", "CHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n");
+  run_process(
+      {"localedef", "-c", "-i", inputs / "comma.txt", "-f", inputs / "map.txt", inputs / "comma"});
+  setenv("LOCPATH", inputs.path().c_str(), 1);
+  const bool is_set = std::setlocale(LC_NUMERIC, "comma") != nullptr;
+  unsetenv("LOCPATH");
+  ASSERT_TRUE(is_set);
+  EXPECT_NO_THROW(transcode(input, "a.mp4", {}, {.crf = 27.5}));
+  EXPECT_STREQ(std::localeconv()->decimal_point, ",");
+  std::setlocale(LC_NUMERIC, "C");
+  EXPECT_THAT(read_file(folder / "a.mp4"), HasSubstr("crf=27.5"));
+  EXPECT_THAT(report(folder / "a.mp4"), HasSubstr("=+46.8425-091.9945/"));
 }
 
 TEST_F(Tagging, KeepsACamerasOwnKeys) {
@@ -93,6 +120,8 @@ TEST(CutSubrip, KeepsTheCuesThatOverlapAndMovesThem) {
             "2\n00:00:01,000 --> 00:00:01,250\nthird\n");
   EXPECT_EQ(cut_subrip(kSidecar, {0.75, 1}), "1\n00:00:00,000 --> 00:00:00,250\nfirst\n\n");
   EXPECT_EQ(cut_subrip(kSidecar, {5, 6}), "");
+  EXPECT_EQ(cut_subrip("1\n0:00:00.5-->0:00:02\nedited\n", {0.25, 3}),
+            "1\n00:00:00,250 --> 00:00:01,750\nedited\n");
   EXPECT_EQ(cut_subrip("1\nno timing\n", {0, 1}), std::nullopt);
 }
 

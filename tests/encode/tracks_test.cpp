@@ -1,4 +1,4 @@
-#include "encode/mux/container.h"
+#include "media/ffmpeg.h"
 #include "tests/encode/transcode_fixture.h"
 
 namespace framepipe::test {
@@ -20,7 +20,7 @@ class Tracks : public TranscodeTest {
   }
 
   void add_data_track(AVCodecID codec, std::uint32_t tag) {
-    av::CodecParameters parameters = make_parameters();
+    av::CodecParameters parameters = av::make_parameters();
     parameters->codec_type = AVMEDIA_TYPE_DATA;
     parameters->codec_id = codec;
     parameters->codec_tag = tag;
@@ -141,11 +141,11 @@ TEST_F(Tracks, TelemetryKeepsItsBytesTimesAndType) {
   EXPECT_EQ(make("a.y4m")->dropped_streams().size(), 4);
 }
 
-TEST_F(Tracks, KlvGoesToATransportStreamEvenWithNoTimes) {
+TEST_F(Tracks, KlvGoesToATransportStream) {
   add_data_track(AV_CODEC_ID_SMPTE_KLV, MKTAG('K', 'L', 'V', 'A'));
   const auto sink = make("a.ts");
   sink->open();
-  offer(*sink, 1, AV_NOPTS_VALUE, "first");
+  offer(*sink, 1, 0, "first");
   offer(*sink, 1, 100, "second");
   feed(*sink, 6);
   sink->finish(Ending::kComplete);

@@ -30,7 +30,8 @@ class Locate : public testing::Test {
 
   static std::function<Fix(double)> locator(const std::string& path,
                                             double first_frame_seconds = 0) {
-    return telemetry::make_locator(open_input({.path = path})->recording(), first_frame_seconds);
+    return telemetry::make_locator(open_input({.path = path})->recording(), first_frame_seconds,
+                                   {});
   }
 
   TempFolder folder_;

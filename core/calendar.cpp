@@ -1,10 +1,10 @@
-#include "decode/telemetry/calendar.h"
+#include "core/calendar.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 
-namespace framepipe::telemetry {
+namespace framepipe {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
@@ -75,4 +75,4 @@ std::optional<double> start_of_day(int year, int month, int day) {
   return chrono::duration<double>(chrono::sys_days(date).time_since_epoch()).count();
 }
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-namespace framepipe::telemetry {
+namespace framepipe {
 
 /// Takes `1:02:03`, with any fraction after a point or a comma, off the front of `text`, and gives
 /// it in seconds.
@@ -16,4 +16,4 @@ std::optional<double> find_date_and_time(std::string_view text);
 /// The start of that day in seconds since 1970; empty if there is no such day.
 std::optional<double> start_of_day(int year, int month, int day);
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe

@@ -1,0 +1,61 @@
+#include "decode/demux/sequence.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
+#include <map>
+#include <string>
+
+#include "core/log.h"
+#include "media/ffmpeg.h"
+
+namespace framepipe::decode {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What FFmpeg makes of the pattern for one number; empty if it is no pattern.
+std::string numbered_name(const std::string& pattern, int number) {
+  std::array<char, PATH_MAX> name{};
+  return av_get_frame_filename(name.data(), name.size(), pattern.c_str(), number) < 0 ? ""
+                                                                                      : name.data();
+}
+
+}  // namespace
+
+std::vector<fs::path> list_sequence(const fs::path& pattern) {
+  const std::string wanted = pattern.filename();
+  const std::string zero = numbered_name(wanted, 0);
+  if (zero.empty()) return {};
+  // Where the number starts: a long one differs from 0 in its first digit, but for padding.
+  const std::string large = numbered_name(wanted, INT_MAX);
+  const std::size_t number_at =
+      std::mismatch(zero.begin(), zero.end(), large.begin(), large.end()).first - zero.begin();
+  const std::size_t suffix_size = large.size() - number_at - std::to_string(INT_MAX).size();
+
+  std::map<int, fs::path> by_number;
+  std::error_code unreadable;
+  const fs::path folder = pattern.parent_path();
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, unreadable)) {
+    const std::string name = entry.path().filename();
+    if (name.size() < zero.size()) continue;
+    int number = 0;
+    std::from_chars(name.data() + number_at, name.data() + name.size() - suffix_size, number);
+    if (numbered_name(wanted, number) == name) by_number[number] = folder / name;
+  }
+  if (by_number.empty()) return {};
+
+  const std::int64_t first = by_number.begin()->first;
+  const std::int64_t last = by_number.rbegin()->first;
+  if (const std::int64_t missing = last - first + 1 - std::ssize(by_number); missing > 0) {
+    log::warn("{}: {} of the numbers from {} to {} have no file; the rest follow without a gap",
+              pattern.string(), missing, first, last);
+  }
+  std::vector<fs::path> files;
+  files.reserve(by_number.size());
+  for (auto& entry : by_number) files.push_back(std::move(entry.second));
+  return files;
+}
+
+}  // namespace framepipe::decode

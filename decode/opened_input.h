@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+
+#include "decode/demux/demuxer.h"
+#include "decode/input.h"
+#include "decode/video_traits.h"
+
+namespace framepipe::decode {
+
+/// An input, and all that opening it has shown.
+struct OpenedInput {
+  /// Throws an Error that gives the cause, without the path.
+  explicit OpenedInput(const InputOptions& options);
+
+  std::stop_token stop;
+  Demuxer demuxer;
+  VideoTraits video;
+  std::int64_t lead = 0;  ///< from 0 on the outputs' timeline to the first frame, in ticks
+  Recording recording;
+  bool is_spent = false;  ///< a source has started to read it
+};
+
+}  // namespace framepipe::decode

@@ -1,0 +1,48 @@
+#include "media/tiff.h"
+
+#include <algorithm>
+#include <string>
+
+#include "core/bytes.h"
+
+namespace framepipe {
+namespace {
+
+constexpr std::size_t kTiffEntryBytes = 12;
+
+}  // namespace
+
+std::optional<TiffView> TiffView::of(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  if (!bytes.starts_with("II*\0"sv) && !bytes.starts_with("MM\0*"sv)) return std::nullopt;
+  return TiffView(bytes);
+}
+
+std::size_t TiffView::number(Field field) const {
+  if (!holds(field)) return 0;
+  std::string digits(bytes_.substr(field.at, field.size));
+  if (is_little_endian()) std::reverse(digits.begin(), digits.end());
+  return big_endian(digits);
+}
+
+TiffView::Field TiffView::link(std::size_t directory) const {
+  return {directory + 2 + entry_count(directory) * kTiffEntryBytes, 4};
+}
+
+std::optional<TiffView::Field> TiffView::find(std::size_t directory, TiffTag tag) const {
+  constexpr std::size_t kShortType = 3;
+  const std::size_t end = link(directory).at;
+  for (std::size_t at = directory + 2; at < end && holds({at, kTiffEntryBytes});
+       at += kTiffEntryBytes) {
+    if (number({at, 2}) == static_cast<std::size_t>(tag))
+      return Field{at + 8, number({at + 2, 2}) == kShortType ? 2U : 4U};
+  }
+  return std::nullopt;
+}
+
+std::size_t TiffView::value(std::size_t directory, TiffTag tag) const {
+  const std::optional<Field> field = find(directory, tag);
+  return field ? number(*field) : 0;
+}
+
+}  // namespace framepipe
