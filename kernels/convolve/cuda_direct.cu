@@ -104,10 +104,7 @@ class DirectConvolution final : public PlaneKernel {
 }  // namespace
 
 std::unique_ptr<PlaneKernel> make_direct_convolution(const ConvolveSpec& spec, CudaDevice& device) {
-  // Past this, a float's rounding errors show in the result.
-  constexpr double kLargestFloatSum = 0x1p20;
-  if (largest_sum(spec) > kLargestFloatSum)
-    return std::make_unique<DirectConvolution<double>>(spec, device);
+  if (needs_doubles(spec)) return std::make_unique<DirectConvolution<double>>(spec, device);
   return std::make_unique<DirectConvolution<float>>(spec, device);
 }
 

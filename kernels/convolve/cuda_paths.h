@@ -13,6 +13,9 @@ inline double largest_sum(const ConvolveSpec& spec) {
   return sum_of_magnitudes(spec.weights) / std::abs(spec.divisor) * spec.plane.max_value();
 }
 
+/// True if a float's rounding errors would show in the result.
+inline bool needs_doubles(const ConvolveSpec& spec) { return largest_sum(spec) > 0x1p20; }
+
 /// Null if the tensor cores cannot do this accurately.
 std::unique_ptr<PlaneKernel> make_tensor_convolution(const ConvolveSpec& spec, CudaDevice& device);
 

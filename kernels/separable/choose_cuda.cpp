@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/convolve/convolve.h"
+#include "kernels/convolve/cuda_paths.h"
 #include "kernels/cuda/band_matrix.h"
 #include "kernels/separable/cuda_paths.h"
 
@@ -31,15 +31,6 @@ class KernelPair final : public PlaneKernel {
   std::size_t split_;
 };
 
-/// Up to this many rows, one two-dimensional pass is faster than two passes through floats.
-constexpr std::size_t kMostRowsInOnePass = 15;
-
-bool suits_one_pass(const SeparableSpec& spec) {
-  return !spec.differences && spec.filters.size() == 1 &&
-         spec.filters[0].y.size() <= kMostRowsInOnePass &&
-         spec.filters[0].x.size() <= kMaxKernelSide;
-}
-
 ConvolveSpec as_convolution(const SeparableSpec& spec) {
   const SeparableTaps& taps = spec.filters[0];
   ConvolveSpec result{.plane = spec.plane,
@@ -53,6 +44,18 @@ ConvolveSpec as_convolution(const SeparableSpec& spec) {
   return result;
 }
 
+/// True if one two-dimensional pass is faster than two passes through floats, or if only it is
+/// accurate enough.
+bool suits_one_pass(const SeparableSpec& spec, const GpuTraits& gpu) {
+  constexpr std::size_t kMostRowsThatAreFaster = 15;
+  if (spec.differences || spec.filters.size() != 1) return false;
+  const SeparableTaps& taps = spec.filters[0];
+  if (taps.x.size() > kMaxKernelSide || taps.y.size() > kMaxKernelSide) return false;
+  if (taps.y.size() <= kMostRowsThatAreFaster && cuda::has_band_path(spec.plane, gpu)) return true;
+  // Sharpening, which alone has an input gain, is never steep enough to pay for doubles.
+  return spec.input_gain == 0 && cuda::needs_doubles(as_convolution(spec));
+}
+
 }  // namespace
 
 std::unique_ptr<PlaneKernel> make_cuda_kernel(const SeparableSpec& spec, CudaDevice& device) {
@@ -62,9 +65,8 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const SeparableSpec& spec, CudaDev
       [&](const SeparableTaps& taps) { return cuda::suits_tensor_blur(spec, taps, device.gpu()); });
   if (unsuited == spec.filters.end()) return cuda::make_tensor_blur(spec, device);
   if (unsuited == spec.filters.begin()) {
-    const bool one_pass = suits_one_pass(spec) && cuda::has_band_path(spec.plane, device.gpu());
-    return one_pass ? make_cuda_kernel(as_convolution(spec), device)
-                    : cuda::make_float_separable(spec, device);
+    return suits_one_pass(spec, device.gpu()) ? make_cuda_kernel(as_convolution(spec), device)
+                                              : cuda::make_float_separable(spec, device);
   }
 
   SeparableSpec narrow = spec;

@@ -192,6 +192,27 @@ TEST_P(Filter, Convolve) {
   });
 }
 
+TEST_P(Filter, ConvolveStaysAccurateWithASteepSeparableKernel) {
+  NumberRows rows;
+  std::vector<double> weights;
+  for (const double y : {3, 5, 7, 5, 3}) {
+    rows.push_back({-300 * y, -400 * y, 0, 400 * y, 300 * y});
+    weights.insert(weights.end(), rows.back().begin(), rows.back().end());
+  }
+  for (const char* name : {"gray", "gray12", "gray16"}) {
+    // Nearly flat and far from mid-grey, so that large terms cancel.
+    Clip input{format_of(name, 67, 45)};
+    const int top = input.format.max_value();
+    input.append(
+        {reference::generate(67, 45, [&](int, int) { return top - random().between(0, 1); })});
+    const double mid = input.format.mid_value();
+    expect_filtered(run("convolve", {{"kernel", rows}}, input), input, {},
+                    [&](const FilteredPlane& plane, const Image& image) {
+                      return reference::convolve({plane.traits, 5, 5, weights, 1, mid}, image);
+                    });
+  }
+}
+
 TEST_P(Filter, PyramidOctavesStartFromTheRoundedImageAtTwiceTheFirstSigma) {
   for_each_format([&](const Clip& input) {
     const NumberList sigmas{1.1, 1.5, 2.2};
