@@ -9,6 +9,7 @@
 
 #include "decode/demux/photo.h"
 #include "decode/demux/ticks.h"
+#include "decode/sidecar_names.h"
 #include "decode/telemetry/telemetry.h"
 #include "media/compat.h"
 
@@ -104,11 +105,11 @@ std::vector<Chapter> chapters_of(const AVFormatContext& context, double origin, 
   return chapters;
 }
 
-std::optional<std::filesystem::path> find_sidecar(std::filesystem::path path) {
+std::optional<std::filesystem::path> find_sidecar(const std::filesystem::path& path) {
   std::error_code ignored;
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
-  for (const char* extension : {".SRT", ".srt", ".Srt"})
-    if (std::filesystem::is_regular_file(path.replace_extension(extension), ignored)) return path;
+  for (const std::filesystem::path& name : sidecar_names(path))
+    if (std::filesystem::is_regular_file(name, ignored)) return name;
   return std::nullopt;
 }
 

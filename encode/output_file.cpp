@@ -21,6 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kPartialMark = ".partial";
 constexpr int kStagingBytes = 1 << 18;  // stays in the cache between the copy and the write
 
 /// Turns a closed pipe into EPIPE for this thread, whatever the program does with SIGPIPE.
@@ -45,8 +46,10 @@ class PipeSignalGuard {
 }  // namespace
 
 fs::path partial_path(const fs::path& path) {
-  return fs::path(path).replace_extension(".partial" + path.extension().string());
+  return fs::path(path).replace_extension(kPartialMark + path.extension().string());
 }
+
+bool is_partial_path(const fs::path& path) { return path.stem().extension() == kPartialMark; }
 
 bool is_stream(const fs::path& path) {
   std::error_code ignored;

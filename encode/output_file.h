@@ -14,6 +14,7 @@ namespace framepipe {
 
 /// `NAME.partial.EXT`
 std::filesystem::path partial_path(const std::filesystem::path& path);
+bool is_partial_path(const std::filesystem::path& path);
 
 /// True for `-`, a pipe or a device: an output that is written to in order, and never replaced.
 bool is_stream(const std::filesystem::path& path);

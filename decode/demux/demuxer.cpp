@@ -10,6 +10,7 @@ extern "C" {
 #include <libavutil/opt.h>
 }
 
+#include "core/log.h"
 #include "decode/demux/photo.h"
 #include "decode/demux/sequence.h"
 #include "decode/demux/ticks.h"
@@ -22,9 +23,20 @@ namespace framepipe::decode {
 namespace {
 
 std::vector<std::filesystem::path> sequence_of(const std::string& path) {
-  std::error_code ignored;
-  if (is_network_address(path) || std::filesystem::exists(path, ignored)) return {};
-  return list_sequence(path);
+  if (is_network_address(path)) return {};
+  auto by_number = list_sequence(path);
+  if (by_number.empty()) return {};
+
+  const std::int64_t first = by_number.begin()->first;
+  const std::int64_t last = by_number.rbegin()->first;
+  if (const std::int64_t missing = last - first + 1 - std::ssize(by_number); missing > 0) {
+    log::warn("{}: {} of the numbers from {} to {} have no file; the rest follow without a gap",
+              path, missing, first, last);
+  }
+  std::vector<std::filesystem::path> files;
+  files.reserve(by_number.size());
+  for (auto& entry : by_number) files.push_back(std::move(entry.second));
+  return files;
 }
 
 AVStream* main_video(const AVFormatContext& context) {

@@ -4,10 +4,8 @@
 #include <array>
 #include <charconv>
 #include <climits>
-#include <map>
 #include <string>
 
-#include "core/log.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe::decode {
@@ -24,7 +22,9 @@ std::string numbered_name(const std::string& pattern, int number) {
 
 }  // namespace
 
-std::vector<fs::path> list_sequence(const fs::path& pattern) {
+std::map<int, fs::path> list_sequence(const fs::path& pattern) {
+  std::error_code ignored;
+  if (fs::exists(pattern, ignored)) return {};
   const std::string wanted = pattern.filename();
   const std::string zero = numbered_name(wanted, 0);
   if (zero.empty()) return {};
@@ -35,27 +35,15 @@ std::vector<fs::path> list_sequence(const fs::path& pattern) {
   const std::size_t suffix_size = large.size() - number_at - std::to_string(INT_MAX).size();
 
   std::map<int, fs::path> by_number;
-  std::error_code unreadable;
   const fs::path folder = pattern.parent_path();
-  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, unreadable)) {
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
     const std::string name = entry.path().filename();
     if (name.size() < zero.size()) continue;
     int number = 0;
     std::from_chars(name.data() + number_at, name.data() + name.size() - suffix_size, number);
     if (numbered_name(wanted, number) == name) by_number[number] = folder / name;
   }
-  if (by_number.empty()) return {};
-
-  const std::int64_t first = by_number.begin()->first;
-  const std::int64_t last = by_number.rbegin()->first;
-  if (const std::int64_t missing = last - first + 1 - std::ssize(by_number); missing > 0) {
-    log::warn("{}: {} of the numbers from {} to {} have no file; the rest follow without a gap",
-              pattern.string(), missing, first, last);
-  }
-  std::vector<fs::path> files;
-  files.reserve(by_number.size());
-  for (auto& entry : by_number) files.push_back(std::move(entry.second));
-  return files;
+  return by_number;
 }
 
 }  // namespace framepipe::decode
