@@ -1,6 +1,6 @@
 #pragma once
 
-// FFmpeg's C API with an owner for each handle. Only media/, decode/ and encode/ include this.
+// FFmpeg's C API with an owner for each handle.
 
 extern "C" {
 #include <libavcodec/avcodec.h>

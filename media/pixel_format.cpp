@@ -17,15 +17,12 @@ AVPixelFormat to_pixel_format(const FrameFormat& format) {
   return av_get_pix_fmt(format.pixel_format_name().c_str());  // adds the machine's byte order
 }
 
-std::optional<FrameFormat> from_pixel_format(FrameFormat base, AVPixelFormat pixel_format) {
+std::optional<FrameFormat> from_pixel_format(AVPixelFormat pixel_format) {
   const char* known_name = av_get_pix_fmt_name(pixel_format);
   if (known_name == nullptr) return std::nullopt;
   std::string name = known_name;
-  if (name.starts_with("yuvj")) {
-    pixel_format = av_get_pix_fmt(name.erase(3, 1).c_str());
-    base.color.full_range = true;
-  }
-  std::optional<FrameFormat> format = with_pixel_format(base, name);
+  if (name.starts_with("yuvj")) pixel_format = av_get_pix_fmt(name.erase(3, 1).c_str());
+  std::optional<FrameFormat> format = with_pixel_format({}, name);
   if (!format) return std::nullopt;
   for (const Layout layout : {Layout::kPlanar, Layout::kSemiPlanar, Layout::kPacked}) {
     format->layout = layout;

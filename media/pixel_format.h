@@ -11,9 +11,9 @@ namespace framepipe::av {
 /// one.
 AVPixelFormat to_pixel_format(const FrameFormat& format);
 
-/// `base` with the model, depth, subsampling, alpha and layout of `pixel_format`; a `yuvj` format
-/// also sets full range. Empty if no FrameFormat has those bytes in memory.
-std::optional<FrameFormat> from_pixel_format(FrameFormat base, AVPixelFormat pixel_format);
+/// The model, depth, subsampling, alpha and layout of `pixel_format`. Empty if no FrameFormat has
+/// those bytes in memory.
+std::optional<FrameFormat> from_pixel_format(AVPixelFormat pixel_format);
 
 /// The index in `AVFrame::data` of `plane`: FFmpeg stores planar RGB as G, B, R.
 int data_index(const FrameFormat& format, int plane);

@@ -39,7 +39,7 @@ struct BufferLayout {
 
 /// True if the decoder can write into our buffers, in a form that the chain takes as it is.
 bool decodes_in_place(const VideoTraits& video) {
-  const std::optional<FrameFormat> format = av::from_pixel_format({}, video.pixel_format);
+  const std::optional<FrameFormat> format = av::from_pixel_format(video.pixel_format);
   return format && format->layout == Layout::kPlanar &&
          (find_software_decoder(*video.codec).capabilities & AV_CODEC_CAP_DR1) != 0;
 }

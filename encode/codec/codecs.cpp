@@ -34,7 +34,7 @@ std::vector<FrameFormat> formats_taken_by(const AVCodec& codec) {
   if (listed.empty()) listed = {AV_PIX_FMT_YUV420P};
   std::vector<FrameFormat> formats;
   for (const AVPixelFormat each : listed) {
-    if (const auto format = av::from_pixel_format({}, in_native_order(each))) {
+    if (const auto format = av::from_pixel_format(in_native_order(each))) {
       formats.push_back(*format);
     }
   }

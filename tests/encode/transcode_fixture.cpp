@@ -18,7 +18,6 @@ std::filesystem::path TranscodeTest::transcode(const std::filesystem::path& inpu
                                                const EncodeSettings& settings) {
   const std::unique_ptr<Input> opened = open_input({.path = input, .trim = trim});
   recording = opened->recording();
-  recording.locate = nullptr;  // it would outlive the input
   const std::unique_ptr<Sink> sink = make(name, settings);
   sink->open();
   const std::unique_ptr<FrameSource> source =
