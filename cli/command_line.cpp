@@ -68,6 +68,11 @@ void add_config_options(CLI::App& app, CommandLine& line) {
                line.changes.overrides.push_back({std::string(key.name), value, flag});
              });
   }
+}
+
+/// What `run`, `check` and `preview` share.
+void add_common_options(CLI::App& app, CommandLine& line) {
+  add_config_options(app, line);
   add_number(app, key_named(input_keys(), "fps"),
              [&line](double rate) { line.run.sequence_fps = rate; });
   add_text(app, "--output-dir", value_name::kFolder, "where relative output paths go",
@@ -98,7 +103,7 @@ void add_trim_options(CLI::App& app, Trim& trim) {
 
 /// What `run` and `check` share.
 void add_job_options(CLI::App& app, CommandLine& line) {
-  add_config_options(app, line);
+  add_common_options(app, line);
   add_trim_options(app, line.run.trim);
   CLI::Option* output = add_text(
       app, "-o,--output", value_name::kPath, "path of the only output; - is y4m on standard output",
@@ -149,7 +154,7 @@ void add_commands(CLI::App& app, CommandLine& line) {
 
   CLI::App& preview = add_command(Command::kPreview, "preview",
                                   "preview CONFIG INPUT: one frame before and after each stage");
-  add_config_options(preview, line);
+  add_common_options(preview, line);
   Parameter at = key_named(input_keys(), "start");
   at.name = "at";
   at.help = "the frame to show (the first)";
@@ -232,11 +237,7 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
                                    app.get_subcommands().front()->get_name()));
     }
     if (argc < 2) throw UsageError("a command is needed\n\n" + app.help());
-    const Syntax program = syntax_of(app);
-    std::vector<std::string_view> commands;
-    commands.reserve(program.commands.size());
-    for (const Syntax& command : program.commands) commands.emplace_back(command.name);
-    throw UsageError(unknown_name("command", argv[1], commands));
+    throw UsageError(unknown_name("command", argv[1], names_of(syntax_of(app).commands)));
   }
   return line;
 }

@@ -1,13 +1,12 @@
 #include "cli/completion/scripts.h"
 
-#include "framepipe/error.h"
 #include "pipeline/config/names.h"
 
 namespace framepipe::cli {
 namespace {
 
 struct Script {
-  std::string_view shell;
+  std::string_view name;  ///< of its shell
   std::string_view text;
 };
 
@@ -17,17 +16,10 @@ constexpr Script kScripts[] = {
 
 }  // namespace
 
-std::vector<std::string_view> shell_names() {
-  std::vector<std::string_view> names;
-  for (const Script& script : kScripts) names.push_back(script.shell);
-  return names;
-}
+std::vector<std::string_view> shell_names() { return names_of(kScripts); }
 
 std::string_view completion_script(std::string_view shell) {
-  for (const Script& script : kScripts) {
-    if (script.shell == canonical_name(shell)) return script.text;
-  }
-  throw UsageError(unknown_name("shell", shell, shell_names()));
+  return find_named<Script>(kScripts, shell, "shell").text;
 }
 
 }  // namespace framepipe::cli

@@ -180,17 +180,12 @@ Value read_value(const ConfigNode& node, const Parameter& parameter) {
 }
 
 Value read_value(std::string text, std::string source, const Parameter& parameter) {
-  const Origin origin{.name = std::move(source), .has_lines = false};
-  return read_value({.kind = ConfigNode::Kind::kScalar,
-                     .text = std::move(text),
-                     .origin = std::make_shared<const Origin>(origin)},
-                    parameter);
+  return read_value(ConfigNode::scalar(std::move(text), std::move(source)), parameter);
 }
 
 Arguments read_arguments(const ConfigNode& map, std::string_view owner, const ParameterTable& table,
                          std::initializer_list<std::string_view> other_keys) {
-  std::vector<std::string_view> known;
-  for (const Parameter& parameter : table) known.push_back(parameter.name);
+  std::vector<std::string_view> known = names_of(table);
   known.insert(known.end(), other_keys);
   if (!map.is(ConfigNode::Kind::kMap) && !map.is(ConfigNode::Kind::kNull)) {
     map.fail(known.empty() ? fmt::format("{} takes no parameters", owner)

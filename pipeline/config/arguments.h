@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,12 +19,18 @@ bool takes_auto(const Parameter& parameter);
 /// Throws a UsageError that gives the place and the allowed values.
 Value read_value(const ConfigNode& node, const Parameter& parameter);
 
-/// The same for a value that no file holds. `source`, such as a flag, is its place in messages.
+/// The same for the text of a `ConfigNode::scalar`.
 Value read_value(std::string text, std::string source, const Parameter& parameter);
 
 /// Checks the members of `map`, which may be null, against `table`. `owner` names the map in
 /// messages. The caller reads `other_keys` itself.
 Arguments read_arguments(const ConfigNode& map, std::string_view owner, const ParameterTable& table,
                          std::initializer_list<std::string_view> other_keys = {});
+
+template <typename Number>
+std::optional<Number> optional_number(const Arguments& arguments, const std::string& name) {
+  if (!arguments.has(name)) return std::nullopt;
+  return static_cast<Number>(arguments.number(name));
+}
 
 }  // namespace framepipe

@@ -110,15 +110,13 @@ std::unique_ptr<Operator> StageUse::create(std::span<const FrameFormat> inputs,
   }
 }
 
-const Stage& stage_named(std::string_view name) {
-  if (const Stage* stage = find_stage(canonical_name(name))) return *stage;
-  std::vector<std::string_view> names;
-  for (const Stage& stage : all_stages()) names.push_back(stage.name);
-  throw UsageError(unknown_name("stage", name, names));
-}
+const Stage& stage_named(std::string_view name) { return find_named(all_stages(), name, "stage"); }
 
-Chain read_chain(const ConfigNode& list) {
-  if (!list.is(ConfigNode::Kind::kList) && !list.is(ConfigNode::Kind::kNull)) {
+Chain read_chain(const ConfigNode& owner) {
+  const ConfigNode* member = owner.find("chain");
+  if (member == nullptr || member->is(ConfigNode::Kind::kNull)) return {};
+  const ConfigNode& list = *member;
+  if (!list.is(ConfigNode::Kind::kList)) {
     list.fail("chain must be a list of stages, each on a line that starts with '- '");
   }
   if (list.items.size() > kMaxChainStages) {

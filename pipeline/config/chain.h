@@ -27,8 +27,8 @@ using Chain = std::vector<StageUse>;
 /// In any letter case. Throws a UsageError that gives the nearest name.
 const Stage& stage_named(std::string_view name);
 
-/// From a list of stages, which may be null. Throws a UsageError.
-Chain read_chain(const ConfigNode& list);
+/// The `chain` of a config or an output, which may have none. Throws a UsageError.
+Chain read_chain(const ConfigNode& owner);
 
 /// Checks the order of the stages of `shared` and then `own`, which needs no input. Returns the
 /// blur of each level that they end in; none if they end in no levels.

@@ -2,13 +2,12 @@
 
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "decode/input.h"
-#include "encode/sink.h"
 #include "pipeline/config/chain.h"
+#include "pipeline/config/outputs.h"
 #include "pipeline/config/overrides.h"
 
 namespace framepipe {
@@ -23,13 +22,6 @@ struct Settings {
   std::optional<int> threads;
   std::optional<int> jobs;
   std::size_t max_memory = kNoMemoryLimit;
-};
-
-struct OutputConfig {
-  std::optional<std::string> path;  ///< a PathTemplate; empty for the default
-  Chain chain;                      ///< goes on from the shared chain
-  EncodeSettings encoding;
-  std::vector<double> level_sigmas;  ///< empty unless the chains end in levels
 };
 
 /// A config in which all that can be checked with no input has been.

@@ -1,24 +1,13 @@
 #include "pipeline/config/keys.h"
 
-#include <stdexcept>
-
 #include "encode/codec/codecs.h"
 #include "encode/codec/tuning.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"
 #include "framepipe/options.h"
+#include "pipeline/config/names.h"
 
 namespace framepipe {
-namespace {
-
-std::vector<std::string_view> codec_names() {
-  std::vector<std::string_view> names;
-  names.reserve(kCodecFamilies.size());
-  for (const CodecFamily& family : kCodecFamilies) names.push_back(family.name);
-  return names;
-}
-
-}  // namespace
 
 const ParameterTable& setting_keys() {
   static const ParameterTable table{
@@ -74,7 +63,7 @@ const ParameterTable& output_keys() {
        .help = "the file's name, with placeholders; its extension picks the kind of output"},
       {.name = "codec",
        .type = ValueType::kText,
-       .choices = codec_names(),
+       .choices = names_of(kCodecFamilies),
        .help =
            "an FFmpeg encoder's name pins that encoder; if not set, h264 for 8 bits, else hevc"},
       {.name = "crf",
@@ -139,10 +128,7 @@ const ParameterTable& input_keys() {
 }
 
 const Parameter& key_named(const ParameterTable& table, std::string_view name) {
-  for (const Parameter& key : table) {
-    if (key.name == name) return key;
-  }
-  throw std::out_of_range("no key is named " + std::string(name));
+  return find_named<Parameter>(table, name, "key");
 }
 
 }  // namespace framepipe

@@ -3,6 +3,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "framepipe/error.h"
 
 namespace framepipe {
 
@@ -12,5 +15,24 @@ std::string canonical_name(std::string_view name);
 /// Says that `name` is no known `what`, with the nearest of `known` and then all of them.
 std::string unknown_name(std::string_view what, std::string_view name,
                          std::span<const std::string_view> known);
+
+/// The `name` of each of `things`.
+template <typename Range>
+std::vector<std::string_view> names_of(const Range& things) {
+  std::vector<std::string_view> names;
+  names.reserve(std::size(things));
+  for (const auto& thing : things) names.emplace_back(thing.name);
+  return names;
+}
+
+/// The one of `things` that a user means by `name`. Throws a UsageError with `unknown_name`.
+template <typename Thing>
+const Thing& find_named(std::span<const Thing> things, std::string_view name,
+                        std::string_view what) {
+  for (const Thing& thing : things) {
+    if (thing.name == canonical_name(name)) return thing;
+  }
+  throw UsageError(unknown_name(what, name, names_of(things)));
+}
 
 }  // namespace framepipe

@@ -9,6 +9,13 @@
 
 namespace framepipe {
 
+ConfigNode ConfigNode::scalar(std::string text, std::string source) {
+  Origin origin{.name = std::move(source), .has_lines = false};
+  return {.kind = Kind::kScalar,
+          .text = std::move(text),
+          .origin = std::make_shared<const Origin>(std::move(origin))};
+}
+
 const ConfigNode* ConfigNode::find(std::string_view name) const {
   if (!is(Kind::kMap)) return nullptr;
   for (const ConfigNode& member : items) {

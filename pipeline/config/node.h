@@ -28,6 +28,9 @@ struct ConfigNode {
   /// Only a comma parts this from the digits before it, as the 6 of `[1,6]`.
   bool follows_digits = false;
 
+  /// A value that no file holds. `source`, such as a flag, is its place in messages.
+  static ConfigNode scalar(std::string text, std::string source);
+
   bool is(Kind wanted) const { return kind == wanted; }
 
   /// The member whose key has this canonical name; null if there is none.

@@ -16,17 +16,15 @@ namespace framepipe {
 namespace {
 
 ConfigNode override_value(const Override& change) {
-  Origin origin{.name = change.source, .has_lines = false};
+  ConfigNode scalar = ConfigNode::scalar(change.value, change.source);
   const std::string_view text = change.value;
   const auto is_within = [&](char first, char last) {
     return text.size() >= 2 && text.front() == first && text.back() == last;
   };
   if (is_within('[', ']') || is_within('{', '}') || is_within('"', '"')) {
-    return parse_yaml(text, std::move(origin));
+    return parse_yaml(text, *scalar.origin);
   }
-  return {.kind = ConfigNode::Kind::kScalar,
-          .text = change.value,
-          .origin = std::make_shared<const Origin>(std::move(origin))};
+  return scalar;
 }
 
 /// The parameters of a chain's entry, which becomes a map if it was a bare name.

@@ -1,9 +1,6 @@
 #include "pipeline/config/presets.h"
 
-#include <vector>
-
 #include "core/text.h"
-#include "framepipe/error.h"
 #include "pipeline/config/names.h"
 
 namespace framepipe {
@@ -18,12 +15,7 @@ std::span<const Preset> all_presets() {
 }
 
 const Preset& find_preset(std::string_view name, std::string_view what) {
-  std::vector<std::string_view> names;
-  for (const Preset& preset : all_presets()) {
-    if (preset.name == canonical_name(name)) return preset;
-    names.push_back(preset.name);
-  }
-  throw UsageError(unknown_name(what, name, names));
+  return find_named(all_presets(), name, what);
 }
 
 }  // namespace framepipe

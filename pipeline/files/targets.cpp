@@ -4,22 +4,18 @@
 
 #include <set>
 
+#include "encode/image/image_type.h"
 #include "pipeline/config/path_template.h"
 
 namespace framepipe {
 namespace {
 
 /// A photo keeps its type, if that can be written.
-std::string default_extension(const InputName& input, bool is_photo) {
-  if (!is_photo) return ".mp4";
-  try {
-    if (output_kind(input.path) == OutputKind::kImages) {
-      return std::filesystem::path(input.path).extension();
-    }
-    return ".png";
-  } catch (const UsageError&) {
-    return ".png";
-  }
+std::string default_path_for(const InputName& input, bool is_photo) {
+  if (!is_photo) return default_path();
+  const bool is_writable = find_image_type(input.path) != nullptr;
+  return default_path(is_writable ? std::filesystem::path(input.path).extension().string()
+                                  : ".png");
 }
 
 std::string sigma_text(double sigma) { return fmt::format("{:g}", sigma); }
@@ -53,8 +49,7 @@ std::vector<Target> name_targets(const Config& config, const InputName& input, b
   std::vector<Target> targets;
   for (int index = 0; index < std::ssize(config.outputs); ++index) {
     const OutputConfig& output = config.outputs[index];
-    const std::string text =
-        output.path.value_or("{stem}_{config}" + default_extension(input, is_photo));
+    const std::string text = output.path.value_or(default_path_for(input, is_photo));
     if (!output.path) check_settings(text, output.encoding);
 
     PathTemplate path(text);
