@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "cli/text_file.h"
+#include "cli/wording.h"
 #include "core/text.h"
 #include "pipeline/plan.h"
 
@@ -38,8 +39,7 @@ TableRows plan_rows(const Plan& plan, const Recording& recording) {
   const Graph& graph = plan.executor().graph();
   const Device& device = graph.device();
   TableRows rows{{"input", fmt::format("{}: {}", recording.path, describe_recording(recording))},
-                 {"back end", fmt::format("{} ({}), {}", backend_name(device.backend()),
-                                          device.name(), describe_sizes(plan.sizes()))},
+                 {"back end", describe_backend(device.backend(), device.name(), plan.sizes())},
                  {"decoder", plan.decoder().name}};
   if (!plan.decoder().note.empty()) rows.push_back({"", plan.decoder().note});
   const TableRows stages = stage_rows(graph);

@@ -3,8 +3,6 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "cli/text_file.h"
-#include "core/cpu_device.h"
-#include "core/gpu_device.h"
 #include "core/text.h"
 #include "pipeline/config/describe.h"
 #include "pipeline/config/presets.h"
@@ -24,10 +22,6 @@ std::string describe_stage(const Stage& stage) {
   return rows.empty() ? heading : heading + "\n" + format_table(rows, "  ");
 }
 
-void add_rows(TableRows& rows, std::string label, const std::vector<std::string>& lines) {
-  for (const std::string& line : lines) rows.push_back({std::exchange(label, ""), line});
-}
-
 }  // namespace
 
 void stages_command(const std::optional<std::string>& name) {
@@ -43,24 +37,6 @@ void presets_command(const std::optional<std::string>& name) {
   for (const Preset& preset : all_presets()) {
     rows.push_back({std::string(preset.name), std::string(preset.summary())});
   }
-  print(format_table(rows));
-}
-
-void info_command() {
-  std::unique_ptr<Device> device = open_cpu_device(available_cores());
-  TableRows rows{{"framepipe", FRAMEPIPE_VERSION}, {"host", device->name()}};
-  try {
-    for (const GpuTraits& gpu : list_gpus()) {
-      rows.push_back({fmt::format("GPU {}", gpu.ordinal),
-                      fmt::format("{}, sm_{}, {}", gpu.name, gpu.compute_capability,
-                                  describe_bytes(gpu.memory_bytes))});
-    }
-    device = open_cuda_device(find_gpu(0));
-  } catch (const Error& error) {
-    rows.push_back({"GPU", fmt::format("none in use: {}", error.what())});
-  }
-  add_rows(rows, "decoders", working_decoders(*device));
-  add_rows(rows, "encoders", working_encoders(*device));
   print(format_table(rows));
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/table.h"
+#include "cli/wording.h"
 #include "core/log.h"
 #include "core/text.h"
 

@@ -7,40 +7,10 @@
 #include "cli/interrupts.h"
 #include "cli/progress.h"
 #include "cli/report/report.h"
-#include "cli/text_file.h"
-#include "pipeline/stats.h"
+#include "cli/stats_file.h"
 
 namespace framepipe::cli {
 namespace {
-
-/// A record that cannot be written is no reason to lose the footage, so the run goes on.
-class StatsFile final : public RunObserver {
- public:
-  explicit StatsFile(const std::filesystem::path& path) : file_(path) {}
-
-  bool has_failed() const { return has_failed_; }
-
-  void on_batch(int /*position*/, const std::string& input, const BatchRecord& record) override {
-    write_line(batch_json(input, record));
-  }
-
-  void on_summary(int /*position*/, const Summary& summary) override {
-    write_line(summary_json(summary));
-  }
-
- private:
-  void write_line(const std::string& line) {
-    try {
-      if (!has_failed_) file_.write(line + "\n");
-    } catch (const Error& error) {
-      has_failed_ = true;
-      log::error("{}", error.what());
-    }
-  }
-
-  TextFile file_;
-  bool has_failed_ = false;
-};
 
 int exit_status(std::span<const Summary> summaries) {
   const auto any_is = [&](RunStatus status) {
@@ -86,8 +56,8 @@ int run_command(const CommandLine& line, Console& console) {
   console.set_status({});
   log_closing(summaries, clock.seconds());
   if (report) {
-    log::set_level(
-        log::Level::kError);  // it opens inputs again, and their warnings have been given
+    // It opens inputs again, and their warnings have been given.
+    log::set_level(log::Level::kError);
     report->write(summaries);
   }
   const int status = stats && stats->has_failed() ? kExitFailed : exit_status(summaries);

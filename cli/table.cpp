@@ -1,9 +1,6 @@
 #include "cli/table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "core/text.h"
 
@@ -35,12 +32,6 @@ std::string format_table(const TableRows& rows, std::string_view indent) {
     line.erase(line.find_last_not_of(' ') + 1);
   }
   return text::join(lines, "\n");
-}
-
-std::string format_clock(double seconds) {
-  const long long whole = std::llround(seconds);
-  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
-  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 }  // namespace framepipe::cli

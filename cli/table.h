@@ -11,7 +11,4 @@ using TableRows = std::vector<std::vector<std::string>>;
 /// Lines of left-aligned columns, with no line end after the last. A row's last cell may run on.
 std::string format_table(const TableRows& rows, std::string_view indent = "");
 
-/// `0:07`, `1:02:03`.
-std::string format_clock(double seconds);
-
 }  // namespace framepipe::cli

@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
-#include <iterator>
 #include <memory>
 
-#include "cli/closing.h"
 #include "cli/report/charts.h"
 #include "cli/report/html.h"
+#include "cli/summary_tables.h"
+#include "cli/wording.h"
+#include "core/file.h"
 #include "pipeline/preview/picture.h"
 #include "pipeline/preview/snapshots.h"
 
@@ -30,8 +31,7 @@ std::string jpeg_bytes(const Batch& picture) {
   if (!made) throw Error(fmt::format("cannot make {}: {}", folder, std::strerror(errno)));
   const std::string path = folder + "/picture.jpg";
   save_picture(picture, path);
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
+  return read_file(path, SIZE_MAX);
 }
 
 bool can_be_read_again(const InputName& input) {
