@@ -1,7 +1,7 @@
 #include "tests/pipeline/fakes.h"
 
 #include <cstring>
-#include <numeric>
+#include <utility>
 
 namespace framepipe::test {
 namespace {
@@ -88,7 +88,7 @@ std::optional<Batch> CountingSource::next() {
 void SampleSink::write(const Batch& batch) {
   write_fault.pass();
   for (int frame = 0; frame < batch.size(); ++frame) {
-    samples.push_back(*batch.planes[planes_ - 1].row<std::uint8_t>(frame, 0));
+    samples.push_back(*batch.planes[kSmallFormat.plane_count() - 1].row<std::uint8_t>(frame, 0));
   }
 }
 
@@ -117,14 +117,12 @@ Fault& stage_fault() {
   return fault;
 }
 
-Graph::Tap tap_for(Graph::Slot slot, const Sink& sink) {
-  return {slot, sink.format(), sink.space(), sink.planes_read()};
-}
-
-std::vector<int> count_to(int end) {
-  std::vector<int> numbers(end);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
+Executor executor_with_host_taps(const FrameFormat& format, const Chain& chain, Device& device) {
+  Graph graph(format, device);
+  for (const Graph::Slot level : graph.append(chain)) {
+    graph.add_tap({level, format, MemorySpace::kHost, 3});
+  }
+  return Executor(std::move(graph));
 }
 
 }  // namespace framepipe::test

@@ -33,13 +33,10 @@ class CountingSource final : public FrameSource {
   std::vector<std::unique_ptr<std::byte[]>> memory_;
 };
 
-/// Keeps the first sample of the last plane that it reads of each frame.
+/// Keeps the first sample of the last plane of each frame.
 class SampleSink final : public Sink {
  public:
-  explicit SampleSink(int planes = 3) : planes_(planes) {}
-
   const FrameFormat& format() const override { return kSmallFormat; }
-  int planes_read() const override { return planes_; }
   std::string encoder_name() const override { return "samples"; }
   void open() override { open_fault.pass(); }
   void write(const Batch& batch) override;
@@ -50,9 +47,6 @@ class SampleSink final : public Sink {
   Fault finish_fault;
   std::vector<int> samples;
   std::optional<Ending> ending;
-
- private:
-  int planes_;
 };
 
 /// Stages that only copy, so that they run on a LazyDevice too.
@@ -65,8 +59,7 @@ StageUse delay_stage();
 /// Passed by each `run` of those stages.
 Fault& stage_fault();
 
-Graph::Tap tap_for(Graph::Slot slot, const Sink& sink);
-
-std::vector<int> count_to(int end);
+/// `chain`, with all three planes of each of its levels delivered to the host.
+Executor executor_with_host_taps(const FrameFormat& format, const Chain& chain, Device& device);
 
 }  // namespace framepipe::test

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <condition_variable>
-#include <deque>
+#include <numeric>
 
 #include "core/cpu_device.h"
 #include "tests/pipeline/fakes.h"
@@ -14,29 +14,33 @@ namespace {
 
 using testing::ElementsAre;
 
+std::vector<int> count_to(int end) {
+  std::vector<int> numbers(end);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
 /// A chain between a counting source and a sink for each of its levels.
 struct Rig {
-  Rig(Device& device, const Chain& chain, int frames) : source(frames), scheduler(device) {
-    Graph graph(kSmallFormat, device);
-    for (const Graph::Slot level : graph.append(chain)) {
-      graph.add_tap(tap_for(level, sinks.emplace_back()));
-    }
-    executor.emplace(std::move(graph));
-  }
+  Rig(Device& device, const Chain& chain, int frames)
+      : source(frames),
+        executor(executor_with_host_taps(kSmallFormat, chain, device)),
+        sinks(executor.graph().taps().size()),
+        scheduler(device) {}
 
   TrafficTotals run(BatchSizes sizes) {
     std::vector<Sink*> pointers;
     for (SampleSink& sink : sinks) pointers.push_back(&sink);
-    scheduler.prepare(*executor, sizes);
-    return scheduler.run({*executor, source, pointers, stop, {}, [this](const BatchRecord& record) {
+    scheduler.prepare(executor, sizes);
+    return scheduler.run({executor, source, pointers, stop, {}, [this](const BatchRecord& record) {
                             report_fault.pass();
                             records.push_back(record);
                           }});
   }
 
   CountingSource source;
-  std::deque<SampleSink> sinks;
-  std::optional<Executor> executor;
+  Executor executor;
+  std::vector<SampleSink> sinks;
   Scheduler scheduler;
   std::stop_source stop;
   Fault report_fault;
@@ -79,7 +83,7 @@ TEST_P(Scheduling, FlushesHeldFramesThroughLaterStages) {
 TEST_P(Scheduling, TakesExactlyTheMemoryOfTheDryRun) {
   Rig rig(device(), {split_stage(), copy_stage(), copy_stage()}, 100);
   rig.run({4, 3});
-  const Footprint footprint = rig.executor->footprint(4);
+  const Footprint footprint = rig.executor.footprint(4);
   for (const MemorySpace space : {MemorySpace::kHost, MemorySpace::kDevice}) {
     EXPECT_EQ(device().budget(space).peak(), 3 * footprint.bytes(space, device()));
   }
@@ -135,7 +139,7 @@ TEST(Scheduler, RecordsEachBatchWithTimesFromEvents) {
 TEST(Scheduler, AllocatesNothingAfterPreparingNorForTheNextInput) {
   LazyDevice device;
   Rig rig(device, {split_stage(), copy_stage()}, 100);
-  rig.scheduler.prepare(*rig.executor, {4, 3});
+  rig.scheduler.prepare(rig.executor, {4, 3});
   const int allocations = device.allocations;
   rig.run({4, 3});
   EXPECT_EQ(device.allocations, allocations);
@@ -190,7 +194,7 @@ TEST(Scheduler, ServesTheNextInputAfterAFault) {
   CountingSource source(20);
   SampleSink sink;
   Sink* const sinks[] = {&sink};
-  rig.scheduler.run({*rig.executor, source, sinks});
+  rig.scheduler.run({rig.executor, source, sinks});
   EXPECT_EQ(sink.samples, count_to(20));
 }
 

@@ -4,6 +4,7 @@ Usage: check_schema.py FRAMEPIPE
 """
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ except ImportError as error:
     print(f"skipped: {error}")
     sys.exit(SKIPPED)
 
-PRESETS = Path(__file__).parents[2] / "configs"
+ROOT = Path(__file__).parents[2]
 USAGE_ERROR = 2
 
 GOOD = [
@@ -116,11 +117,13 @@ def main(program: str) -> int:
     outputs = list(offered_stages(schema))
     most = schema["properties"]["outputs"]["maxItems"]
     offered = [yaml.dump({"outputs": outputs[i : i + most]}) for i in range(0, len(outputs), most)]
-    presets = [path.read_text() for path in PRESETS.glob("*.yaml")]
-    assert offered and presets
+    presets = [path.read_text() for path in ROOT.glob("configs/*.yaml")]
+    pages = (ROOT / "README.md").read_text() + (ROOT / "docs/config.md").read_text()
+    examples = re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)
+    assert offered and presets and examples
 
     failures = 0
-    for is_good, configs in [(True, GOOD + presets + offered), (False, BAD)]:
+    for is_good, configs in [(True, GOOD + presets + examples + offered), (False, BAD)]:
         for config in configs:
             check = subprocess.run([program, "check", "/dev/stdin"], input=config, text=True, capture_output=True)
             errors = [error.message for error in validator.iter_errors(yaml.safe_load(config))]
