@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "decode/sidecar_names.h"
 #include "framepipe/error.h"
 
 namespace framepipe {
@@ -186,7 +187,8 @@ Run::Run(Config config, RunOptions options)
   claims_.add_input(config_.file);
   for (const InputName& input : inputs_) {
     for (const std::filesystem::path& file : input.files()) claims_.add_input(file);
-    for (const std::filesystem::path& file : input.sidecars()) claims_.add_input(file);
+    for (const std::filesystem::path& file : decode::sidecar_names(input.path))
+      claims_.add_input(file);
   }
   for (const auto& [name, path] : options_.extra_files) claims_.claim_extra(path, name);
 

@@ -35,9 +35,8 @@ std::string jpeg_bytes(const Batch& picture) {
 }
 
 bool can_be_read_again(const InputName& input) {
-  const std::vector<std::filesystem::path> files = input.files();
   std::error_code ignored;
-  return input.path != "-" && !files.empty() && std::filesystem::is_regular_file(files[0], ignored);
+  return input.path != "-" && std::filesystem::is_regular_file(input.files().front(), ignored);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "encode/output_file.h"
 #include "framepipe/error.h"
 
 namespace framepipe {
@@ -91,7 +92,7 @@ void PathClaims::take(const fs::path& path, const Owner& owner) {
 void PathClaims::check_companions(const Target& target, const Recording& recording) const {
   for (const fs::path& path : companion_paths(target.path, recording)) {
     refuse_input(path);
-    if (existing_ == ExistingOutputs::kOverwrite || is_partial_file(path)) continue;
+    if (existing_ == ExistingOutputs::kOverwrite || is_partial_path(path)) continue;
     if (recording.sidecar && regular_file_id(path) && !have_same_bytes(path, *recording.sidecar)) {
       throw UsageError(
           fmt::format("a copy of the sidecar would replace {}; use --overwrite", path.string()));

@@ -9,7 +9,9 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "decode/demux/sequence.h"
 #include "decode/input.h"
+#include "encode/output_file.h"
 #include "framepipe/error.h"
 
 namespace framepipe {
@@ -28,30 +30,16 @@ bool has_extension_of(const fs::path& path, std::span<const std::string_view> ex
   return std::count(extensions.begin(), extensions.end(), text::lower_extension(path)) > 0;
 }
 
-bool is_present(const fs::path& path) {
+/// A sequence's name without its `%04d` and extension; empty if `path` is no pattern.
+std::optional<std::string> sequence_name(const fs::path& path) {
   std::error_code ignored;
-  return fs::exists(path, ignored);
-}
-
-/// The name of a sequence's images, either side of its `%04d`.
-struct NumberedName {
-  std::string before;
-  std::string after;
-
-  bool matches(std::string_view name) const {
-    return name.size() > before.size() + after.size() && name.starts_with(before) &&
-           name.ends_with(after) &&
-           text::is_digits(name.substr(before.size(), name.size() - before.size() - after.size()));
-  }
-};
-
-std::optional<NumberedName> as_sequence(const fs::path& path) {
-  if (is_present(path)) return std::nullopt;
+  if (fs::exists(path, ignored)) return std::nullopt;
   const std::string name = path.filename();
   for (auto start = name.find('%'); start != std::string::npos; start = name.find('%', start + 1)) {
     const std::size_t end = name.find_first_not_of("0123456789", start + 1);
     if (end != std::string::npos && name[end] == 'd') {
-      return NumberedName{name.substr(0, start), name.substr(end + 1)};
+      const std::string after = name.substr(end + 1);
+      return name.substr(0, start) + after.substr(0, after.rfind('.'));
     }
   }
   return std::nullopt;
@@ -60,7 +48,7 @@ std::optional<NumberedName> as_sequence(const fs::path& path) {
 bool is_footage(const fs::directory_entry& entry) {
   const fs::path& path = entry.path();
   return (has_extension_of(path, kVideoExtensions) || has_extension_of(path, kPhotoExtensions)) &&
-         entry.is_regular_file() && !is_partial_file(path) && !is_framepipe_output(path);
+         entry.is_regular_file() && !is_partial_path(path) && !is_framepipe_output(path);
 }
 
 std::vector<InputName> search_folder(const fs::path& folder) {
@@ -91,35 +79,23 @@ std::vector<InputName> search_folder(const fs::path& folder) {
 
 std::string InputName::stem() const {
   if (path == "-") return "stdin";
-  const std::optional<NumberedName> sequence = as_sequence(path);
-  if (!sequence) return fs::path(path).stem();
-  std::string name = sequence->before + sequence->after.substr(0, sequence->after.rfind('.'));
-  name.erase(name.find_last_not_of("_-. ") + 1);
-  return name.empty() ? fs::absolute(path).lexically_normal().parent_path().filename().string()
-                      : name;
+  std::optional<std::string> name = sequence_name(path);
+  if (!name) return fs::path(path).stem();
+  name->erase(name->find_last_not_of("_-. ") + 1);
+  return name->empty() ? fs::absolute(path).lexically_normal().parent_path().filename().string()
+                       : *name;
 }
 
 bool InputName::looks_like_photo() const {
-  return has_extension_of(path, kPhotoExtensions) && !as_sequence(path);
-}
-
-std::vector<fs::path> InputName::sidecars() const {
-  return {fs::path(path).replace_extension(".SRT"), fs::path(path).replace_extension(".srt")};
+  return has_extension_of(path, kPhotoExtensions) && !sequence_name(path);
 }
 
 std::vector<fs::path> InputName::files() const {
   if (path == "-") return {"/dev/stdin"};
-  const std::optional<NumberedName> sequence = as_sequence(path);
-  if (!sequence) return {path};
   std::vector<fs::path> images;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), ignored)) {
-    if (sequence->matches(entry.path().filename().string())) images.push_back(entry.path());
-  }
-  return images;
+  for (const auto& [number, image] : decode::list_sequence(path)) images.push_back(image);
+  return images.empty() ? std::vector<fs::path>{path} : images;
 }
-
-bool is_partial_file(const fs::path& path) { return path.stem().extension() == ".partial"; }
 
 std::vector<InputName> find_inputs(std::span<const std::string> arguments) {
   std::vector<InputName> inputs;

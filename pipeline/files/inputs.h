@@ -17,15 +17,9 @@ struct InputName {
 
   bool looks_like_photo() const;
 
-  /// The names that its telemetry sidecar could have.
-  std::vector<std::filesystem::path> sidecars() const;
-
   /// The files that it reads: itself, or the images of a sequence.
   std::vector<std::filesystem::path> files() const;
 };
-
-/// True for `NAME.partial.EXT`, an output that is not complete.
-bool is_partial_file(const std::filesystem::path& path);
 
 /// The arguments, with each folder replaced by the footage in and below it, sorted by name. A
 /// search passes over hidden files, proxies, partial files and framepipe's own outputs. Throws an

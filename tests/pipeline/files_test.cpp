@@ -86,6 +86,10 @@ TEST_F(Claims, ImagesMayNotReplaceTheSequenceThatIsRead) {
   const std::string sequence = folder / "f_%06d.png";
   EXPECT_THAT(refusal("[{path: f.png}]", {sequence}), HasSubstr("is the input"));
   EXPECT_EQ(refusal("[{path: f.jpg}]", {sequence}), "accepted");
+
+  touch("50%_000001.png");
+  EXPECT_THAT(refusal("[{path: '50%.png'}]", {folder / "50%%_%06d.png"}),
+              HasSubstr("is the input"));
 }
 
 TEST_F(Claims, NothingIsWrittenTwice) {
