@@ -24,9 +24,9 @@ def read_with_torch(clip: Path, config: str) -> tuple[int, float]:
     frames = 0
     for batch in framepipe.batches(clip, config=config):
         planes = [torch.from_dlpack(plane) for plane in batch.planes]
-        brightest = planes[0].amax()
+        greatest = planes[0].view(torch.uint8).amax()  # PyTorch has no arithmetic for uint16
         frames += len(batch) if batch.level == 0 else 0
-    brightest.item()
+    greatest.item()
     return frames, time.perf_counter() - start
 
 
