@@ -1,0 +1,5 @@
+import sys
+
+from framepipe.ray.cli import main
+
+sys.exit(main())
