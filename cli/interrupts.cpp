@@ -6,7 +6,7 @@
 #include <csignal>
 #include <thread>
 
-#include "pipeline/engine/throughput.h"
+#include "core/stopwatch.h"
 
 namespace framepipe::cli {
 namespace {

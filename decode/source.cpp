@@ -66,7 +66,7 @@ class ThreadedSource final : public FrameSource {
   void start() {
     if (std::exchange(input_.is_spent, true)) throw Error("an input can be decoded only once");
     if (!strategy_.plan.note.empty()) log::info("{}: {}", path(), strategy_.plan.note);
-    gate_.start = std::chrono::steady_clock::now();
+    gate_.clock = {};
     reading_ = start_thread([this] { reader_.run(); });
     for (int session = 0; session < strategy_.sessions; ++session) {
       sessions_.push_back(start_thread(

@@ -41,9 +41,7 @@ class Session {
   };
 
   void log_step(const char* step) const {
-    const std::chrono::duration<double, std::milli> time =
-        std::chrono::steady_clock::now() - gate_.start;
-    log::debug("decoder session {} {} at {:.0f} ms", number_, step, time.count());
+    log::debug("decoder session {} {} at {:.0f} ms", number_, step, 1000 * gate_.clock.seconds());
   }
 
   std::optional<Run> claim() {

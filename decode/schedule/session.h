@@ -1,8 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <mutex>
 
+#include "core/stopwatch.h"
 #include "decode/codec/decoder.h"
 #include "decode/schedule/gop_queue.h"
 
@@ -13,7 +13,7 @@ namespace framepipe::decode {
 struct SessionGate {
   std::mutex opening;
   int sessions_opened = 0;
-  std::chrono::steady_clock::time_point start;  ///< of decoding, for the debug log
+  Stopwatch clock;  ///< since decoding began, for the debug log
 };
 
 /// Decodes runs from `queue` until there are no more. The decoder is made for the first of them.
