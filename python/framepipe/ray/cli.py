@@ -5,9 +5,8 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from itertools import chain
 from pathlib import Path
 
 import framepipe
@@ -46,15 +45,6 @@ def _split(line: CommandLine) -> tuple[list[Part], list[Part]]:
     return done, rest
 
 
-def _process(line: CommandLine, parts: list[Part], interrupts: Interrupts) -> Iterator[Outcome]:
-    if not parts:
-        return
-    with cluster.connect(line.address):
-        from framepipe.ray.pool import WorkerPool  # it imports Ray
-
-        yield from WorkerPool(line.job, parts).outcomes(interrupts.should_stop)
-
-
 def _exit_status(outcomes: Sequence[Outcome], interrupts: Interrupts) -> int:
     statuses = {outcome.summary["status"] for outcome in outcomes}
     if "interrupted" in statuses and interrupts.should_stop():
@@ -76,15 +66,24 @@ def _run(line: CommandLine) -> int:
     outcomes: list[Outcome] = []
     with ExitStack() as stack:
         stats = stack.enter_context(closing(StatsFile(line.stats))) if line.stats else None
-        skipped = (Outcome.without_work(part, "skipped") for part in done)
-        for outcome in chain(skipped, _process(line, rest, interrupts)):
+
+        def report(outcome: Outcome) -> None:
             outcomes.append(outcome)
             terminal.log_outcome(outcome, len(outcomes), len(done) + len(rest))
             if stats:
                 stats.write(outcome)
             outcome.batches.clear()
-    outcomes.sort(key=lambda outcome: outcome.position)
-    terminal.log_closing([outcome.summary for outcome in outcomes], time.monotonic() - start)
+
+        for part in done:
+            report(Outcome.without_work(part, "skipped"))
+        if rest:
+            stack.enter_context(cluster.connect(line.address))
+            from framepipe.ray.pool import WorkerPool  # it imports Ray
+
+            for outcome in WorkerPool(line.job, rest).outcomes(interrupts.should_stop):
+                report(outcome)
+        outcomes.sort(key=lambda outcome: outcome.position)
+        terminal.log_closing([outcome.summary for outcome in outcomes], time.monotonic() - start)
     return _FAILED if stats and stats.has_failed else _exit_status(outcomes, interrupts)
 
 

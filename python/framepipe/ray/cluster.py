@@ -74,7 +74,10 @@ def _choose_address(address: str | None) -> str:
 
 @contextmanager
 def _hidden_from_children(*signals: signal.Signals) -> Iterator[None]:
-    """These come to a whole process group, and the cluster must live until its workers stop."""
+    """These come to a whole process group, and the cluster must live until its workers stop.
+
+    The price is a few seconds at the end, when Ray waits in vain for its own SIGTERM to work.
+    """
     earlier = signal.pthread_sigmask(signal.SIG_BLOCK, signals)
     handlers = {number: signal.getsignal(number) for number in signals}
     try:

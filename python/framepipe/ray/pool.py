@@ -108,8 +108,9 @@ class WorkerPool:
             try:
                 member.actor_id = ray.get(check)
             except RayError as error:
-                reason = str(error.cause if isinstance(error, RayTaskError) else error)
-                log.warning("a worker on %s cannot take part: %s", member.host, reason.strip())
+                cause = error.cause if isinstance(error, RayTaskError) else error
+                reason = str(cause).strip().rpartition("\n")[2]  # Ray's own begin with a traceback
+                log.warning("a worker on %s cannot take part: %s", member.host, reason)
                 ray.kill(actor)
             else:
                 self._pool.push(actor)
