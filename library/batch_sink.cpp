@@ -43,6 +43,17 @@ class BatchLayout {
   std::int64_t bytes_ = 0;
 };
 
+/// FFmpeg's name for planar RGB would promise green first.
+std::string name_of_planes(const FrameFormat& format) {
+  std::string name = format.pixel_format_name();
+  return format.model == ColorModel::kRgb ? name.replace(0, 3, "rgb") : name;
+}
+
+int frames_in_a_batch(int asked_for, const Recording& recording) {
+  const std::int64_t most = recording.is_photo ? 1 : recording.trim.frames.value_or(asked_for);
+  return static_cast<int>(std::min<std::int64_t>(asked_for, most));
+}
+
 /// Copies, where it could lend the lanes' own planes: those have gaps between rows and are shared
 /// among levels, and their batches have the size that suits the chain, not the caller.
 class BatchSink final : public Sink {
@@ -120,7 +131,7 @@ class BatchSink final : public Sink {
                      .sigma = outbox_.sigma,
                      .time_base_num = time_base_.num,
                      .time_base_den = time_base_.den,
-                     .pixel_format = format_.pixel_format_name(),
+                     .pixel_format = name_of_planes(format_),
                      .is_rgb = format_.model == ColorModel::kRgb,
                      .full_range = format_.color.full_range,
                      .mirrored = format_.orientation.mirrored,
@@ -151,7 +162,8 @@ class BatchSink final : public Sink {
 
 std::unique_ptr<Sink> make_batch_sink(const SinkSetup& setup, int batch_frames, Outbox& outbox,
                                       const std::stop_token& stop) {
-  return std::make_unique<BatchSink>(setup, batch_frames, outbox, stop);
+  return std::make_unique<BatchSink>(setup, frames_in_a_batch(batch_frames, setup.recording),
+                                     outbox, stop);
 }
 
 }  // namespace framepipe::library

@@ -44,8 +44,12 @@ class Processor::State {
       outputs_.push_back(
           library::array_format_of(with_layout(tap.format, Layout::kPlanar), input.gpu));
     }
+    for (const Graph::Step& step : executor_->graph().steps()) {
+      most_frames_held_ += step.op->selects_frames() ? 1 : 0;
+      keeps_state_ |= step.op->keeps_state();
+    }
     config_.settings.streams = 1;
-    most_frames_ = choose_sizes(*executor_, config_.settings, station_.room, std::nullopt).batch;
+    largest_batch_ = choose_sizes(*executor_, config_.settings, station_.room, std::nullopt).batch;
   }
 
   ~State() {
@@ -55,6 +59,8 @@ class Processor::State {
     }
   }
 
+  const ArrayFormat& input() const { return input_; }
+  int most_frames_held() const { return most_frames_held_; }
   const std::vector<ArrayFormat>& outputs() const { return outputs_; }
   bool makes_levels() const { return !config_.outputs.front().level_sigmas.empty(); }
 
@@ -82,9 +88,7 @@ class Processor::State {
       while (executor_->needs_flush()) deliver(executor_->flush(lane_, capacity_));
     });
     next_index_ = 0;
-    const std::vector<Graph::Step>& steps = executor_->graph().steps();
-    if (std::any_of(steps.begin(), steps.end(),
-                    [](const Graph::Step& step) { return step.op->keeps_state(); })) {
+    if (keeps_state_) {
       idle_->synchronize();
       executor_.reset();
     }
@@ -103,7 +107,7 @@ class Processor::State {
 
   /// Grows the lane's buffers, and only so far as the calls need.
   void make_room(int frames) {
-    const int wanted = std::min(frames, most_frames_);
+    const int wanted = std::min(frames, largest_batch_);
     if (wanted <= capacity_) return;
     idle_->synchronize();
     lane_.reserve(executor_->footprint(wanted));
@@ -180,7 +184,9 @@ class Processor::State {
   std::unique_ptr<Event> idle_;       ///< after all that is queued
   std::optional<Executor> executor_;  ///< made anew for each clip, if the chain keeps state
   std::vector<ArrayFormat> outputs_;
-  int most_frames_ = 0;
+  int most_frames_held_ = 0;
+  bool keeps_state_ = false;
+  int largest_batch_ = 0;
   int capacity_ = 0;
   std::int64_t next_index_ = 0;
 };
@@ -190,6 +196,10 @@ Processor::Processor(const ConfigSource& config, const ArrayFormat& input, doubl
 Processor::Processor(Processor&&) noexcept = default;
 Processor& Processor::operator=(Processor&&) noexcept = default;
 Processor::~Processor() = default;
+
+const ArrayFormat& Processor::input() const { return state_->input(); }
+
+int Processor::most_frames_held() const { return state_->most_frames_held(); }
 
 const std::vector<ArrayFormat>& Processor::outputs() const { return state_->outputs(); }
 

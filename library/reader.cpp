@@ -26,7 +26,7 @@ void check_read_request(const ReadRequest& request) {
 
 }  // namespace
 
-/// A run whose sinks hand their frames to the caller. Its own thread makes every CUDA call.
+/// A run whose sinks hand their frames to the caller. It has a thread of its own.
 class Reader::State final : private RunObserver {
  public:
   explicit State(const ReadRequest& request)

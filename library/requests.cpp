@@ -28,7 +28,7 @@ Config read_config_without_outputs(const ConfigSource& source) {
 
 void check_timing(const Trim& trim, double fps) {
   const auto check = [](std::string_view name, std::optional<double> value) {
-    if (value) read_value(fmt::format("{}", *value), "an argument", key_named(input_keys(), name));
+    if (value) read_value(fmt::format("{}", *value), "the request", key_named(input_keys(), name));
   };
   check("fps", fps);
   check("start", trim.start_seconds);

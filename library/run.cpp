@@ -69,6 +69,8 @@ std::vector<RunPart> split_run(const RunRequest& request) {
   return parts;
 }
 
+void check_config(const ConfigSource& config) { library::read_config(config); }
+
 double parse_seconds(std::string_view time) {
   if (const std::optional<double> seconds = parse_time(time)) return *seconds;
   throw UsageError(fmt::format("'{}' is not a time, such as 12.5 or 1:02:03.5", time));

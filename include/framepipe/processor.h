@@ -32,17 +32,22 @@ class FRAMEPIPE_API Processor {
   Processor& operator=(Processor&& other) noexcept;
   ~Processor();
 
+  const ArrayFormat& input() const;
+
   /// What the chain makes: one format, or one for each level of a pyramid.
   const std::vector<ArrayFormat>& outputs() const;
   bool makes_levels() const;
+
+  /// The most that `finish` writes: a frame for each `select`.
+  int most_frames_held() const;
 
   /// Takes the next frames of a clip. Each of `outputs` needs room for as many. Returns the number
   /// written to each, which is smaller only if the chain has a `select`.
   int process(const ArrayView& input, std::span<const ArrayView> outputs,
               const ProcessOptions& options = {});
 
-  /// Ends the clip, so that the next frames begin another. Writes what was held back, which is at
-  /// most one frame for each `select`, and returns the number written.
+  /// Ends the clip, so that the next frames begin another. Writes the frames that were held back,
+  /// and returns their number.
   int finish(std::span<const ArrayView> outputs, const ProcessOptions& options = {});
 
  private:

@@ -44,7 +44,7 @@ struct FrameBatch {
   std::vector<FrameTime> times;
   int time_base_num = 0;
   int time_base_den = 1;
-  std::string pixel_format;  ///< FFmpeg's name, less the byte order: `yuv420p10`
+  std::string pixel_format;  ///< `gray`, `yuv420p10`, `rgbp`, `rgbap16`...
   bool is_rgb = false;
   bool full_range = false;
   bool mirrored = false;  ///< left to right, before the rotation

@@ -62,6 +62,9 @@ struct RunPart {
 /// nothing.
 FRAMEPIPE_API std::vector<RunPart> split_run(const RunRequest& request);
 
+/// Throws a UsageError for all that is wrong with a config whatever the input.
+FRAMEPIPE_API void check_config(const ConfigSource& config);
+
 /// From `12.5` or `1:02:03.5`, as the command line reads a time. Throws a UsageError.
 FRAMEPIPE_API double parse_seconds(std::string_view time);
 

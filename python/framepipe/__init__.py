@@ -7,7 +7,7 @@ from framepipe._apply import Processor, apply
 from framepipe._batches import Batch, Batches, Plane, batches
 from framepipe._errors import Error, OutOfMemoryError, UsageError
 from framepipe._records import BatchRecord, Summary
-from framepipe._run import RunPart, run, split_run
+from framepipe._run import RunOptions, RunPart, run, split_run
 
 os.environ.setdefault("SVT_LOG", "0")  # or the AV1 encoder prints its settings on standard error
 
@@ -21,6 +21,7 @@ __all__ = [
     "OutOfMemoryError",
     "Plane",
     "Processor",
+    "RunOptions",
     "RunPart",
     "Summary",
     "UsageError",

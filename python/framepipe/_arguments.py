@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -27,10 +28,7 @@ def config_source(config: Config, overrides: Overrides) -> _native.ConfigSource:
 
 def chain_source(chain: Chain, overrides: Overrides) -> _native.ConfigSource:
     if isinstance(chain, str):
-        text = textwrap.dedent(chain).strip()
-        stages = text if text.startswith(("[", "-", "#")) or not text else "- " + text.replace("\n", "\n  ")
-        # YAML's block lists cannot begin on their key's line, which shifts the lines in messages by one.
-        config = "chain:\n" + textwrap.indent(stages, " ")
+        config = _config_of_text(textwrap.dedent(chain).strip())
     else:
         config = _to_json({"chain": [chain] if isinstance(chain, Mapping) else chain})
     return _native.ConfigSource("chain", _without_nul(config), _assignments(overrides))
@@ -40,12 +38,27 @@ def trim(start: Time, duration: Time | None, frames: int | None) -> _native.Trim
     return _native.Trim(
         _seconds(start),
         None if duration is None else _seconds(duration),
-        None if frames is None else operator.index(frames),
+        None if frames is None else integer("frames", frames),
     )
+
+
+def integer(name: str, value: int) -> int:
+    """One that the library can be given; it checks the range itself."""
+    if abs(number := operator.index(value)) >= 2**31:
+        raise UsageError(f"{name} is out of range: {number}")
+    return number
 
 
 def path_text(path: PathLike) -> str:
     return _without_nul(os.fsdecode(path))
+
+
+def _config_of_text(chain: str) -> str:
+    """From a list of stages, or one. Messages count several lines from the opening quotes of a Python string."""
+    if "\n" not in chain and "#" not in chain:
+        return f"chain: {chain}" if chain.startswith("[") else f"chain: [{chain.removeprefix('- ')}]"
+    is_list = re.match(r"(\s*#.*\n)*\s*[-[]", chain)
+    return "chain:\n" + ("  " if is_list else "- ") + chain.replace("\n", "\n  ")
 
 
 def _without_nul(text: str) -> str:

@@ -1,38 +1,64 @@
 """Processed frames, for the caller's own code."""
 
-import operator
 import threading
 import weakref
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from framepipe import _native
-from framepipe._arguments import Chain, Config, Overrides, PathLike, Time, chain_source, config_source, path_text, trim
-from framepipe._calls import interruptibly
-from framepipe._errors import UsageError
+from framepipe._arguments import (
+    Chain,
+    Config,
+    Overrides,
+    PathLike,
+    Time,
+    chain_source,
+    config_source,
+    integer,
+    path_text,
+    trim,
+)
+from framepipe._calls import interruptibly, library_call
+from framepipe._errors import Error, UsageError
 from framepipe._records import Summary
 from framepipe._run import summary_of
 
 
-class Plane(Protocol):
+@dataclass(frozen=True, eq=False)
+class Plane:
     """An array that `torch.from_dlpack`, `cupy.from_dlpack` or, on the CPU, `numpy.from_dlpack` takes with no copy.
 
     It is complete, so any stream may use it at once. It stays valid while it, or an array made from it, is held.
     """
 
-    def __dlpack__(self, /, *, stream: Any = None, **options: Any) -> Any: ...
+    shape: tuple[int, ...]
+    dtype: str
+    """`uint8`, `uint16` or `float32`."""
+    _array: Any = field(repr=False)
 
-    def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __dlpack__(self, /, **options: Any) -> Any:
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind, number = self._array.__dlpack_device__()
+        return kind, number
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        import numpy
+
+        array = numpy.asarray(numpy.from_dlpack(self), dtype)
+        return array.copy() if copy else array
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Processed frames, as stored: `rotation` and `mirrored` say how to show them."""
 
-    planes: tuple[Plane, ...] = field(repr=False)
+    planes: tuple[Plane, ...]
     """Y; or Y, U and V; or R, G and B; then any alpha. Each is `[N, H, W]`."""
-    rgb: Plane | None = field(repr=False)
+    rgb: Plane | None
     """R, G and B as one `[N, 3, H, W]` in the same memory; None unless the frames are RGB."""
     pts: list[int]
     """Each frame's timestamp in `time_base`, as an output would have it."""
@@ -75,6 +101,8 @@ class Batches:
     def __next__(self) -> Batch:
         if not self._close.alive:
             raise StopIteration
+        if not self._reader.is_open() and self._close.alive:
+            raise Error("these batches belong to the parent process; call `batches` after the fork")
         try:
             step = interruptibly(self._advance, self._stop)
         except BaseException:
@@ -122,22 +150,27 @@ def batches(
     if chain is not None and config is not None:
         raise UsageError("chain excludes config")
     source = chain_source(() if chain is None else chain, set) if config is None else config_source(config, set)
-    arguments = source, path_text(input), operator.index(batch), trim(start, duration, frames), float(fps)
+    arguments = source, path_text(input), integer("batch", batch), trim(start, duration, frames), float(fps)
     stop = _native.Stop()
     return interruptibly(lambda: Batches(_native.open_reader(*arguments, stop), stop), stop)
 
 
 def _close_reader(reader: _native.Reader, stop: _native.Stop, lock: "threading.Lock") -> None:
-    stop.request()
-    with lock:
-        reader.close()
+    if reader.is_open():  # which it is not in a forked child
+        stop.request()
+        with suppress(SystemExit), library_call(), lock:
+            reader.close()
 
 
 def _to_batch(batch: _native.FrameBatch) -> Batch:
-    times = batch.times
+    times, formats, rgb = batch.times, batch.formats(), batch.rgb()
+    planes = tuple(
+        Plane((len(times), format.height, format.width), format.type.name, array)
+        for format, array in zip(formats, batch.planes(), strict=True)
+    )
     return Batch(
-        planes=tuple(batch.planes()),
-        rgb=batch.rgb(),
+        planes=planes,
+        rgb=None if rgb is None else Plane((len(times), 3, *planes[0].shape[1:]), planes[0].dtype, rgb),
         pts=[time.pts for time in times],
         time_base=Fraction(batch.time_base_num, batch.time_base_den),
         seconds=[time.seconds for time in times],
@@ -145,7 +178,7 @@ def _to_batch(batch: _native.FrameBatch) -> Batch:
         level=batch.level,
         sigma=batch.sigma,
         pixel_format=batch.pixel_format,
-        depth=batch.depth,
+        depth=formats[0].depth,
         full_range=batch.full_range,
         mirrored=batch.mirrored,
         rotation=batch.rotation,

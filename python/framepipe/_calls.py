@@ -1,6 +1,8 @@
-"""Calls the library so that Ctrl-C works and its messages reach `logging`."""
+"""Calls the library so that Ctrl-C works, its messages reach `logging`, and Python can exit."""
 
+import atexit
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -21,14 +23,23 @@ _LEVELS = {
     _native.Level.ERROR: logging.ERROR,
 }
 
+_under_way: dict[threading.Event, _native.Stop] = {}
+_exiting = threading.Event()
+
 
 @contextmanager
-def logged() -> Iterator[None]:
-    """Passes on what the library says meanwhile."""
-    _native.set_level(_native.Level.DEBUG if logger.isEnabledFor(logging.DEBUG) else _native.Level.INFO)
+def library_call(stop: _native.Stop | None = None) -> Iterator[None]:
+    """For each call that releases the GIL. Passes on what the library says meanwhile."""
+    ended = threading.Event()
+    _under_way[ended] = stop or _native.Stop()
     try:
+        if _exiting.is_set() and threading.current_thread() is not threading.main_thread():
+            raise SystemExit
+        _native.set_level(_native.Level.DEBUG if logger.isEnabledFor(logging.DEBUG) else _native.Level.INFO)
         yield
     finally:
+        _under_way.pop(ended, None)
+        ended.set()
         _pass_on_messages()
 
 
@@ -50,7 +61,7 @@ def interruptibly(work: Callable[[], Result], stop: _native.Stop, poll: Callable
             ended.set()
 
     thread = threading.Thread(target=attempt, name="framepipe")
-    with logged():
+    with library_call(stop):
         try:
             thread.start()
             while not ended.wait(_POLL_SECONDS):
@@ -68,3 +79,15 @@ def interruptibly(work: Callable[[], Result], stop: _native.Stop, poll: Callable
 def _pass_on_messages() -> None:
     for level, message in _native.take_messages():
         logger.log(_LEVELS[level], "%s", message)
+
+
+@atexit.register
+def _end_calls() -> None:
+    """Python kills a daemon thread that asks for the GIL after this, which aborts the process if it is in C++."""
+    _exiting.set()
+    for ended, stop in list(_under_way.items()):
+        stop.request()
+        ended.wait()
+
+
+os.register_at_fork(after_in_child=_under_way.clear)

@@ -18,3 +18,7 @@ class UsageError(Error, ValueError):
 
 class OutOfMemoryError(Error, MemoryError):
     """The work needs more memory than the machine has, or than `max_memory` allows."""
+
+
+# So that tracebacks and pickles give their public names.
+Error.__module__ = UsageError.__module__ = OutOfMemoryError.__module__ = "framepipe"

@@ -26,6 +26,9 @@ class Framework(ABC):
     def contiguous(self, array: Any) -> Any:
         return self.module.ascontiguousarray(array)
 
+    def copy(self, array: Any) -> Any:
+        return array.copy()
+
     def empty(self, shape: tuple[int, ...], dtype_name: str) -> Any:
         return self.module.empty(shape, dtype_name)
 
@@ -78,6 +81,9 @@ class PyTorch(Framework):
 
     def contiguous(self, array: Any) -> Any:
         return array.contiguous()
+
+    def copy(self, array: Any) -> Any:
+        return array.clone()
 
     def empty(self, shape: tuple[int, ...], dtype_name: str) -> Any:
         return self.module.empty(shape, dtype=getattr(self.module, dtype_name), device=self.device)

@@ -6,12 +6,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypedDict, Unpack, overload
 
 from framepipe import _native
 from framepipe._arguments import Config, Overrides, PathLike, Time, config_source, path_text, trim
-from framepipe._calls import interruptibly, logged, logger
+from framepipe._calls import interruptibly, library_call, logger
 from framepipe._errors import Error, UsageError
 from framepipe._records import BatchRecord, Summary
 
@@ -75,23 +74,27 @@ def run(
 ) -> Summary | list[Summary]:
     """Processes `input` as `config` says: a YAML file, a preset's name, or a dict of the same keys.
 
-    Returns the summary; for a folder or a list of inputs, a list of them. If an input fails, the rest are still
-    processed, and then its error is raised, with all the summaries in `summaries`.
+    Returns the summary; for a list of inputs, which may hold folders, a list of them. If an input fails, the rest
+    are still processed, and then its error is raised, with all the summaries in `summaries`.
 
     `on_batch` gets each batch's record, on the calling thread. Setting `stop` ends the run early, with the status
     `interrupted`. That, Ctrl-C and an exception from `on_batch` each leave playable partial files.
     """
     request = _request(config, input, options)
-    is_one_file = isinstance(input, str | os.PathLike) and not Path(input).is_dir()
+    if isinstance(input, str | os.PathLike) and os.path.isdir(input):  # noqa: PTH112 - Path raises for a long name
+        raise UsageError(f"a folder gives a list of summaries, so pass it in a list: [{path_text(input)!r}]")
     native_stop = _native.Stop()
     lines: deque[str] = deque()
 
     def poll() -> None:
-        while lines and (record := json.loads(lines.popleft())):
-            if on_batch is not None and record["type"] == "batch":
+        while True:
+            if stop is not None and stop.is_set():
+                native_stop.request()
+            if not lines:
+                return
+            line = lines.popleft()
+            if on_batch is not None and (record := json.loads(line))["type"] == "batch":
                 on_batch(record)
-        if stop is not None and stop.is_set():
-            native_stop.request()
 
     poll()
     results = interruptibly(lambda: _native.run(request, native_stop, lines.append), native_stop, poll)
@@ -103,12 +106,12 @@ def run(
             error = (type(cause) if isinstance(cause, Error) else Error)(result.error)
             error.summaries = summaries
             raise error from None
-    return summaries[0] if is_one_file else summaries
+    return summaries[0] if isinstance(input, str | os.PathLike) else summaries
 
 
 def split_run(config: Config, input: PathLike | Iterable[PathLike], **options: Unpack[RunOptions]) -> list[RunPart]:
     """Checks all that `run` checks before it begins, and lists the inputs, to share out among processes."""
-    with logged():
+    with library_call():
         parts = _native.split_run(_request(config, input, options))
     return [RunPart(part.input, part.output_dir, part.outputs, part.is_done) for part in parts]
 
@@ -116,6 +119,9 @@ def split_run(config: Config, input: PathLike | Iterable[PathLike], **options: U
 def summary_of(result: _native.RunResult) -> Summary:
     """Also warns of damage, which a caller who never looks at the summary would miss."""
     summary: Summary = json.loads(result.json)
+    summary["input"] = result.input  # JSON cannot hold a name that is not UTF-8
+    for output, path in zip(summary["outputs"], result.outputs, strict=True):
+        output["path"] = path
     if summary["status"] == "damaged":
         logger.warning("%s", result.error)
     return summary

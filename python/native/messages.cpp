@@ -9,8 +9,8 @@
 namespace framepipe::python {
 namespace {
 
-/// Log lines wait here for a Python thread to fetch them. If our threads took the GIL instead, one
-/// that holds it could not wait for them, and nor could the interpreter's exit.
+/// Log lines wait here for a Python thread to fetch them. A reader's threads log between calls too,
+/// when they could not safely take the GIL: its holder may be waiting for them, or exiting.
 class Mailbox {
  public:
   using Messages = std::vector<std::pair<log::Level, std::string>>;

@@ -2,6 +2,7 @@
 
 NB_MODULE(_native, module) {
   using namespace framepipe::python;
+  nb::set_leak_warnings(false);  // what a daemon thread holds at exit is no leak
   module.attr("version") = std::string(framepipe::version());
   module.attr("default_fps") = framepipe::kDefaultFps;
   bind_messages(module);

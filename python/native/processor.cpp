@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "python/native/bindings.h"
+#include "python/native/unshared.h"
 
 namespace framepipe::python {
 namespace {
@@ -10,22 +11,24 @@ std::size_t bytes_of_frame(const ArrayFormat& format) {
          dtype_of(format.type).bits / 8;
 }
 
-/// Runs one whole clip between contiguous arrays, and returns the frames written.
-int process_clip(Processor& processor, std::uintptr_t input, int frames,
-                 const std::vector<std::uintptr_t>& outputs, std::uintptr_t stream,
-                 const std::stop_source& stop) {
+using OpenProcessor = Unshared<Processor>;
+
+/// Between contiguous arrays. Ends the clip unless there is `more`, and returns the frames written.
+int process_arrays(const OpenProcessor& processor, std::uintptr_t input, int frames,
+                   const std::vector<std::uintptr_t>& outputs, int room, bool more,
+                   std::uintptr_t stream, const std::stop_source& stop) {
   const ProcessOptions options{std::bit_cast<CUstream_st*>(stream), stop.get_token()};
   const auto outputs_from = [&](int first) {
     std::vector<ArrayView> views;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const std::size_t offset = first * bytes_of_frame(processor.outputs().at(i));
-      views.push_back({std::bit_cast<void*>(outputs[i] + offset), frames - first});
+      const std::size_t offset = first * bytes_of_frame(processor->outputs().at(i));
+      views.push_back({std::bit_cast<void*>(outputs[i] + offset), room - first});
     }
     return views;
   };
   const int written =
-      processor.process({std::bit_cast<void*>(input), frames}, outputs_from(0), options);
-  return written + processor.finish(outputs_from(written), options);
+      processor->process({std::bit_cast<void*>(input), frames}, outputs_from(0), options);
+  return more ? written : written + processor->finish(outputs_from(written), options);
 }
 
 }  // namespace
@@ -43,12 +46,22 @@ void bind_processor(nb::module_& module) {
       .def_ro("width", &ArrayFormat::width)
       .def_ro("height", &ArrayFormat::height)
       .def_ro("channels", &ArrayFormat::channels)
+      .def_ro("depth", &ArrayFormat::depth)
       .def_ro("type", &ArrayFormat::type);
-  nb::class_<Processor>(module, "Processor")
-      .def(nb::init<const ConfigSource&, const ArrayFormat&, double>(), WithoutGil())
-      .def("outputs", [](const Processor& self) { return self.outputs(); })
-      .def("makes_levels", &Processor::makes_levels)
-      .def("process_clip", process_clip, WithoutGil());
+  nb::class_<OpenProcessor>(module, "Processor")
+      .def("is_open", &OpenProcessor::is_open)
+      .def("close", &OpenProcessor::close, WithoutGil())
+      .def("input", [](const OpenProcessor& self) { return self->input(); })
+      .def("outputs", [](const OpenProcessor& self) { return self->outputs(); })
+      .def("makes_levels", [](const OpenProcessor& self) { return self->makes_levels(); })
+      .def("most_frames_held", [](const OpenProcessor& self) { return self->most_frames_held(); })
+      .def("process", process_arrays, WithoutGil());
+  module.def(
+      "open_processor",
+      [](const ConfigSource& config, const ArrayFormat& input, double fps) {
+        return OpenProcessor(Processor(config, input, fps));
+      },
+      WithoutGil());
 }
 
 }  // namespace framepipe::python

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "python/native/bindings.h"
+#include "python/native/unshared.h"
 
 namespace framepipe::python {
 namespace {
@@ -36,6 +37,13 @@ std::vector<DlpackArray> planes_of(const FrameBatch& batch) {
   return planes;
 }
 
+std::vector<ArrayFormat> formats_of(const FrameBatch& batch) {
+  std::vector<ArrayFormat> formats;
+  formats.reserve(batch.planes.size());
+  for (const FramePlane& plane : batch.planes) formats.push_back(plane.format);
+  return formats;
+}
+
 std::optional<DlpackArray> rgb_of(const FrameBatch& batch) {
   if (!batch.is_rgb || batch.planes[0].format != batch.planes[2].format) return std::nullopt;
   return export_planes(batch, batch.planes[0], 3);
@@ -49,7 +57,7 @@ void bind_batch(nb::module_& module) {
   nb::class_<FrameBatch>(module, "FrameBatch")
       .def("planes", planes_of)
       .def("rgb", rgb_of)
-      .def_prop_ro("depth", [](const FrameBatch& self) { return self.planes[0].format.depth; })
+      .def("formats", formats_of)
       .def_ro("level", &FrameBatch::level)
       .def_ro("sigma", &FrameBatch::sigma)
       .def_ro("times", &FrameBatch::times)
@@ -65,16 +73,18 @@ void bind_batch(nb::module_& module) {
 
 void bind_reader(nb::module_& module) {
   bind_batch(module);
-  nb::class_<Reader>(module, "Reader")
-      .def("next", &Reader::next, WithoutGil())
-      .def("result", [](const Reader& self) { return self.result(); })
+  using OpenReader = Unshared<Reader>;
+  nb::class_<OpenReader>(module, "Reader")
+      .def("is_open", &OpenReader::is_open)
+      .def("close", &OpenReader::close, WithoutGil())
       .def(
-          "close", [](Reader& self) { const Reader closing = std::move(self); }, WithoutGil());
+          "next", [](const OpenReader& self) { return self->next(); }, WithoutGil())
+      .def("result", [](const OpenReader& self) { return self->result(); });
   module.def(
       "open_reader",
       [](const ConfigSource& config, const std::string& input, int batch, const Trim& trim,
          double fps, const std::stop_source& stop) {
-        return Reader({config, input, batch, trim, fps, stop.get_token()});
+        return OpenReader(Reader({config, input, batch, trim, fps, stop.get_token()}));
       },
       WithoutGil());
 }

@@ -6,8 +6,7 @@ namespace {
 void bind_options(nb::module_& module) {
   nb::class_<std::stop_source>(module, "Stop")
       .def(nb::init<>())
-      .def(
-          "request", [](std::stop_source& stop) { stop.request_stop(); }, WithoutGil());
+      .def("request", [](std::stop_source& stop) { stop.request_stop(); });
   nb::class_<ConfigSource>(module, "ConfigSource")
       .def(nb::init<std::string, std::optional<std::string>, std::vector<std::string>>(),
            nb::arg("name"), nb::arg("text").none(), nb::arg("set"));
@@ -18,6 +17,7 @@ void bind_options(nb::module_& module) {
       .value("REFUSE", ExistingOutputs::kRefuse)
       .value("OVERWRITE", ExistingOutputs::kOverwrite)
       .value("SKIP", ExistingOutputs::kSkip);
+  module.def("check_config", check_config);
   module.def("parse_seconds", [](const std::string& time) { return parse_seconds(time); });
 }
 
@@ -44,6 +44,8 @@ void bind_run(nb::module_& module) {
   nb::class_<RunResult>(module, "RunResult")
       .def_prop_ro(
           "json", [](const RunResult& self) { return nb::str(self.json.data(), self.json.size()); })
+      .def_ro("input", &RunResult::input)
+      .def_ro("outputs", &RunResult::outputs)
       .def_ro("error", &RunResult::error)
       .def("raise_failure", [](const RunResult& self) {
         if (self.failure) std::rethrow_exception(self.failure);

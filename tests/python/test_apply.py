@@ -72,6 +72,28 @@ def test_select_gives_fewer_frames_each_time(convert):
         np.testing.assert_array_equal(back(processor(there(frames))), frames[::10])
 
 
+def test_a_clip_may_come_in_parts(convert):
+    there, back = convert
+    frames = noise((25, 16, 16))
+    chain = [{"equalize": {"smooth": 1}}, "select"]
+    processor = framepipe.Processor(chain, fps=10)
+    parts = [back(processor(there(part), more=True)) for part in np.split(frames, 25)]
+    with pytest.raises(framepipe.UsageError, match="within a clip"):
+        processor(there(frames[:, :8]))
+    parts.append(back(processor(there(frames[:0]))))
+    np.testing.assert_array_equal(np.concatenate(parts), back(framepipe.apply(chain, there(frames), fps=10)))
+
+
+def test_a_wrong_chain_is_refused_at_once():
+    with pytest.raises(framepipe.UsageError, match="^chain: .*sigma"):
+        framepipe.Processor("gaussian: {sigma: -2}")
+
+
+def test_one_rgb_picture_gets_a_warning(caplog):
+    framepipe.apply("box", noise((8, 8, 3)))
+    assert "one RGB picture is [1, H, W, 3]" in caplog.text
+
+
 @pytest.mark.parametrize("depth", [8, 10])
 def test_the_range_is_full(depth):
     result = framepipe.apply("equalize", noise((1, 32, 32), depth) // 4 + 50, depth=depth)
@@ -84,6 +106,10 @@ def test_the_range_is_full(depth):
         "box",
         "box: {radius: 1}",
         "[box]",
+        "- box",
+        "box  # a mean",
+        "# a mean\nbox: {radius: 1}",
+        "# a mean\n- box",
         "\n    - box:\n        radius: 1\n    - gray\n",
         "box:\n  radius: 1",
         {"box": {"radius": 1}},

@@ -27,6 +27,9 @@ def test_a_batch_describes_its_frames(clip):
     frames = framepipe.batches(clip, batch=16, start=0.5, frames=3, set=ON_CPU)
     (batch,) = frames
     assert [np.from_dlpack(plane).shape for plane in batch.planes] == [(3, 64, 96), (3, 32, 48), (3, 32, 48)]
+    assert [(plane.shape, plane.dtype) for plane in batch.planes] == [
+        (np.asarray(p).shape, "uint8") for p in batch.planes
+    ]
     assert (len(batch), batch.level, batch.index, batch.rgb) == (3, 0, [15, 16, 17], None)
     assert [pts * batch.time_base for pts in batch.pts] == [0, Fraction(1, 30), Fraction(2, 30)]
     assert batch.seconds == pytest.approx([15 / 30, 16 / 30, 17 / 30])
@@ -40,6 +43,7 @@ def test_rgb_is_one_array_for_a_model(clip, tmp_path, pixel_format):
     (batch,) = framepipe.batches(clip, chain, 30, set=ON_CPU)
     rgb = np.from_dlpack(batch.rgb)
     assert rgb.flags.c_contiguous
+    assert (batch.rgb.shape, batch.rgb.dtype, batch.pixel_format[:4]) == (rgb.shape, rgb.dtype, "rgbp")
     np.testing.assert_array_equal(rgb.transpose(0, 2, 3, 1), written_by_run(chain, clip, tmp_path, "cpu"))
     np.testing.assert_array_equal(np.from_dlpack(batch.planes[2]), rgb[:, 2])
 
@@ -48,6 +52,12 @@ def test_a_preset_gives_its_levels_in_turn(clip):
     batches = list(framepipe.batches(clip, config="full", batch=20, set=ON_CPU))
     assert [(batch.level, len(batch)) for batch in batches] == [(level, n) for n in (20, 10) for level in range(5)]
     assert np.from_dlpack(batches[0].planes[0]).dtype == np.float32
+
+
+def test_a_photo_takes_the_memory_of_one_frame(make_clip, tmp_path):
+    photo = make_clip(tmp_path / "photo.png", 1, "640x480", ())
+    (batch,) = framepipe.batches(photo, batch=1000, set={"max_memory": "32M", **ON_CPU})
+    assert batch.rgb.shape == (1, 3, 480, 640)
 
 
 def test_closing_ends_the_frames(clip):

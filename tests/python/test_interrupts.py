@@ -1,4 +1,4 @@
-"""Ctrl-C and exit, each in a process of its own that would otherwise never end."""
+"""Ctrl-C, exit and fork, each in a process of its own that would otherwise never end."""
 
 import os
 import signal
@@ -72,9 +72,55 @@ framepipe.apply([{"convolve": {"kernel": numpy.eye(31), "iterations": 8}}] * 8, 
     expect_interrupt(start(script))
 
 
+def expect_clean_exit(script, *arguments):
+    process = start(script, *arguments)
+    try:
+        assert process.communicate(timeout=120) == ("", "")
+        assert process.returncode == 0
+    finally:
+        process.kill()
+
+
 def test_python_exits_cleanly_with_batches_open(stalled_input):
-    process = start(
-        "frames = framepipe.batches(sys.argv[1], batch=1, set={'batch': 1}); kept = next(frames)", stalled_input
-    )
-    assert process.communicate(timeout=120) == ("", "")
-    assert process.returncode == 0
+    script = "frames = framepipe.batches(sys.argv[1], batch=1, set={'batch': 1}); kept = next(frames)"
+    expect_clean_exit(script, stalled_input)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "framepipe.run('enhance', sys.argv[1], no_output=True)",
+        "list(framepipe.batches(sys.argv[1], batch=1))",
+        "framepipe.apply('denoise', numpy.zeros((8, 64, 64), 'uint8'))",
+    ],
+)
+def test_python_exits_cleanly_with_a_daemon_thread_at_work(clip, call):
+    script = f"""
+import numpy, threading
+went_round = threading.Event()
+def work():
+    while True:
+        {call}
+        went_round.set()
+for _ in range(3): threading.Thread(target=work, daemon=True).start()
+went_round.wait()
+"""
+    expect_clean_exit(script, clip)
+
+
+def test_a_forked_child_can_use_a_processor_and_exit(clip):
+    script = """
+import numpy, os, pickle, warnings
+warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
+processor = pickle.loads(pickle.dumps(framepipe.Processor("box", set={"threads": 3})))
+processor(numpy.ones((1, 8, 8), "uint8"))
+frames = framepipe.batches(sys.argv[1], batch=1, set={"backend": "cpu", "batch": 1})
+next(frames)
+if child := os.fork():
+    assert os.waitpid(child, 0)[1] == 0 and len(list(frames)) == 29
+else:
+    assert processor(numpy.ones((1, 9, 9), "uint8")).sum() == 81
+    try: print(next(frames))
+    except framepipe.Error as error: assert "parent process" in str(error)
+"""
+    expect_clean_exit(script, clip)

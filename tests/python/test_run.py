@@ -4,7 +4,9 @@ import pickle
 import shutil
 import subprocess
 import threading
+from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,7 +71,9 @@ def test_a_folder_gives_a_list_and_splits_into_parts(clip):
     assert [part.outputs for part in parts] == [["out/a_blur.mp4"], ["out/day/a_blur.mp4"]]
     assert not Path("out").exists()
     framepipe.run("blur", parts[1].input, output_dir=parts[1].output_dir)
-    summaries = framepipe.run("blur", "card", output_dir="out", skip_existing=True)
+    with pytest.raises(framepipe.UsageError, match=r"in a list: \['card'\]"):
+        framepipe.run("blur", "card")
+    summaries = framepipe.run("blur", ["card"], output_dir="out", skip_existing=True)
     assert [summary["status"] for summary in summaries] == ["ok", "skipped"]
 
 
@@ -89,6 +93,7 @@ def test_errors_carry_the_programs_message(program, config):
         ({"start": "soon"}, framepipe.UsageError, "'soon' is not a time"),
         ({"fps": float("nan")}, framepipe.UsageError, "fps"),
         ({"frames": 0}, framepipe.UsageError, "frames"),
+        ({"frames": 10**20}, framepipe.UsageError, "frames"),
         ({"frames": 1.5}, TypeError, "integer"),
         ({"output": "a\0.mp4"}, framepipe.UsageError, "null character"),
         ({"overwrite": True, "skip_existing": True}, framepipe.UsageError, "excludes"),
@@ -108,8 +113,9 @@ def test_names_need_not_be_utf8(clip):
     with pytest.raises(framepipe.Error, match=name):
         framepipe.run("blur", name)
     shutil.copy(clip, name)
-    framepipe.run({"outputs": [{"path": "{stem} \N{HELICOPTER}.npy"}]}, name)
-    assert Path(name[:-4] + " \N{HELICOPTER}.npy").exists()
+    summary = framepipe.run({"outputs": [{"path": "{stem} \N{HELICOPTER}.npy"}]}, name)
+    assert (summary["input"], summary["outputs"][0]["path"]) == (name, name[:-4] + " \N{HELICOPTER}.npy")
+    assert Path(summary["outputs"][0]["path"]).exists()
 
 
 def test_damage_is_returned_and_logged(make_clip, caplog):
@@ -133,6 +139,13 @@ def test_a_set_stop_ends_the_run(clip):
     stop.set()
     assert framepipe.run("blur", clip, stop=stop)["status"] == "interrupted"
     assert not list(Path().iterdir())
+
+
+def test_stop_is_looked_at_before_each_record(clip):
+    events = []
+    stop = SimpleNamespace(is_set=lambda: events.append("looked"))
+    framepipe.run("blur", clip, no_output=True, set={"batch": 1}, stop=stop, on_batch=events.append)
+    assert [earlier for earlier, later in pairwise(events) if later != "looked"] == ["looked"] * 30
 
 
 def test_runs_on_several_threads_agree(clip):

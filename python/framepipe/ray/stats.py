@@ -46,7 +46,8 @@ class StatsFile:
         try:
             for record in (*outcome.batches, outcome.summary):
                 line = json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n"
-                self._file.write(line.encode(errors="replace"))
+                # A file's name need not be UTF-8, and JSON must be.
+                self._file.write(os.fsencode(line).decode(errors="replace").encode())
             self._file.flush()
         except OSError as error:
             self.has_failed = True

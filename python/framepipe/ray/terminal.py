@@ -33,8 +33,6 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _is_visible(name: str) -> bool:
-    if "\N{REPLACEMENT CHARACTER}" in name:  # its real name is not UTF-8, and so is not known
-        return True
     path = Path(name)
     try:  # a network file system may remember that it was missing, until its folder is read
         return path.exists() or path in path.parent.iterdir()
