@@ -22,6 +22,13 @@ std::size_t session_bytes_of(const VideoTraits& video) {
          (video.nvdec_references.value_or(0) + kSpareSurfaces) * (2 * surface + vectors);
 }
 
+/// Not above 0 if it is unknown. Many containers give only the whole file's.
+std::int64_t video_bit_rate(const OpenedInput& input) {
+  std::int64_t rest_of_file = input.demuxer.container().context().bit_rate;
+  for (const Track& track : input.recording.other_tracks) rest_of_file -= track.codec->bit_rate;
+  return std::max(input.video.codec->bit_rate, rest_of_file);
+}
+
 }  // namespace
 
 Workload workload_of(const OpenedInput& input) {
@@ -34,8 +41,7 @@ Workload workload_of(const OpenedInput& input) {
       .frames = static_cast<double>(recording.expected_frames.value_or(kEndless)),
       .frame_pixels = static_cast<double>(recording.format.width) * recording.format.height,
       .gop = kUsualGop};
-  const std::int64_t bit_rate =
-      std::max(input.video.codec->bit_rate, input.demuxer.container().context().bit_rate);
+  const std::int64_t bit_rate = video_bit_rate(input);
   work.frame_bits = bit_rate > 0 ? bit_rate / recording.frame_rate.value()
                                  : work.frame_pixels * kUsualBitsPerPixel;
   if (const std::optional<IndexSummary>& index = input.demuxer.index()) {

@@ -167,6 +167,18 @@ TEST_F(Nvdec, IsOfferedEveryProgressiveSample) {
   }
 }
 
+TEST_F(Nvdec, SoundDoesNotCountAsWorkForTheDecoder) {
+  const auto frame_bits = [&](const std::string& name, const std::string& sound) {
+    const auto path = make_clip(name, 90, sound + " -c:v libx264 -threads 1");
+    return decode::workload_of(decode::OpenedInput({.path = path})).frame_bits;
+  };
+  for (const std::string extension : {".mkv", ".mov"}) {
+    const double silent = frame_bits("silent" + extension, "");
+    EXPECT_NEAR(frame_bits("loud" + extension, "-f lavfi -i sine=duration=3 -c:a pcm_s16le"),
+                silent, silent / 4);
+  }
+}
+
 TEST(NvdecPlan, SessionsFollowTheCardTheClipAndTheMemory) {
   const decode::Workload flight{3600, 3840 * 2160, 100e6 / 30, 30};
   EXPECT_EQ(decode::useful_sessions(flight, 7), 14);
