@@ -221,8 +221,9 @@ TEST(NvdecPlan, OneEngineBeatsSixteenCoresOnADronesStream) {
 }
 
 TEST(NvdecPlan, ShortClipsStayInSoftware) {
-  EXPECT_FALSE(decode::nvdec_is_faster({300, 1920 * 1080, 25e6 / 30, 30}, 2, 16));
-  EXPECT_TRUE(decode::nvdec_is_faster({300, 1920 * 1080, 25e6 / 30, 30}, 2, 2));
+  EXPECT_FALSE(decode::nvdec_is_faster({10, 1920 * 1080, 25e6 / 30, 30}, 1, 16));
+  EXPECT_TRUE(decode::nvdec_is_faster({10, 1920 * 1080, 25e6 / 30, 30}, 1, 2));
+  EXPECT_TRUE(decode::nvdec_is_faster({300, 1920 * 1080, 25e6 / 30, 30}, 2, 16));
   EXPECT_TRUE(decode::nvdec_is_faster({3600, 3840 * 2160, 100e6 / 30, 30}, 7, 16));
 }
 
