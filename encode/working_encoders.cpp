@@ -15,7 +15,7 @@ std::vector<std::string> working_encoders(Device& device) {
   std::vector<std::string> lines;
   for (const CodecFamily& family : kCodecFamilies) {
     try {
-      const AVCodec& codec = find_encoder(std::string(family.name));
+      const AVCodec& codec = find_encoder(family.name);
       const FrameFormat sample{
           .width = 320, .height = 240, .chroma_shift_x = 1, .chroma_shift_y = 1};
       const EncoderRequest request{

@@ -99,7 +99,7 @@ bool is_codec_family(const std::string& name) {
   return find_family(text::lower_case(name)) != nullptr;
 }
 
-const AVCodec& find_encoder(const std::string& name) {
+const AVCodec& find_encoder(std::string_view name) {
   if (const CodecFamily* family = find_family(text::lower_case(name))) {
     for (const char* candidate : family->software_encoders) {
       if (const AVCodec* codec = avcodec_find_encoder_by_name(candidate)) return *codec;

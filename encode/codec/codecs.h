@@ -30,7 +30,7 @@ inline constexpr std::array<CodecFamily, 6> kCodecFamilies{{
 bool is_codec_family(const std::string& name);
 
 /// A family's software encoder, or the encoder of that name. Throws a UsageError if there is none.
-const AVCodec& find_encoder(const std::string& name);
+const AVCodec& find_encoder(std::string_view name);
 
 /// Throws a UsageError for a value that is wrong, or that the named codec refuses.
 void check_codec_settings(const EncodeSettings& settings);
