@@ -125,7 +125,7 @@ bool nvdec_is_faster(const Workload& work, int engines, int threads) {
   constexpr double kCoreSecondsPerBit = 45e-9;
   constexpr double kEngineSecondsPerPixel = 0.9e-9;
   constexpr double kEngineSecondsPerFrame = 2e-4;  // all that a tiny frame costs
-  constexpr double kStartSeconds = 0.1;  // beyond what software takes to pin its frames
+  constexpr double kStartSeconds = 0.1;            // beyond what software takes to pin its frames
   const double software =
       (work.frame_pixels * kCoreSecondsPerPixel + work.frame_bits * kCoreSecondsPerBit) / threads;
   const double hardware =
