@@ -99,10 +99,10 @@ class Batches:
         return self
 
     def __next__(self) -> Batch:
-        if not self._close.alive:
+        if not self._reader.is_open():
+            if self._close.alive:
+                raise Error("these batches belong to the parent process; call `batches` after the fork")
             raise StopIteration
-        if not self._reader.is_open() and self._close.alive:
-            raise Error("these batches belong to the parent process; call `batches` after the fork")
         try:
             step = interruptibly(self._advance, self._stop)
         except BaseException:

@@ -1,6 +1,5 @@
 """What goes to the workers, and what comes back."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -52,7 +51,7 @@ class Outcome:
         summary: Summary = {
             "type": "summary",
             "version": 1,
-            "input": os.fsencode(part.input).decode(errors="replace"),
+            "input": part.input,
             "status": status,
             "error": error,
             "frames": 0,
