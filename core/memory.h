@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -16,6 +17,29 @@ enum class MemorySpace : std::uint8_t { kHost, kDevice };
 using Buffer = std::shared_ptr<std::byte>;
 
 inline constexpr std::size_t kNoMemoryLimit = std::numeric_limits<std::size_t>::max();
+
+/// Bytes on the host and on the GPU.
+struct MemoryAmount {
+  std::size_t host = 0;
+  std::size_t device = 0;
+
+  MemoryAmount operator+(MemoryAmount other) const {
+    return {host + other.host, device + other.device};
+  }
+
+  /// Stops at zero.
+  MemoryAmount operator-(MemoryAmount other) const {
+    return {host - std::min(host, other.host), device - std::min(device, other.device)};
+  }
+
+  bool fits_in(MemoryAmount room) const { return host <= room.host && device <= room.device; }
+};
+
+/// What one user of memory asks of the plan, which grants it an amount between the two.
+struct MemoryDemand {
+  MemoryAmount least;  ///< it cannot run with less
+  MemoryAmount most;   ///< it would make no use of more; never below `least`
+};
 
 /// For people: `1.5 GiB`.
 std::string describe_bytes(std::size_t bytes);

@@ -61,12 +61,14 @@ class ArraySink final : public Sink {
     frames_ += batch.size();
   }
 
-  void finish(Ending ending) override {
+  void drain(Ending ending) override {
     if (frames_ == 0) return finish_empty(path_, ending);
     file_->seek(0);
     file_->write(npy_header(format_, frames_));
-    file_->commit(ending);
+    file_->drain(ending);
   }
+
+  void commit() override { file_->commit(); }
 
  private:
   std::filesystem::path path_;

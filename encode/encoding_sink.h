@@ -16,7 +16,8 @@ class EncodingSink : public Sink {
  public:
   const FrameFormat& format() const final { return encoder_->format(); }
   MemorySpace space() const final { return encoder_->space(); }
-  std::size_t device_bytes() const final { return encoder_->device_bytes(); }
+  MemoryDemand memory_demand() const final { return encoder_->memory_demand(); }
+  void grant_memory(MemoryAmount granted) final { encoder_->grant_memory(granted); }
   std::string encoder_name() const final { return encoder_->name(); }
   std::vector<DroppedStream> dropped_streams() const final { return losses_.list(); }
 

@@ -80,17 +80,19 @@ class ImageSink final : public EncodingSink {
     encoder().encode(batch, to_file_);
   }
 
-  void finish(Ending ending) override {
+  void drain(Ending ending) override {
     encoder().flush(to_file_);
     if (written_ == 0) return finish_empty(path_, ending);
-    if (photo_) return photo_->commit(ending);
-    table_->commit(ending);
+    if (photo_) return photo_->drain(ending);
+    table_->drain(ending);
     if (unplaced_ == 0) return;
     const bool has_telemetry = recording_.locate || unplaced_ < written_;
     log::write(has_telemetry ? log::Level::kWarning : log::Level::kInfo,
                fmt::format("{}: {} of {} images have no position{}", path_.string(), unplaced_,
                            written_, has_telemetry ? "" : "; the input has no telemetry"));
   }
+
+  void commit() override { photo_ ? photo_->commit() : table_->commit(); }
 
  private:
   PhotoMetadata kept_metadata(const PhotoMetadata& source) {
@@ -141,6 +143,7 @@ class ImageSink final : public EncodingSink {
       OutputFile file(path);
       write_image(file, type_.codec, image, metadata);
       if (written_ == 0) withdraw_earlier_table();
+      file.drain();
       file.commit();
       table_->add(path, frame, fix.position);
     }

@@ -155,7 +155,7 @@ std::span<std::byte> OutputFile::read(std::span<std::byte> bytes) {
   return bytes.first(count);
 }
 
-void OutputFile::commit(Ending ending) {
+void OutputFile::drain(Ending ending) {
   if (deferred_stream_.is_open()) {
     seek(0);
     std::vector<std::byte> staging(kStagingBytes);
@@ -166,12 +166,17 @@ void OutputFile::commit(Ending ending) {
   }
   // A network file system reports a full disk only at a close, and the lock must outlast the name.
   if (!Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)).close()) fail("write");
-  const bool takes_name = ending == Ending::kComplete && !partial_.empty();
-  if (takes_name && ::rename(partial_.c_str(), path_.c_str()) != 0) fail("finish");
-  if (!partial_.empty())
-    ::flock(file_.get(), LOCK_UN);  // which a forked child would else hold on to
+  if (partial_.empty() && !file_.close()) fail("write");
+  ending_ = ending;
+}
+
+void OutputFile::commit() {
+  if (!ending_ || partial_.empty()) return;
+  if (ending_ == Ending::kComplete && ::rename(partial_.c_str(), path_.c_str()) != 0)
+    fail("finish");
+  ::flock(file_.get(), LOCK_UN);  // or a forked child would hold on to the lock
   partial_.clear();
-  if (!file_.close()) fail("write");
+  file_.close();
 }
 
 void OutputFile::fail(std::string_view action) const {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -25,7 +26,7 @@ class OutputFile {
  public:
   enum class Access {
     kInOrder,
-    kRandom,  ///< even for a stream, which then gets all its bytes in `commit`
+    kRandom,  ///< even for a stream, which then gets all its bytes in `drain`
   };
 
   explicit OutputFile(std::filesystem::path path, Access access = Access::kInOrder);
@@ -45,7 +46,12 @@ class OutputFile {
   /// Fills `bytes`, or as much of it as the file has left, and returns that part.
   std::span<std::byte> read(std::span<std::byte> bytes);
 
-  void commit(Ending ending = Ending::kComplete);
+  /// Ends the writing, and reports any failure that the file system has held back.
+  void drain(Ending ending = Ending::kComplete);
+
+  /// After `drain`: takes the final name, or after an interrupt keeps the partial one. Does nothing
+  /// to a file that has not been drained.
+  void commit();
 
  private:
   void open_stream(Access access);
@@ -56,6 +62,7 @@ class OutputFile {
 
   std::filesystem::path path_;
   std::filesystem::path partial_;  ///< empty for a stream, and once committed
+  std::optional<Ending> ending_;   ///< set once drained
   Descriptor file_;
   Descriptor deferred_stream_;
 };

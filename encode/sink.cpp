@@ -86,6 +86,10 @@ std::unique_ptr<Sink> make_sink(const SinkSetup& setup) {
   return make_image_sink(setup);
 }
 
+void commit_all(std::span<Sink* const> sinks) {
+  for (Sink* sink : sinks) sink->commit();
+}
+
 std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
                                                    const Recording& recording) {
   if (is_stream(path)) return {};

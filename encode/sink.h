@@ -6,10 +6,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/device.h"
+#include "core/memory.h"
 #include "media/recording.h"
 
 namespace framepipe {
@@ -63,8 +65,11 @@ enum class Ending {
   kInterrupted,  ///< what was written stays, playable, as NAME.partial.EXT
 };
 
-/// Encodes batches to one output. Destroyed without `finish`, it removes what it wrote and leaves
-/// any earlier file of that name as it was.
+/// Encodes batches to one output. The calls come in this order: `grant_memory`, `open`, `write` for
+/// each batch, `drain`, and `commit` once every sink of the input has drained.
+///
+/// Destroyed without `commit`, it removes what it wrote and leaves any earlier file of that name as
+/// it was.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -76,9 +81,12 @@ class Sink {
   /// How many of the format's planes `write` reads. The rest are not downloaded.
   virtual int planes_read() const { return format().plane_count(); }
 
-  /// What the sink takes on the GPU beyond what it has allocated from the device, and so beyond
-  /// what the device's budget shows.
-  virtual std::size_t device_bytes() const { return 0; }
+  /// The memory that the sink will take from `open` on. It leaves out what the sink has already
+  /// allocated from the device, since the device's budgets show that.
+  virtual MemoryDemand memory_demand() const { return {}; }
+
+  /// Says how much of its demand the sink may take. Without this call, it takes the least.
+  virtual void grant_memory(MemoryAmount /*granted*/) {}
 
   virtual std::string encoder_name() const = 0;
 
@@ -92,17 +100,26 @@ class Sink {
   /// it.
   virtual void offer(const AVPacket& /*packet*/) {}
 
-  virtual void finish(Ending ending) = 0;
+  /// Does all the remaining work that can fail: flushes the encoder, and completes and closes the
+  /// files, still under their partial names.
+  virtual void drain(Ending ending) = 0;
+
+  /// Gives the files their final names, and does nothing else. After an interrupt, it leaves them
+  /// under their partial names.
+  virtual void commit() {}
 
   /// The input's streams that this output does not hold. Each has had its warning.
   virtual std::vector<DroppedStream> dropped_streams() const { return {}; }
 
-  /// After `finish`, of a video's images: how many have no position. Empty for other outputs.
+  /// After `drain`, of a video's images: how many have no position. Empty for other outputs.
   virtual std::optional<std::int64_t> frames_without_position() const { return std::nullopt; }
 };
 
 /// Chooses and opens the encoder, so that all it can refuse is refused now. Touches no file.
 std::unique_ptr<Sink> make_sink(const SinkSetup& setup);
+
+/// Commits the sinks of one input, all of which have drained.
+void commit_all(std::span<Sink* const> sinks);
 
 /// Every file that the sink for `path` may create or replace beside `path` itself, less a video's
 /// images: its partial file and its copy of the sidecar. None may be an input.

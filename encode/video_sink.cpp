@@ -78,13 +78,15 @@ class VideoSink final : public EncodingSink {
 
   void offer(const AVPacket& packet) override { muxer_.offer(packet); }
 
-  void finish(Ending ending) override {
+  void drain(Ending ending) override {
     if (!written_) return finish_empty(path_, ending);
     encoder().flush(to_muxer_);
     muxer_.finish(ending);
     sidecar_.write(*written_, ending);
-    file_->commit(ending);
+    file_->drain(ending);
   }
+
+  void commit() override { file_->commit(); }
 
  private:
   /// Some traits need a tag in either the codec or the container.

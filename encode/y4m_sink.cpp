@@ -100,10 +100,12 @@ class Y4mSink final : public Sink {
     }
   }
 
-  void finish(Ending ending) override {
+  void drain(Ending ending) override {
     if (frames_ == 0) return finish_empty(path_, ending);
-    file_->commit(ending);
+    file_->drain(ending);
   }
+
+  void commit() override { file_->commit(); }
 
  private:
   void watch_timing(const FrameInfo& frame) {

@@ -92,7 +92,7 @@ class BatchSink final : public Sink {
     }
   }
 
-  void finish(Ending /*ending*/) override {
+  void drain(Ending /*ending*/) override {
     if (frames_filled() > 0) hand_over();
   }
 

@@ -1,31 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 
+#include "core/memory.h"
 #include "pipeline/config/config.h"
 #include "pipeline/engine/scheduler.h"
 
 namespace framepipe {
-
-/// Bytes on the host and on the GPU.
-struct MemoryAmount {
-  std::size_t host = 0;
-  std::size_t device = 0;
-
-  MemoryAmount operator+(MemoryAmount other) const {
-    return {host + other.host, device + other.device};
-  }
-
-  /// Stops at zero.
-  MemoryAmount operator-(MemoryAmount other) const {
-    return {host - std::min(host, other.host), device - std::min(device, other.device)};
-  }
-
-  bool fits_in(MemoryAmount room) const { return host <= room.host && device <= room.device; }
-};
 
 /// For people: `96 MiB on the host, 1.2 GiB on the GPU`.
 std::string describe_memory(MemoryAmount amount);

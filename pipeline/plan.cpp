@@ -12,7 +12,11 @@ Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Stat
   const MemoryAmount before = memory_in_use(*station.device);
   executor_.emplace(build_graph(config, input.recording(), std::move(targets), make_own_sink));
   fixed_memory_ = memory_in_use(*station.device) - before;
-  for (const Output& output : outputs_) fixed_memory_.device += output.sink->device_bytes();
+  for (const Output& output : outputs_) {
+    const MemoryAmount granted = output.sink->memory_demand().least;
+    output.sink->grant_memory(granted);
+    fixed_memory_ = fixed_memory_ + granted;
+  }
 
   const MemoryAmount room = station.room - fixed_memory_;
   sizes_ = choose_sizes(*executor_, settings_, room, input.recording().expected_frames);

@@ -42,7 +42,7 @@ class LastFrameSink final : public Sink {
   const FrameFormat& format() const override { return format_; }
   std::string encoder_name() const override { return "none"; }
   void open() override {}
-  void finish(Ending /*ending*/) override {}
+  void drain(Ending /*ending*/) override {}
 
   void write(const Batch& batch) override {
     if (batch.frames.back().index != kFrames - 1) return;

@@ -32,7 +32,10 @@ class DeviceFeed final : public FrameFeed {
 
   /// An estimate: FFmpeg keeps up to 16 surfaces in flight, and the driver does not say what its
   /// reference frames and search buffers take.
-  std::size_t device_bytes() const override { return 32 * frame_bytes(format_); }
+  MemoryDemand memory_demand() const override {
+    const MemoryAmount amount{.device = 32 * frame_bytes(format_)};
+    return {amount, amount};
+  }
 
   void attach(AVCodecContext& context) override {
     context.pix_fmt = AV_PIX_FMT_CUDA;

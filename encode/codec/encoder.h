@@ -23,7 +23,11 @@ class Encoder {
   virtual std::string name() const = 0;
   virtual const FrameFormat& format() const = 0;
   virtual MemorySpace space() const = 0;
-  virtual std::size_t device_bytes() const { return 0; }  ///< as Sink's
+
+  /// As Sink's. The grant comes before the first frame.
+  virtual MemoryDemand memory_demand() const { return {}; }
+  virtual void grant_memory(MemoryAmount /*granted*/) {}
+
   virtual void describe(AVCodecParameters& parameters) const = 0;
 
   /// Keeps no hold on the batch's memory. Its packets, timed as the frames were, may come out of a

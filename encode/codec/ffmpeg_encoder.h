@@ -14,7 +14,7 @@ class FrameFeed {
   virtual ~FrameFeed() = default;
 
   virtual MemorySpace space() const = 0;
-  virtual std::size_t device_bytes() const = 0;
+  virtual MemoryDemand memory_demand() const { return {}; }
 
   /// Tells an encoder that is not yet open how its frames will come.
   virtual void attach(AVCodecContext& context) = 0;
@@ -38,7 +38,7 @@ class FfmpegEncoder final : public Encoder {
   std::string name() const override { return context_->codec->name; }
   const FrameFormat& format() const override { return format_; }
   MemorySpace space() const override { return feed_->space(); }
-  std::size_t device_bytes() const override { return feed_->device_bytes(); }
+  MemoryDemand memory_demand() const override { return feed_->memory_demand(); }
   void describe(AVCodecParameters& parameters) const override;
   void encode(const Batch& batch, const av::PacketConsumer& consume) override;
   void flush(const av::PacketConsumer& consume) override;

@@ -36,7 +36,6 @@ class HostFeed final : public FrameFeed {
   }
 
   MemorySpace space() const override { return MemorySpace::kHost; }
-  std::size_t device_bytes() const override { return 0; }
   void attach(AVCodecContext& context) override { context.pix_fmt = taken_; }
 
   av::Frame load(const Batch& batch, int index) override {

@@ -15,7 +15,8 @@ class FrameTable {
 
   void add(const std::filesystem::path& image, const FrameInfo& frame,
            const std::optional<Position>& position);
-  void commit(Ending ending) { file_.commit(ending); }
+  void drain(Ending ending) { file_.drain(ending); }
+  void commit() { file_.commit(); }
 
  private:
   std::filesystem::path folder_;

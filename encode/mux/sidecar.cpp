@@ -108,7 +108,8 @@ void SidecarCopy::write(TimeSpan written, Ending ending) const {
   const std::scoped_lock lock(one_at_a_time);
   OutputFile file(*path_);
   file.write(cut ? *cut : text_);
-  file.commit(ending);
+  file.drain(ending);
+  file.commit();
 }
 
 }  // namespace framepipe

@@ -30,7 +30,7 @@ struct Outlet {
   Sink& sink;
   Channel<const Delivery*> to_write;
   Channel<Interval> written;
-  double finish_ms = 0;
+  double drain_ms = 0;
 };
 
 class Circuit {
@@ -63,7 +63,7 @@ class Circuit {
         retirer = std::jthread([this] { guarded([this] { retire_batches(); }); });
         submit_batches();
       });
-      // No output takes its final name until every one has been written.
+      // No sink drains until every one has been given all its frames.
       in_flight_.close();
       if (retirer.joinable()) retirer.join();
       for (Outlet& outlet : outlets_) outlet.to_write.close();
@@ -72,9 +72,13 @@ class Circuit {
     for (Flight& flight : flights_) guarded([&] { flight.lane->stream().synchronize(); });
     if (error_) std::rethrow_exception(error_);
 
-    double finish_ms = 0;
-    for (const Outlet& outlet : outlets_) finish_ms = std::max(finish_ms, outlet.finish_ms);
-    totals_.busy.encode_ms += finish_ms;
+    const double commit_start = now();
+    if (totals_.frames > 0) commit_all(traffic_.sinks);
+    totals_.busy.encode_ms += Interval{commit_start, now()}.milliseconds();
+
+    double drain_ms = 0;
+    for (const Outlet& outlet : outlets_) drain_ms = std::max(drain_ms, outlet.drain_ms);
+    totals_.busy.encode_ms += drain_ms;
     return totals_;
   }
 
@@ -197,8 +201,8 @@ class Circuit {
     }
     if (has_failed() || totals_.frames == 0) return;
     const double start = now();
-    outlet.sink.finish(totals_.interrupted ? Ending::kInterrupted : Ending::kComplete);
-    outlet.finish_ms = Interval{start, now()}.milliseconds();
+    outlet.sink.drain(totals_.interrupted ? Ending::kInterrupted : Ending::kComplete);
+    outlet.drain_ms = Interval{start, now()}.milliseconds();
   }
 
   void retire_batches() {

@@ -55,8 +55,9 @@ class Scheduler {
   /// last call if they suit. Throws OutOfMemory, and then holds none.
   void prepare(const Executor& executor, BatchSizes sizes);
 
-  /// Opens the sinks, writes every frame and, unless there was none, finishes them. On a failure in
-  /// any thread it stops the others, waits for the device, and throws the first error.
+  /// Opens the sinks, writes every frame and, unless there was none, drains them all and then
+  /// commits them. On a failure in any thread it stops the others, waits for the device, commits
+  /// nothing, and throws the first error.
   TrafficTotals run(const Traffic& traffic);
 
  private:

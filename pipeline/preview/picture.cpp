@@ -61,7 +61,8 @@ void save_picture(const Batch& picture, const std::filesystem::path& path) {
   const Batch converted = Executor(std::move(graph)).run(lane, picture, 1).front().batch;
   sink->open();
   sink->write(converted);
-  sink->finish(Ending::kComplete);
+  sink->drain(Ending::kComplete);
+  sink->commit();
 }
 
 }  // namespace framepipe

@@ -21,7 +21,7 @@ class PictureSink final : public Sink {
   std::string encoder_name() const override { return "none"; }
   void open() override {}
   void write(const Batch& batch) override { paste_picture(batch, picture_, 0, 0); }
-  void finish(Ending /*ending*/) override {}
+  void drain(Ending /*ending*/) override {}
 
  private:
   Batch picture_;

@@ -28,7 +28,7 @@ TEST_F(Exif, AVideosImagesCarryTheirFixes) {
   const auto sink = make("{}.jpg");
   sink->open();
   feed(*sink, 3);
-  sink->finish(Ending::kComplete);
+  finish(*sink);
 
   const Command tags{"-Composite:GPSLatitude", "-Composite:GPSLongitude",
                      "-Composite:GPSAltitude", "-SubSecDateTimeOriginal",

@@ -59,12 +59,12 @@ TEST_P(Faults, NothingHasTheFinalNameUntilTheEnd) {
   EXPECT_THAT(companion_paths(name, recording), ElementsAre(partial_name));
   const auto sink = half_written();
   EXPECT_THAT(files(), ElementsAre(partial_name));  // all that a `kill -9` would leave
-  sink->finish(Ending::kComplete);
+  finish(*sink);
   EXPECT_THAT(files(), ElementsAre(name));
 }
 
 TEST_P(Faults, AnInterruptLeavesAPlayablePartialFile) {
-  half_written()->finish(Ending::kInterrupted);
+  finish(*half_written(), Ending::kInterrupted);
   EXPECT_THAT(files(), ElementsAre(partial_name));
   EXPECT_EQ(frames_in(folder / partial_name), 9);
   write(name);
@@ -104,7 +104,7 @@ TEST_P(Faults, AClosedPipeIsAnErrorAndNotASignal) {
     sink->open();
     reader.get();
     feed(*sink, 9);
-    sink->finish(Ending::kComplete);
+    finish(*sink);
   };
   EXPECT_THAT(run, ThrowsMessage<Error>(HasSubstr("closed the pipe")));
 }
@@ -133,7 +133,7 @@ TEST_F(Outputs, TwoRunsCannotShareOne) {
   first->open();
   EXPECT_THAT([&] { write("a.y4m"); }, ThrowsMessage<Error>(HasSubstr("another run")));
   feed(*first, 1);
-  first->finish(Ending::kComplete);
+  finish(*first);
   EXPECT_THAT(files(), ElementsAre("a.y4m"));
 }
 
@@ -143,6 +143,7 @@ TEST_F(Outputs, RunsThatRaceForOneNeverLeaveItIncomplete) {
       try {
         OutputFile file(folder / "a.csv");
         file.write("whole");
+        file.drain();
         file.commit();
         ASSERT_EQ(read_file(folder / "a.csv"), "whole");
       } catch (const Error& error) {

@@ -46,7 +46,7 @@ TEST_F(Nvjpeg, EncodesVideoFromDeviceMemory) {
       EXPECT_EQ(sink->space(), MemorySpace::kDevice);
       sink->open();
       feed(*sink, 11);
-      sink->finish(Ending::kComplete);
+      finish(*sink);
       EXPECT_LT(mean_error(decode_raw(folder / "a.mov", std::string(name).insert(3, "j")),
                            raw_pattern(recording.format, 11)),
                 1.5);
@@ -96,7 +96,7 @@ TEST_F(Nvenc, RunsOrGivesWayToSoftware) {
   EXPECT_EQ(sink->space(), is_nvenc ? MemorySpace::kDevice : MemorySpace::kHost);
   sink->open();
   feed(*sink, 13);
-  sink->finish(Ending::kComplete);
+  finish(*sink);
   EXPECT_LT(mean_error(decode_raw(folder / "a.mp4", "yuv420p"), raw_pattern(recording.format, 13)),
             2.5);
   if (is_nvenc) return;

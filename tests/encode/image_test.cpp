@@ -64,7 +64,7 @@ TEST_F(Images, AColourProfileThatIsNotWrittenIsNamed) {
     const auto sink = make(name);
     sink->open();
     deliver(*sink, batch);
-    sink->finish(Ending::kComplete);
+    finish(*sink);
     EXPECT_THAT(sink->dropped_streams().at(0).reason, HasSubstr("ICC profile")) << name;
   }
 }
@@ -75,7 +75,7 @@ TEST_F(Images, ASetIsCompleteOnceItsTableIs) {
   sink->open();
   feed(*sink, 7);
   EXPECT_FALSE(files().contains("frames.csv"));
-  sink->finish(Ending::kComplete);
+  finish(*sink);
   EXPECT_THAT(read_file(folder / "frames.csv"),
               ::testing::StartsWith("file,frame,time_s,sharpness,latitude,longitude,altitude_m\n"
                                     "sub/0.png,0,0.000000,,,,\nsub/1.png,1,0.033333,,,,\n"));
@@ -88,7 +88,7 @@ TEST_F(Images, ASetThatIsBeingReplacedIsNoLongerComplete) {
   const auto sink = make("{}.jpg");
   sink->open();
   feed(*sink, 1);
-  sink->finish(Ending::kInterrupted);
+  finish(*sink, Ending::kInterrupted);
   EXPECT_FALSE(files().contains("frames.csv"));
   EXPECT_TRUE(files().contains("frames.partial.csv"));
 }

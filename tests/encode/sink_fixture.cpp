@@ -89,6 +89,11 @@ double mean_error(const std::string& left, const std::string& right) {
   return sum / left.size();
 }
 
+void finish(Sink& sink, Ending ending) {
+  sink.drain(ending);
+  sink.commit();
+}
+
 SinkTest::SinkTest()
     : device(open_cpu_device(1)),
       recording{
@@ -156,7 +161,7 @@ std::filesystem::path SinkTest::write(const std::string& name, const EncodeSetti
   const std::unique_ptr<Sink> sink = make(name, settings);
   sink->open();
   feed(*sink, frames);
-  sink->finish(Ending::kComplete);
+  finish(*sink);
   return folder / name;
 }
 

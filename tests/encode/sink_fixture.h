@@ -32,6 +32,9 @@ std::string decode_raw(const std::filesystem::path& path, const std::string& pix
 /// Of two runs of bytes of one length.
 double mean_error(const std::string& left, const std::string& right);
 
+/// Drains and commits a sink that is its input's only one.
+void finish(Sink& sink, Ending ending = Ending::kComplete);
+
 /// Drives one sink as the pipeline does, in a folder of its own, and keeps the log.
 class SinkTest : public ::testing::Test {
  protected:

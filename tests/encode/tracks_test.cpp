@@ -129,7 +129,7 @@ TEST_F(Tracks, TelemetryKeepsItsBytesTimesAndType) {
         offer(*sink, stream, time, "gpmd" + std::to_string(stream + time));
     }
     feed(*sink, 6);
-    sink->finish(Ending::kComplete);
+    finish(*sink);
     EXPECT_EQ(probe(folder / name, "stream=codec_tag_string:stream_tags=handler_name", "d"),
               "gpmd,Camera meta\ndjmd,Camera meta");
     EXPECT_EQ(payload(folder / name, "d:1"), "gpmd3gpmd103");
@@ -148,7 +148,7 @@ TEST_F(Tracks, KlvGoesToATransportStream) {
   offer(*sink, 1, 0, "first");
   offer(*sink, 1, 100, "second");
   feed(*sink, 6);
-  sink->finish(Ending::kComplete);
+  finish(*sink);
   EXPECT_EQ(payload(folder / "a.ts", "d"), "firstsecond");
   EXPECT_THAT(make("a.mp4")->dropped_streams().at(0).reason, HasSubstr("only .ts"));
 }
@@ -159,7 +159,7 @@ TEST_F(Tracks, VideoDoesNotWaitForASparseTrack) {
   sink->open();
   feed(*sink, 290);
   const std::uintmax_t written_early = fs::file_size(folder / "a.partial.mov");
-  sink->finish(Ending::kComplete);
+  finish(*sink);
   EXPECT_GT(written_early, fs::file_size(folder / "a.mov") / 2);
 }
 
@@ -169,7 +169,7 @@ TEST_F(Tracks, AnInterruptCutsThemAtTheLastFrame) {
   sink->open();
   for (const int time : {0, 100, 200, 300}) offer(*sink, 1, time, std::to_string(time));
   feed(*sink, 5);
-  sink->finish(Ending::kInterrupted);
+  finish(*sink, Ending::kInterrupted);
   EXPECT_EQ(payload(folder / "a.partial.mp4", "d"), "0100");
 }
 

@@ -30,7 +30,7 @@ std::filesystem::path TranscodeTest::transcode(const std::filesystem::path& inpu
     gather_frames(*stream, *frame, batch);
     deliver(*sink, batch);
   }
-  sink->finish(Ending::kComplete);
+  finish(*sink);
   dropped.clear();
   for (const DroppedStream& entry : sink->dropped_streams()) dropped += entry.reason + "\n";
   return folder / name;

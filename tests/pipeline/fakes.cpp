@@ -92,8 +92,8 @@ void SampleSink::write(const Batch& batch) {
   }
 }
 
-void SampleSink::finish(Ending how) {
-  finish_fault.pass();
+void SampleSink::drain(Ending how) {
+  drain_fault.pass();
   ending = how;
 }
 

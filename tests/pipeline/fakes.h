@@ -40,13 +40,15 @@ class SampleSink final : public Sink {
   std::string encoder_name() const override { return "samples"; }
   void open() override { open_fault.pass(); }
   void write(const Batch& batch) override;
-  void finish(Ending how) override;
+  void drain(Ending how) override;
+  void commit() override { is_committed = true; }
 
   Fault open_fault;
   Fault write_fault;
-  Fault finish_fault;
+  Fault drain_fault;
   std::vector<int> samples;
   std::optional<Ending> ending;
+  bool is_committed = false;
 };
 
 /// Stages that only copy, so that they run on a LazyDevice too.

@@ -66,6 +66,7 @@ TEST_P(Scheduling, DeliversEveryFrameInOrderForAnySizes) {
     for (const SampleSink& sink : rig.sinks) {
       EXPECT_EQ(sink.samples, count_to(35)) << sizes.batch << " by " << sizes.streams;
       EXPECT_EQ(sink.ending, Ending::kComplete);
+      EXPECT_TRUE(sink.is_committed);
     }
     EXPECT_LE(rig.source.most_held, Scheduler::frames_held(device()));
   }
@@ -178,11 +179,12 @@ TEST(Scheduler, AFaultAtAnyStepEndsTheRunWithItsErrorAndFinishesNothing) {
   }
 }
 
-TEST(Scheduler, AFaultInFinishingIsReported) {
+TEST(Scheduler, AFaultInDrainingIsReportedAndCommitsNothing) {
   LazyDevice device;
   Rig rig(device, {split_stage()}, 10);
-  rig.sinks[1].finish_fault.set_at(0);
+  rig.sinks[1].drain_fault.set_at(0);
   EXPECT_THROW(rig.run({2, 3}), Error);
+  for (const SampleSink& sink : rig.sinks) EXPECT_FALSE(sink.is_committed);
 }
 
 TEST(Scheduler, ServesTheNextInputAfterAFault) {
