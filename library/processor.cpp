@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/text.h"
-#include "kernels/convert/interleave.h"
+#include "kernels/convert/samples.h"
 #include "library/arrays.h"
 #include "library/foreign_streams.h"
 #include "library/requests.h"

@@ -7,5 +7,5 @@ endif()
 framepipe_layer(pipeline)
 framepipe_embed(framepipe_pipeline presets ${PROJECT_SOURCE_DIR}/configs/*.yaml)
 target_link_libraries(framepipe_pipeline
-  PUBLIC framepipe_decode framepipe_encode framepipe_kernels
+  PUBLIC framepipe_decode framepipe_encode framepipe_stages
   PRIVATE nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)

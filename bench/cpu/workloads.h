@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/plane_kernel.h"
+#include "kernels/common/plane_kernel.h"
 #include "tests/reference/pictures.h"
 
 namespace framepipe::bench {

@@ -2,8 +2,7 @@
 
 #include "core/cpu_device.h"
 #include "decode/input.h"
-#include "kernels/planes.h"
-#include "kernels/sample_type.h"
+#include "kernels/common/planes.h"
 #include "tests/reference/frames.h"
 #include "tests/reference/pictures.h"
 
@@ -50,7 +49,7 @@ void Footage::fill(Stream& stream, const Batch& batch) const {
   for (int plane = 0; plane < batch.format.plane_count(); ++plane) {
     for (int frame = 0; frame < batch.size(); ++frame) {
       const Plane target = batch.planes[plane].frame_range(frame, 1);
-      stream.copy(window(canvas, frame, frame, target.width, target.height), target);
+      stream.copy(region(canvas, frame, frame, target.width, target.height), target);
     }
   }
   stream.synchronize();

@@ -5,7 +5,7 @@
 #include <cub/device/device_histogram.cuh>
 
 #include "bench/gpu/peers.h"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 #include "kernels/equalize/equalize.h"
 
 namespace framepipe::bench {

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "kernels/gaussian/gaussian.h"
+#include "kernels/separable/separable.h"
+#include "stages/common/parameters.h"
 #include "tests/reference/pictures.h"
 
 namespace framepipe::bench {

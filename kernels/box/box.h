@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/plane_kernel.h"
+#include "kernels/common/plane_kernel.h"
 
 namespace framepipe {
 

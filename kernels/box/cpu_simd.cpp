@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "kernels/box/box.h"
-#include "kernels/cpu/work.h"
+#include "kernels/common/cpu/work.h"
 
 // clang-format off
-#include "kernels/cpu/targets.h"
+#include "kernels/common/cpu/targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/box/cpu_simd.cpp"
 #include <hwy/foreach_target.h>
-#include "kernels/cpu/rows-inl.h"
+#include "kernels/common/cpu/rows-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();

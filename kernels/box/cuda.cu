@@ -11,8 +11,8 @@
 #include <cub/block/block_scan.cuh>
 
 #include "kernels/box/box.h"
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/samples.cuh"
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/samples.cuh"
 #include "kernels/separable/cuda_paths.h"
 
 namespace framepipe {
@@ -95,7 +95,7 @@ template <typename T, typename Sum>
 __global__ void __launch_bounds__(kBoxThreads, kBlocksPerMultiprocessor)
     box_spans(Plane input, Plane output, PlaneTraits traits, BoxShape box) {
   using Scan = cub::BlockScan<Stack<Sum>, kBoxThreads, cub::BLOCK_SCAN_WARP_SCANS>;
-  using Samples = Run<T, kThreadColumns>;
+  using Samples = Packed<T, kThreadColumns>;
   constexpr int kRows = Stack<Sum>::kRows;
   __shared__ typename Scan::TempStorage scan_storage;
   // Transposed, so that lanes use different banks.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/tone_kernel.h"
+#include "kernels/tone/tone_kernel.h"
 
 namespace framepipe {
 

@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "kernels/clahe/clahe.h"
-#include "kernels/cpu/histogram.h"
-#include "kernels/cpu/work.h"
+#include "kernels/common/cpu/histogram.h"
+#include "kernels/common/cpu/work.h"
 
 // clang-format off
-#include "kernels/cpu/targets.h"
+#include "kernels/common/cpu/targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/clahe/cpu_simd.cpp"
 #include <hwy/foreach_target.h>
-#include "kernels/cpu/rows-inl.h"
+#include "kernels/common/cpu/rows-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();

@@ -8,9 +8,9 @@
 #include <cub/block/block_scan.cuh>
 
 #include "kernels/clahe/clahe.h"
-#include "kernels/cuda/chunk_walk.cuh"
-#include "kernels/cuda/histogram.cuh"
-#include "kernels/sample_type.h"
+#include "kernels/common/cuda/chunk_walk.cuh"
+#include "kernels/common/cuda/histogram.cuh"
+#include "kernels/common/planes.h"
 
 namespace framepipe {
 namespace cuda {
@@ -89,7 +89,7 @@ struct Blend;
 /// Whole-number weights, so that a dot product instruction does each row of the cell.
 template <>
 struct Blend<std::uint8_t> {
-  using Entry = Run<std::uint8_t, 4>;
+  using Entry = Packed<std::uint8_t, 4>;
   using Weight = std::uint32_t;
   static constexpr std::uint32_t kOne = 1 << 12;
 
@@ -114,7 +114,7 @@ struct Blend<std::uint8_t> {
 
 template <>
 struct Blend<std::uint16_t> {
-  using Entry = Run<std::uint16_t, 4>;
+  using Entry = Packed<std::uint16_t, 4>;
   using Weight = float;
 
   __device__ static int bin_of_entry(int entry, const ClaheSpec& /*spec*/) { return entry; }

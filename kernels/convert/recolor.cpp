@@ -1,20 +1,12 @@
 #include "kernels/convert/recolor.h"
 
 #include <cmath>
-#include <vector>
 
+#include "kernels/common/planes.h"
 #include "kernels/convert/color.h"
-#include "kernels/light_operator.h"
-#include "kernels/planes.h"
 
 namespace framepipe {
 namespace {
-
-/// One plane of the result as a sum of the source's planes.
-struct PlaneRecipe {
-  std::array<double, kMaxPlanes> weights{};
-  double offset = 0;
-};
 
 /// Clears what rounding leaves of a whole number after a matrix meets its inverse.
 double snapped(double value) {
@@ -48,49 +40,43 @@ Regridded on_grid_of(const Batch& from, int source, const FrameFormat& to, int p
                        chroma_lead_y(to))};
 }
 
-bool keeps_plane(const PlaneRecipe& recipe, const FrameFormat& from, const FrameFormat& to,
-                 int plane) {
-  std::array<double, kMaxPlanes> identity{};
-  identity[plane] = 1;
-  return recipe.weights == identity && recipe.offset == 0 && from.depth == to.depth &&
-         shift_x_of(from, plane) == shift_x_of(to, plane) &&
-         shift_y_of(from, plane) == shift_y_of(to, plane);
-}
-
 }  // namespace
 
-std::unique_ptr<Operator> make_recolor(const FrameFormat& from, const FrameFormat& to) {
-  std::vector<PlaneRecipe> recipes;
-  PlaneSet shared;
-  for (int plane = 0; plane < to.plane_count(); ++plane) {
-    recipes.push_back(recipe_for(from, to, plane));
-    shared[plane] = keeps_plane(recipes.back(), from, to, plane);
-  }
-  return make_light_operator(
-      to, shared,
-      [to, recipes](Stream& stream, const Batch& input, const Batch& output, int plane) {
-        const PlaneRecipe& recipe = recipes[plane];
-        MixPlanes job{output.planes[plane], to.max_value(), static_cast<float>(recipe.offset)};
-        for (int source = 0; source < kMaxPlanes; ++source) {
-          if (recipe.weights[source] == 0) continue;
-          job.add_term(static_cast<float>(recipe.weights[source]),
-                       on_grid_of(input, source, to, plane));
-        }
-        run_job(stream, job);
-      });
+Recolorer::Recolorer(const FrameFormat& from, const FrameFormat& to) : from_(from), to_(to) {
+  for (int plane = 0; plane < to.plane_count(); ++plane)
+    recipes_[plane] = recipe_for(from, to, plane);
 }
 
-MixPlanes luma_job(const Batch& source, const Plane& target, int depth, int shrink) {
+bool Recolorer::keeps_plane(int plane) const {
+  std::array<double, kMaxPlanes> identity{};
+  identity[plane] = 1;
+  const PlaneRecipe& recipe = recipes_[plane];
+  return recipe.weights == identity && recipe.offset == 0 && from_.depth == to_.depth &&
+         shift_x_of(from_, plane) == shift_x_of(to_, plane) &&
+         shift_y_of(from_, plane) == shift_y_of(to_, plane);
+}
+
+void Recolorer::run(Stream& stream, const Batch& source, int plane, const Plane& target) const {
+  const PlaneRecipe& recipe = recipes_[plane];
+  MixPlanes mix{target, to_.max_value(), static_cast<float>(recipe.offset)};
+  for (int term = 0; term < kMaxPlanes; ++term) {
+    if (recipe.weights[term] == 0) continue;
+    mix.add_term(static_cast<float>(recipe.weights[term]), on_grid_of(source, term, to_, plane));
+  }
+  launch(stream, mix);
+}
+
+MixPlanes luma_mix(const Batch& source, const Plane& target, int depth, int shrink) {
   FrameFormat gray = source.format;
   gray.model = ColorModel::kGray;
   const PlaneRecipe recipe = recipe_for(source.format, gray, 0);
-  MixPlanes job{target, (1 << depth) - 1};
+  MixPlanes kernel{target, (1 << depth) - 1};
   for (int plane = 0; plane < kMaxPlanes; ++plane) {
     if (recipe.weights[plane] == 0) continue;
-    job.add_term(static_cast<float>(std::ldexp(recipe.weights[plane], depth - gray.depth)),
-                 {source.planes[plane], {-shrink}, {-shrink}});
+    kernel.add_term(static_cast<float>(std::ldexp(recipe.weights[plane], depth - gray.depth)),
+                    {source.planes[plane], {-shrink}, {-shrink}});
   }
-  return job;
+  return kernel;
 }
 
 }  // namespace framepipe

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/border.h"
-#include "kernels/runs/lanes.h"
+#include "kernels/common/border.h"
+#include "kernels/common/vec.h"
 
 namespace framepipe {
 
@@ -22,16 +22,16 @@ struct Regridded {
 
   /// For a plane that is wider than the grid.
   template <int N>
-  FRAMEPIPE_HD Lanes<float, N> average(int frame, int y, int x) const {
+  FRAMEPIPE_HD Vec<float, N> average(int frame, int y, int x) const {
     return x_step.shift == -1 ? averaged<N, 2>(frame, y, x) : averaged<N, 4>(frame, y, x);
   }
 
   /// For any other.
   template <int N>
-  FRAMEPIPE_HD Lanes<float, N> interpolate(int frame, int y, int x) const {
+  FRAMEPIPE_HD Vec<float, N> interpolate(int frame, int y, int x) const {
     if (x_step.shift == 1) return stretched<N, 2>(frame, y, x);
     if (x_step.shift == 2) return stretched<N, 4>(frame, y, x);
-    Lanes<float, N> sum{};
+    Vec<float, N> sum{};
     for_each_row(frame, y,
                  [&](Row row, float weight) { add_scaled(sum, weight, row.load<float, N>(x)); });
     return sum;
@@ -69,9 +69,9 @@ struct Regridded {
 
   /// The plane's columns `x - 1` to `x + N`, at the grid's row `y`.
   template <int N>
-  FRAMEPIPE_HD Lanes<float, N + 2> columns_around(int frame, int y, int x) const {
-    Lanes<float, N> middle{};
-    Lanes<float, N + 2> columns;
+  FRAMEPIPE_HD Vec<float, N + 2> columns_around(int frame, int y, int x) const {
+    Vec<float, N> middle{};
+    Vec<float, N + 2> columns;
     columns[0] = columns[N + 1] = 0;
     for_each_row(frame, y, [&](Row row, float weight) {
       add_scaled(middle, weight, row.load<float, N>(x));
@@ -84,9 +84,9 @@ struct Regridded {
   }
 
   template <int N, int kFactor>
-  FRAMEPIPE_HD Lanes<float, N> stretched(int frame, int y, int x) const {
+  FRAMEPIPE_HD Vec<float, N> stretched(int frame, int y, int x) const {
     const auto coarse = columns_around<N / kFactor>(frame, y, x / kFactor);
-    Lanes<float, N> fine;
+    Vec<float, N> fine;
     FRAMEPIPE_UNROLL
     for (int i = 0; i < N / kFactor; ++i) {
       FRAMEPIPE_UNROLL_SHORT
@@ -101,9 +101,9 @@ struct Regridded {
   }
 
   template <int N, int kFactor>
-  FRAMEPIPE_HD Lanes<float, N> averaged(int frame, int y, int x) const {
+  FRAMEPIPE_HD Vec<float, N> averaged(int frame, int y, int x) const {
     const auto fine = columns_around<N * kFactor>(frame, y, x * kFactor);
-    return make_lanes<float, N>([&](int i) {
+    return make_vec<float, N>([&](int i) {
       const int before = i * kFactor;
       float sum = fine[before + 1] + fine[before + 2];
       if constexpr (kFactor == 4) sum += fine[before + 3] + fine[before + 4];

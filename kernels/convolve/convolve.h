@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/plane_kernel.h"
+#include "kernels/common/plane_kernel.h"
 
 namespace framepipe {
 

@@ -1,15 +1,15 @@
 // A tile is widened once with its halo; each weight that is not zero is then one multiply-add.
 #include <cmath>
 
+#include "kernels/common/weights.h"
 #include "kernels/convolve/convolve.h"
-#include "kernels/weights.h"
 
 // clang-format off
-#include "kernels/cpu/targets.h"
+#include "kernels/common/cpu/targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/convolve/cpu_simd.cpp"
 #include <hwy/foreach_target.h>
-#include "kernels/cpu/filter-inl.h"
+#include "kernels/common/cpu/filter-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();

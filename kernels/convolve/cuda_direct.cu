@@ -3,10 +3,10 @@
 // A block holds its tile in shared memory as floats. A thread makes eight rows of one column, and
 // slides down each of the kernel's columns, so a sample is read once for all eight.
 
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/samples.cuh"
+#include "kernels/common/planes.h"
 #include "kernels/convolve/cuda_paths.h"
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/samples.cuh"
-#include "kernels/sample_type.h"
 
 namespace framepipe::cuda {
 namespace {

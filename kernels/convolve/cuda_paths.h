@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/common/weights.h"
 #include "kernels/convolve/convolve.h"
-#include "kernels/weights.h"
 
 namespace framepipe::cuda {
 

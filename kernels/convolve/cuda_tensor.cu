@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/common/cuda/band_tile.cuh"
+#include "kernels/common/planes.h"
 #include "kernels/convolve/cuda_paths.h"
-#include "kernels/cuda/band_tile.cuh"
-#include "kernels/sample_type.h"
 
 namespace framepipe::cuda {
 namespace {

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <mutex>
 
-#include "kernels/cpu/work.h"
+#include "kernels/common/cpu/work.h"
+#include "kernels/common/planes.h"
+#include "kernels/common/scratch.h"
 #include "kernels/denoise/denoise.h"
 #include "kernels/dwt/cpu_level.h"
-#include "kernels/planes.h"
-#include "kernels/scratch.h"
 
 namespace framepipe {
 namespace {
@@ -123,7 +123,7 @@ class CpuDenoiseKernel final : public PlaneKernel {
     const PlaneShape low = low_band(all.shape(), 1);
     const int count = all.width / 2 * (all.height / 2);
     if (count == 0) return 0;
-    const Plane diagonal = window(all, low.width, low.height, all.width / 2, all.height / 2);
+    const Plane diagonal = region(all, low.width, low.height, all.width / 2, all.height / 2);
     return noise_from_median(magnitude_of_rank(threads, diagonal, count / 2, buffers.counts),
                              spec_.gains[0].diagonal);
   }

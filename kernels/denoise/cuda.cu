@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <cub/block/block_scan.cuh>
 
-#include "kernels/cuda/chunk_walk.cuh"
-#include "kernels/cuda/histogram.cuh"
+#include "kernels/common/cuda/chunk_walk.cuh"
+#include "kernels/common/cuda/histogram.cuh"
+#include "kernels/common/scratch.h"
 #include "kernels/denoise/denoise.h"
 #include "kernels/dwt/cuda_transform.h"
-#include "kernels/scratch.h"
 
 namespace framepipe {
 namespace cuda {

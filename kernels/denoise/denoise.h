@@ -41,4 +41,7 @@ FRAMEPIPE_HD inline float shrink_threshold(float noise, float energy, float gain
 std::unique_ptr<PlaneKernel> make_cpu_kernel(const DenoiseSpec& spec);
 std::unique_ptr<PlaneKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevice& device);
 
+/// The gain of each of `levels` levels of the 9/7 transform, finest first.
+std::vector<NoiseGain> cdf97_noise_gains(int levels);
+
 }  // namespace framepipe

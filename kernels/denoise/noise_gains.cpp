@@ -1,4 +1,4 @@
-#include "kernels/denoise/noise_gains.h"
+#include "kernels/denoise/denoise.h"
 
 #include <array>
 #include <cmath>

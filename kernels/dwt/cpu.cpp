@@ -1,4 +1,4 @@
-#include "kernels/cpu/work.h"
+#include "kernels/common/cpu/work.h"
 #include "kernels/dwt/cpu_level.h"
 
 namespace framepipe {

@@ -3,17 +3,17 @@
 // length. Floats hold the 5/3 transform's integers exactly, so both wavelets share the code.
 #include <algorithm>
 
-#include "kernels/cpu/work.h"
+#include "kernels/common/cpu/work.h"
+#include "kernels/common/planes.h"
 #include "kernels/dwt/cpu_level.h"
 #include "kernels/dwt/dwt.h"
-#include "kernels/sample_type.h"
 
 // clang-format off
-#include "kernels/cpu/targets.h"
+#include "kernels/common/cpu/targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/dwt/cpu_level_simd.cpp"
 #include <hwy/foreach_target.h>
-#include "kernels/cpu/rows-inl.h"
+#include "kernels/common/cpu/rows-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "kernels/cuda/samples.cuh"
+#include "kernels/common/cuda/samples.cuh"
+#include "kernels/common/planes.h"
 #include "kernels/dwt/cuda_transform.h"
 #include "kernels/dwt/lifting.cuh"
-#include "kernels/sample_type.h"
 
 namespace framepipe {
 namespace cuda {
@@ -20,7 +20,7 @@ constexpr int kStripWarps = 4;
 constexpr int kFewestPairs = 4;  // of rows, for a warp
 constexpr int kMostPairs = 32;
 
-using BandRun = Run<float, kLanePairs>;
+using PackedBand = Packed<float, kLanePairs>;
 
 /// What one launch works on.
 struct Level {
@@ -60,20 +60,20 @@ struct LanePlace {
 /// Writes the first `count` of `row`'s even or odd columns, times `scale`, and returns their sum of
 /// squares.
 __device__ float store_band(const LaneRow& row, int parity, float scale, float* target, int count) {
-  BandRun run;
+  PackedBand packed;
   float energy = 0;
 #pragma unroll
   for (int i = 0; i < kLanePairs; ++i) {
     const float value = row[2 * i + parity] * scale;
-    run.words[i] = __float_as_uint(value);
+    packed.words[i] = __float_as_uint(value);
     if (i < count) energy = fmaf(value, value, energy);
   }
-  if (count >= kLanePairs && reinterpret_cast<std::uintptr_t>(target) % sizeof run == 0) {
-    run.store(target);
+  if (count >= kLanePairs && reinterpret_cast<std::uintptr_t>(target) % sizeof packed == 0) {
+    packed.store(target);
   } else {
 #pragma unroll
     for (int i = 0; i < kLanePairs; ++i) {
-      if (i < count) target[i] = run.as_float(i);
+      if (i < count) target[i] = packed.as_float(i);
     }
   }
   return energy;
@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(kStripWarps* kWarpSize)
   const LanePlace place(level);
   const Plane& picture = level.picture;
   const auto read_row = [&](int y) {
-    return Run<T, kLaneColumns>::load(
+    return Packed<T, kLaneColumns>::load(
         picture.row<T>(place.frame, reflect_index(y, picture.height)) + place.read_x);
   };
 
@@ -145,12 +145,13 @@ __global__ void __launch_bounds__(kStripWarps* kWarpSize)
 }
 
 /// Four coefficients from `x` on, of a row of `width`; any past its end mean nothing.
-__device__ BandRun load_band(const float* row, int x, int width) {
-  if (x % kLanePairs == 0) return BandRun::load(row + (x < width ? x : 0));
-  BandRun run;
+__device__ PackedBand load_band(const float* row, int x, int width) {
+  if (x % kLanePairs == 0) return PackedBand::load(row + (x < width ? x : 0));
+  PackedBand packed;
 #pragma unroll
-  for (int i = 0; i < kLanePairs; ++i) run.words[i] = __float_as_uint(row[min(x + i, width - 1)]);
-  return run;
+  for (int i = 0; i < kLanePairs; ++i)
+    packed.words[i] = __float_as_uint(row[min(x + i, width - 1)]);
+  return packed;
 }
 
 template <typename Bank, typename T>
@@ -162,15 +163,15 @@ __global__ void __launch_bounds__(kStripWarps* kWarpSize)
   const int low_x = place.read_x / 2;
   const int high_x = level.low.width + low_x;
 
-  BandRun next[1 + kDetailBands] = {};
+  PackedBand next[1 + kDetailBands] = {};
   const auto read_pair = [&](int k) {
     const int low_y = reflect_index(2 * k, picture.height) / 2;
-    next[0] = BandRun::load(level.low.row<float>(place.frame, low_y) + low_x);
+    next[0] = PackedBand::load(level.low.row<float>(place.frame, low_y) + low_x);
     next[1] = load_band(level.details.row<float>(place.frame, low_y), high_x, picture.width);
     if (picture.height > 1) {
       const float* row = level.details.row<float>(
           place.frame, level.low.height + reflect_index(2 * k + 1, picture.height) / 2);
-      next[2] = BandRun::load(row + low_x);
+      next[2] = PackedBand::load(row + low_x);
       next[3] = load_band(row, high_x, picture.width);
     }
   };
@@ -192,7 +193,7 @@ __global__ void __launch_bounds__(kStripWarps* kWarpSize)
                                  : to_code(row[i], static_cast<float>((1 << level.depth) - 1));
     }
     if (place.writes && y < picture.height)
-      Run<T, kLaneColumns>::pack(values).store(picture.row<T>(place.frame, y) + place.x);
+      Packed<T, kLaneColumns>::pack(values).store(picture.row<T>(place.frame, y) + place.x);
   };
 
   const RowLifter<Bank> along(place.x, picture.width);

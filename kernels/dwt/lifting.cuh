@@ -5,7 +5,7 @@
 // results. At the top and bottom the rows are reflected. At the sides a sample takes its inner
 // neighbour twice, which comes to the same, and lets every lane load its columns in one access.
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 #include "kernels/dwt/dwt.h"
 
 namespace framepipe::cuda {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cub/block/block_scan.cuh>
 
-#include "kernels/cuda/chunk_walk.cuh"
-#include "kernels/cuda/histogram.cuh"
+#include "kernels/common/cuda/chunk_walk.cuh"
+#include "kernels/common/cuda/histogram.cuh"
+#include "kernels/common/planes.h"
 #include "kernels/equalize/equalize.h"
-#include "kernels/sample_type.h"
 
 namespace framepipe {
 namespace cuda {

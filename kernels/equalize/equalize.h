@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/tone_kernel.h"
+#include "kernels/tone/tone_kernel.h"
 
 namespace framepipe {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/border.h"
+#include "kernels/common/border.h"
+#include "kernels/common/row_kernel.h"
 #include "kernels/convert/color.h"
-#include "kernels/runs/launch.h"
 
 namespace framepipe {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/common/cuda/band_matrix.h"
 #include "kernels/convolve/cuda_paths.h"
-#include "kernels/cuda/band_matrix.h"
 #include "kernels/separable/cuda_paths.h"
 
 namespace framepipe {

@@ -10,9 +10,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/cpu/filter-inl.h"
+#include "kernels/common/cpu/filter-inl.h"
+#include "kernels/common/weights.h"
 #include "kernels/separable/separable.h"
-#include "kernels/weights.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace framepipe::HWY_NAMESPACE {

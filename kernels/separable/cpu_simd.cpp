@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/common/weights.h"
 #include "kernels/separable/separable.h"
-#include "kernels/weights.h"
 
 // clang-format off
-#include "kernels/cpu/targets.h"
+#include "kernels/common/cpu/targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/separable/cpu_simd.cpp"
 #include <hwy/foreach_target.h>

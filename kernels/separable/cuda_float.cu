@@ -4,11 +4,11 @@
 // radius, and writes its result transposed. A thread makes 16 outputs, so each sample that it reads
 // feeds 16 sums.
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/samples.cuh"
-#include "kernels/sample_type.h"
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/samples.cuh"
+#include "kernels/common/planes.h"
+#include "kernels/common/weights.h"
 #include "kernels/separable/cuda_paths.h"
-#include "kernels/weights.h"
 
 namespace framepipe::cuda {
 namespace {
@@ -17,7 +17,7 @@ constexpr int kOutputs = 16;
 constexpr int kPassWarps = 8;
 
 using Sums = float[kOutputs];
-using FloatRun = Run<float, kOutputs>;
+using PackedFloats = Packed<float, kOutputs>;
 
 struct Pass {
   const float* taps;  ///< followed by enough zeros to fill the last group of inputs
@@ -32,10 +32,10 @@ __host__ __device__ constexpr int inputs_for(int radius) {
 }
 
 __device__ void store_floats(const Sums& values, float* row) {
-  FloatRun run;
+  PackedFloats packed;
 #pragma unroll
-  for (int i = 0; i < kOutputs; ++i) run.words[i] = __float_as_uint(values[i]);
-  run.store(row);
+  for (int i = 0; i < kOutputs; ++i) packed.words[i] = __float_as_uint(values[i]);
+  packed.store(row);
 }
 
 struct StoreTransposed {
@@ -56,15 +56,15 @@ struct StoreSamples {
   float max_value;
 
   __device__ void operator()(const Sums& sums, int frame, int y, int x) const {
-    const auto original =
-        input_gain != 0 ? Run<T, kOutputs>::load(input.row<T>(frame, y) + x) : Run<T, kOutputs>{};
+    const auto original = input_gain != 0 ? Packed<T, kOutputs>::load(input.row<T>(frame, y) + x)
+                                          : Packed<T, kOutputs>{};
     std::uint32_t codes[kOutputs];
 #pragma unroll
     for (int i = 0; i < kOutputs; ++i) {
       codes[i] = to_code(fmaf(original.as_float(i), input_gain, fmaf(sums[i], filter_gain, bias)),
                          max_value);
     }
-    Run<T, kOutputs>::pack(codes).store(output.row<T>(frame, y) + x);
+    Packed<T, kOutputs>::pack(codes).store(output.row<T>(frame, y) + x);
   }
 };
 
@@ -81,7 +81,7 @@ struct StoreDifferences {
     for (int i = 0; i < kOutputs; ++i) level[i] = sums[i] + bias;
     if (above.data != nullptr) store_floats(level, above.row<float>(frame, y) + x);
     if (below.data == nullptr) return;
-    const FloatRun previous = FloatRun::load(below.row<float>(frame, y) + x);
+    const PackedFloats previous = PackedFloats::load(below.row<float>(frame, y) + x);
 #pragma unroll
     for (int i = 0; i < kOutputs; ++i) level[i] -= previous.as_float(i);
     store_floats(level, below.row<float>(frame, y) + x);
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(kWarpSize* kPassWarps)
   Sums sums = {};
   float taps[2 * kOutputs] = {};  // the group before this one, then this one
   for (int group = 0; group < inputs_for(pass.radius); group += kOutputs) {
-    const FloatRun next = FloatRun::load(pass.taps + group);
+    const PackedFloats next = PackedFloats::load(pass.taps + group);
     float samples[kOutputs];
 #pragma unroll
     for (int i = 0; i < kOutputs; ++i) {

@@ -11,10 +11,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "kernels/cuda/band_tile.cuh"
-#include "kernels/sample_type.h"
+#include "kernels/common/cuda/band_tile.cuh"
+#include "kernels/common/planes.h"
+#include "kernels/common/weights.h"
 #include "kernels/separable/cuda_paths.h"
-#include "kernels/weights.h"
 
 namespace framepipe::cuda {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/plane_kernel.h"
+#include "kernels/common/plane_kernel.h"
 
 namespace framepipe {
 
@@ -30,5 +30,9 @@ struct SeparableSpec {
 
 std::unique_ptr<PlaneKernel> make_cpu_kernel(const SeparableSpec& spec);
 std::unique_ptr<PlaneKernel> make_cuda_kernel(const SeparableSpec& spec, CudaDevice& device);
+
+/// The weights of a blur by `sigma` luma samples on one plane, out to where they fall to `epsilon`
+/// of the middle one. A sigma of 0 copies.
+SeparableTaps gaussian_taps(double sigma, double epsilon, const FrameFormat& format, int plane);
 
 }  // namespace framepipe

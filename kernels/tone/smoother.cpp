@@ -4,9 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/runs/launch.h"
-#include "kernels/scratch.h"
-#include "kernels/tone/jobs.h"
+#include "kernels/common/row_kernel.h"
+#include "kernels/common/scratch.h"
 
 namespace framepipe {
 namespace {

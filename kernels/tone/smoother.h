@@ -1,13 +1,118 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 
 #include "core/device.h"
+#include "kernels/common/vec.h"
 
 namespace framepipe {
+
+/// A frame as a coarse grid of cells, which a moving camera changes little from frame to frame.
+struct Sketch {
+  static constexpr int kSide = 16;
+  static constexpr int kCells = kSide * kSide;
+
+  float mean[kCells];
+  float deviation[kCells];
+
+  /// The deviation of the whole frame.
+  FRAMEPIPE_HD float contrast() const {
+    float sum = 0;
+    float squares = 0;
+    for (int cell = 0; cell < kCells; ++cell) {
+      const float level = mean[cell] - mean[0];  // so that the squares do not swamp the result
+      sum += level;
+      squares += level * level + deviation[cell] * deviation[cell];
+    }
+    return std::sqrt(std::max(squares / kCells - (sum / kCells) * (sum / kCells), 0.0F));
+  }
+};
+
+struct SketchCell {
+  static constexpr int kSamples = 16;  ///< along each side of a cell
+
+  Plane luma;
+  Sketch* sketches;
+
+  FRAMEPIPE_HD void operator()(int frame, int cell) const {
+    const auto position = [](int cell_index, int sample, int size) {
+      return (2 * (cell_index * kSamples + sample) + 1) * size / (2 * Sketch::kSide * kSamples);
+    };
+    std::int64_t sum = 0;
+    std::int64_t squares = 0;
+    for (int j = 0; j < kSamples; ++j) {
+      const Row row(luma, frame, position(cell / Sketch::kSide, j, luma.height));
+      FRAMEPIPE_UNROLL
+      for (int i = 0; i < kSamples; ++i) {
+        const std::int64_t value = row.sample(position(cell % Sketch::kSide, i, luma.width));
+        sum += value;
+        squares += value * value;
+      }
+    }
+    constexpr int kCount = kSamples * kSamples;
+    sketches[frame].mean[cell] = static_cast<float>(sum) / kCount;
+    sketches[frame].deviation[cell] =
+        std::sqrt(static_cast<float>(squares * kCount - sum * sum)) / kCount;
+  }
+};
+
+/// A scene goes on if enough cells look as they did, but for one small change of exposure. Each
+/// cell puts its own change forward as that one. An object that comes into view spoils only the
+/// cells that it covers.
+struct MatchScene {
+  static constexpr float kMaxExposureStep = 0.08F;  ///< of the nominal range
+  static constexpr float kNoiseTolerance = 0.015F;  ///< likewise
+  static constexpr float kMotionTolerance = 0.3F;   ///< of the frame's contrast
+  static constexpr int kEnoughCells = Sketch::kCells * 2 / 5;
+
+  const Sketch* sketches;  ///< of the frame before the batch, then of the batch's frames
+  float range;
+  int* scene_goes_on;  ///< for each frame; starts as 0
+
+  FRAMEPIPE_HD void operator()(int frame, int candidate) const {
+    const Sketch& before = sketches[frame];
+    const Sketch& now = sketches[frame + 1];
+    const float step = now.mean[candidate] - before.mean[candidate];
+    if (std::abs(step) > kMaxExposureStep * range) return;
+    const float contrast = std::min(before.contrast(), now.contrast());
+    const float tolerance = std::max(kNoiseTolerance * range, kMotionTolerance * contrast);
+    int alike = 0;
+    for (int cell = 0; cell < Sketch::kCells; ++cell) {
+      const float change = std::abs(now.mean[cell] - before.mean[cell] - step) +
+                           std::abs(now.deviation[cell] - before.deviation[cell]);
+      alike += change <= tolerance ? 1 : 0;
+    }
+    if (alike >= kEnoughCells) scene_goes_on[frame] = 1;
+  }
+};
+
+/// Takes one table entry through a few frames in order, and leaves each frame's smoothed value in
+/// place of its own.
+struct SmoothEntry {
+  static constexpr int kMaxFrames = 64;
+
+  double* state;  ///< unrounded, or a slow approach would never start
+  std::uint16_t* tables;
+  const int* scene_goes_on;
+  int entries;
+  int frames;
+  double shares[kMaxFrames];  ///< how far to move toward each frame's own table
+
+  FRAMEPIPE_HD void operator()(int /*frame*/, int entry) const {
+    double value = state[entry];
+    for (int frame = 0; frame < frames; ++frame) {
+      std::uint16_t& own = tables[frame * entries + entry];
+      value = scene_goes_on[frame] != 0 ? value + shares[frame] * (own - value) : own;
+      own = static_cast<std::uint16_t>(std::rint(value));
+    }
+    state[entry] = value;
+  }
+};
 
 /// Moves lookup tables toward each frame's own by `1 - exp(-dt / seconds)`, and jumps at a scene
 /// cut. The state stays on the device and passes from stream to stream by an event, so the host

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "framepipe/error.h"
-#include "kernels/stage.h"
 #include "pipeline/config/node.h"
+#include "stages/stage.h"
 
 namespace framepipe {
 

@@ -7,10 +7,10 @@
 
 #include "core/text.h"
 #include "framepipe/error.h"
-#include "kernels/stage.h"
 #include "pipeline/config/names.h"
 #include "pipeline/config/quantities.h"
 #include "pipeline/config/yaml.h"
+#include "stages/stage.h"
 
 namespace framepipe {
 namespace {

@@ -9,13 +9,13 @@
 
 #include "core/text.h"
 #include "framepipe/error.h"
-#include "kernels/stage.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/describe.h"
 #include "pipeline/config/keys.h"
 #include "pipeline/config/limits.h"
 #include "pipeline/config/path_template.h"
 #include "pipeline/config/quantities.h"
+#include "stages/stage.h"
 
 namespace framepipe {
 namespace {

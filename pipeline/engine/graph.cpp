@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/convert/convert.h"
+#include "stages/common/conversions.h"
 
 namespace framepipe {
 

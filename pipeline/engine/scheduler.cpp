@@ -11,7 +11,7 @@
 #include "core/channel.h"
 #include "core/gpu_device.h"
 #include "core/trace.h"
-#include "kernels/convert/interleave.h"
+#include "kernels/convert/samples.h"
 
 namespace framepipe {
 namespace {

@@ -5,10 +5,10 @@
 #include <initializer_list>
 #include <string>
 
-#include "kernels/stage.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/describe.h"
 #include "pipeline/config/keys.h"
+#include "stages/stage.h"
 
 namespace framepipe {
 namespace {

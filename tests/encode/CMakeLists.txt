@@ -1,1 +1,1 @@
-framepipe_test(encode framepipe_encode framepipe_decode framepipe_kernels)
+framepipe_test(encode framepipe_encode framepipe_decode framepipe_stages)

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "core/cpu_device.h"
-#include "kernels/convert/convert.h"
+#include "stages/common/conversions.h"
 
 namespace framepipe::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "tests/encode/transcode_fixture.h"
 
 #include "decode/input.h"
-#include "kernels/convert/interleave.h"
+#include "kernels/convert/samples.h"
 
 namespace framepipe::test {
 

@@ -22,7 +22,7 @@ endfunction()
 
 framepipe_fuzzer(boxes framepipe_encode framepipe_test_support)
 framepipe_fuzzer(config framepipe_pipeline)
-framepipe_fuzzer(cube framepipe_kernels)
+framepipe_fuzzer(cube framepipe_stages)
 framepipe_fuzzer(gpmd framepipe_decode)
 framepipe_fuzzer(nal framepipe_decode)
 framepipe_fuzzer(photo framepipe_decode framepipe_encode)

@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "framepipe/error.h"
-#include "kernels/lut/cube.h"
+#include "stages/common/cube.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;

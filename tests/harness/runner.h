@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/tone_kernel.h"
+#include "kernels/tone/tone_kernel.h"
 #include "tests/reference/image.h"
 
 namespace framepipe::test {

@@ -1,7 +1,7 @@
 #include "tests/harness/variant.h"
 
 // clang-format off
-#include "kernels/cpu/targets.h"
+#include "kernels/common/cpu/targets.h"
 #include <hwy/targets.h>
 // clang-format on
 

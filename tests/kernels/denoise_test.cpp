@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "kernels/denoise/noise_gains.h"
+#include "kernels/denoise/denoise.h"
 #include "tests/harness/kernel_fixture.h"
 #include "tests/reference/wavelets.h"
 

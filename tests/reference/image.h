@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "kernels/border.h"
+#include "kernels/common/border.h"
 
 namespace framepipe::reference {
 

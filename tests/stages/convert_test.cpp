@@ -1,8 +1,8 @@
-#include "kernels/convert/convert.h"
+#include "stages/common/conversions.h"
 
 #include <gmock/gmock.h>
 
-#include "kernels/convert/interleave.h"
+#include "kernels/convert/samples.h"
 #include "tests/reference/color.h"
 #include "tests/reference/geometry.h"
 #include "tests/stages/stage_fixture.h"

@@ -1,4 +1,4 @@
-#include "kernels/lut/cube.h"
+#include "stages/common/cube.h"
 
 #include "tests/stages/stage_fixture.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "kernels/stage.h"
+#include "stages/stage.h"
 
 namespace framepipe::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/stage.h"
+#include "stages/stage.h"
 #include "tests/reference/pictures.h"
 #include "tests/stages/clip.h"
 

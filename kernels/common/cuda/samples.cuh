@@ -1,0 +1,91 @@
+#pragma once
+
+// Samples in and out of the words that carry them through memory.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace framepipe::cuda {
+
+/// `N` samples that move in as few accesses as there can be. Index it only with constants.
+template <typename T, int N>
+struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
+  static constexpr int kLength = N;
+  static constexpr int kPerWord = 4 / sizeof(T);
+
+  std::uint32_t words[N / kPerWord];
+
+  /// `samples` is aligned as a Packed is.
+  __device__ static Packed load(const T* samples) {
+    return *reinterpret_cast<const Packed*>(samples);
+  }
+  __device__ void store(T* samples) const { *reinterpret_cast<Packed*>(samples) = *this; }
+
+  /// From the low bits of each of `values`; the rest may be anything.
+  __device__ static Packed pack(const std::uint32_t (&values)[N]) {
+    Packed packed;
+#pragma unroll
+    for (int word = 0; word < N / kPerWord; ++word) {
+      const std::uint32_t* value = values + word * kPerWord;
+      if constexpr (sizeof(T) == 1) {
+        packed.words[word] = __byte_perm(__byte_perm(value[0], value[1], 0x40),
+                                         __byte_perm(value[2], value[3], 0x40), 0x5410);
+      } else if constexpr (sizeof(T) == 2) {
+        packed.words[word] = __byte_perm(value[0], value[1], 0x5410);
+      } else {
+        packed.words[word] = value[0];
+      }
+    }
+    return packed;
+  }
+
+  __device__ static Packed filled(std::uint32_t sample) {
+    Packed packed;
+#pragma unroll
+    for (std::uint32_t& word : packed.words)
+      word = sample * (sizeof(T) == 1 ? 0x01010101U : 0x10001U);
+    return packed;
+  }
+
+  __device__ std::uint32_t operator[](int index) const {
+    return sizeof(T) == 4 ? words[index] : widen(index, 0);
+  }
+
+  /// `sum` plus a sample, in one instruction and on another pipe than `[]` uses.
+  __device__ std::uint32_t plus(int index, std::uint32_t sum) const {
+    const std::uint32_t picker = 1U << 8 * (index % kPerWord);
+    return sizeof(T) == 1 ? __dp4a(words[index / kPerWord], picker, sum)
+                          : __dp2a_lo(words[index / kPerWord], picker, sum);
+  }
+
+  /// With no conversion instruction, which runs at an eighth of the rate of an addition.
+  __device__ float as_float(int index) const {
+    if constexpr (std::is_same_v<T, float>) {
+      return __uint_as_float(words[index]);
+    } else {
+      return __uint_as_float(widen(index, 0x4b000000U)) - 0x1p23F;
+    }
+  }
+
+ private:
+  /// The sample, with the two high bytes of `high` above it.
+  __device__ std::uint32_t widen(int index, std::uint32_t high) const {
+    const int place = index % kPerWord;
+    return __byte_perm(words[index / kPerWord], high,
+                       sizeof(T) == 1 ? 0x7640 + place : 0x7610 + 0x22 * place);
+  }
+};
+
+/// The widest single access.
+template <typename T>
+using Chunk = Packed<T, 16 / sizeof(T)>;
+
+/// Adding this to a float leaves the nearest whole number, ties to even, in its low bits.
+inline constexpr float kRoundingBias = 0x1.8p23F;
+
+/// `value` rounded and saturated, in the low 16 bits.
+__device__ inline std::uint32_t to_code(float value, float max_value) {
+  return __float_as_uint(fminf(fmaxf(value, 0.0F), max_value) + kRoundingBias);
+}
+
+}  // namespace framepipe::cuda

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/format.h"
+#include "core/plane.h"
+
+namespace framepipe {
+
+/// The planes that carry luma: one, or all three of RGB.
+inline int luma_planes(const FrameFormat& format) {
+  return format.model == ColorModel::kRgb ? 3 : 1;
+}
+
+/// log2 of a plane's subsampling.
+inline int shift_x_of(const FrameFormat& format, int plane) {
+  return format.is_chroma(plane) ? format.chroma_shift_x : 0;
+}
+
+inline int shift_y_of(const FrameFormat& format, int plane) {
+  return format.is_chroma(plane) ? format.chroma_shift_y : 0;
+}
+
+/// A rectangle of `plane`. Its rows are not aligned, so it suits a Row but no PlaneKernel.
+inline Plane region(const Plane& plane, int x, int y, int width, int height) {
+  Plane part = plane.corner(width, height);
+  part.data += y * plane.pitch + x * size_of(plane.type);
+  return part;
+}
+
+/// Calls `body` with a value of the integer type that `type` stands for.
+template <typename Body>
+void on_integer_type(SampleType type, Body&& body) {
+  if (type == SampleType::kU8) {
+    body(std::uint8_t{});
+  } else {
+    body(std::uint16_t{});
+  }
+}
+
+}  // namespace framepipe

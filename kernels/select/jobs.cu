@@ -1,8 +1,0 @@
-#include "kernels/runs/launch.cuh"
-#include "kernels/select/jobs.h"
-
-namespace framepipe {
-
-FRAMEPIPE_CUDA_JOB(EachItem<SumLaplacian>);
-
-}  // namespace framepipe

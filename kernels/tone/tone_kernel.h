@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/common/plane_kernel.h"
+
+namespace framepipe {
+
+/// Maps luma through lookup tables that it makes from each frame's own histograms. The two halves
+/// are apart so that a stage can smooth the tables over time between them.
+class ToneKernel {
+ public:
+  virtual ~ToneKernel() = default;
+
+  /// Table entries for each frame; each is a code value. The frames' tables follow one another.
+  virtual int table_entries() const = 0;
+  virtual std::size_t scratch_bytes(int /*frames*/) const { return 0; }
+
+  /// `tables` and `scratch` are aligned as a plane is.
+  virtual void make_tables(Stream& stream, const Plane& luma, std::uint16_t* tables,
+                           std::byte* scratch) const = 0;
+  virtual void apply_tables(Stream& stream, const Plane& luma, const std::uint16_t* tables,
+                            const Plane& output) const = 0;
+};
+
+}  // namespace framepipe

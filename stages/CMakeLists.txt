@@ -1,0 +1,2 @@
+framepipe_layer(stages)
+target_link_libraries(framepipe_stages PUBLIC framepipe_kernels)

@@ -1,0 +1,22 @@
+#include "kernels/equalize/equalize.h"
+#include "stages/common/tone.h"
+#include "stages/stage.h"
+
+namespace framepipe {
+namespace {
+
+std::unique_ptr<Operator> create_equalize(const StageSetup& setup) {
+  const EqualizeSpec spec{plane_traits(setup.input(), 0), setup.input().nominal_range()};
+  return make_tone_operator(setup, make_kernel(spec, setup.device));
+}
+
+}  // namespace
+
+Stage equalize_stage() {
+  return {.name = "equalize",
+          .summary = "Histogram equalization of luma, for each frame",
+          .parameters = {smooth_parameter()},
+          .create = create_equalize};
+}
+
+}  // namespace framepipe

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "core/device.h"
+#include "core/parameters.h"
+#include "stages/operator.h"
+
+namespace framepipe {
+
+/// What a stage does with the levels of a pyramid.
+enum class LevelRole {
+  kEach,      ///< an operator for each level
+  kSplits,    ///< makes levels; a path has at most one such stage
+  kJoins,     ///< one operator takes all the levels
+  kPrecedes,  ///< must come before any levels are made
+};
+
+/// What a stage takes.
+enum class StageInput {
+  kSamples,  ///< coefficients are a config error
+  kWavelet,  ///< only the coefficients of a dwt
+  kDrawn,    ///< samples; the plan draws coefficients first
+};
+
+/// What a stage gives.
+enum class StageOutput { kSamples, kCoefficients };
+
+struct StageSetup {
+  const Arguments& arguments;
+  std::span<const FrameFormat> inputs;  ///< planar; one, unless the stage joins levels
+  Device& device;
+
+  const FrameFormat& input() const { return inputs.front(); }
+};
+
+/// A kind of stage that a config can name.
+struct Stage {
+  std::string_view name;
+  std::string_view summary;
+  ParameterTable parameters;
+  LevelRole levels = LevelRole::kEach;
+  StageInput input = StageInput::kSamples;
+
+  /// Checks what the table cannot, needing no input, and throws a UsageError. Null if there is
+  /// nothing to check and the stage gives samples.
+  StageOutput (*check)(const Arguments&) = nullptr;
+
+  /// Takes checked arguments. Throws a UsageError if they do not suit the input.
+  std::unique_ptr<Operator> (*create)(const StageSetup&) = nullptr;
+};
+
+/// A `Stage::create` for an operator that is made from the setup alone.
+template <typename T>
+std::unique_ptr<Operator> create_operator(const StageSetup& setup) {
+  return std::make_unique<T>(setup);
+}
+
+/// Every stage, in the order that help lists them.
+std::span<const Stage> all_stages();
+
+/// Null if there is none of that name.
+const Stage* find_stage(std::string_view name);
+
+}  // namespace framepipe
