@@ -12,6 +12,7 @@
 #include <cstring>
 #include <optional>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "framepipe/error.h"
@@ -56,11 +57,18 @@ bool is_stream(const fs::path& path) {
   return path == "-" || fs::is_other(fs::status(path, ignored));
 }
 
-OutputFile::OutputFile(fs::path path, Access access) : path_(std::move(path)) {
+void rename_output(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::rename(from, to, error);
+  if (error) throw Error(fmt::format("could not finish {}: {}", to.string(), error.message()));
+}
+
+OutputFile::OutputFile(fs::path path, Access access, const fs::path& partial)
+    : path_(std::move(path)) {
   if (is_stream(path_)) {
     open_stream(access);
   } else {
-    open_partial();
+    open_partial(partial.empty() ? partial_path(path_) : partial);
   }
 }
 
@@ -81,7 +89,7 @@ void OutputFile::open_stream(Access access) {
   ::unlink(name.c_str());
 }
 
-void OutputFile::open_partial() {
+void OutputFile::open_partial(fs::path partial) {
   std::error_code error;
   if (fs::is_directory(path_, error)) {
     throw Error(fmt::format("could not create {}: a folder has that name", path_.string()));
@@ -91,7 +99,6 @@ void OutputFile::open_partial() {
     throw Error(fmt::format("could not make the folder {}: {}", folder.string(), error.message()));
   }
 
-  fs::path partial = partial_path(path_);
   const Descriptor earlier(::open(partial.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   const bool has_earlier = earlier.is_open() || errno != ENOENT;
   if (earlier.is_open()) claim(earlier, partial);
@@ -164,16 +171,32 @@ void OutputFile::drain(Ending ending) {
     }
     deferred_stream_.close();
   }
-  // A network file system reports a full disk only at a close, and the lock must outlast the name.
+  // A network file system reports a full disk only at a close. It is a duplicate that is closed,
+  // because the lock must be held until the rename.
   if (!Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)).close()) fail("write");
   if (partial_.empty() && !file_.close()) fail("write");
   ending_ = ending;
 }
 
-void OutputFile::commit() {
-  if (!ending_ || partial_.empty()) return;
-  if (ending_ == Ending::kComplete && ::rename(partial_.c_str(), path_.c_str()) != 0)
-    fail("finish");
+bool OutputFile::commit() {
+  if (!ending_ || partial_.empty()) return false;
+  const bool is_complete = ending_ == Ending::kComplete;
+  const fs::path usual_partial = partial_path(path_);
+  const fs::path& name = is_complete ? path_ : usual_partial;
+  if (name != partial_) rename_output(partial_, name);
+  // Growing under the usual partial name would have replaced what an interrupted run left there.
+  if (is_complete && partial_ != usual_partial) ::unlink(usual_partial.c_str());
+  release();
+  return is_complete;
+}
+
+bool OutputFile::keep_as_partial() {
+  if (!ending_ || partial_.empty()) return false;
+  release();
+  return true;
+}
+
+void OutputFile::release() {
   ::flock(file_.get(), LOCK_UN);  // or a forked child would hold on to the lock
   partial_.clear();
   file_.close();

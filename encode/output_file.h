@@ -20,6 +20,9 @@ bool is_partial_path(const std::filesystem::path& path);
 /// True for `-`, a pipe or a device: an output that is written to in order, and never replaced.
 bool is_stream(const std::filesystem::path& path);
 
+/// Renames `from` to `to`, replacing any file there. Throws an Error that names `to`.
+void rename_output(const std::filesystem::path& from, const std::filesystem::path& to);
+
 /// A file that grows under its partial name and takes its own only in `commit`. Destroyed before
 /// that, it is removed. Every failure is an Error that names the output and the cause.
 class OutputFile {
@@ -29,10 +32,14 @@ class OutputFile {
     kRandom,  ///< even for a stream, which then gets all its bytes in `drain`
   };
 
-  explicit OutputFile(std::filesystem::path path, Access access = Access::kInOrder);
+  /// It grows as `partial` if that is given, and otherwise as `partial_path(path)`.
+  explicit OutputFile(std::filesystem::path path, Access access = Access::kInOrder,
+                      const std::filesystem::path& partial = {});
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
 
   void write(std::span<const std::byte> bytes) { write_to(file_, bytes); }
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
@@ -49,14 +56,20 @@ class OutputFile {
   /// Ends the writing, and reports any failure that the file system has held back.
   void drain(Ending ending = Ending::kComplete);
 
-  /// After `drain`: takes the final name, or after an interrupt keeps the partial one. Does nothing
-  /// to a file that has not been drained.
-  void commit();
+  // These two do nothing, and return false, for a stream or a file that has not been drained.
+
+  /// Takes the final name and returns true. After an interrupt, leaves the file as
+  /// `partial_path(path)` and returns false.
+  bool commit();
+
+  /// Leaves the file on disk under the name that it grew with.
+  bool keep_as_partial();
 
  private:
   void open_stream(Access access);
-  void open_partial();
+  void open_partial(std::filesystem::path partial);
   void claim(const Descriptor& file, const std::filesystem::path& partial) const;
+  void release();
   void write_to(const Descriptor& target, std::span<const std::byte> bytes) const;
   [[noreturn]] void fail(std::string_view action) const;
 

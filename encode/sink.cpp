@@ -6,9 +6,10 @@
 #include "encode/codec/codecs.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"
-#include "encode/mux/sidecar.h"
 #include "encode/output_file.h"
-#include "encode/sinks.h"
+#include "encode/sinks/file_sink.h"
+#include "encode/sinks/sidecar.h"
+#include "framepipe/error.h"
 #include "media/call_scope.h"
 
 namespace framepipe {
@@ -87,7 +88,20 @@ std::unique_ptr<Sink> make_sink(const SinkSetup& setup) {
 }
 
 void commit_all(std::span<Sink* const> sinks) {
-  for (Sink* sink : sinks) sink->commit();
+  std::vector<std::string> failures;
+  std::vector<std::string> names;
+  for (Sink* sink : sinks) {
+    try {
+      sink->commit();
+    } catch (const Error& error) {
+      failures.emplace_back(error.what());
+    }
+    for (const std::filesystem::path& name : sink->names_taken()) names.push_back(name.string());
+  }
+  if (failures.empty()) return;
+  throw Error(fmt::format(
+      "{}; {}", text::join(failures, "; "),
+      names.empty() ? "no output took its name" : "these took their names: " + text::join(names)));
 }
 
 std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
@@ -96,7 +110,8 @@ std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& 
   std::vector<std::filesystem::path> paths{partial_path(path)};
   if (find_container(path) == nullptr) return paths;
   if (const auto sidecar = sidecar_copy_path(path, recording)) {
-    paths.insert(paths.end(), {*sidecar, partial_path(*sidecar)});
+    paths.insert(paths.end(),
+                 {*sidecar, partial_path(*sidecar), sidecar_work_path(path, *sidecar)});
   }
   return paths;
 }

@@ -108,6 +108,9 @@ class Sink {
   /// under their partial names.
   virtual void commit() {}
 
+  /// After `commit`, even one that threw: the final names that files took, less a video's images.
+  virtual std::vector<std::filesystem::path> names_taken() const { return {}; }
+
   /// The input's streams that this output does not hold. Each has had its warning.
   virtual std::vector<DroppedStream> dropped_streams() const { return {}; }
 
@@ -118,7 +121,8 @@ class Sink {
 /// Chooses and opens the encoder, so that all it can refuse is refused now. Touches no file.
 std::unique_ptr<Sink> make_sink(const SinkSetup& setup);
 
-/// Commits the sinks of one input, all of which have drained.
+/// Commits the sinks of one input, all of which have drained. If a rename fails, it still commits
+/// the others, and then throws an Error that says which outputs took their names.
 void commit_all(std::span<Sink* const> sinks);
 
 /// Every file that the sink for `path` may create or replace beside `path` itself, less a video's

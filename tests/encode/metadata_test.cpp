@@ -1,7 +1,7 @@
 #include <clocale>
 #include <cstdlib>
 
-#include "encode/mux/sidecar.h"
+#include "encode/sinks/sidecar.h"
 #include "media/ffmpeg.h"
 #include "tests/encode/transcode_fixture.h"
 

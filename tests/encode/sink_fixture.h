@@ -1,7 +1,9 @@
 #pragma once
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
+#include <csignal>
 #include <memory>
 #include <set>
 #include <string>
@@ -31,6 +33,24 @@ std::string decode_raw(const std::filesystem::path& path, const std::string& pix
 
 /// Of two runs of bytes of one length.
 double mean_error(const std::string& left, const std::string& right);
+
+/// While it lives, a write past `bytes` in any file fails, as on a full disk.
+class FileSizeLimit {
+ public:
+  explicit FileSizeLimit(rlim_t bytes) : earlier_handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &earlier_);
+    const rlimit limit{bytes, earlier_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  ~FileSizeLimit() {
+    setrlimit(RLIMIT_FSIZE, &earlier_);
+    std::signal(SIGXFSZ, earlier_handler_);
+  }
+
+ private:
+  rlimit earlier_{};
+  void (*earlier_handler_)(int);
+};
 
 /// Drains and commits a sink that is its input's only one.
 void finish(Sink& sink, Ending ending = Ending::kComplete);

@@ -1,5 +1,5 @@
 #include "decode/telemetry/srt.h"
-#include "encode/mux/sidecar.h"
+#include "encode/sinks/sidecar.h"
 #include "tests/fuzz/flight_log_check.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -136,9 +136,9 @@ def test_outputs_that_a_dead_worker_finished_are_in_the_summary(
     alone = run_alone(program, folder, *job)
     leave_earlier_table()
     with start_held(folder, "a.SRT", *job) as command:  # which only the MP4 waits for
-        wait_for((out / "a.y4m").exists, "the first output")
         worker = writer_of(out / "a.partial.mp4")
         freeze_and_free(worker, out / "a.SRT")
+        (out / "a.partial.y4m").rename(out / "a.y4m")  # as if it died between two renames
         worker.kill()
         assert command.wait() == 0
     assert_same(command, alone, folder)

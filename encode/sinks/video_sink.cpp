@@ -4,11 +4,10 @@
 
 #include "core/log.h"
 #include "encode/codec/codecs.h"
-#include "encode/encoding_sink.h"
 #include "encode/mux/muxer.h"
-#include "encode/mux/sidecar.h"
 #include "encode/negotiation.h"
-#include "encode/sinks.h"
+#include "encode/sinks/file_sink.h"
+#include "encode/sinks/sidecar.h"
 
 namespace framepipe {
 namespace {
@@ -55,17 +54,16 @@ class VideoSink final : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container)
       : EncodingSink(setup, open_video_encoder(setup, container)),
-        path_(setup.path),
         recording_(setup.recording),
         muxer_(container, recording_, encoder(), losses()),
-        sidecar_(path_, recording_, losses()) {
+        sidecar_(path(), recording_, losses()) {
     note_untagged_traits(container);
     constexpr const char* kReason = "a video cannot hold it";
     if (!recording_.photo.exif.empty()) losses().add_metadata("the EXIF", kReason);
     if (!recording_.photo.xmp.empty()) losses().add_metadata("the XMP", kReason);
   }
 
-  void open() override { muxer_.start(file_.emplace(path_)); }
+  void open() override { muxer_.start(create_file()); }
 
   void write(const Batch& batch) override {
     if (batch.size() == 0) return;
@@ -79,16 +77,18 @@ class VideoSink final : public EncodingSink {
   void offer(const AVPacket& packet) override { muxer_.offer(packet); }
 
   void drain(Ending ending) override {
-    if (!written_) return finish_empty(path_, ending);
+    if (!written_) return drain_empty(ending);
     encoder().flush(to_muxer_);
     muxer_.finish(ending);
-    sidecar_.write(*written_, ending);
-    file_->drain(ending);
+    sidecar_.drain(*written_, ending);
+    file().drain(ending);
   }
 
-  void commit() override { file_->commit(); }
-
  private:
+  void commit_companions() override {
+    if (OutputFile* copy = sidecar_.file()) commit_file(*copy);
+  }
+
   /// Some traits need a tag in either the codec or the container.
   void note_untagged_traits(const Container& container) {
     const av::CodecParameters video = av::make_parameters();
@@ -109,9 +109,7 @@ class VideoSink final : public EncodingSink {
     }
   }
 
-  std::filesystem::path path_;
   const Recording& recording_;
-  std::optional<OutputFile> file_;  // outlives the muxer, whose thread writes to it
   Muxer muxer_;
   SidecarCopy sidecar_;
   std::optional<TimeSpan> written_;

@@ -3,14 +3,14 @@
 
 #include "core/log.h"
 #include "encode/codec/codecs.h"
-#include "encode/encoding_sink.h"
 #include "encode/image/exif.h"
-#include "encode/image/frame_table.h"
 #include "encode/image/image_file.h"
 #include "encode/image/image_type.h"
 #include "encode/image/xmp.h"
 #include "encode/negotiation.h"
-#include "encode/sinks.h"
+#include "encode/sinks/file_sink.h"
+#include "encode/sinks/image_set.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {
@@ -55,7 +55,6 @@ class ImageSink final : public EncodingSink {
  public:
   ImageSink(const SinkSetup& setup, const ImageType& type)
       : EncodingSink(setup, open_image_encoder(setup, type)),
-        path_(setup.path),
         image_path_(setup.image_path),
         type_(type),
         recording_(setup.recording) {
@@ -68,11 +67,8 @@ class ImageSink final : public EncodingSink {
   }
 
   void open() override {
-    if (image_path_) {
-      table_.emplace(path_);
-    } else {
-      photo_.emplace(path_);
-    }
+    create_file();
+    if (image_path_) set_.emplace(file(), image_path_);
   }
 
   void write(const Batch& batch) override {
@@ -82,19 +78,20 @@ class ImageSink final : public EncodingSink {
 
   void drain(Ending ending) override {
     encoder().flush(to_file_);
-    if (written_ == 0) return finish_empty(path_, ending);
-    if (photo_) return photo_->drain(ending);
-    table_->drain(ending);
-    if (unplaced_ == 0) return;
+    if (written_ == 0) return drain_empty(ending);
+    file().drain(ending);
+    if (!set_ || unplaced_ == 0) return;
     const bool has_telemetry = recording_.locate || unplaced_ < written_;
     log::write(has_telemetry ? log::Level::kWarning : log::Level::kInfo,
-               fmt::format("{}: {} of {} images have no position{}", path_.string(), unplaced_,
+               fmt::format("{}: {} of {} images have no position{}", path().string(), unplaced_,
                            written_, has_telemetry ? "" : "; the input has no telemetry"));
   }
 
-  void commit() override { photo_ ? photo_->commit() : table_->commit(); }
-
  private:
+  void commit_companions() override {
+    if (set_) set_->commit_images();
+  }
+
   PhotoMetadata kept_metadata(const PhotoMetadata& source) {
     PhotoMetadata kept;
     const std::string no_room =
@@ -135,35 +132,24 @@ class ImageSink final : public EncodingSink {
     }
     if (metadata.exif.empty()) metadata.exif = exif_of_fix(fix, format());
     const std::span image = av::bytes_of(packet);
-    if (photo_) {
-      if (written_ > 0) throw Error(fmt::format("{} can hold only one frame", path_.string()));
-      write_image(*photo_, type_.codec, image, metadata);
+    const auto write_to = [&](OutputFile& target) {
+      write_image(target, type_.codec, image, metadata);
+    };
+    if (set_) {
+      set_->add(frame, fix.position, write_to);
     } else {
-      const std::filesystem::path path = image_path_(frame.index);
-      OutputFile file(path);
-      write_image(file, type_.codec, image, metadata);
-      if (written_ == 0) withdraw_earlier_table();
-      file.drain();
-      file.commit();
-      table_->add(path, frame, fix.position);
+      if (written_ > 0) throw Error(fmt::format("{} can hold only one frame", path().string()));
+      write_to(file());
     }
     ++written_;
     if (!fix.position) ++unplaced_;
   }
 
-  /// Once one of an earlier set's images is replaced, that set is no longer complete.
-  void withdraw_earlier_table() const {
-    std::error_code ignored;
-    if (!is_stream(path_)) std::filesystem::remove(path_, ignored);
-  }
-
-  std::filesystem::path path_;
   std::function<std::filesystem::path(std::int64_t)> image_path_;
   const ImageType& type_;
   const Recording& recording_;
   PhotoMetadata photo_metadata_;
-  std::optional<OutputFile> photo_;
-  std::optional<FrameTable> table_;
+  std::optional<ImageSet> set_;  ///< empty for a single photo
   std::deque<FrameInfo> encoding_;
   std::int64_t written_ = 0;
   std::int64_t unplaced_ = 0;

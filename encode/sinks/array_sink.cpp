@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <optional>
 
 #include "core/trace.h"
 #include "encode/losses.h"
 #include "encode/negotiation.h"
 #include "encode/output_file.h"
-#include "encode/sinks.h"
+#include "encode/sinks/file_sink.h"
 
 namespace framepipe {
 namespace {
@@ -34,47 +33,39 @@ std::string npy_header(const FrameFormat& format, std::int64_t frames) {
   return fmt::format("{}{:<{}}\n", kPreamble, dictionary, kDictionaryBytes - 1);
 }
 
-class ArraySink final : public Sink {
+class ArraySink final : public FileSink {
  public:
   explicit ArraySink(const SinkSetup& setup)
-      : path_(setup.path),
-        format_(array_format(setup.format)),
-        losses_(setup.path, setup.recording) {
-    warn_of_changes(path_, "npy", setup.format, format_);
-    losses_.add_other_tracks(setup.recording, "an array holds only frames");
-    losses_.add_description(setup.recording, "an array holds only frames");
+      : FileSink(setup), format_(array_format(setup.format)) {
+    warn_of_changes(path(), "npy", setup.format, format_);
+    losses().add_other_tracks(setup.recording, "an array holds only frames");
+    losses().add_description(setup.recording, "an array holds only frames");
   }
 
   const FrameFormat& format() const override { return format_; }
   int planes_read() const override { return 1; }
   std::string encoder_name() const override { return "npy"; }
-  std::vector<DroppedStream> dropped_streams() const override { return losses_.list(); }
 
   void open() override {
-    file_.emplace(path_, OutputFile::Access::kRandom);
-    file_->write(npy_header(format_, 0));
+    create_file(OutputFile::Access::kRandom);
+    file().write(npy_header(format_, 0));
   }
 
   void write(const Batch& batch) override {
     const TraceRange range("write npy");
-    for (int frame = 0; frame < batch.size(); ++frame) file_->write(batch.planes[0], frame);
+    for (int frame = 0; frame < batch.size(); ++frame) file().write(batch.planes[0], frame);
     frames_ += batch.size();
   }
 
   void drain(Ending ending) override {
-    if (frames_ == 0) return finish_empty(path_, ending);
-    file_->seek(0);
-    file_->write(npy_header(format_, frames_));
-    file_->drain(ending);
+    if (frames_ == 0) return drain_empty(ending);
+    file().seek(0);
+    file().write(npy_header(format_, frames_));
+    file().drain(ending);
   }
 
-  void commit() override { file_->commit(); }
-
  private:
-  std::filesystem::path path_;
   FrameFormat format_;
-  Losses losses_;
-  std::optional<OutputFile> file_;
   std::int64_t frames_ = 0;
 };
 

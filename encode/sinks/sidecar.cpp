@@ -1,8 +1,7 @@
-#include "encode/mux/sidecar.h"
+#include "encode/sinks/sidecar.h"
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "core/calendar.h"
 #include "core/file.h"
@@ -52,6 +51,10 @@ std::optional<fs::path> sidecar_copy_path(const fs::path& output, const Recordin
   return path;
 }
 
+fs::path sidecar_work_path(const fs::path& output, const fs::path& copy) {
+  return partial_path(fs::path(output) += copy.extension());
+}
+
 std::optional<std::string> cut_subrip(std::string_view content, TimeSpan span) {
   const std::int64_t start_ms = std::llround(span.start * 1000);
   const std::int64_t end_ms = std::llround(span.end * 1000);
@@ -79,7 +82,7 @@ std::optional<std::string> cut_subrip(std::string_view content, TimeSpan span) {
 }
 
 SidecarCopy::SidecarCopy(const fs::path& output, const Recording& recording, Losses& losses)
-    : recording_(recording), path_(sidecar_copy_path(output, recording)) {
+    : recording_(recording), output_(output), path_(sidecar_copy_path(output, recording)) {
   if (!recording.sidecar) return;
   const std::string what = "the sidecar " + recording.sidecar->filename().string();
   if (is_stream(output)) {
@@ -97,19 +100,16 @@ SidecarCopy::SidecarCopy(const fs::path& output, const Recording& recording, Los
   }
 }
 
-void SidecarCopy::write(TimeSpan written, Ending ending) const {
+void SidecarCopy::drain(TimeSpan written, Ending ending) {
   if (!path_) return;
   std::optional<std::string> cut;
   if (!recording_.trim.is_whole() || ending == Ending::kInterrupted) {
     cut = cut_subrip(text_, written);
     if (!cut) log::warn("{}: the sidecar has no timing lines, so it is not cut", path_->string());
   }
-  static std::mutex one_at_a_time;  // NAME.mp4 and NAME.mov of one run share NAME.SRT
-  const std::scoped_lock lock(one_at_a_time);
-  OutputFile file(*path_);
-  file.write(cut ? *cut : text_);
-  file.drain(ending);
-  file.commit();
+  file_.emplace(*path_, OutputFile::Access::kInOrder, sidecar_work_path(output_, *path_));
+  file_->write(cut ? *cut : text_);
+  file_->drain(ending);
 }
 
 }  // namespace framepipe

@@ -1,13 +1,12 @@
 #include <array>
 #include <cmath>
-#include <optional>
 
 #include "core/log.h"
 #include "core/trace.h"
 #include "encode/losses.h"
 #include "encode/negotiation.h"
 #include "encode/output_file.h"
-#include "encode/sinks.h"
+#include "encode/sinks/file_sink.h"
 #include "media/output_tag.h"
 
 namespace framepipe {
@@ -59,53 +58,49 @@ std::string y4m_header(const FrameFormat& format, Rational frame_rate, bool is_t
   return header + '\n';
 }
 
-class Y4mSink final : public Sink {
+class Y4mSink final : public FileSink {
  public:
   explicit Y4mSink(const SinkSetup& setup)
-      : path_(setup.path),
+      : FileSink(setup),
         format_(y4m_format(as_picture(setup.format))),
         frame_rate_(setup.recording.frame_rate),
-        time_base_(setup.recording.time_base),
-        losses_(setup.path, setup.recording) {
+        time_base_(setup.recording.time_base) {
     if (setup.format.model == ColorModel::kRgb) {
-      log::warn("{}: y4m cannot hold RGB; it is converted to 4:4:4 YUV", path_.string());
+      log::warn("{}: y4m cannot hold RGB; it is converted to 4:4:4 YUV", path().string());
     }
-    warn_of_changes(path_, "y4m", setup.format, format_);
+    warn_of_changes(path(), "y4m", setup.format, format_);
     if (format_.orientation != Orientation{}) {
-      losses_.add_metadata("the rotation", "y4m holds the frames as they are stored");
+      losses().add_metadata("the rotation", "y4m holds the frames as they are stored");
     }
-    if (format_.color.is_hdr()) losses_.add_metadata("the HDR tags", "y4m cannot hold them");
-    losses_.add_other_tracks(setup.recording, "y4m holds only video");
-    losses_.add_description(setup.recording, "y4m holds only video");
+    if (format_.color.is_hdr()) losses().add_metadata("the HDR tags", "y4m cannot hold them");
+    losses().add_other_tracks(setup.recording, "y4m holds only video");
+    losses().add_description(setup.recording, "y4m holds only video");
   }
 
   const FrameFormat& format() const override { return format_; }
   std::string encoder_name() const override { return "y4m"; }
-  std::vector<DroppedStream> dropped_streams() const override { return losses_.list(); }
 
   void open() override {
-    file_.emplace(path_);
-    file_->write(y4m_header(format_, frame_rate_, !is_stream(path_)));
+    create_file();
+    file().write(y4m_header(format_, frame_rate_, !is_stream(path())));
   }
 
   void write(const Batch& batch) override {
     const TraceRange range("write y4m");
     for (int frame = 0; frame < batch.size(); ++frame) {
       watch_timing(batch.frames[frame]);
-      file_->write("FRAME\n");
+      file().write("FRAME\n");
       for (int plane = 0; plane < format_.plane_count(); ++plane) {
-        file_->write(batch.planes[plane], frame);
+        file().write(batch.planes[plane], frame);
       }
       ++frames_;
     }
   }
 
   void drain(Ending ending) override {
-    if (frames_ == 0) return finish_empty(path_, ending);
-    file_->drain(ending);
+    if (frames_ == 0) return drain_empty(ending);
+    file().drain(ending);
   }
-
-  void commit() override { file_->commit(); }
 
  private:
   void watch_timing(const FrameInfo& frame) {
@@ -113,16 +108,13 @@ class Y4mSink final : public Sink {
     const double periods = (frame.pts - first_pts_) * time_base_.value() * frame_rate_.value();
     if (is_steady_ && std::abs(periods - frames_) > 1) {
       is_steady_ = false;
-      losses_.add_metadata("the frames' uneven timing", "y4m has one fixed rate");
+      losses().add_metadata("the frames' uneven timing", "y4m has one fixed rate");
     }
   }
 
-  std::filesystem::path path_;
   FrameFormat format_;
   Rational frame_rate_;
   Rational time_base_;
-  Losses losses_;
-  std::optional<OutputFile> file_;
   std::int64_t frames_ = 0;
   std::int64_t first_pts_ = 0;
   bool is_steady_ = true;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "encode/losses.h"
+#include "encode/output_file.h"
 
 namespace framepipe {
 
@@ -20,6 +21,11 @@ struct TimeSpan {
 std::optional<std::filesystem::path> sidecar_copy_path(const std::filesystem::path& output,
                                                        const Recording& recording);
 
+/// Where that copy waits to be committed: `NAME.mp4.partial.SRT`. The name has the video's
+/// extension because `NAME.mp4` and `NAME.mov` of one run each write a copy called `NAME.SRT`.
+std::filesystem::path sidecar_work_path(const std::filesystem::path& output,
+                                        const std::filesystem::path& copy);
+
 /// The cues of a SubRip file that overlap `span`, moved to start with it and numbered afresh. Empty
 /// if the file has no timing lines.
 std::optional<std::string> cut_subrip(std::string_view content, TimeSpan span);
@@ -29,13 +35,18 @@ class SidecarCopy {
  public:
   SidecarCopy(const std::filesystem::path& output, const Recording& recording, Losses& losses);
 
-  /// `written` is the part of the input that the output holds.
-  void write(TimeSpan written, Ending ending) const;
+  /// Writes the copy, cut to `written`: the part of the input that the output holds.
+  void drain(TimeSpan written, Ending ending);
+
+  /// After `drain`, the file to commit; null if there is no copy.
+  OutputFile* file() { return file_ ? &*file_ : nullptr; }
 
  private:
   const Recording& recording_;
+  std::filesystem::path output_;
   std::optional<std::filesystem::path> path_;
   std::string text_;
+  std::optional<OutputFile> file_;
 };
 
 }  // namespace framepipe

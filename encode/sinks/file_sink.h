@@ -1,0 +1,74 @@
+#pragma once
+
+// The four kinds of sink that write files, and the base classes that they share.
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "encode/codec/encoder.h"
+#include "encode/losses.h"
+#include "encode/output_file.h"
+#include "encode/sink.h"
+
+namespace framepipe {
+
+std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_y4m_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_array_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_image_sink(const SinkSetup& setup);
+
+/// A sink with one main file, and perhaps companions: a video's sidecar, or the images that a CSV
+/// lists. The main file takes its name last, so that its presence means a complete output.
+class FileSink : public Sink {
+ public:
+  void commit() final;
+  std::vector<std::filesystem::path> names_taken() const final { return names_taken_; }
+  std::vector<DroppedStream> dropped_streams() const final { return losses_.list(); }
+
+ protected:
+  explicit FileSink(const SinkSetup& setup) : losses_(setup.path, setup.recording) {}
+
+  const std::filesystem::path& path() const { return losses_.output(); }
+  Losses& losses() { return losses_; }
+
+  OutputFile& create_file(OutputFile::Access access = OutputFile::Access::kInOrder) {
+    return file_.emplace(path(), access);
+  }
+  OutputFile& file() { return *file_; }
+
+  /// Drains an output that got no frame, and so leaves no file. Throws unless it was interrupted.
+  void drain_empty(Ending ending) const;
+
+  virtual void commit_companions() {}
+
+  /// Commits `output`, and notes the name that it took.
+  void commit_file(OutputFile& output);
+
+ private:
+  Losses losses_;
+  std::optional<OutputFile> file_;
+  std::vector<std::filesystem::path> names_taken_;
+};
+
+/// A file sink that takes whatever frames its encoder does.
+class EncodingSink : public FileSink {
+ public:
+  const FrameFormat& format() const final { return encoder_->format(); }
+  MemorySpace space() const final { return encoder_->space(); }
+  MemoryDemand memory_demand() const final { return encoder_->memory_demand(); }
+  void grant_memory(MemoryAmount granted) final { encoder_->grant_memory(granted); }
+  std::string encoder_name() const final { return encoder_->name(); }
+
+ protected:
+  EncodingSink(const SinkSetup& setup, std::unique_ptr<Encoder> encoder);
+
+  Encoder& encoder() { return *encoder_; }
+
+ private:
+  std::unique_ptr<Encoder> encoder_;
+};
+
+}  // namespace framepipe
