@@ -48,6 +48,10 @@ TableRows plan_rows(const Plan& plan, const Recording& recording) {
     rows.push_back({"output", fmt::format("{}: {}", output.target.path.string(),
                                           output.sink->format().describe())});
     rows.push_back({"encoder", output.sink->encoder_name()});
+    for (const SkippedEncoder& skipped : output.sink->skipped_encoders()) {
+      if (!skipped.is_routine)
+        rows.push_back({"", fmt::format("not {}: {}", skipped.name, skipped.reason)});
+    }
   }
   rows.push_back({"memory", describe_memory(plan.memory())});
   return rows;

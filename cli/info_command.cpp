@@ -7,6 +7,7 @@
 #include "cli/text_file.h"
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
+#include "encode/codec/choice.h"
 
 namespace framepipe::cli {
 namespace {

@@ -8,7 +8,7 @@ target_compile_definitions(framepipe_encode PUBLIC
   FRAMEPIPE_WITH_NVJPEG=$<BOOL:${FRAMEPIPE_WITH_NVJPEG}>)
 
 # nvJPEG is loaded at run time, so that the program starts without it.
-set(nvjpeg_sources codec/nvjpeg_encoder_cuda.cpp codec/nvjpeg_library_cuda.cpp)
+set(nvjpeg_sources codec/nvjpeg_cuda.cpp codec/nvjpeg_library_cuda.cpp)
 if(FRAMEPIPE_WITH_NVJPEG)
   cmake_path(GET FRAMEPIPE_NVJPEG_LIBRARY PARENT_PATH nvjpeg_folder)
   set_source_files_properties(${nvjpeg_sources} PROPERTIES

@@ -1,6 +1,7 @@
 #include "encode/negotiation.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -27,6 +28,51 @@ auto conversion_cost(const FrameFormat& from, const FrameFormat& to) {
   const int chroma_density = -to.chroma_shift_x - to.chroma_shift_y;
   return std::tuple(loses_color, bits_lost, chroma_lost(from, to), loses_alpha, changes_model,
                     to.has_alpha, to.depth, chroma_density, to.layout);
+}
+
+std::string planar_name(FrameFormat format) {
+  format.layout = Layout::kPlanar;
+  return format.pixel_format_name();
+}
+
+std::string format_names(const EncoderBackend& backend) {
+  std::set<std::string> names;
+  for (const FrameFormat& format : backend.formats) names.insert(planar_name(format));
+  return text::join(names);
+}
+
+/// Few players show these codecs' RGB, grey or alpha.
+bool is_for_delivery(AVCodecID codec) {
+  return codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_AV1 ||
+         codec == AV_CODEC_ID_VP9;
+}
+
+void set_codec_colors(AVCodecID codec, FrameFormat& format) {
+  switch (codec) {
+    case AV_CODEC_ID_MJPEG:  // readers assume full-range BT.601, whatever the tags say
+      format.color.full_range = true;
+      format.color.matrix = AVCOL_SPC_BT470BG;
+      break;
+    case AV_CODEC_ID_PRORES:  // these cannot say that a stream is full range
+    case AV_CODEC_ID_DNXHD:
+    case AV_CODEC_ID_MPEG1VIDEO:
+    case AV_CODEC_ID_MPEG2VIDEO:
+    case AV_CODEC_ID_MPEG4:
+      if (format.model == ColorModel::kYuv) format.color.full_range = false;
+      break;
+    default:
+      break;
+  }
+}
+
+void pad_for(const EncoderBackend& backend, FrameFormat& format) {
+  if (backend.codec == AV_CODEC_ID_MJPEG || backend.codec == AV_CODEC_ID_FFV1) return;
+  const bool pairs_rows =
+      backend.codec == AV_CODEC_ID_H264 && format.field_order != FieldOrder::kProgressive;
+  const int width_step = backend.codec == AV_CODEC_ID_PRORES ? 2 : 1 << format.chroma_shift_x;
+  const int height_step = (pairs_rows ? 2 : 1) << format.chroma_shift_y;
+  format.width = round_up(std::max(format.width, backend.least_side), width_step);
+  format.height = round_up(std::max(format.height, backend.least_side), height_step);
 }
 
 }  // namespace
@@ -87,6 +133,46 @@ FrameFormat with_named_samples(const FrameFormat& picture, std::string_view name
   FrameFormat format = with_samples(picture, *samples);
   format.color.full_range |= is_full_range;
   return format;
+}
+
+FrameFormat encodable_format(const EncoderBackend& backend, const FrameFormat& picture,
+                             bool is_exact) {
+  if (backend.formats.empty()) {
+    throw UsageError(fmt::format("{} takes no pixel format that framepipe makes", backend.name));
+  }
+  FrameFormat wanted = picture;
+  if (!is_exact && is_for_delivery(backend.codec)) {
+    wanted.has_alpha = false;
+    if (picture.model != ColorModel::kYuv) {
+      wanted.model = ColorModel::kYuv;
+      wanted.chroma_shift_x = wanted.chroma_shift_y = 1;
+    }
+  }
+  FrameFormat format = with_samples(picture, nearest_format(wanted, backend.formats));
+  if (is_exact && planar_name(format) != planar_name(picture)) {
+    throw UsageError(fmt::format("{} cannot encode the pixel_format {}; it takes {}", backend.name,
+                                 planar_name(picture), format_names(backend)));
+  }
+  if (!backend.may_reduce && (format.depth < wanted.depth || chroma_lost(wanted, format) > 0)) {
+    throw UsageError(fmt::format("{} takes only {}, not {}; set pixel_format to convert the frames",
+                                 backend.name, format_names(backend), planar_name(picture)));
+  }
+  set_codec_colors(backend.codec, format);
+  pad_for(backend, format);
+  return format;
+}
+
+Obstacle format_obstacle(const EncoderBackend& backend, const FrameFormat& format) {
+  const auto is_same = [&](const FrameFormat& taken) {
+    return planar_name(taken) == planar_name(format);
+  };
+  if (std::none_of(backend.formats.begin(), backend.formats.end(), is_same)) {
+    return fmt::format("it does not take {}", planar_name(format));
+  }
+  FrameFormat padded = format;
+  pad_for(backend, padded);
+  if (padded != format) return fmt::format("it does not take {}x{}", format.width, format.height);
+  return std::nullopt;
 }
 
 void warn_of_changes(const std::filesystem::path& output, std::string_view writer,

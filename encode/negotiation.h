@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/format.h"
+#include "encode/codec/backends.h"
 
 namespace framepipe {
 
@@ -26,6 +27,14 @@ FrameFormat nearest_format(const FrameFormat& picture, const std::vector<FrameFo
 /// `picture` with the samples of the pixel format `name`, `yuvj` ones included. Throws a UsageError
 /// if there is no such format.
 FrameFormat with_named_samples(const FrameFormat& picture, std::string_view name);
+
+/// The format nearest to `picture` that `backend` takes, padded if need be. If `is_exact`, the user
+/// chose the pixel format, and it is a UsageError if the back end lacks it.
+FrameFormat encodable_format(const EncoderBackend& backend, const FrameFormat& picture,
+                             bool is_exact);
+
+/// Why `backend` cannot take the samples and the size of `format` as they are, in some layout.
+Obstacle format_obstacle(const EncoderBackend& backend, const FrameFormat& format);
 
 /// Warns of the depth, chroma, alpha and size that `taken` does not keep of `picture`.
 void warn_of_changes(const std::filesystem::path& output, std::string_view writer,

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "encode/codec/codecs.h"
+#include "encode/codec/choice.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"
 #include "encode/output_file.h"
@@ -18,7 +18,7 @@ namespace {
 void check_video_settings(const Container& container, const EncodeSettings& settings) {
   check_codec_settings(settings);
   if (!settings.codec) return;
-  const AVCodecID codec = find_encoder(*settings.codec).id;
+  const AVCodecID codec = EncoderChoice(*settings.codec).backend().codec;
   if (container.holds(codec)) return;
   std::vector<std::string_view> alternatives;
   for (const Container& other : kContainers) {

@@ -60,6 +60,13 @@ struct DroppedStream {
   std::string reason;
 };
 
+/// An encoder that an output's `codec` prefers to the one that was chosen.
+struct SkippedEncoder {
+  std::string name;
+  std::string reason;
+  bool is_routine = false;  ///< true of every run on this back end, and so not worth showing
+};
+
 enum class Ending {
   kComplete,     ///< the output takes its final name
   kInterrupted,  ///< what was written stays, playable, as NAME.partial.EXT
@@ -89,6 +96,7 @@ class Sink {
   virtual void grant_memory(MemoryAmount /*granted*/) {}
 
   virtual std::string encoder_name() const = 0;
+  virtual std::vector<SkippedEncoder> skipped_encoders() const { return {}; }
 
   /// Creates the file, as NAME.partial.EXT. Nothing on disk changes before this.
   virtual void open() = 0;
@@ -129,8 +137,5 @@ void commit_all(std::span<Sink* const> sinks);
 /// images: its partial file and its copy of the sidecar. None may be an input.
 std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
                                                    const Recording& recording);
-
-/// A line for each encoder that really opens on `device`, for `framepipe info`.
-std::vector<std::string> working_encoders(Device& device);
 
 }  // namespace framepipe

@@ -7,6 +7,7 @@ extern "C" {
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <new>
 #include <utility>
@@ -56,6 +57,15 @@ CodecContext make_codec_context(const AVCodec* codec) {
   CodecContext context = own(avcodec_alloc_context3(codec));
   claim_messages(*context);
   return context;
+}
+
+void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> bytes) {
+  auto* copy = static_cast<std::uint8_t*>(av_mallocz(bytes.size() + AV_INPUT_BUFFER_PADDING_SIZE));
+  if (copy == nullptr) throw std::bad_alloc();
+  std::copy(bytes.begin(), bytes.end(), copy);
+  av_free(parameters.extradata);
+  parameters.extradata = copy;
+  parameters.extradata_size = static_cast<int>(bytes.size());
 }
 
 CodecContext make_decoder(const AVCodec& codec, const AVCodecParameters& stream,

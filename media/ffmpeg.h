@@ -69,6 +69,9 @@ CodecParameters make_parameters();
 CodecParameters clone(const AVCodecParameters& parameters);
 CodecContext make_codec_context(const AVCodec* codec);
 
+/// Gives `parameters` a copy of `bytes`, with the padding that FFmpeg needs after it.
+void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> bytes);
+
 /// Not yet opened. `time_base` is that of the stream's packets.
 CodecContext make_decoder(const AVCodec& codec, const AVCodecParameters& stream,
                           AVRational time_base);

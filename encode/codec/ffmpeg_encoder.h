@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
 #include <memory>
+#include <vector>
 
 #include "encode/codec/encoder.h"
 
@@ -23,42 +22,11 @@ class FrameFeed {
   virtual av::Frame load(const Batch& batch, int index) = 0;
 };
 
-/// Sets the size, colour, aspect and rate of the request's frames.
-void describe_frames(AVCodecContext& context, const EncoderRequest& request);
+/// Those of the encoder's pixel formats that the pipeline can make.
+std::vector<FrameFormat> formats_taken_by(const AVCodec& codec);
 
-/// Any encoder of FFmpeg's.
-///
-/// The encoder sees frame numbers for timestamps, since some take only standard rates and most drop
-/// durations; each packet gets its frame's real times back on the way out.
-class FfmpegEncoder final : public Encoder {
- public:
-  FfmpegEncoder(const EncoderRequest& request, std::unique_ptr<FrameFeed> feed);
-  ~FfmpegEncoder() override;
-
-  std::string name() const override { return context_->codec->name; }
-  const FrameFormat& format() const override { return format_; }
-  MemorySpace space() const override { return feed_->space(); }
-  MemoryDemand memory_demand() const override { return feed_->memory_demand(); }
-  void describe(AVCodecParameters& parameters) const override;
-  void encode(const Batch& batch, const av::PacketConsumer& consume) override;
-  void flush(const av::PacketConsumer& consume) override;
-
- private:
-  struct Timing {
-    std::int64_t pts;
-    std::int64_t duration;
-  };
-
-  void label(AVFrame& frame, const FrameInfo& info);
-  void send(const AVFrame* frame, const av::PacketConsumer& consume);
-  void restore_times(AVPacket& packet);
-
-  FrameFormat format_;
-  std::unique_ptr<FrameFeed> feed_;
-  av::CodecContext context_;
-  std::map<std::int64_t, Timing> timings_;  ///< by frame number, while a packet may need them
-  std::int64_t frames_sent_ = 0;
-  std::int64_t packets_received_ = 0;
-};
+/// Opens any video encoder of FFmpeg's. With no `feed`, it takes frames from host memory.
+std::unique_ptr<Encoder> open_ffmpeg_encoder(const AVCodec& codec, const EncoderRequest& request,
+                                             std::unique_ptr<FrameFeed> feed = nullptr);
 
 }  // namespace framepipe

@@ -10,10 +10,13 @@ extern "C" {
 #include <array>
 #include <climits>
 #include <cmath>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <optional>
 
 #include "core/text.h"
 #include "core/thread_pool.h"
-#include "encode/codec/jpeg_tables.h"
 #include "framepipe/error.h"
 
 namespace framepipe {
@@ -35,6 +38,39 @@ double av1_crf(double crf) {
   return std::lerp(55, 63, (crf - 28) / (kWorstCrf - 28));
 }
 
+using QuantizationTable = std::array<std::uint16_t, 64>;
+
+// ITU-T T.81, tables K.1 and K.2.
+// clang-format off
+constexpr QuantizationTable kLumaSteps{
+    16, 11, 10, 16,  24,  40,  51,  61,
+    12, 12, 14, 19,  26,  58,  60,  55,
+    14, 13, 16, 24,  40,  57,  69,  56,
+    14, 17, 22, 29,  51,  87,  80,  62,
+    18, 22, 37, 56,  68, 109, 103,  77,
+    24, 35, 55, 64,  81, 104, 113,  92,
+    49, 64, 78, 87, 103, 121, 120, 101,
+    72, 92, 95, 98, 112, 100, 103,  99};
+constexpr QuantizationTable kChromaSteps{
+    17, 18, 24, 47, 99, 99, 99, 99,
+    18, 21, 26, 66, 99, 99, 99, 99,
+    24, 26, 56, 99, 99, 99, 99, 99,
+    47, 66, 99, 99, 99, 99, 99, 99,
+    99, 99, 99, 99, 99, 99, 99, 99,
+    99, 99, 99, 99, 99, 99, 99, 99,
+    99, 99, 99, 99, 99, 99, 99, 99,
+    99, 99, 99, 99, 99, 99, 99, 99};
+// clang-format on
+
+/// In memory that a codec context can own.
+std::uint16_t* scaled_table(QuantizationTable steps, int quality) {
+  const int percent = quality < 50 ? 5000 / quality : 200 - 2 * quality;
+  for (std::uint16_t& step : steps) step = std::clamp((step * percent + 50) / 100, 1, 255);
+  void* copy = av_memdup(steps.data(), sizeof(steps));
+  if (copy == nullptr) throw std::bad_alloc();
+  return static_cast<std::uint16_t*>(copy);
+}
+
 /// Each method sets up one encoder, or one family of them.
 class Tuner {
  public:
@@ -42,7 +78,7 @@ class Tuner {
       : context_(context), request_(request), effort_(preset_effort(request.settings)) {
     const EncodeSettings& settings = request.settings;
     context_.thread_count = request.threads;
-    if (!has_rate_control(*context.codec)) return;
+    if (!has_rate_control(context.codec_id)) return;
     context_.bit_rate = 0;
     if (settings.bitrate && !settings.crf) {
       context_.bit_rate = *settings.bitrate;
@@ -109,8 +145,12 @@ class Tuner {
 
   void mjpeg() {
     set("huffman", "default");  // optimal tables take a second pass, for a few percent
-    set_fixed_quantizer(kUnitJpegQuantizer);
-    set_jpeg_tables(context_, jpeg_quality(request_.settings));
+    // FFmpeg's own tables are MPEG's. These are libjpeg's and nvJPEG's, so that `quality` means the
+    // same everywhere.
+    constexpr int kUnscaled = 8;  // the quantizer at which FFmpeg uses the tables as they are
+    set_fixed_quantizer(kUnscaled);
+    context_.intra_matrix = scaled_table(kLumaSteps, jpeg_quality(request_.settings));
+    context_.chroma_intra_matrix = scaled_table(kChromaSteps, jpeg_quality(request_.settings));
   }
 
   void prores() {
@@ -214,9 +254,9 @@ int preset_effort(const EncodeSettings& settings) {
       fmt::format("unknown preset '{}'; use one of {}", name, text::join(kSpeedPresets)));
 }
 
-bool has_rate_control(const AVCodec& codec) {
-  const bool is_lossy = (avcodec_descriptor_get(codec.id)->props & AV_CODEC_PROP_LOSSY) != 0;
-  return is_lossy && codec.id != AV_CODEC_ID_MJPEG && codec.id != AV_CODEC_ID_PRORES;
+bool has_rate_control(AVCodecID codec) {
+  const bool is_lossy = (avcodec_descriptor_get(codec)->props & AV_CODEC_PROP_LOSSY) != 0;
+  return is_lossy && codec != AV_CODEC_ID_MJPEG && codec != AV_CODEC_ID_PRORES;
 }
 
 void tune(AVCodecContext& context, const EncoderRequest& request) {

@@ -24,7 +24,7 @@ inline int jpeg_quality(const EncodeSettings& settings) { return settings.qualit
 int preset_effort(const EncodeSettings& settings);
 
 /// False for a codec whose size follows from its quality table or profile, or that is lossless.
-bool has_rate_control(const AVCodec& codec);
+bool has_rate_control(AVCodecID codec);
 
 /// Sets the quality, effort and threads of an encoder that is not yet open.
 void tune(AVCodecContext& context, const EncoderRequest& request);

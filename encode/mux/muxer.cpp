@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -34,14 +33,6 @@ bool is_hidden_lead_in(const AVPacket& packet, const Track& track, const Contain
   constexpr double kPrimingSeconds = 0.08;
   return !container.is_quicktime() && track.kind == TrackKind::kAudio &&
          (packet.pts + packet.duration) * track.time_base.value() < -kPrimingSeconds;
-}
-
-void set_attachment(AVCodecParameters& parameters, const AVPacket& content) {
-  parameters.extradata =
-      static_cast<std::uint8_t*>(av_mallocz(content.size + AV_INPUT_BUFFER_PADDING_SIZE));
-  if (parameters.extradata == nullptr) throw std::bad_alloc();
-  std::memcpy(parameters.extradata, content.data, content.size);
-  parameters.extradata_size = content.size;
 }
 
 }  // namespace
@@ -131,7 +122,7 @@ void Muxer::add_tracks(ContainerWriter& writer) {
       continue;
     }
     if (parameters.extradata == nullptr && !lane.waiting.empty()) {
-      set_attachment(parameters, *lane.waiting.front());
+      av::set_extradata(parameters, av::bytes_of(*lane.waiting.front()));
     }
     if (parameters.extradata != nullptr) writer.add_track(lane.plan);
   }

@@ -28,7 +28,14 @@ void FileSink::commit_file(OutputFile& output) {
   if (output.commit()) names_taken_.push_back(output.path());
 }
 
-EncodingSink::EncodingSink(const SinkSetup& setup, std::unique_ptr<Encoder> encoder)
-    : FileSink(setup), encoder_(std::move(encoder)) {}
+EncodingSink::EncodingSink(const SinkSetup& setup, ChosenEncoder chosen)
+    : FileSink(setup),
+      chosen_(std::move(chosen)),
+      granted_(chosen_.encoder->memory_demand().least) {}
+
+void EncodingSink::open() {
+  encoder().start(granted_);
+  open_output();
+}
 
 }  // namespace framepipe

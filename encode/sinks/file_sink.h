@@ -8,14 +8,15 @@
 #include <string>
 #include <vector>
 
-#include "encode/codec/encoder.h"
+#include "encode/codec/choice.h"
 #include "encode/losses.h"
 #include "encode/output_file.h"
 #include "encode/sink.h"
 
 namespace framepipe {
 
-std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup,
+                                      BackendTable backends = encoder_backends());
 std::unique_ptr<Sink> make_y4m_sink(const SinkSetup& setup);
 std::unique_ptr<Sink> make_array_sink(const SinkSetup& setup);
 std::unique_ptr<Sink> make_image_sink(const SinkSetup& setup);
@@ -56,19 +57,25 @@ class FileSink : public Sink {
 /// A file sink that takes whatever frames its encoder does.
 class EncodingSink : public FileSink {
  public:
-  const FrameFormat& format() const final { return encoder_->format(); }
-  MemorySpace space() const final { return encoder_->space(); }
-  MemoryDemand memory_demand() const final { return encoder_->memory_demand(); }
-  void grant_memory(MemoryAmount granted) final { encoder_->grant_memory(granted); }
-  std::string encoder_name() const final { return encoder_->name(); }
+  const FrameFormat& format() const final { return chosen_.encoder->format(); }
+  MemorySpace space() const final { return chosen_.encoder->space(); }
+  MemoryDemand memory_demand() const final { return chosen_.encoder->memory_demand(); }
+  void grant_memory(MemoryAmount granted) final { granted_ = granted; }
+  std::string encoder_name() const final { return chosen_.encoder->name(); }
+  std::vector<SkippedEncoder> skipped_encoders() const final { return chosen_.skipped; }
+  void open() final;
 
  protected:
-  EncodingSink(const SinkSetup& setup, std::unique_ptr<Encoder> encoder);
+  EncodingSink(const SinkSetup& setup, ChosenEncoder chosen);
 
-  Encoder& encoder() { return *encoder_; }
+  Encoder& encoder() const { return *chosen_.encoder; }
+
+  /// The rest of `open`, once the encoder has started.
+  virtual void open_output() = 0;
 
  private:
-  std::unique_ptr<Encoder> encoder_;
+  ChosenEncoder chosen_;
+  MemoryAmount granted_;
 };
 
 }  // namespace framepipe

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "core/log.h"
-#include "encode/codec/codecs.h"
+#include "encode/codec/choice.h"
 #include "encode/image/exif.h"
 #include "encode/image/image_file.h"
 #include "encode/image/image_type.h"
@@ -15,7 +15,14 @@
 namespace framepipe {
 namespace {
 
-std::unique_ptr<Encoder> open_image_encoder(const SinkSetup& setup, const ImageType& type) {
+Obstacle reason_for_software(const SinkSetup& setup, const FrameFormat& format) {
+  if (!setup.image_path) return "one photo is done before it would have started";
+  if (setup.recording.sequence_photo) return "it would drop the photos' ICC profiles";
+  if (format.sample_aspect.value() != 1) return "it would drop the pixels' aspect";
+  return std::nullopt;
+}
+
+ChosenEncoder open_image_encoder(const SinkSetup& setup, const ImageType& type) {
   const FrameFormat picture = upright(as_picture(setup.format));
   FrameFormat wanted = picture;
   wanted.field_order = FieldOrder::kProgressive;
@@ -26,8 +33,8 @@ std::unique_ptr<Encoder> open_image_encoder(const SinkSetup& setup, const ImageT
         .has_alpha = picture.has_alpha};
     wanted = with_samples(wanted, samples);
   }
-  const AVCodec& codec = find_encoder(type.encoder);
-  FrameFormat format = encodable_format(codec, wanted, false);
+  const EncoderChoice choice(type.encoder);
+  FrameFormat format = encodable_format(choice.backend(), wanted, false);
   format.color.full_range = true;
   // A PNG that declares video's transfer looks different from the same frame as a JPEG.
   if (!format.color.is_hdr())
@@ -38,16 +45,9 @@ std::unique_ptr<Encoder> open_image_encoder(const SinkSetup& setup, const ImageT
     log::warn("{}: HDR is not tone-mapped, so the images will look flat; add a `lut` stage",
               setup.path.string());
   }
-  // One photo is done before nvJPEG has started; and only FFmpeg writes an aspect, or the ICC
-  // profile that photos may have.
-  const bool is_set = static_cast<bool>(setup.image_path);
-  return open_encoder({.codec = &codec,
-                       .may_use_gpu = is_set && !setup.recording.sequence_photo &&
-                                      format.sample_aspect.value() == 1,
-                       .settings = setup.settings,
-                       .format = format,
-                       .threads = is_set ? setup.threads : 1},
-                      setup.device);
+  const int threads = setup.image_path ? setup.threads : 1;
+  return choice.open({.settings = setup.settings, .format = format, .threads = threads},
+                     setup.device, reason_for_software(setup, format));
 }
 
 /// A single photo, or a video's images with their table.
@@ -64,11 +64,6 @@ class ImageSink final : public EncodingSink {
 
   std::optional<std::int64_t> frames_without_position() const override {
     return image_path_ ? std::optional(unplaced_) : std::nullopt;
-  }
-
-  void open() override {
-    create_file();
-    if (image_path_) set_.emplace(file(), image_path_);
   }
 
   void write(const Batch& batch) override {
@@ -88,6 +83,11 @@ class ImageSink final : public EncodingSink {
   }
 
  private:
+  void open_output() override {
+    create_file();
+    if (image_path_) set_.emplace(file(), image_path_);
+  }
+
   void commit_companions() override {
     if (set_) set_->commit_images();
   }
@@ -111,7 +111,7 @@ class ImageSink final : public EncodingSink {
   }
 
   void note_color_profile(const FrameInfo& frame) {
-    if (!has_side_data(frame, AV_FRAME_DATA_ICC_PROFILE)) return;
+    if (side_data_of(frame, AV_FRAME_DATA_ICC_PROFILE).empty()) return;
     if (type_.codec != AV_CODEC_ID_MJPEG && type_.codec != AV_CODEC_ID_PNG) {
       losses().add_metadata("the ICC profile", "framepipe writes it only to .jpg and .png");
     } else if (format().model == ColorModel::kGray) {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/log.h"
-#include "encode/codec/codecs.h"
+#include "encode/codec/choice.h"
 #include "encode/mux/muxer.h"
 #include "encode/negotiation.h"
 #include "encode/sinks/file_sink.h"
@@ -22,7 +22,8 @@ EncodeSettings settings_for_encoder(const SinkSetup& setup) {
   return settings;
 }
 
-std::unique_ptr<Encoder> open_video_encoder(const SinkSetup& setup, const Container& container) {
+ChosenEncoder open_video_encoder(const SinkSetup& setup, const Container& container,
+                                 BackendTable backends) {
   const EncodeSettings settings = settings_for_encoder(setup);
   FrameFormat picture = as_picture(setup.format);
   if (!container.is_quicktime() && picture.orientation != Orientation{}) {
@@ -33,27 +34,26 @@ std::unique_ptr<Encoder> open_video_encoder(const SinkSetup& setup, const Contai
   if (settings.pixel_format) picture = with_named_samples(picture, *settings.pixel_format);
 
   const std::string name = settings.codec.value_or(picture.depth == 8 ? "h264" : "hevc");
-  const AVCodec& codec = find_encoder(name);
-  const FrameFormat format = encodable_format(codec, picture, settings.pixel_format.has_value());
-  warn_of_changes(setup.path, codec.name, picture, format);
-  for (const std::string_view key : unused_keys(codec, settings)) {
+  const EncoderChoice choice(name, backends);
+  const EncoderBackend& backend = choice.backend();
+  const FrameFormat format = encodable_format(backend, picture, settings.pixel_format.has_value());
+  warn_of_changes(setup.path, backend.name, picture, format);
+  for (const std::string_view key : unused_keys(backend.codec, settings)) {
     log::warn("{}: {} has no use for `{}`", setup.path.string(), name, key);
   }
-  return open_encoder({.codec = &codec,
-                       .may_use_gpu = is_codec_family(name),
-                       .settings = settings,
-                       .format = format,
-                       .frame_rate = setup.recording.frame_rate,
-                       .hdr = HdrMetadata::of(setup.recording.video, format),
-                       .global_header = container.wants_global_header(),
-                       .threads = setup.threads},
-                      setup.device);
+  return choice.open({.settings = settings,
+                      .format = format,
+                      .frame_rate = setup.recording.frame_rate,
+                      .hdr = HdrMetadata::of(setup.recording.video, format),
+                      .global_header = container.wants_global_header(),
+                      .threads = setup.threads},
+                     setup.device);
 }
 
 class VideoSink final : public EncodingSink {
  public:
-  VideoSink(const SinkSetup& setup, const Container& container)
-      : EncodingSink(setup, open_video_encoder(setup, container)),
+  VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
+      : EncodingSink(setup, open_video_encoder(setup, container, backends)),
         recording_(setup.recording),
         muxer_(container, recording_, encoder(), losses()),
         sidecar_(path(), recording_, losses()) {
@@ -62,8 +62,6 @@ class VideoSink final : public EncodingSink {
     if (!recording_.photo.exif.empty()) losses().add_metadata("the EXIF", kReason);
     if (!recording_.photo.xmp.empty()) losses().add_metadata("the XMP", kReason);
   }
-
-  void open() override { muxer_.start(create_file()); }
 
   void write(const Batch& batch) override {
     if (batch.size() == 0) return;
@@ -85,6 +83,8 @@ class VideoSink final : public EncodingSink {
   }
 
  private:
+  void open_output() override { muxer_.start(create_file()); }
+
   void commit_companions() override {
     if (OutputFile* copy = sidecar_.file()) commit_file(*copy);
   }
@@ -104,7 +104,7 @@ class VideoSink final : public EncodingSink {
   }
 
   void note_dynamic_hdr(const FrameInfo& frame) {
-    if (has_side_data(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS)) {
+    if (!side_data_of(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS).empty()) {
       losses().add_metadata("HDR10+", "it describes the frames before they were processed");
     }
   }
@@ -120,8 +120,8 @@ class VideoSink final : public EncodingSink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup) {
-  return std::make_unique<VideoSink>(setup, *find_container(setup.path));
+std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup, BackendTable backends) {
+  return std::make_unique<VideoSink>(setup, *find_container(setup.path), backends);
 }
 
 }  // namespace framepipe

@@ -1,6 +1,6 @@
 #include "pipeline/config/keys.h"
 
-#include "encode/codec/codecs.h"
+#include "encode/codec/choice.h"
 #include "encode/codec/tuning.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"

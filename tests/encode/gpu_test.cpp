@@ -1,7 +1,6 @@
 #include "tests/support/gpu.h"
 
 #include "core/gpu_device.h"
-#include "encode/codec/device_feed.h"
 #include "encode/codec/gpu_encoders.h"
 #include "framepipe/error.h"
 #include "media/pixel_format.h"
@@ -70,14 +69,23 @@ TEST_F(Nvjpeg, ItsMemoryIsCountedAndSteady) {
   recording.format = picture_format("yuv420p", 1920, 1080);
   auto sink = make("a.mov", {.codec = "mjpeg"});
   const MemoryBudget& budget = device->budget(MemorySpace::kDevice);
-  const std::size_t planned = budget.used();
-  EXPECT_GT(planned, 0);
+  const std::size_t planned = budget.used() + sink->memory_demand().most.device;
+  EXPECT_GT(budget.used(), 0);
 
   sink->open();
   feed(*sink, 8);
   EXPECT_LE(budget.used(), planned + planned / 10);
   sink.reset();
   EXPECT_EQ(budget.used(), 0);
+}
+
+TEST_F(Nvjpeg, AddsNoSessionWithoutAGrant) {
+  recording.format = picture_format("yuv420p", 1920, 1080);
+  const auto sink = make("a.mov", {.codec = "nvjpeg"});
+  const std::size_t one_session = device->budget(MemorySpace::kDevice).used();
+  sink->grant_memory(sink->memory_demand().least);
+  sink->open();
+  EXPECT_EQ(device->budget(MemorySpace::kDevice).used(), one_session);
 }
 
 TEST_F(Nvjpeg, GivesWayToFfmpegWhenMemoryIsShort) {

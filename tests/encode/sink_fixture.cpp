@@ -112,7 +112,9 @@ std::unique_ptr<Sink> SinkTest::make(const std::string& name, const EncodeSettin
       return folder / std::string(name).replace(mark, 2, std::to_string(frame));
     };
   }
-  return make_sink(setup);
+  std::unique_ptr<Sink> sink = make_sink(setup);
+  sink->grant_memory(sink->memory_demand().most);
+  return sink;
 }
 
 void SinkTest::deliver(Sink& sink, Batch batch) {

@@ -2,6 +2,7 @@ extern "C" {
 #include <libavutil/intreadwrite.h>
 }
 
+#include "encode/codec/choice.h"
 #include "framepipe/error.h"
 #include "media/output_tag.h"
 #include "tests/encode/sink_fixture.h"

@@ -1,25 +1,25 @@
-// A frame's kernels, its copy to the host and the waits between them run one after another, so the
-// frames of a batch are dealt to a few lanes, each with its own thread, stream and encoder state.
+// JPEG on the GPU. A frame's kernels, its copy to the host and the waits between them run one after
+// another, so a batch's frames are dealt to a few sessions, each with its own thread and stream.
 
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "core/log.h"
 #include "core/thread_pool.h"
 #include "core/trace.h"
-#include "encode/codec/ffmpeg_encoder.h"
 #include "encode/codec/gpu_encoders.h"
 #include "encode/codec/nvjpeg_library.h"
 #include "encode/codec/tuning.h"
-#include "media/pixel_format.h"
+#include "framepipe/error.h"
 
 namespace framepipe {
 namespace {
 
-constexpr int kMostLanes = 3;
-constexpr int kShareOfFreeMemory = 8;  // further lanes must fit in an eighth of it
+constexpr int kMostSessions = 3;
 
 /// Serves nvJPEG from the device, so that its memory is counted and capped with all the rest.
 class NvjpegMemory {
@@ -60,9 +60,9 @@ class NvjpegMemory {
   std::map<void*, std::pair<Buffer, std::size_t>> held_;
 };
 
-class NvjpegLane {
+class NvjpegSession {
  public:
-  NvjpegLane(nvjpegHandle_t handle, const EncoderRequest& request, Device& device)
+  NvjpegSession(nvjpegHandle_t handle, const EncoderRequest& request, Device& device)
       : handle_(handle),
         subsampling_(request.format.chroma_shift_y != 0   ? NVJPEG_CSS_420
                      : request.format.chroma_shift_x != 0 ? NVJPEG_CSS_422
@@ -98,8 +98,6 @@ class NvjpegLane {
     av::Packet packet = av::make_packet();
     av::check(av_new_packet(packet.get(), static_cast<int>(size)), "hold a JPEG");
     av_shrink_packet(packet.get(), static_cast<int>(retrieve(packet->data, size)));
-    packet->pts = packet->dts = batch.frames[index].pts;
-    packet->duration = batch.frames[index].duration;
     packet->flags = AV_PKT_FLAG_KEY;
     return packet;
   }
@@ -126,14 +124,10 @@ class NvjpegLane {
 class NvjpegEncoder final : public Encoder {
  public:
   NvjpegEncoder(const EncoderRequest& request, CudaDevice& device)
-      : format_(request.format),
-        description_(av::make_codec_context(request.codec)),
+      : Encoder("nvjpeg", AV_CODEC_ID_MJPEG, request, MemorySpace::kDevice),
+        device_(device),
         device_memory_(device, MemorySpace::kDevice),
         pinned_memory_(device, MemorySpace::kHost) {
-    describe_frames(*description_, request);
-    description_->pix_fmt = av::to_pixel_format(format_);
-    description_->bit_rate = 0;
-
     device.make_current();
     nvjpegHandle_t handle = nullptr;
     check_nvjpeg(NvjpegLibrary::get().create(NVJPEG_BACKEND_DEFAULT, &device_allocator_,
@@ -141,42 +135,53 @@ class NvjpegEncoder final : public Encoder {
                  "start");
     handle_.reset(handle);
 
-    // A lane takes its memory at its first frame, so a trial both proves it and sizes it.
-    const Batch trial = make_trial_batch(format_, device);
-    const std::size_t allowance = device.available_bytes(MemorySpace::kDevice) / kShareOfFreeMemory;
-    const std::size_t most_lanes = std::clamp(request.threads, 1, kMostLanes);
-    do {
-      lanes_.emplace_back(handle, request, device).encode(trial, 0);
-    } while (lanes_.size() < most_lanes &&
-             device_memory_.bytes() / lanes_.size() * (lanes_.size() + 1) <= allowance);
-    threads_.emplace(static_cast<int>(lanes_.size()));
+    add_session();
+    session_memory_ = {pinned_memory_.bytes(), device_memory_.bytes()};
   }
 
-  std::string name() const override { return "nvjpeg"; }
-  const FrameFormat& format() const override { return format_; }
-  MemorySpace space() const override { return MemorySpace::kDevice; }
+  /// The first session is already running, and each further one takes as much again.
+  MemoryDemand memory_demand() const override { return {{}, memory_of(most_sessions() - 1)}; }
 
-  void describe(AVCodecParameters& parameters) const override {
-    av::check(avcodec_parameters_from_context(&parameters, description_.get()),
-              "describe the video");
+  void start(MemoryAmount granted) override {
+    try {
+      while (session_count() < most_sessions() && memory_of(session_count()).fits_in(granted))
+        add_session();
+    } catch (const OutOfMemory& error) {
+      log::debug("nvJPEG keeps to {} sessions: {}", session_count(), error.what());
+    }
+    threads_.emplace(session_count());
   }
 
-  void encode(const Batch& batch, const av::PacketConsumer& consume) override {
+ private:
+  int session_count() const { return static_cast<int>(sessions_.size()); }
+  int most_sessions() const { return std::clamp(request().threads, 1, kMostSessions); }
+
+  MemoryAmount memory_of(std::size_t sessions) const {
+    return {sessions * session_memory_.host, sessions * session_memory_.device};
+  }
+
+  /// A session takes its memory at its first frame, so a trial both proves it and sizes it.
+  void add_session() {
+    device_.make_current();
+    NvjpegSession session(handle_.get(), request(), device_);
+    session.encode(make_trial_batch(format(), device_), 0);
+    sessions_.push_back(std::move(session));
+  }
+
+  void encode_frames(const Batch& batch, std::int64_t first_number,
+                     const av::PacketConsumer& consume) override {
     std::vector<av::Packet> packets(batch.size());
-    const int lanes = std::min(static_cast<int>(lanes_.size()), batch.size());
-    threads_->parallel_for(lanes, [&](int lane) {
-      for (int index = lane; index < batch.size(); index += lanes) {
-        packets[index] = lanes_[lane].encode(batch, index);
+    const int sessions = std::min(session_count(), batch.size());
+    threads_->parallel_for(sessions, [&](int session) {
+      for (int index = session; index < batch.size(); index += sessions) {
+        packets[index] = sessions_[session].encode(batch, index);
+        packets[index]->pts = first_number + index;
       }
     });
     for (av::Packet& packet : packets) consume(std::move(packet));
   }
 
-  void flush(const av::PacketConsumer& /*consume*/) override {}
-
- private:
-  FrameFormat format_;
-  av::CodecContext description_;  ///< never opened
+  CudaDevice& device_;
   NvjpegMemory device_memory_;
   NvjpegMemory pinned_memory_;
   nvjpegDevAllocatorV2_t device_allocator_{NvjpegMemory::allocate, NvjpegMemory::release,
@@ -184,7 +189,8 @@ class NvjpegEncoder final : public Encoder {
   nvjpegPinnedAllocatorV2_t pinned_allocator_{NvjpegMemory::allocate, NvjpegMemory::release,
                                               &pinned_memory_};
   std::unique_ptr<nvjpegHandle, NvjpegDeleter> handle_;
-  std::vector<NvjpegLane> lanes_;
+  std::vector<NvjpegSession> sessions_;
+  MemoryAmount session_memory_;
   std::optional<ThreadPool> threads_;
 };
 
