@@ -70,12 +70,12 @@ void check_command(const CommandLine& line) {
   RunOptions options = line.run;
   options.existing = ExistingOutputs::kOverwrite;  // a plan is as good for an output that exists
   Run run(config, options);
-  std::vector<Station> stations = open_stations(config.settings);
+  std::vector<Worker> workers = open_workers(config.settings);
   for (int position = 0; position < std::ssize(run.inputs()); ++position) {
     const auto input =
         open_input({run.inputs()[position].path, options.sequence_fps, options.trim});
     const Plan plan(config, *input, run.claim_targets(position, input->recording()),
-                    stations.front());
+                    workers.front());
     print((position > 0 ? "\n" : "") + format_table(plan_rows(plan, input->recording())));
   }
 }

@@ -14,10 +14,10 @@
 namespace framepipe {
 namespace {
 
-Station open_station_for(const ArrayFormat& input, Settings settings) {
+Worker open_worker_for(const ArrayFormat& input, Settings settings) {
   settings.backend = input.gpu ? Backend::kCuda : Backend::kCpu;
   settings.devices = {input.gpu.value_or(0)};
-  return std::move(open_stations(settings).front());
+  return std::move(open_workers(settings).front());
 }
 
 FrameFormat with_layout(FrameFormat format, Layout layout) {
@@ -35,9 +35,9 @@ class Processor::State {
         input_(input),
         given_format_(library::frame_format_of(input)),
         fps_(fps),
-        station_(open_station_for(input, config_.settings)),
-        lane_(*station_.device),
-        idle_(station_.device->make_event()),
+        worker_(open_worker_for(input, config_.settings)),
+        lane_(*worker_.device),
+        idle_(worker_.device->make_event()),
         executor_(build_graph()) {
     library::check_timing({}, fps);
     for (const Graph::Tap& tap : executor_->graph().taps()) {
@@ -49,7 +49,7 @@ class Processor::State {
       keeps_state_ |= step.op->keeps_state();
     }
     config_.settings.streams = 1;
-    largest_batch_ = choose_sizes(*executor_, config_.settings, station_.room, std::nullopt).batch;
+    largest_batch_ = choose_sizes(*executor_, config_.settings, worker_.room, std::nullopt).batch;
   }
 
   ~State() {
@@ -97,7 +97,7 @@ class Processor::State {
 
  private:
   Graph build_graph() const {
-    Device& device = *station_.device;
+    Device& device = *worker_.device;
     Graph graph(with_layout(given_format_, Layout::kPlanar), device);
     for (const Graph::Slot level : graph.append(config_.chain)) {
       graph.add_tap({level, with_layout(graph.format(level), Layout::kPacked), device.space(), 1});
@@ -120,7 +120,7 @@ class Processor::State {
       const std::int64_t index = next_index_++;
       frame = {index, index, 1, static_cast<double>(index) / fps_};
     }
-    const MemorySpace space = station_.device->space();
+    const MemorySpace space = worker_.device->space();
     Batch batch = allocate_batch(executor_->graph().format(Graph::kInput), frames, space,
                                  lane_.pools().work, capacity_);
     gather_frames(lane_.stream(), {given_format_, space, {source}, {}, std::move(frames)}, batch);
@@ -179,7 +179,7 @@ class Processor::State {
   ArrayFormat input_;
   FrameFormat given_format_;
   double fps_;
-  Station station_;
+  Worker worker_;
   Lane lane_;
   std::unique_ptr<Event> idle_;       ///< after all that is queued
   std::optional<Executor> executor_;  ///< made anew for each clip, if the chain keeps state

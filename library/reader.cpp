@@ -45,7 +45,7 @@ class Reader::State final : private RunObserver {
       return library::make_batch_sink(setup, frames, outboxes_.at(level), stop);
     };
     auto run = std::make_unique<Run>(std::move(config), std::move(options));
-    worker_ = std::jthread([this, run = std::move(run)] {
+    thread_ = std::jthread([this, run = std::move(run)] {
       run->execute(std::array<RunObserver*, 1>{this}, stop_.get_token());
     });
     if (!started_.pop()) take_result();
@@ -84,7 +84,7 @@ class Reader::State final : private RunObserver {
   std::future<RunResult> future_outcome_ = outcome_.get_future();
   std::optional<RunResult> result_;
   std::size_t turn_ = 0;
-  std::jthread worker_;  ///< last, since it uses the rest
+  std::jthread thread_;  ///< last, since it uses the rest
 };
 
 Reader::Reader(const ReadRequest& request) : state_(std::make_unique<State>(request)) {}

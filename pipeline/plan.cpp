@@ -6,33 +6,33 @@
 
 namespace framepipe {
 
-Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Station& station,
+Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Worker& worker,
            const SinkMaker& make_own_sink)
-    : settings_(config.settings), station_(station) {
-  const MemoryAmount before = memory_in_use(*station.device);
+    : settings_(config.settings), worker_(worker) {
+  const MemoryAmount before = memory_in_use(*worker.device);
   executor_.emplace(build_graph(config, input.recording(), std::move(targets), make_own_sink));
-  fixed_memory_ = memory_in_use(*station.device) - before;
+  fixed_memory_ = memory_in_use(*worker.device) - before;
   for (const Output& output : outputs_) {
     const MemoryAmount granted = output.sink->memory_demand().least;
     output.sink->grant_memory(granted);
     fixed_memory_ = fixed_memory_ + granted;
   }
 
-  const MemoryAmount room = station.room - fixed_memory_;
+  const MemoryAmount room = worker.room - fixed_memory_;
   sizes_ = choose_sizes(*executor_, settings_, room, input.recording().expected_frames);
   choose_decoder(input, room - lane_memory(*executor_, sizes_));
 }
 
 Graph Plan::build_graph(const Config& config, const Recording& recording,
                         std::vector<Target> targets, const SinkMaker& make_own_sink) {
-  Graph graph(recording.format, *station_.device);
+  Graph graph(recording.format, *worker_.device);
   const std::vector<Graph::Slot> shared = graph.append(config.chain);
   if (targets.empty()) {
     for (const OutputConfig& output : config.outputs) graph.append(output.chain, shared);
     return graph;
   }
 
-  const int threads = ceil_div(station_.threads, static_cast<int>(targets.size()));
+  const int threads = ceil_div(worker_.threads, static_cast<int>(targets.size()));
   std::map<int, std::vector<Graph::Slot>> levels_of_output;
   for (Target& target : targets) {
     const OutputConfig& output = config.outputs[target.output];
@@ -45,7 +45,7 @@ Graph Plan::build_graph(const Config& config, const Recording& recording,
                           .settings = output.encoding,
                           .format = graph.format(slot),
                           .recording = recording,
-                          .device = *station_.device,
+                          .device = *worker_.device,
                           .threads = threads,
                           .selection_seconds = std::max(selection_seconds(config.chain),
                                                         selection_seconds(output.chain))};
@@ -63,10 +63,10 @@ void Plan::choose_decoder(Input& input, MemoryAmount room) {
       for (const Output& output : outputs_) output.sink->offer(packet);
     };
   }
-  source_ = input.decode(*station_.device,
+  source_ = input.decode(*worker_.device,
                          {.decoder = settings_.decoder,
-                          .threads = station_.threads,
-                          .frames_held = Scheduler::frames_held(*station_.device),
+                          .threads = worker_.threads,
+                          .frames_held = Scheduler::frames_held(*worker_.device),
                           .host_bytes = room.host,
                           .device_bytes = room.device},
                          std::move(offer_to_sinks));
@@ -79,14 +79,14 @@ MemoryAmount Plan::memory() const {
 }
 
 void Plan::reserve_memory() {
-  sizes_ = prepare_or_shrink(*station_.scheduler, *executor_, sizes_, settings_);
+  sizes_ = prepare_or_shrink(*worker_.scheduler, *executor_, sizes_, settings_);
 }
 
-TrafficTotals Plan::run(std::stop_source stop, Stopwatch clock,
-                        std::function<void(const BatchRecord&)> on_batch) {
+LoopTotals Plan::run(std::stop_source stop, Stopwatch clock,
+                     std::function<void(const BatchRecord&)> on_batch) {
   std::vector<Sink*> sinks;
   for (const Output& output : outputs_) sinks.push_back(output.sink.get());
-  return station_.scheduler->run(
+  return worker_.scheduler->run(
       {*executor_, *source_, sinks, std::move(stop), clock, std::move(on_batch)});
 }
 

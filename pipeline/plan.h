@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "pipeline/files/targets.h"
-#include "pipeline/station.h"
+#include "pipeline/worker.h"
 
 namespace framepipe {
 
-/// All that one input needs on one station, worked out before a frame is read or a file is made.
+/// All that one input needs on one worker, worked out before a frame is read or a file is made.
 /// Every error that can be known is thrown from the constructor.
 class Plan {
  public:
@@ -22,8 +22,8 @@ class Plan {
   using SinkMaker = std::function<std::unique_ptr<Sink>(const SinkSetup&, int level)>;
 
   /// With no targets, every output's chain runs and its frames are discarded. The input and the
-  /// station must outlive the plan. Sinks write files, unless `make_own_sink` is given.
-  Plan(const Config& config, Input& input, std::vector<Target> targets, Station& station,
+  /// worker must outlive the plan. Sinks write files, unless `make_own_sink` is given.
+  Plan(const Config& config, Input& input, std::vector<Target> targets, Worker& worker,
        const SinkMaker& make_own_sink = {});
 
   const Executor& executor() const { return *executor_; }
@@ -38,8 +38,8 @@ class Plan {
   void reserve_memory();
 
   /// Once, after `reserve_memory`. `stop` must be the one that the input was opened with.
-  TrafficTotals run(std::stop_source stop, Stopwatch clock,
-                    std::function<void(const BatchRecord&)> on_batch);
+  LoopTotals run(std::stop_source stop, Stopwatch clock,
+                 std::function<void(const BatchRecord&)> on_batch);
 
   /// After `run`: what is wrong with the input, if anything.
   std::optional<std::string> damage() const { return source_->damage(); }
@@ -50,7 +50,7 @@ class Plan {
   void choose_decoder(Input& input, MemoryAmount room);
 
   const Settings& settings_;
-  Station& station_;
+  Worker& worker_;
   std::vector<Output> outputs_;
   std::optional<Executor> executor_;
   MemoryAmount fixed_memory_;  ///< the operators' and the sinks' own

@@ -1,9 +1,13 @@
 #include "pipeline/run.h"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <mutex>
 #include <utility>
 
 #include "decode/sidecar_names.h"
+#include "encode/output_file.h"
 #include "framepipe/error.h"
 
 namespace framepipe {
@@ -55,6 +59,162 @@ std::vector<Target> Run::claim_names(int position, bool is_photo) {
   const InputName& input = inputs_[position];
   return claims_.claim(name_targets(config_, input, is_photo, options_.output_folder), input,
                        position);
+}
+
+/// Hands the inputs, in order, to whichever worker is free.
+class Run::Execution {
+ public:
+  Execution(Run& run, std::span<RunObserver* const> observers, std::stop_token stop)
+      : run_(run), observers_(observers), stop_(std::move(stop)), summaries_(run.inputs_.size()) {}
+
+  std::vector<Summary> process_all() {
+    Workload workload{.inputs = 0, .only_photos = true};
+    for (int position = 0; position < std::ssize(summaries_); ++position) {
+      workload.inputs += run_.is_done(position) ? 0 : 1;
+      workload.only_photos &= run_.inputs_[position].looks_like_photo();
+    }
+    // Starting CUDA takes a while, so the first input is opened meanwhile.
+    if (workload.inputs > 0) {
+      workers_opened_ = std::async(std::launch::async, [this, workload] {
+        run_.workers_ = open_workers(run_.config_.settings, workload);
+        for (std::size_t i = 1; i < run_.workers_.size(); ++i) {
+          other_workers_.push_back(std::async(std::launch::async, [this, i] { serve(i); }));
+        }
+      });
+    }
+    serve(0);
+    if (workers_opened_.valid()) workers_opened_.wait();
+    for (std::future<void>& other : other_workers_) other.get();
+    return std::move(summaries_);
+  }
+
+ private:
+  void serve(std::size_t worker) {
+    PlannedInput finished;
+    for (int position = next_++; position < std::ssize(summaries_); position = next_++) {
+      finished.plan.reset();
+      finished.input.reset();
+      const Stopwatch clock;
+      Summary& summary = summaries_[position];
+      summary.input = run_.inputs_[position].path;
+      try {
+        finished = process(position, worker, clock, summary);
+      } catch (const std::exception& error) {
+        record_failure(error, summary);
+      }
+      if (summary.seconds == 0) summary.seconds = clock.seconds();
+      notify([&](RunObserver& observer) { observer.on_summary(position, summary); });
+    }
+    const std::scoped_lock lock(mutex_);
+    run_.last_inputs_.push_back(std::move(finished));
+  }
+
+  /// Returns the input and its plan only if its outputs were finished; dropping any other removes
+  /// its files.
+  PlannedInput process(int position, std::size_t worker_index, const Stopwatch& clock,
+                       Summary& summary) {
+    const RunOptions& options = run_.options_;
+    if (run_.is_done(position) || stop_.stop_requested()) {
+      summary.status = run_.is_done(position) ? RunStatus::kSkipped : RunStatus::kInterrupted;
+      return {};
+    }
+    std::stop_source stop;
+    const std::stop_callback pass_on(stop_, [&] { stop.request_stop(); });
+    PlannedInput planned{
+        open_input({summary.input, options.sequence_fps, options.trim, stop.get_token()})};
+    const Recording& recording = planned.input->recording();
+    std::vector<Target> targets = run_.claim_targets(position, recording);
+    if (targets.empty() && !options.discard_output) {
+      summary.status = RunStatus::kSkipped;
+      return {};
+    }
+
+    if (worker_index == 0) workers_opened_.get();
+    Worker& worker = run_.workers_[worker_index];
+    summary.backend = worker.device->backend();
+    summary.device = worker.device->name();
+    Plan::SinkMaker make_own_sink;
+    if (options.make_sink) {
+      make_own_sink = [&](const SinkSetup& setup, int level) {
+        return options.make_sink(setup, level, stop.get_token());
+      };
+    }
+    planned.plan = std::make_unique<Plan>(run_.config_, *planned.input, std::move(targets), worker,
+                                          make_own_sink);
+    Plan& plan = *planned.plan;
+    plan.reserve_memory();
+    summary.decoder = plan.decoder().name;
+
+    notify([&](RunObserver& observer) { observer.on_start(position, recording); });
+    const LoopTotals totals = plan.run(stop, clock, [&](const BatchRecord& record) {
+      summary.frames += record.frames;
+      notify([&](RunObserver& observer) { observer.on_batch(position, summary.input, record); });
+    });
+    summary.seconds = clock.seconds();
+    summary.video_seconds = static_cast<double>(totals.duration) * recording.time_base.value();
+    summary.peak_memory = {worker.device->budget(MemorySpace::kHost).peak(),
+                           worker.device->budget(MemorySpace::kDevice).peak()};
+    record_result(plan, totals, summary);
+    if (totals.frames == 0) return {};
+    return planned;
+  }
+
+  void record_result(const Plan& plan, const LoopTotals& totals, Summary& summary) const {
+    summary.decoder = plan.decoder().name;
+    summary.decoded_on_device = plan.decoder().on_device;
+    summary.sizes = plan.sizes();
+    summary.busy = totals.busy;
+    if (totals.interrupted) {
+      summary.status = RunStatus::kInterrupted;
+    } else if (totals.frames == 0) {
+      throw Error(plan.damage().value_or(
+          run_.options_.trim.is_whole() ? "it holds no frames"
+                                        : "it holds no frames in the part that was asked for"));
+    } else if (plan.damage()) {
+      summary.status = RunStatus::kDamaged;
+      summary.error = plan.damage();
+    }
+    if (totals.frames == 0 || run_.options_.make_sink) return;
+    for (std::size_t i = 0; i < plan.outputs().size(); ++i) {
+      const Plan::Output& output = plan.outputs()[i];
+      std::filesystem::path path = output.target.path;
+      if (totals.interrupted && !is_stream(path)) path = partial_path(path);
+      summary.outputs.push_back({path, output.sink->encoder_name(), totals.written[i],
+                                 output.sink->dropped_streams(),
+                                 output.sink->frames_without_position()});
+    }
+  }
+
+  void record_failure(const std::exception& error, Summary& summary) const {
+    // An interrupt while the input opens makes the opening fail.
+    if (stop_.stop_requested() && !summary.backend) {
+      summary.status = RunStatus::kInterrupted;
+      return;
+    }
+    summary.status = RunStatus::kFailed;
+    summary.error = error.what();
+    summary.failure = std::current_exception();
+  }
+
+  template <typename Call>
+  void notify(const Call& call) {
+    const std::scoped_lock lock(mutex_);
+    for (RunObserver* observer : observers_) call(*observer);
+  }
+
+  Run& run_;
+  std::span<RunObserver* const> observers_;
+  std::stop_token stop_;
+  std::mutex mutex_;  ///< for the observers and `last_inputs_`
+  std::vector<Summary> summaries_;
+  std::atomic<int> next_ = 0;
+  std::vector<std::future<void>> other_workers_;
+  std::shared_future<void> workers_opened_;
+};
+
+std::vector<Summary> Run::execute(std::span<RunObserver* const> observers,
+                                  const std::stop_token& stop) {
+  return Execution(*this, observers, stop).process_all();
 }
 
 }  // namespace framepipe

@@ -65,7 +65,7 @@ class Run {
   class Execution;
 
   /// An input and its plan, which refers to it.
-  struct Job {
+  struct PlannedInput {
     std::unique_ptr<Input> input;
     std::unique_ptr<Plan> plan;
   };
@@ -77,8 +77,9 @@ class Run {
   std::vector<InputName> inputs_;
   PathClaims claims_;
   std::vector<std::vector<std::filesystem::path>> expected_outputs_;
-  std::vector<Station> stations_;
-  std::vector<Job> finished_jobs_;  ///< the last of each station
+  std::vector<Worker> workers_;
+  std::vector<PlannedInput>
+      last_inputs_;  ///< one for each worker, kept so as not to wait for their freeing
 };
 
 }  // namespace framepipe

@@ -17,15 +17,15 @@ namespace framepipe {
 namespace {
 
 /// A batch on its lane. The channels pass it on, so one thread at a time changes it.
-struct Flight {
+struct BatchInFlight {
   Lane* lane = nullptr;
   BatchRecord record;
   std::vector<Delivery> deliveries;
 };
 
 /// A sink's side of a run.
-struct Outlet {
-  Outlet(Sink& target, std::size_t lanes) : sink(target), to_write(lanes), written(lanes) {}
+struct SinkQueue {
+  SinkQueue(Sink& target, std::size_t lanes) : sink(target), to_write(lanes), written(lanes) {}
 
   Sink& sink;
   Channel<const Delivery*> to_write;
@@ -33,32 +33,32 @@ struct Outlet {
   double drain_ms = 0;
 };
 
-class Circuit {
+class BatchLoop {
  public:
-  Circuit(const Traffic& traffic, Device& device, std::span<const std::unique_ptr<Lane>> lanes,
-          int batch)
-      : traffic_(traffic),
+  BatchLoop(const LoopSetup& setup, Device& device, std::span<const std::unique_ptr<Lane>> lanes,
+            int capacity)
+      : setup_(setup),
         device_(device),
-        batch_(batch),
-        flights_(lanes.size()),
+        capacity_(capacity),
+        batches_(lanes.size()),
         free_(lanes.size()),
         in_flight_(lanes.size()) {
     for (std::size_t i = 0; i < lanes.size(); ++i) {
-      flights_[i].lane = lanes[i].get();
-      free_.push(&flights_[i]);
+      batches_[i].lane = lanes[i].get();
+      free_.push(&batches_[i]);
     }
-    for (Sink* sink : traffic.sinks) outlets_.emplace_back(*sink, lanes.size());
-    totals_.written.resize(outlets_.size());
+    for (Sink* sink : setup.sinks) queues_.emplace_back(*sink, lanes.size());
+    totals_.written.resize(queues_.size());
   }
 
-  TrafficTotals run() {
+  LoopTotals run() {
     {
       std::vector<std::jthread> writers;
       std::jthread retirer;
       guarded([&] {
-        for (Outlet& outlet : outlets_) outlet.sink.open();
-        for (Outlet& outlet : outlets_) {
-          writers.emplace_back([this, &outlet] { guarded([&] { write_batches(outlet); }); });
+        for (SinkQueue& queue : queues_) queue.sink.open();
+        for (SinkQueue& queue : queues_) {
+          writers.emplace_back([this, &queue] { guarded([&] { write_batches(queue); }); });
         }
         retirer = std::jthread([this] { guarded([this] { retire_batches(); }); });
         submit_batches();
@@ -66,18 +66,18 @@ class Circuit {
       // No sink drains until every one has been given all its frames.
       in_flight_.close();
       if (retirer.joinable()) retirer.join();
-      for (Outlet& outlet : outlets_) outlet.to_write.close();
+      for (SinkQueue& queue : queues_) queue.to_write.close();
     }
     // After a failure, work may still be queued on memory that is about to be released.
-    for (Flight& flight : flights_) guarded([&] { flight.lane->stream().synchronize(); });
+    for (BatchInFlight& batch : batches_) guarded([&] { batch.lane->stream().synchronize(); });
     if (error_) std::rethrow_exception(error_);
 
     const double commit_start = now();
-    if (totals_.frames > 0) commit_all(traffic_.sinks);
+    if (totals_.frames > 0) commit_all(setup_.sinks);
     totals_.busy.encode_ms += Interval{commit_start, now()}.milliseconds();
 
     double drain_ms = 0;
-    for (const Outlet& outlet : outlets_) drain_ms = std::max(drain_ms, outlet.drain_ms);
+    for (const SinkQueue& queue : queues_) drain_ms = std::max(drain_ms, queue.drain_ms);
     totals_.busy.encode_ms += drain_ms;
     return totals_;
   }
@@ -90,7 +90,7 @@ class Circuit {
     const Event* copied = nullptr;
   };
 
-  double now() const { return traffic_.clock.seconds(); }
+  double now() const { return setup_.clock.seconds(); }
 
   template <typename Function>
   void guarded(const Function& function) {
@@ -108,12 +108,12 @@ class Circuit {
       const std::scoped_lock lock(error_mutex_);
       if (!error_) error_ = std::move(error);
     }
-    std::stop_source(traffic_.stop).request_stop();
+    std::stop_source(setup_.stop).request_stop();
     free_.abort();
     in_flight_.abort();
-    for (Outlet& outlet : outlets_) {
-      outlet.to_write.abort();
-      outlet.written.abort();
+    for (SinkQueue& queue : queues_) {
+      queue.to_write.abort();
+      queue.written.abort();
     }
   }
 
@@ -123,38 +123,38 @@ class Circuit {
   }
 
   void submit_batches() {
-    Executor& executor = traffic_.executor;
+    Executor& executor = setup_.executor;
     while (!source_ended_ || executor.needs_flush()) {
-      Flight* flight = free_.pop().value_or(nullptr);
-      if (flight == nullptr) return;
-      Lane& lane = *flight->lane;
+      BatchInFlight* batch = free_.pop().value_or(nullptr);
+      if (batch == nullptr) return;
+      Lane& lane = *batch->lane;
       // Its copies have finished, and their events are about to be reused.
       std::erase_if(held_, [&](const HeldFrame& held) { return held.lane == &lane; });
       lane.start_batch();
-      flight->record = {.gathering = {now(), now()}};
+      batch->record = {.gathering = {now(), now()}};
 
-      Batch input = source_ended_ ? Batch() : gather(lane, flight->record);
-      flight->record.gathering.end = flight->record.running.start = now();
+      Batch input = source_ended_ ? Batch() : gather(lane, batch->record);
+      batch->record.gathering.end = batch->record.running.start = now();
       if (input.size() > 0) {
-        flight->deliveries = executor.run(lane, std::move(input), batch_);
+        batch->deliveries = executor.run(lane, std::move(input), capacity_);
       } else if (executor.needs_flush()) {
-        flight->deliveries = executor.flush(lane, batch_);
+        batch->deliveries = executor.flush(lane, capacity_);
       } else {
         return;
       }
-      for (std::size_t i = 0; i < outlets_.size(); ++i) {
-        outlets_[i].to_write.push(&flight->deliveries[i]);
+      for (std::size_t i = 0; i < queues_.size(); ++i) {
+        queues_[i].to_write.push(&batch->deliveries[i]);
       }
-      in_flight_.push(flight);
+      in_flight_.push(batch);
     }
   }
 
   /// Copies frames into a batch as they arrive, so that few of the decoder's are held.
   Batch gather(Lane& lane, BatchRecord& record) {
-    Batch batch =
-        allocate_batch(traffic_.executor.graph().format(Graph::kInput),
-                       std::vector<FrameInfo>(batch_), device_.space(), lane.pools().work, batch_);
-    while (record.frames < batch_ && take_frame(lane, record)) {
+    Batch batch = allocate_batch(setup_.executor.graph().format(Graph::kInput),
+                                 std::vector<FrameInfo>(capacity_), device_.space(),
+                                 lane.pools().work, capacity_);
+    while (record.frames < capacity_ && take_frame(lane, record)) {
       const TraceRange range("upload");
       HeldFrame& held = held_.back();
       batch.frames[record.frames] = held.frame.frames.front();
@@ -170,11 +170,11 @@ class Circuit {
   bool take_frame(const Lane& lane, BatchRecord& record) {
     const double start = now();
     std::optional<Batch> frame;
-    if (!traffic_.stop.stop_requested()) frame = traffic_.source.next();
+    if (!setup_.stop.stop_requested()) frame = setup_.source.next();
     record.busy.decode_ms += Interval{start, now()}.milliseconds();
     if (!frame) {
       source_ended_ = true;
-      totals_.interrupted = traffic_.stop.stop_requested();
+      totals_.interrupted = setup_.stop.stop_requested();
       return false;
     }
     ++totals_.frames;
@@ -187,45 +187,45 @@ class Circuit {
     for (; held_.size() > keep; held_.pop_front()) held_.front().copied->synchronize();
   }
 
-  void write_batches(Outlet& outlet) {
-    while (const std::optional<const Delivery*> next = outlet.to_write.pop()) {
+  void write_batches(SinkQueue& queue) {
+    while (const std::optional<const Delivery*> next = queue.to_write.pop()) {
       const Delivery& delivery = **next;
       Interval busy;
       if (delivery.batch.size() > 0) {
         delivery.ready->synchronize();
         busy.start = now();
-        outlet.sink.write(delivery.batch);
+        queue.sink.write(delivery.batch);
         busy.end = now();
       }
-      outlet.written.push(busy);
+      queue.written.push(busy);
     }
     if (has_failed() || totals_.frames == 0) return;
     const double start = now();
-    outlet.sink.drain(totals_.interrupted ? Ending::kInterrupted : Ending::kComplete);
-    outlet.drain_ms = Interval{start, now()}.milliseconds();
+    queue.sink.drain(totals_.interrupted ? Ending::kInterrupted : Ending::kComplete);
+    queue.drain_ms = Interval{start, now()}.milliseconds();
   }
 
   void retire_batches() {
-    while (const std::optional<Flight*> next = in_flight_.pop()) {
-      Flight& flight = **next;
-      BatchRecord& record = flight.record;
-      read_device_times(*flight.lane, record);
-      for (std::size_t i = 0; i < outlets_.size(); ++i) {
-        const std::optional<Interval> busy = outlets_[i].written.pop();
+    while (const std::optional<BatchInFlight*> next = in_flight_.pop()) {
+      BatchInFlight& batch = **next;
+      BatchRecord& record = batch.record;
+      read_device_times(*batch.lane, record);
+      for (std::size_t i = 0; i < queues_.size(); ++i) {
+        const std::optional<Interval> busy = queues_[i].written.pop();
         if (!busy) return;
-        totals_.written[i] += flight.deliveries[i].batch.size();
+        totals_.written[i] += batch.deliveries[i].batch.size();
         if (busy->milliseconds() > record.encoding.milliseconds()) record.encoding = *busy;
       }
       record.busy.encode_ms = record.encoding.milliseconds();
       totals_.busy.add(record.busy);
       if (record.frames > 0) report(record);
-      flight.deliveries.clear();
-      free_.push(&flight);
+      batch.deliveries.clear();
+      free_.push(&batch);
     }
   }
 
   void read_device_times(const Lane& lane, BatchRecord& record) const {
-    const std::vector<std::string>& names = traffic_.executor.graph().stage_names();
+    const std::vector<std::string>& names = setup_.executor.graph().stage_names();
     const LaneTimes times = lane.wait_for_times(names.size());
     BusyTimes& busy = record.busy;
     busy.upload_ms = times.upload;
@@ -237,24 +237,24 @@ class Circuit {
   }
 
   void report(BatchRecord& record) {
-    const FrameFormat& format = traffic_.executor.graph().format(Graph::kInput);
+    const FrameFormat& format = setup_.executor.graph().format(Graph::kInput);
     record.batch = batches_reported_++;
     record.whole = {record.gathering.start, now()};
     record.fps = per_second(record.frames, record.whole.end - last_end_);
     record.compute_fps = per_second(record.frames, record.busy.compute_ms / 1000);
     record.megapixels_per_s = record.fps * format.width * format.height / 1e6;
     last_end_ = record.whole.end;
-    if (traffic_.on_batch) traffic_.on_batch(record);
+    if (setup_.on_batch) setup_.on_batch(record);
   }
 
-  const Traffic& traffic_;
+  const LoopSetup& setup_;
   Device& device_;
-  int batch_;
-  std::vector<Flight> flights_;
-  Channel<Flight*> free_;
-  Channel<Flight*> in_flight_;
-  std::deque<Outlet> outlets_;
-  TrafficTotals totals_;
+  int capacity_;
+  std::vector<BatchInFlight> batches_;
+  Channel<BatchInFlight*> free_;
+  Channel<BatchInFlight*> in_flight_;
+  std::deque<SinkQueue> queues_;
+  LoopTotals totals_;
   std::mutex error_mutex_;
   std::exception_ptr error_;
 
@@ -288,11 +288,11 @@ void Scheduler::prepare(const Executor& executor, BatchSizes sizes) {
     lanes_.clear();
     throw;
   }
-  batch_ = sizes.batch;
+  capacity_ = sizes.batch;
 }
 
-TrafficTotals Scheduler::run(const Traffic& traffic) {
-  return Circuit(traffic, device_, lanes_, batch_).run();
+LoopTotals Scheduler::run(const LoopSetup& setup) {
+  return BatchLoop(setup, device_, lanes_, capacity_).run();
 }
 
 }  // namespace framepipe

@@ -20,7 +20,7 @@ struct BatchSizes {
 };
 
 /// One pass of a source's frames through a graph.
-struct Traffic {
+struct LoopSetup {
   Executor& executor;
   FrameSource& source;
   std::span<Sink* const> sinks;  ///< one for each of the graph's taps
@@ -31,7 +31,7 @@ struct Traffic {
   std::function<void(const BatchRecord&)> on_batch;
 };
 
-struct TrafficTotals {
+struct LoopTotals {
   std::int64_t frames = 0;
   std::int64_t duration = 0;          ///< of the frames, in their time base
   std::vector<std::int64_t> written;  ///< frames, for each sink
@@ -58,11 +58,11 @@ class Scheduler {
   /// Opens the sinks, writes every frame and, unless there was none, drains them all and then
   /// commits them. On a failure in any thread it stops the others, waits for the device, commits
   /// nothing, and throws the first error.
-  TrafficTotals run(const Traffic& traffic);
+  LoopTotals run(const LoopSetup& setup);
 
  private:
   Device& device_;
-  int batch_ = 0;
+  int capacity_ = 0;
   std::vector<std::unique_ptr<Lane>> lanes_;
 };
 

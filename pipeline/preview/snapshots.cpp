@@ -8,7 +8,7 @@
 
 #include "pipeline/preview/picture.h"
 #include "pipeline/preview/sheet.h"
-#include "pipeline/station.h"
+#include "pipeline/worker.h"
 
 namespace framepipe {
 namespace {
@@ -36,13 +36,13 @@ Settings settings_for_one_frame(Settings settings) {
 }
 
 /// A graph for one frame of an input, and the slots of it to take pictures of.
-class Studio {
+class SnapshotGraph {
  public:
-  Studio(const Settings& settings, InputOptions options)
+  SnapshotGraph(const Settings& settings, InputOptions options)
       : decoder_(settings.decoder),
         input_(open_one_frame(std::move(options))),
-        stations_(open_stations(settings_for_one_frame(settings))),
-        graph_(input_->recording().format, *stations_.front().device) {}
+        workers_(open_workers(settings_for_one_frame(settings))),
+        graph_(input_->recording().format, *workers_.front().device) {}
 
   Graph& graph() { return graph_; }
   int subject_count() const { return static_cast<int>(subjects_.size()); }
@@ -64,7 +64,7 @@ class Studio {
   }
 
   /// Once only.
-  std::vector<Snapshot> shoot(int long_side) {
+  std::vector<Snapshot> take_snapshots(int long_side) {
     std::vector<Snapshot> snapshots;
     std::deque<PictureSink> sinks;
     std::vector<Sink*> sink_pointers;
@@ -76,15 +76,15 @@ class Studio {
       snapshots.push_back({subject.label, picture});
     }
 
-    Station& station = stations_.front();
+    Worker& worker = workers_.front();
     Executor executor(std::move(graph_));
-    const auto source = input_->decode(*station.device,
+    const auto source = input_->decode(*worker.device,
                                        {.decoder = decoder_,
-                                        .threads = station.threads,
-                                        .frames_held = Scheduler::frames_held(*station.device)},
+                                        .threads = worker.threads,
+                                        .frames_held = Scheduler::frames_held(*worker.device)},
                                        {});
-    station.scheduler->prepare(executor, {});
-    if (station.scheduler->run({executor, *source, sink_pointers}).frames == 0) {
+    worker.scheduler->prepare(executor, {});
+    if (worker.scheduler->run({executor, *source, sink_pointers}).frames == 0) {
       throw Error(fmt::format("{}: {}", input_->recording().path,
                               source->damage().value_or("there is no frame at that time")));
     }
@@ -122,7 +122,7 @@ class Studio {
 
   DecoderChoice decoder_;
   std::unique_ptr<Input> input_;
-  std::vector<Station> stations_;
+  std::vector<Worker> workers_;
   Graph graph_;
   std::vector<Subject> subjects_;
 };
@@ -132,24 +132,24 @@ class Studio {
 std::vector<Snapshot> snapshot_stages(const Config& config, const InputOptions& input) {
   constexpr int kLongestPicture = 1920;
   constexpr int kLongestSheet = 3 * kLongestPicture;
-  Studio studio(config.settings, input);
-  studio.add_subject("input", Graph::kInput);
-  const std::vector<Graph::Slot> shared = studio.add_stages(config.chain, {Graph::kInput}, "");
+  SnapshotGraph scene(config.settings, input);
+  scene.add_subject("input", Graph::kInput);
+  const std::vector<Graph::Slot> shared = scene.add_stages(config.chain, {Graph::kInput}, "");
   for (std::size_t i = 0; i < config.outputs.size(); ++i) {
-    studio.add_stages(config.outputs[i].chain, shared, fmt::format("output {}: ", i));
+    scene.add_stages(config.outputs[i].chain, shared, fmt::format("output {}: ", i));
   }
-  return studio.shoot(
-      std::min(kLongestPicture, kLongestSheet / sheet_columns(studio.subject_count())));
+  return scene.take_snapshots(
+      std::min(kLongestPicture, kLongestSheet / sheet_columns(scene.subject_count())));
 }
 
 std::vector<Snapshot> snapshot_ends(const Config& config, const InputOptions& input,
                                     int long_side) {
-  Studio studio(config.settings, input);
-  Graph& graph = studio.graph();
-  studio.add_subject("before", Graph::kInput);
-  studio.add_subject(
-      "after", graph.append(config.outputs.front().chain, graph.append(config.chain)).front());
-  return studio.shoot(long_side);
+  SnapshotGraph scene(config.settings, input);
+  Graph& graph = scene.graph();
+  scene.add_subject("before", Graph::kInput);
+  scene.add_subject("after",
+                    graph.append(config.outputs.front().chain, graph.append(config.chain)).front());
+  return scene.take_snapshots(long_side);
 }
 
 }  // namespace framepipe

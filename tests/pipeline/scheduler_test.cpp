@@ -28,7 +28,7 @@ struct Rig {
         sinks(executor.graph().taps().size()),
         scheduler(device) {}
 
-  TrafficTotals run(BatchSizes sizes) {
+  LoopTotals run(BatchSizes sizes) {
     std::vector<Sink*> pointers;
     for (SampleSink& sink : sinks) pointers.push_back(&sink);
     scheduler.prepare(executor, sizes);
@@ -60,7 +60,7 @@ class Scheduling : public testing::TestWithParam<bool> {
 TEST_P(Scheduling, DeliversEveryFrameInOrderForAnySizes) {
   for (const BatchSizes sizes : {BatchSizes{1, 1}, {1, 3}, {4, 1}, {5, 2}, {7, 6}, {64, 3}}) {
     Rig rig(device(), {split_stage(), copy_stage()}, 35);
-    const TrafficTotals totals = rig.run(sizes);
+    const LoopTotals totals = rig.run(sizes);
     EXPECT_EQ(totals.frames, 35);
     EXPECT_THAT(totals.written, ElementsAre(35, 35, 35));
     for (const SampleSink& sink : rig.sinks) {
@@ -123,7 +123,7 @@ INSTANTIATE_TEST_SUITE_P(, Scheduling, testing::Bool(),
 TEST(Scheduler, RecordsEachBatchWithTimesFromEvents) {
   LazyDevice device;
   Rig rig(device, {split_stage(), copy_stage()}, 10);
-  const TrafficTotals totals = rig.run({4, 3});
+  const LoopTotals totals = rig.run({4, 3});
   ASSERT_EQ(rig.records.size(), 3);
   const BatchRecord& last = rig.records[2];
   EXPECT_EQ(last.batch, 2);

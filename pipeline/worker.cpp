@@ -1,4 +1,4 @@
-#include "pipeline/station.h"
+#include "pipeline/worker.h"
 
 #include <algorithm>
 
@@ -22,8 +22,8 @@ int jobs_for_each_device(const Settings& settings, Workload workload, int thread
 }
 
 /// On the CPU if there are no `gpus`.
-std::vector<Station> open_stations_on(const std::vector<GpuTraits>& gpus, const Settings& settings,
-                                      Workload workload) {
+std::vector<Worker> open_workers_on(const std::vector<GpuTraits>& gpus, const Settings& settings,
+                                    Workload workload) {
   const int threads = settings.threads.value_or(available_cores());
   const int devices = std::max(1, static_cast<int>(gpus.size()));
   const int count = std::clamp(
@@ -33,29 +33,29 @@ std::vector<Station> open_stations_on(const std::vector<GpuTraits>& gpus, const 
   // Unless told a number, each video may use every core, since the last one runs alone.
   const bool shares_threads = settings.threads || workload.only_photos;
 
-  std::vector<Station> stations(count);
+  std::vector<Worker> workers(count);
   for (int i = 0; i < count; ++i) {
-    Station& station = stations[i];
-    station.threads = shares_threads ? std::max(1, threads / count) : threads;
+    Worker& worker = workers[i];
+    worker.threads = shares_threads ? std::max(1, threads / count) : threads;
     if (gpus.empty()) {
-      station.device = open_cpu_device(station.threads, settings.max_memory);
+      worker.device = open_cpu_device(worker.threads, settings.max_memory);
     } else {
-      station.device = open_cuda_device(gpus[i % devices], settings.max_memory);
+      worker.device = open_cuda_device(gpus[i % devices], settings.max_memory);
     }
-    station.scheduler = std::make_unique<Scheduler>(*station.device);
-    station.room = {station.device->available_bytes(MemorySpace::kHost) / count,
-                    station.device->available_bytes(MemorySpace::kDevice) / sharing_a_gpu};
+    worker.scheduler = std::make_unique<Scheduler>(*worker.device);
+    worker.room = {worker.device->available_bytes(MemorySpace::kHost) / count,
+                   worker.device->available_bytes(MemorySpace::kDevice) / sharing_a_gpu};
     // The driver rounds allocations up, and loads kernels into the same memory.
-    station.room.device -= station.room.device / 16;
+    worker.room.device -= worker.room.device / 16;
   }
-  return stations;
+  return workers;
 }
 
-std::vector<Station> open_gpu_stations(const Settings& settings, Workload workload) {
+std::vector<Worker> open_gpu_workers(const Settings& settings, Workload workload) {
   std::vector<GpuTraits> gpus;
   for (const int ordinal : settings.devices) gpus.push_back(find_gpu(ordinal));
   if (gpus.empty()) gpus.push_back(find_gpu(0));
-  return open_stations_on(gpus, settings, workload);
+  return open_workers_on(gpus, settings, workload);
 }
 
 bool machine_has_gpu() {
@@ -68,20 +68,20 @@ bool machine_has_gpu() {
 
 }  // namespace
 
-std::vector<Station> open_stations(const Settings& settings, Workload workload) {
-  if (settings.backend == Backend::kCpu) return open_stations_on({}, settings, workload);
+std::vector<Worker> open_workers(const Settings& settings, Workload workload) {
+  if (settings.backend == Backend::kCpu) return open_workers_on({}, settings, workload);
   // A GPU that is named, on a machine that has some, is not passed over in silence.
   if (settings.backend == Backend::kCuda || (!settings.devices.empty() && machine_has_gpu())) {
-    return open_gpu_stations(settings, workload);
+    return open_gpu_workers(settings, workload);
   }
   try {
-    std::vector<Station> stations = open_gpu_stations(settings, workload);
-    log::info("back end: cuda, on {}", stations.front().device->name());
-    return stations;
+    std::vector<Worker> workers = open_gpu_workers(settings, workload);
+    log::info("back end: cuda, on {}", workers.front().device->name());
+    return workers;
   } catch (const Error& error) {
     log::info("back end: cpu, because {}", error.what());
   }
-  return open_stations_on({}, settings, workload);
+  return open_workers_on({}, settings, workload);
 }
 
 }  // namespace framepipe

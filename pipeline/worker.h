@@ -7,8 +7,8 @@
 
 namespace framepipe {
 
-/// Where inputs are processed, one after another: a device, its lanes, and a share of the machine.
-struct Station {
+/// Processes inputs one after another. It has a device, its lanes, and a share of the machine.
+struct Worker {
   std::unique_ptr<Device> device;
   std::unique_ptr<Scheduler> scheduler;
   int threads = 1;
@@ -21,8 +21,8 @@ struct Workload {
   bool only_photos = false;
 };
 
-/// The stations that the settings ask for, or that suit the work, on every device. With the `auto`
+/// The workers that the settings ask for, or that suit the work, on every device. With the `auto`
 /// back end, says which it took. Throws an Error if a GPU that was asked for cannot be used.
-std::vector<Station> open_stations(const Settings& settings, Workload workload = {});
+std::vector<Worker> open_workers(const Settings& settings, Workload workload = {});
 
 }  // namespace framepipe
