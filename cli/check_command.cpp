@@ -25,7 +25,7 @@ TableRows stage_rows(const Graph& graph) {
   for (int stage = 0; stage < std::ssize(graph.stage_names()); ++stage) {
     std::vector<Graph::Slot> results;
     for (const Graph::Step& step : graph.steps()) {
-      if (step.stage == stage)
+      if (step.stage == stage && step.meter() == nullptr)
         results.insert(results.end(), step.outputs.begin(), step.outputs.end());
     }
     const std::string times = results.size() > 1 ? fmt::format(" (x{})", results.size()) : "";

@@ -20,6 +20,11 @@ Worker open_worker_for(const ArrayFormat& input, Settings settings) {
   return std::move(open_workers(settings).front());
 }
 
+double checked_fps(double fps) {
+  library::check_timing({}, fps);
+  return fps;
+}
+
 FrameFormat with_layout(FrameFormat format, Layout layout) {
   if (format.model == ColorModel::kRgb) format.layout = layout;
   return format;
@@ -34,20 +39,16 @@ class Processor::State {
       : config_(library::read_config_without_outputs(source)),
         input_(input),
         given_format_(library::frame_format_of(input)),
-        fps_(fps),
+        fps_(checked_fps(fps)),
         worker_(open_worker_for(input, config_.settings)),
         lane_(*worker_.device),
         idle_(worker_.device->make_event()),
         executor_(build_graph()) {
-    library::check_timing({}, fps);
     for (const Graph::Tap& tap : executor_->graph().taps()) {
       outputs_.push_back(
           library::array_format_of(with_layout(tap.format, Layout::kPlanar), input.gpu));
     }
-    for (const Graph::Step& step : executor_->graph().steps()) {
-      most_frames_held_ += step.op->selects_frames() ? 1 : 0;
-      keeps_state_ |= step.op->keeps_state();
-    }
+    most_frames_held_ = executor_->graph().timing(result_slot()).frames_held;
     config_.settings.streams = 1;
     largest_batch_ = choose_sizes(*executor_, config_.settings, worker_.room, std::nullopt).batch;
   }
@@ -84,11 +85,15 @@ class Processor::State {
 
   int finish(std::span<const ArrayView> outputs, const ProcessOptions& options) {
     if (next_index_ == 0) return 0;
-    const int written = deliver_to(outputs, 0, options, [&](const auto& deliver) {
-      while (executor_->needs_flush()) deliver(executor_->flush(lane_, capacity_));
+    const int due = executor_->frames_due(result_slot());
+    const int written = deliver_to(outputs, due, options, [&](const auto& deliver) {
+      while (executor_->needs_flush()) {
+        lane_.start_batch();
+        deliver(executor_->flush(lane_, capacity_));
+      }
     });
     next_index_ = 0;
-    if (keeps_state_) {
+    if (executor_->keeps_state()) {
       idle_->synchronize();
       executor_.reset();
     }
@@ -98,12 +103,15 @@ class Processor::State {
  private:
   Graph build_graph() const {
     Device& device = *worker_.device;
-    Graph graph(with_layout(given_format_, Layout::kPlanar), device);
+    Graph graph(with_layout(given_format_, Layout::kPlanar), device, fps_);
     for (const Graph::Slot level : graph.append(config_.chain)) {
       graph.add_tap({level, with_layout(graph.format(level), Layout::kPacked), device.space(), 1});
     }
     return graph;
   }
+
+  /// The first level's, with which the others keep in step.
+  Graph::Slot result_slot() const { return executor_->graph().taps().front().slot; }
 
   /// Grows the lane's buffers, and only so far as the calls need.
   void make_room(int frames) {
@@ -185,7 +193,6 @@ class Processor::State {
   std::optional<Executor> executor_;  ///< made anew for each clip, if the chain keeps state
   std::vector<ArrayFormat> outputs_;
   int most_frames_held_ = 0;
-  bool keeps_state_ = false;
   int largest_batch_ = 0;
   int capacity_ = 0;
   std::int64_t next_index_ = 0;

@@ -99,7 +99,7 @@ BatchSizes choose_sizes(const Executor& executor, const Settings& settings, Memo
       settings.max_memory != kNoMemoryLimit ? "; raise --max-memory" : "", advice_on(sizes)));
 }
 
-BatchSizes prepare_or_shrink(Scheduler& scheduler, const Executor& executor, BatchSizes sizes,
+BatchSizes prepare_or_shrink(Scheduler& scheduler, Executor& executor, BatchSizes sizes,
                              const Settings& settings) {
   while (true) {
     try {

@@ -32,7 +32,7 @@ BatchSizes choose_sizes(const Executor& executor, const Settings& settings, Memo
 
 /// Prepares `scheduler`. Another program may have taken memory since `sizes` were chosen, so those
 /// that the settings leave open shrink until the lanes fit. Returns the sizes that did.
-BatchSizes prepare_or_shrink(Scheduler& scheduler, const Executor& executor, BatchSizes sizes,
+BatchSizes prepare_or_shrink(Scheduler& scheduler, Executor& executor, BatchSizes sizes,
                              const Settings& settings);
 
 }  // namespace framepipe

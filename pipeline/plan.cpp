@@ -1,6 +1,5 @@
 #include "pipeline/plan.h"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -25,7 +24,7 @@ Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Work
 
 Graph Plan::build_graph(const Config& config, const Recording& recording,
                         std::vector<Target> targets, const SinkMaker& make_own_sink) {
-  Graph graph(recording.format, *worker_.device);
+  Graph graph(recording.format, *worker_.device, recording.frame_rate.value());
   const std::vector<Graph::Slot> shared = graph.append(config.chain);
   if (targets.empty()) {
     for (const OutputConfig& output : config.outputs) graph.append(output.chain, shared);
@@ -47,8 +46,7 @@ Graph Plan::build_graph(const Config& config, const Recording& recording,
                           .recording = recording,
                           .device = *worker_.device,
                           .threads = threads,
-                          .selection_seconds = std::max(selection_seconds(config.chain),
-                                                        selection_seconds(output.chain))};
+                          .selection_seconds = graph.timing(slot).selection_seconds};
     auto sink = make_own_sink ? make_own_sink(setup, target.level) : make_sink(setup);
     graph.add_tap({slot, sink->format(), sink->space(), sink->planes_read()});
     outputs_.push_back({std::move(target), std::move(sink)});

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstdint>
 #include <optional>
 
 #include "kernels/sharpness/sharpness.h"
@@ -7,86 +8,86 @@
 namespace framepipe {
 namespace {
 
-/// An interval's best frame is known only once the next interval starts, so the best so far is
-/// held back, in a copy on the device.
-class SelectOperator final : public Operator {
+/// Cuts a clip into intervals of equal length, counted from its first frame.
+class Intervals {
  public:
-  explicit SelectOperator(const StageSetup& setup)
-      : Operator({{setup.input()}}),
-        every_(setup.arguments.number("every")),
-        keeps_first_(setup.arguments.text("by") == "first"),
-        meter_(setup.input(), setup.device),
-        held_is_free_(setup.device.make_event()) {
-    BufferPool pool = setup.device.make_pool(setup.device.space());
-    held_ = allocate_batch(setup.input(), {FrameInfo{}}, setup.device.space(), pool, 1);
-  }
+  explicit Intervals(const Arguments& arguments) : seconds_(arguments.number("every")) {}
 
-  std::size_t scratch_bytes(int frames) const override { return meter_.scratch_bytes(frames); }
-  bool selects_frames() const override { return true; }
+  double seconds() const { return seconds_; }
 
-  void run(const Work& work) override {
-    Batch input = work.inputs.front();
-    Batch& output = work.outputs.front();
-    if (!start_seconds_) start_seconds_ = input.frames.front().seconds;
-    if (keeps_first_ && interval_ == interval_of(input.frames.back())) {
-      output = output.slice(0, 0);
-      return;
-    }
-    const std::vector<double> scores = meter_.measure(work.stream, input, work.scratch);
-    work.stream.wait(*held_is_free_);
-
-    int kept = 0;
-    std::optional<int> leader;  // empty while the held frame leads
-    const auto best = [&] { return leader ? input.slice(*leader, 1) : held_; };
-    for (int frame = 0; frame < input.size(); ++frame) {
-      input.frames[frame].sharpness = scores[frame];
-      const std::int64_t interval = interval_of(input.frames[frame]);
-      const bool starts_interval = !interval_ || interval > *interval_;
-      if (starts_interval) {
-        if (interval_) copy_frame(work.stream, best(), output, kept++);
-        interval_ = interval;
-      }
-      if (starts_interval || (!keeps_first_ && scores[frame] > best_score_)) {
-        leader = frame;
-        best_score_ = scores[frame];
-      }
-    }
-    if (leader) copy_frame(work.stream, best(), held_, 0);
-    work.stream.record(*held_is_free_);
-    output = output.slice(0, kept);
-  }
-
-  void flush(const Work& work) override {
-    Batch& output = work.outputs.front();
-    if (!interval_) {
-      output = output.slice(0, 0);
-      return;
-    }
-    work.stream.wait(*held_is_free_);
-    copy_frame(work.stream, held_, output, 0);
-    interval_.reset();
+  /// Takes the next frame. True if it is the first of an interval.
+  bool advance_to(const FrameInfo& frame) {
+    // A frame on a boundary starts the next interval, though its time is rounded down.
+    constexpr double kSlackSeconds = 1e-6;
+    if (!start_) start_ = frame.seconds;
+    const std::int64_t interval =
+        std::llround(std::floor((frame.seconds - *start_ + kSlackSeconds) / seconds_));
+    if (interval <= current_) return false;
+    current_ = interval;
+    return true;
   }
 
  private:
-  std::int64_t interval_of(const FrameInfo& frame) const {
-    // A frame on a boundary starts the next interval, though its time is rounded down.
-    constexpr double kSlackSeconds = 1e-6;
-    return std::llround(std::floor((frame.seconds - *start_seconds_ + kSlackSeconds) / every_));
+  double seconds_;
+  std::optional<double> start_;
+  std::int64_t current_ = -1;
+};
+
+bool keeps_first(const Arguments& arguments) { return arguments.text("by") == "first"; }
+
+class SharpnessMeter final : public Meter {
+ public:
+  explicit SharpnessMeter(const StageSetup& setup)
+      : Meter(setup.input()),
+        kernel_(setup.input()),
+        intervals_(setup.arguments),
+        keeps_first_(keeps_first(setup.arguments)) {}
+
+  std::size_t scratch_bytes(int frames) const override { return kernel_.scratch_bytes(frames); }
+  std::size_t result_bytes() const override { return kernel_.sums_bytes(); }
+  bool keeps_state() const override { return true; }
+
+  /// Outputs list the sharpness of every frame that is kept, even if it was not chosen for that.
+  bool measures(std::span<const FrameInfo> frames) override {
+    bool starts_interval = false;
+    for (const FrameInfo& frame : frames) starts_interval |= intervals_.advance_to(frame);
+    return starts_interval || !keeps_first_;
   }
 
-  static void copy_frame(Stream& stream, const Batch& frame, Batch& target, int position) {
-    stream.copy_batch(frame, target.slice(position, 1));
-    target.frames[position] = frame.frames.front();
+  void run(const Work& work) override {
+    kernel_.run(work.stream, work.inputs.front(), work.side_results, work.scratch);
   }
 
-  double every_;
+  void read_result(const std::byte* result, FrameInfo& frame) const override {
+    frame.sharpness = kernel_.score(result);
+  }
+
+ private:
+  SharpnessKernel kernel_;
+  Intervals intervals_;
   bool keeps_first_;
-  SharpnessMeter meter_;
-  Batch held_;
-  std::unique_ptr<Event> held_is_free_;  ///< the last stream to use `held_` is done with it
-  std::optional<double> start_seconds_;
-  std::optional<std::int64_t> interval_;  ///< the held frame's; empty if none is held
-  double best_score_ = 0;
+};
+
+class IntervalSelector final : public Selector {
+ public:
+  explicit IntervalSelector(const StageSetup& setup)
+      : Selector(setup.input()),
+        intervals_(setup.arguments),
+        keeps_first_(keeps_first(setup.arguments)) {}
+
+  double group_seconds() const override { return intervals_.seconds(); }
+
+  Verdict judge(const FrameInfo& frame) override {
+    const bool starts_interval = intervals_.advance_to(frame);
+    if (!starts_interval && (keeps_first_ || frame.sharpness <= best_)) return Verdict::kDrop;
+    best_ = frame.sharpness;
+    return starts_interval ? Verdict::kNewGroup : Verdict::kBest;
+  }
+
+ private:
+  Intervals intervals_;
+  bool keeps_first_;
+  std::optional<double> best_;
 };
 
 }  // namespace
@@ -107,7 +108,8 @@ Stage select_stage() {
                           .choices = {"sharpness", "first"},
                           .help = "which frame of an interval is kept"}},
           .levels = LevelRole::kPrecedes,
-          .create = create_operator<SelectOperator>};
+          .create = create_operator<IntervalSelector>,
+          .create_meter = create_operator<SharpnessMeter>};
 }
 
 }  // namespace framepipe

@@ -1,5 +1,7 @@
 #include "stages/stage.h"
 
+#include <deque>
+#include <utility>
 #include <vector>
 
 // Each line names a function, NAME_stage(), that stages/NAME.cpp defines.
@@ -28,6 +30,14 @@
 #define FRAMEPIPE_LIST_STAGE(name) name##_stage(),
 
 namespace framepipe {
+namespace {
+
+std::deque<Stage>& unlisted_stages() {
+  static std::deque<Stage> stages;
+  return stages;
+}
+
+}  // namespace
 
 FRAMEPIPE_STAGES(FRAMEPIPE_DECLARE_STAGE)
 
@@ -36,8 +46,13 @@ std::span<const Stage> all_stages() {
   return stages;
 }
 
+void add_unlisted_stage(Stage stage) { unlisted_stages().push_back(std::move(stage)); }
+
 const Stage* find_stage(std::string_view name) {
   for (const Stage& stage : all_stages()) {
+    if (stage.name == name) return &stage;
+  }
+  for (const Stage& stage : unlisted_stages()) {
     if (stage.name == name) return &stage;
   }
   return nullptr;

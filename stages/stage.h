@@ -6,6 +6,7 @@
 
 #include "core/device.h"
 #include "core/parameters.h"
+#include "framepipe/options.h"
 #include "stages/operator.h"
 
 namespace framepipe {
@@ -32,6 +33,8 @@ struct StageSetup {
   const Arguments& arguments;
   std::span<const FrameFormat> inputs;  ///< planar; one, unless the stage joins levels
   Device& device;
+  /// Frames a second, to size a window that is given in seconds. Real frames may come unevenly.
+  double frame_rate = kDefaultFps;
 
   const FrameFormat& input() const { return inputs.front(); }
 };
@@ -50,9 +53,12 @@ struct Stage {
 
   /// Takes checked arguments. Throws a UsageError if they do not suit the input.
   std::unique_ptr<Operator> (*create)(const StageSetup&) = nullptr;
+
+  /// Makes the Meter that goes before the operator. Null if the stage needs no side result.
+  std::unique_ptr<Operator> (*create_meter)(const StageSetup&) = nullptr;
 };
 
-/// A `Stage::create` for an operator that is made from the setup alone.
+/// A `create` function for an operator that is made from the setup alone.
 template <typename T>
 std::unique_ptr<Operator> create_operator(const StageSetup& setup) {
   return std::make_unique<T>(setup);
@@ -61,7 +67,10 @@ std::unique_ptr<Operator> create_operator(const StageSetup& setup) {
 /// Every stage, in the order that help lists them.
 std::span<const Stage> all_stages();
 
-/// Null if there is none of that name.
+/// Lets configs name a stage that `all_stages` leaves out, as a test's own. Not thread-safe.
+void add_unlisted_stage(Stage stage);
+
+/// A listed or an unlisted stage; null if there is none of that name.
 const Stage* find_stage(std::string_view name);
 
 }  // namespace framepipe

@@ -38,11 +38,13 @@ class FRAMEPIPE_API Processor {
   const std::vector<ArrayFormat>& outputs() const;
   bool makes_levels() const;
 
-  /// The most that `finish` writes: a frame for each `select`.
+  /// The most that `finish` writes: a frame for each `select`, and as many as each stage looks
+  /// ahead.
   int most_frames_held() const;
 
   /// Takes the next frames of a clip. Each of `outputs` needs room for as many. Returns the number
-  /// written to each, which is smaller only if the chain has a `select`.
+  /// written to each, which is smaller only if the chain has a `select` or a stage that looks
+  /// ahead. The frames that such a stage delays come out of later calls, or of `finish`.
   int process(const ArrayView& input, std::span<const ArrayView> outputs,
               const ProcessOptions& options = {});
 

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <vector>
 
-#include "core/device.h"
 #include "core/plane.h"
+#include "core/stream.h"
 #include "kernels/common/border.h"
 
 namespace framepipe {
@@ -49,19 +48,25 @@ struct SumLaplacian {
 
 /// The variance of the Laplacian of luma, in 8-bit code values at any depth. Luma is first averaged
 /// over squares of 4x4, which keeps its edges and a sixteenth of the noise's variance.
-class SharpnessMeter {
+class SharpnessKernel {
  public:
-  SharpnessMeter(const FrameFormat& format, Device& device);
+  explicit SharpnessKernel(const FrameFormat& format);
 
-  std::size_t scratch_bytes(int frames) const;
+  std::size_t scratch_bytes(int frames) const { return stacked_bytes(coarse_, frames); }
 
-  /// A score for each frame. Waits for `stream`, and for no other.
-  std::vector<double> measure(Stream& stream, const Batch& batch, std::byte* scratch_memory);
+  /// The size of one frame's partial sums.
+  std::size_t sums_bytes() const { return strips_per_frame() * sizeof(Moments); }
+
+  /// Writes the partial sums of each frame in turn.
+  void run(Stream& stream, const Batch& batch, std::byte* sums, std::byte* scratch) const;
+
+  /// From one frame's partial sums, in host memory.
+  double score(const std::byte* sums) const;
 
  private:
+  std::size_t strips_per_frame() const;
+
   PlaneShape coarse_;
-  BufferPool host_pool_;
-  std::unique_ptr<Event> sums_have_arrived_;
 };
 
 }  // namespace framepipe

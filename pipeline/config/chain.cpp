@@ -43,6 +43,15 @@ StageOutput check_arguments(const StageUse& use) {
   }
 }
 
+std::unique_ptr<Operator> create_with(const StageUse& use, decltype(Stage::create) create,
+                                      const StageSetup& setup) {
+  try {
+    return create(setup);
+  } catch (const UsageError& error) {
+    use.fail(error.what());
+  }
+}
+
 /// Levels do not depend on the picture, so any picture tells them.
 std::vector<double> levels_made_by(const StageUse& use) {
   const FrameFormat any{.width = 64, .height = 64, .model = ColorModel::kGray};
@@ -101,16 +110,21 @@ void StageUse::fail(std::string_view message) const {
   throw UsageError(fmt::format("{}: {}: {}", place, stage->name, message));
 }
 
-std::unique_ptr<Operator> StageUse::create(std::span<const FrameFormat> inputs,
-                                           Device& device) const {
-  try {
-    return stage->create({arguments, inputs, device});
-  } catch (const UsageError& error) {
-    fail(error.what());
-  }
+std::unique_ptr<Operator> StageUse::create(std::span<const FrameFormat> inputs, Device& device,
+                                           double frame_rate) const {
+  return create_with(*this, stage->create, {arguments, inputs, device, frame_rate});
 }
 
-const Stage& stage_named(std::string_view name) { return find_named(all_stages(), name, "stage"); }
+std::unique_ptr<Operator> StageUse::create_meter(const FrameFormat& input, Device& device,
+                                                 double frame_rate) const {
+  return create_with(*this, stage->create_meter, {arguments, {&input, 1}, device, frame_rate});
+}
+
+const Stage& stage_named(std::string_view name) {
+  const Stage* stage = find_stage(canonical_name(name));
+  if (stage == nullptr) throw UsageError(unknown_name("stage", name, names_of(all_stages())));
+  return *stage;
+}
 
 Chain read_chain(const ConfigNode& owner) {
   const ConfigNode* member = owner.find("chain");
@@ -133,13 +147,6 @@ std::vector<double> check_chain(const Chain& shared, const Chain& own) {
   for (const StageUse& use : shared) flow.pass_through(use);
   for (const StageUse& use : own) flow.pass_through(use);
   return flow.sigmas();
-}
-
-double selection_seconds(const Chain& chain) {
-  double seconds = 0;
-  for (const StageUse& use : chain)
-    if (use.stage->name == "select") seconds = std::max(seconds, use.arguments.number("every"));
-  return seconds;
 }
 
 }  // namespace framepipe

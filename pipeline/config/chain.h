@@ -19,7 +19,12 @@ struct StageUse {
   [[noreturn]] void fail(std::string_view message) const;
 
   /// The stage's operator. Its UsageError gains the place.
-  std::unique_ptr<Operator> create(std::span<const FrameFormat> inputs, Device& device) const;
+  std::unique_ptr<Operator> create(std::span<const FrameFormat> inputs, Device& device,
+                                   double frame_rate = kDefaultFps) const;
+
+  /// Likewise the meter of a stage that has one.
+  std::unique_ptr<Operator> create_meter(const FrameFormat& input, Device& device,
+                                         double frame_rate) const;
 };
 
 using Chain = std::vector<StageUse>;
@@ -33,8 +38,5 @@ Chain read_chain(const ConfigNode& owner);
 /// Checks the order of the stages of `shared` and then `own`, which needs no input. Returns the
 /// blur of each level that they end in; none if they end in no levels.
 std::vector<double> check_chain(const Chain& shared, const Chain& own = {});
-
-/// The time in which `chain` keeps one frame; 0 if it keeps them all.
-double selection_seconds(const Chain& chain);
 
 }  // namespace framepipe

@@ -1,13 +1,32 @@
 #include "pipeline/engine/graph.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "stages/common/conversions.h"
 
 namespace framepipe {
+namespace {
 
-Graph::Graph(const FrameFormat& input, Device& device) : device_(device), formats_{input} {}
+Graph::Timing timing_after(const Graph::Step& step, Graph::Timing timing) {
+  const int future = step.op->window().future;
+  timing.frames_held += future;
+  timing.delay_seconds += future / timing.frame_rate;
+  if (const Selector* selector = step.selector()) {
+    const double seconds = selector->group_seconds();
+    timing.frames_held += 1;
+    timing.delay_seconds += std::max(seconds, 1 / timing.frame_rate);
+    timing.selection_seconds = std::max(timing.selection_seconds, seconds);
+    if (seconds > 0) timing.frame_rate = std::min(timing.frame_rate, 1 / seconds);
+  }
+  return timing;
+}
+
+}  // namespace
+
+Graph::Graph(const FrameFormat& input, Device& device, double frame_rate)
+    : device_(device), formats_{input}, timings_{{.frame_rate = frame_rate}} {}
 
 std::vector<Graph::Slot> Graph::append(std::span<const StageUse> chain, std::vector<Slot> levels) {
   for (const StageUse& use : chain) levels = add_stage(use, std::move(levels));
@@ -27,12 +46,19 @@ std::vector<Graph::Slot> Graph::add_stage(const StageUse& use, std::vector<Slot>
   }
   const auto stage = static_cast<int>(stage_names_.size());
   stage_names_.emplace_back(use.stage->name);
+  const double frame_rate = timing(levels.front()).frame_rate;
+  if (use.stage->create_meter != nullptr) {
+    for (Slot& level : levels)
+      level =
+          add_step(stage, use.create_meter(format(level), device_, frame_rate), {level}).front();
+  }
   if (use.stage->levels == LevelRole::kJoins) {
-    return add_step(stage, use.create(formats, device_), levels);
+    return add_step(stage, use.create(formats, device_, frame_rate), levels);
   }
   std::vector<Slot> results;
   for (std::size_t i = 0; i < levels.size(); ++i) {
-    const auto made = add_step(stage, use.create({&formats[i], 1}, device_), {levels[i]});
+    const auto made =
+        add_step(stage, use.create({&formats[i], 1}, device_, frame_rate), {levels[i]});
     results.insert(results.end(), made.begin(), made.end());
   }
   return results;
@@ -40,13 +66,16 @@ std::vector<Graph::Slot> Graph::add_stage(const StageUse& use, std::vector<Slot>
 
 std::vector<Graph::Slot> Graph::add_step(int stage, std::unique_ptr<Operator> op,
                                          std::vector<Slot> inputs) {
-  std::vector<Slot> outputs;
-  for (const OperatorOutput& output : op->outputs()) {
-    outputs.push_back(slot_count());
+  if (inputs.size() > 1 && !op->window().is_empty())
+    throw std::logic_error("an operator that joins levels cannot have a window");
+  Step& step = steps_.emplace_back(Step{stage, std::move(op), std::move(inputs)});
+  const Timing after = timing_after(step, timing(step.inputs.front()));
+  for (const OperatorOutput& output : step.op->outputs()) {
+    step.outputs.push_back(slot_count());
     formats_.push_back(output.format);
+    timings_.push_back(after);
   }
-  steps_.push_back({stage, std::move(op), std::move(inputs), outputs});
-  return outputs;
+  return step.outputs;
 }
 
 Graph::Slot Graph::convert(Slot from, const FrameFormat& to) {

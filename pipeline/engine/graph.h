@@ -21,6 +21,18 @@ class Graph {
     std::unique_ptr<Operator> op;
     std::vector<Slot> inputs;
     std::vector<Slot> outputs;
+
+    /// The operator, if it is of that kind; else null.
+    Meter* meter() const { return dynamic_cast<Meter*>(op.get()); }
+    Selector* selector() const { return dynamic_cast<Selector*>(op.get()); }
+  };
+
+  /// What the windows and selectors between the input and a slot do to the flow of frames.
+  struct Timing {
+    double frame_rate = 0;
+    double selection_seconds = 0;  ///< one frame is kept in this time; 0 if all are
+    int frames_held = 0;           ///< the most that have gone in and are yet to come out
+    double delay_seconds = 0;      ///< the most footage that goes in before a frame comes out
   };
 
   /// Frames that leave the graph.
@@ -31,7 +43,7 @@ class Graph {
     int planes = 0;  ///< the rest are not downloaded
   };
 
-  Graph(const FrameFormat& input, Device& device);
+  Graph(const FrameFormat& input, Device& device, double frame_rate = kDefaultFps);
 
   /// Adds a checked chain after `levels`, and returns the levels that it ends in. Throws a
   /// UsageError if a stage does not suit its input.
@@ -45,6 +57,7 @@ class Graph {
 
   Device& device() const { return device_; }
   const FrameFormat& format(Slot slot) const { return formats_[slot]; }
+  const Timing& timing(Slot slot) const { return timings_[slot]; }
   int slot_count() const { return static_cast<int>(formats_.size()); }
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Tap>& taps() const { return taps_; }
@@ -62,6 +75,7 @@ class Graph {
 
   Device& device_;
   std::vector<FrameFormat> formats_;  ///< of each slot
+  std::vector<Timing> timings_;       ///< of each slot
   std::vector<Step> steps_;
   std::vector<Tap> taps_;
   std::vector<Converted> converted_;

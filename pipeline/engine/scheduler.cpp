@@ -20,6 +20,7 @@ namespace {
 struct BatchInFlight {
   Lane* lane = nullptr;
   BatchRecord record;
+  std::optional<Executor::Pass> pass;  ///< until all its work is queued
   std::vector<Delivery> deliveries;
 };
 
@@ -33,6 +34,7 @@ struct SinkQueue {
   double drain_ms = 0;
 };
 
+/// One run of a Scheduler: its threads, and the channels between them.
 class BatchLoop {
  public:
   BatchLoop(const LoopSetup& setup, Device& device, std::span<const std::unique_ptr<Lane>> lanes,
@@ -123,6 +125,9 @@ class BatchLoop {
   }
 
   void submit_batches() {
+    // A paused batch keeps its lane, so it may wait only if that leaves one to fill and one to
+    // write.
+    const std::size_t most_paused = std::max<std::size_t>(batches_.size(), 2) - 2;
     Executor& executor = setup_.executor;
     while (!source_ended_ || executor.needs_flush()) {
       BatchInFlight* batch = free_.pop().value_or(nullptr);
@@ -136,17 +141,38 @@ class BatchLoop {
       Batch input = source_ended_ ? Batch() : gather(lane, batch->record);
       batch->record.gathering.end = batch->record.running.start = now();
       if (input.size() > 0) {
-        batch->deliveries = executor.run(lane, std::move(input), capacity_);
-      } else if (executor.needs_flush()) {
-        batch->deliveries = executor.flush(lane, capacity_);
+        // The device has this batch to work on while the host reads the earlier ones' side results.
+        batch->pass.emplace(executor.start(lane, std::move(input), capacity_));
+        resume_paused();
+        paused_.push_back(batch);
+        finish_paused(source_ended_ ? 0 : most_paused);
       } else {
-        return;
+        finish_paused(0);
+        if (!executor.needs_flush()) return;
+        hand_to_sinks(*batch, executor.flush(lane, capacity_));
       }
-      for (std::size_t i = 0; i < queues_.size(); ++i) {
-        queues_[i].to_write.push(&batch->deliveries[i]);
-      }
-      in_flight_.push(batch);
     }
+  }
+
+  void resume_paused() {
+    for (BatchInFlight* batch : paused_) batch->pass->resume();
+  }
+
+  /// Hands on the batches that are no longer paused, and waits for all but the newest `keep`.
+  void finish_paused(std::size_t keep) {
+    while (!paused_.empty() && (paused_.size() > keep || paused_.front()->pass->is_finished())) {
+      BatchInFlight& batch = *paused_.front();
+      paused_.pop_front();
+      std::vector<Delivery> deliveries = batch.pass->finish();
+      batch.pass.reset();
+      hand_to_sinks(batch, std::move(deliveries));
+    }
+  }
+
+  void hand_to_sinks(BatchInFlight& batch, std::vector<Delivery> deliveries) {
+    batch.deliveries = std::move(deliveries);
+    for (std::size_t i = 0; i < queues_.size(); ++i) queues_[i].to_write.push(&batch.deliveries[i]);
+    in_flight_.push(&batch);
   }
 
   /// Copies frames into a batch as they arrive, so that few of the decoder's are held.
@@ -260,6 +286,7 @@ class BatchLoop {
 
   // The submitting thread's.
   std::deque<HeldFrame> held_;
+  std::deque<BatchInFlight*> paused_;  ///< oldest first
   bool source_ended_ = false;
 
   // The retiring thread's.
@@ -274,7 +301,7 @@ int Scheduler::frames_held(const Device& device) {
   return device.backend() == Backend::kCuda ? 4 : 1;
 }
 
-void Scheduler::prepare(const Executor& executor, BatchSizes sizes) {
+void Scheduler::prepare(Executor& executor, BatchSizes sizes) {
   const Footprint footprint = executor.footprint(sizes.batch);
   if (std::ssize(lanes_) > sizes.streams) lanes_.resize(sizes.streams);
   try {
@@ -282,6 +309,7 @@ void Scheduler::prepare(const Executor& executor, BatchSizes sizes) {
     for (const auto& lane : lanes_) {
       if (lane->reserved() != footprint) lane->reserve({});
     }
+    executor.reserve_rings();
     while (std::ssize(lanes_) < sizes.streams) lanes_.push_back(std::make_unique<Lane>(device_));
     for (const auto& lane : lanes_) lane->reserve(footprint);
   } catch (...) {

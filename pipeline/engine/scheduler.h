@@ -19,7 +19,7 @@ struct BatchSizes {
   int streams = 1;  ///< lanes, and so batches in flight
 };
 
-/// One pass of a source's frames through a graph.
+/// What one run of a Scheduler connects: a source, a graph and its sinks.
 struct LoopSetup {
   Executor& executor;
   FrameSource& source;
@@ -41,9 +41,12 @@ struct LoopTotals {
 
 /// Overlaps decoding, copies, compute and encoding, in the same way on every back end.
 ///
-/// Batches go round a ring of lanes. The calling thread fills a free lane from the source and
+/// Batches take the lanes in turn. The calling thread fills a free lane from the source and
 /// queues its work. Each sink has a thread, which waits for its own delivery's event and writes. A
 /// last thread waits for them all, reports the batch and frees the lane.
+///
+/// A batch that needs a side result from the GPU pauses on its lane while the next one is gathered
+/// and queued, so that the GPU does not run dry while the host waits.
 class Scheduler {
  public:
   explicit Scheduler(Device& device) : device_(device) {}
@@ -51,9 +54,9 @@ class Scheduler {
   /// The most frames of a source that a run holds at once.
   static int frames_held(const Device& device);
 
-  /// Takes all the memory that runs of `executor` need. Lanes and their buffers are kept from the
-  /// last call if they suit. Throws OutOfMemory, and then holds none.
-  void prepare(const Executor& executor, BatchSizes sizes);
+  /// Takes all the memory that `executor` needs. Lanes and their buffers are kept from the last
+  /// call if they suit. Throws OutOfMemory, and then has no lanes.
+  void prepare(Executor& executor, BatchSizes sizes);
 
   /// Opens the sinks, writes every frame and, unless there was none, drains them all and then
   /// commits them. On a failure in any thread it stops the others, waits for the device, commits

@@ -42,7 +42,8 @@ class SnapshotGraph {
       : decoder_(settings.decoder),
         input_(open_one_frame(std::move(options))),
         workers_(open_workers(settings_for_one_frame(settings))),
-        graph_(input_->recording().format, *workers_.front().device) {}
+        graph_(input_->recording().format, *workers_.front().device,
+               input_->recording().frame_rate.value()) {}
 
   Graph& graph() { return graph_; }
   int subject_count() const { return static_cast<int>(subjects_.size()); }

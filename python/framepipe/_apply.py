@@ -31,23 +31,27 @@ class Processor:
         self._lock = threading.Lock()
         self._prepared: _native.Processor | None = None
         self._is_in_clip = False
+        self._frames_unreturned = 0  # of this clip: held back, or dropped
         _native.check_config(self._source)
 
     def __reduce__(self) -> tuple[Callable[[], "Processor"], tuple[()]]:
         return self._remake, ()
 
     def __call__(self, array: Any, *, more: bool = False) -> Any:
-        """With `more`, the next call goes on with the same clip, which matters to `smooth` and `select`."""
+        """With `more`, the next call goes on with the same clip, and gives any frames that this one holds back."""
         framework = framework_of(array)
         format = self._format_of(array, framework)
         with self._lock, framework.on_device(), library_call():
             processor = self._prepare(format)
+            frames = integer("the number of frames", len(array))
+            room = frames if more else frames + min(processor.most_frames_held(), self._frames_unreturned)
             try:
-                results = _process(processor, framework.contiguous(array), framework, more)
+                results = _process(processor, framework.contiguous(array), framework, room, more)
             except BaseException:
                 self._prepared = None  # not closed, since a second Ctrl-C leaves it still at work
                 raise
             self._is_in_clip = more
+            self._frames_unreturned = self._frames_unreturned + frames - len(results[0]) if more else 0
             return results if processor.makes_levels() else results[0]
 
     def close(self) -> None:
@@ -68,7 +72,7 @@ class Processor:
     def _release(self) -> None:
         if self._prepared is not None:
             self._prepared.close()
-        self._prepared, self._is_in_clip = None, False
+        self._prepared, self._is_in_clip, self._frames_unreturned = None, False, 0
 
     def _format_of(self, array: Any, framework: Framework) -> _native.ArrayFormat:
         dtype_name = framework.dtype_name(array)
@@ -102,9 +106,7 @@ def apply(
         return processor(array)
 
 
-def _process(processor: _native.Processor, array: Any, framework: Framework, more: bool) -> list[Any]:
-    frames = integer("the number of frames", len(array))
-    room = frames + processor.most_frames_held()
+def _process(processor: _native.Processor, array: Any, framework: Framework, room: int, more: bool) -> list[Any]:
     results = [
         framework.empty((room, out.height, out.width, *([3] if out.channels == 3 else [])), out.type.name)
         for out in processor.outputs()
@@ -113,7 +115,7 @@ def _process(processor: _native.Processor, array: Any, framework: Framework, mor
 
     def work() -> int:
         outputs = [framework.address(result) for result in results]
-        return processor.process(framework.address(array), frames, outputs, room, more, stream, stop)
+        return processor.process(framework.address(array), len(array), outputs, room, more, stream, stop)
 
     # On a GPU this only queues work, and the current stream may be this thread's own.
     written = interruptibly(work, stop) if framework.gpu is None else work()

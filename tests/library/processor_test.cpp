@@ -1,11 +1,6 @@
 #include <array>
-#include <random>
 
 #include "tests/library/fixture.h"
-
-#if FRAMEPIPE_WITH_CUDA
-#include "core/cuda_check.h"
-#endif
 
 namespace framepipe::test {
 namespace {
@@ -15,42 +10,6 @@ using testing::ThrowsMessage;
 
 class Processing : public LibraryTest {
  protected:
-  static std::string noise(std::size_t bytes) {
-    std::mt19937 random(1);
-    std::string values(bytes, '\0');
-    for (char& value : values) value = static_cast<char>(random());
-    return values;
-  }
-
-  Buffer upload(const std::string& values) const { return device->upload(std::span(values)); }
-
-  /// Takes a clip of 8-bit grey frames through `processor`, in calls of these sizes.
-  std::string process_in_parts(Processor& processor, const std::string& clip,
-                               const std::vector<int>& parts) const {
-    const std::size_t frame_bytes = grey.width * grey.height;
-    const auto frames = static_cast<int>(clip.size() / frame_bytes);
-    const Buffer input = upload(clip);
-    const Buffer output = upload(clip);
-    int read = 0;
-    int written = 0;
-    const auto rest = [&] {
-      return std::array{ArrayView{output.get() + written * frame_bytes, frames - written}};
-    };
-    for (const int part : parts) {
-      written += processor.process({input.get() + read * frame_bytes, part}, rest());
-      read += part;
-    }
-    written += processor.finish(rest());
-    wait_for_default_stream();
-    return download(output.get(), written * frame_bytes);
-  }
-
-  static void wait_for_default_stream() {
-#if FRAMEPIPE_WITH_CUDA
-    if (on_gpu()) check_cuda(cudaStreamSynchronize(nullptr), "finish its work");
-#endif
-  }
-
   const ArrayFormat grey{.width = 37, .height = 21, .gpu = gpu()};
 };
 
@@ -96,6 +55,19 @@ TEST_P(Processing, CarriesStateThroughAClipAndNoFurther) {
   const std::string whole = process_in_parts(processor, clip, {70});
   EXPECT_EQ(whole.size(), clip.size() / 10);
   EXPECT_TRUE(process_in_parts(processor, clip, {1, 0, 12, 57}) == whole);
+}
+
+TEST_P(Processing, GivesASelectedFrameInTheCallThatEndsItsInterval) {
+  Processor processor(config_of("[select: {every: 0.3}, select: {every: 0.01}]"), grey, 10);
+  EXPECT_EQ(processor.most_frames_held(), 2);
+  const std::size_t bytes = std::size_t{2} * grey.width * grey.height;
+  const Buffer input = upload(noise(bytes));
+  const Buffer output = upload(noise(bytes));
+  std::vector<int> written(10);
+  for (int& count : written)
+    count = processor.process({input.get(), 1}, std::array{ArrayView{output.get(), 1}});
+  EXPECT_THAT(written, testing::ElementsAre(0, 0, 0, 0, 0, 0, 1, 0, 0, 1));
+  EXPECT_EQ(processor.finish(std::array{ArrayView{output.get(), 2}}), 2);
 }
 
 TEST_P(Processing, RefusesWhatItCannotTakeOrGive) {

@@ -7,29 +7,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-class Reading : public LibraryTest {
- protected:
-  static std::vector<FrameBatch> read_all(const ReadRequest& request) {
-    Reader reader(request);
-    std::vector<FrameBatch> batches;
-    while (std::optional<FrameBatch> batch = reader.next()) batches.push_back(std::move(*batch));
-    return batches;
-  }
-
-  /// Frame by frame and plane by plane, as FFmpeg's raw video.
-  std::string samples_of(const std::vector<FrameBatch>& batches) const {
-    std::string samples;
-    for (const FrameBatch& batch : batches) {
-      for (int frame = 0; frame < std::ssize(batch.times); ++frame) {
-        for (const auto& [format, view] : batch.planes) {
-          samples += download(static_cast<char*>(view.data) + frame * view.frame_stride,
-                              view.row_stride * format.height);
-        }
-      }
-    }
-    return samples;
-  }
-};
+using Reading = LibraryTest;
 
 TEST_P(Reading, GivesWhatARunWritesInBatchesThatOutliveIt) {
   for (const std::string pixel_format : {"yuv420p", "yuv422p10le"}) {

@@ -42,6 +42,44 @@ TEST(Executor, LevelsGoThroughTheSameBuffers) {
   EXPECT_EQ(footprint.bytes(MemorySpace::kHost, device), 3 * frame_bytes(kSmallFormat));
 }
 
+TEST(Executor, CopiesOnlyTheFramesThatALaterBatchNeeds) {
+  constexpr int kBatch = 8;
+  LazyDevice device;
+  Graph graph(kSmallFormat, device);
+  graph.append(Chain{window_stage({2, 0})});
+  Executor executor(std::move(graph));
+  Lane lane(device);
+  executor.run(lane,
+               allocate_batch(kSmallFormat, std::vector<FrameInfo>(kBatch), device.space(),
+                              lane.pools().work, kBatch),
+               kBatch);
+  EXPECT_EQ(device.copies, 2 * kSmallFormat.plane_count());
+}
+
+TEST(FrameWindow, RepeatsOrOmitsFramesBeyondTheClipAndRefusesThoseBeyondItself) {
+  const std::vector<Batch> frames(3);
+  const FrameWindow window({2, 1}, frames, 1);
+  EXPECT_EQ(window.find(0, -1), frames.data());
+  EXPECT_EQ(window.find(0, -2), nullptr);
+  EXPECT_EQ(&window.nearest(0, -2), frames.data());
+  EXPECT_EQ(window.find(1, 1), nullptr);
+  EXPECT_EQ(&window.nearest(1, 1), &frames[2]);
+  EXPECT_THROW(window.find(0, 2), std::logic_error);
+}
+
+TEST(Graph, AddsUpTheDelayAlongEachPath) {
+  const auto device = open_cpu_device(1);
+  Graph graph(kSmallFormat, *device, 10);
+  Chain chain = parse_config("chain: [select: {every: 2}]", {"test"}).chain;
+  chain.insert(chain.begin(), window_stage({1, 5}));
+  chain.insert(chain.end(), {split_stage(), window_stage({0, 3})});
+  const Graph::Timing timing = graph.timing(graph.append(chain).back());
+  EXPECT_EQ(timing.frames_held, 5 + 1 + 3);
+  EXPECT_EQ(timing.delay_seconds, 0.5 + 2 + 3 * 2);
+  EXPECT_EQ(timing.selection_seconds, 2);
+  EXPECT_EQ(timing.frame_rate, 0.5);
+}
+
 TEST(Graph, OutputsThatWantOneFormatShareItsConversion) {
   const auto device = open_cpu_device(1);
   Graph graph(kSmallFormat, *device);

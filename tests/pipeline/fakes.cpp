@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "tests/pipeline/slit_scan.h"
+
 namespace framepipe::test {
 namespace {
 
@@ -17,46 +19,49 @@ class CopyOperator final : public Operator {
   }
 };
 
-class DelayOperator final : public Operator {
+class FirstSampleMeter final : public Meter {
  public:
-  DelayOperator(const FrameFormat& format, Device& device)
-      : Operator({{format}}), pool_(device.make_pool(device.space())) {
-    held_ = allocate_batch(format, std::vector<FrameInfo>(1), device.space(), pool_, 1);
-  }
+  explicit FirstSampleMeter(const StageSetup& setup) : Meter(setup.input()) {}
 
-  bool selects_frames() const override { return true; }
+  std::size_t result_bytes() const override { return 1; }
 
   void run(const Work& work) override {
-    flush(work);
-    const Batch last = work.inputs.front().slice(work.inputs.front().size() - 1, 1);
-    work.stream.copy_batch(last, held_);
-    work.stream.synchronize();  // the next call may be on another stream
-    held_.frames = last.frames;
-    is_holding_ = true;
+    stage_fault().pass();
+    meter_calls() += 'm';
+    const Plane& last = work.inputs.front().planes[kSmallFormat.plane_count() - 1];
+    for (int frame = 0; frame < last.frames; ++frame)
+      work.stream.copy_bytes(last.row<std::byte>(frame, 0), work.side_results + frame, 1);
   }
 
-  void flush(const Work& work) override {
-    stage_fault().pass();
-    Batch& output = work.outputs.front();
-    output = output.slice(0, is_holding_ ? 1 : 0);
-    if (!is_holding_) return;
-    work.stream.copy_batch(held_, output);
-    output.frames = held_.frames;
+  void read_result(const std::byte* result, FrameInfo& frame) const override {
+    meter_calls() += 'r';
+    frame.sharpness = score_of(std::to_integer<int>(*result));
+  }
+};
+
+class BestOfGroup final : public Selector {
+ public:
+  explicit BestOfGroup(const StageSetup& setup)
+      : Selector(setup.input()), group_(setup.arguments.integer("group")) {}
+
+  double group_seconds() const override { return 0; }
+
+  Verdict judge(const FrameInfo& frame) override {
+    const bool starts_group = seen_++ % group_ == 0;
+    if (!starts_group && frame.sharpness <= best_) return Verdict::kDrop;
+    best_ = frame.sharpness;
+    return starts_group ? Verdict::kNewGroup : Verdict::kBest;
   }
 
  private:
-  BufferPool pool_;
-  Batch held_;
-  bool is_holding_ = false;
+  int group_;
+  int seen_ = 0;
+  std::optional<double> best_;
 };
 
 template <std::size_t kLevels>
 std::unique_ptr<Operator> make_copy(const StageSetup& setup) {
   return std::make_unique<CopyOperator>(setup.input(), kLevels);
-}
-
-std::unique_ptr<Operator> make_delay(const StageSetup& setup) {
-  return std::make_unique<DelayOperator>(setup.input(), setup.device);
 }
 
 StageUse use_of(const Stage& stage) { return {&stage, Arguments(stage.parameters), "test"}; }
@@ -89,6 +94,7 @@ void SampleSink::write(const Batch& batch) {
   write_fault.pass();
   for (int frame = 0; frame < batch.size(); ++frame) {
     samples.push_back(*batch.planes[kSmallFormat.plane_count() - 1].row<std::uint8_t>(frame, 0));
+    for (int y = 0; y < kSmallFormat.height; ++y) columns += *batch.planes[0].row<char>(frame, y);
   }
 }
 
@@ -107,9 +113,27 @@ StageUse split_stage() {
   return use_of(stage);
 }
 
-StageUse delay_stage() {
-  static const Stage stage{.name = "delay", .create = make_delay};
-  return use_of(stage);
+StageUse window_stage(WindowSize window) {
+  static const Stage stage = slit_scan_stage();
+  StageUse use = use_of(stage);
+  use.arguments.set("past", 1.0 * window.past);
+  use.arguments.set("future", 1.0 * window.future);
+  return use;
+}
+
+StageUse best_stage(int group) {
+  static const Stage stage{.name = "best",
+                           .parameters = {{.name = "group"}},
+                           .create = create_operator<BestOfGroup>,
+                           .create_meter = create_operator<FirstSampleMeter>};
+  StageUse use = use_of(stage);
+  use.arguments.set("group", 1.0 * group);
+  return use;
+}
+
+std::string& meter_calls() {
+  static std::string calls;
+  return calls;
 }
 
 Fault& stage_fault() {

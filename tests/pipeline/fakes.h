@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "pipeline/config/chain.h"
@@ -33,7 +34,7 @@ class CountingSource final : public FrameSource {
   std::vector<std::unique_ptr<std::byte[]>> memory_;
 };
 
-/// Keeps the first sample of the last plane of each frame.
+/// Keeps the first sample of the last plane of each frame, and the first column of its luma.
 class SampleSink final : public Sink {
  public:
   const FrameFormat& format() const override { return kSmallFormat; }
@@ -47,6 +48,7 @@ class SampleSink final : public Sink {
   Fault write_fault;
   Fault drain_fault;
   std::vector<int> samples;
+  std::string columns;
   std::optional<Ending> ending;
   bool is_committed = false;
 };
@@ -55,10 +57,18 @@ class SampleSink final : public Sink {
 StageUse copy_stage();
 /// Makes three levels.
 StageUse split_stage();
-/// Holds back the last frame of each batch: gives the one that it held before, if any.
-StageUse delay_stage();
+/// A slit scan.
+StageUse window_stage(WindowSize window);
+/// Keeps, of each `group` frames, the first with the highest `score_of` its last plane's sample.
+StageUse best_stage(int group);
 
-/// Passed by each `run` of those stages.
+inline int score_of(int sample) { return sample * 7 % 5; }
+
+/// Gains an `m` for each batch that `best_stage` measures, and an `r` for each result that it
+/// reads.
+std::string& meter_calls();
+
+/// Passed by each `run` of those stages, but for the slit scan.
 Fault& stage_fault();
 
 /// `chain`, with all three planes of each of its levels delivered to the host.

@@ -8,6 +8,7 @@
 
 #include "core/cpu_device.h"
 #include "tests/pipeline/fakes.h"
+#include "tests/pipeline/slit_scan.h"
 
 namespace framepipe::test {
 namespace {
@@ -23,10 +24,13 @@ std::vector<int> count_to(int end) {
 /// A chain between a counting source and a sink for each of its levels.
 struct Rig {
   Rig(Device& device, const Chain& chain, int frames)
+      : Rig(executor_with_host_taps(kSmallFormat, chain, device), frames) {}
+
+  Rig(Executor made, int frames)
       : source(frames),
-        executor(executor_with_host_taps(kSmallFormat, chain, device)),
+        executor(std::move(made)),
         sinks(executor.graph().taps().size()),
-        scheduler(device) {}
+        scheduler(executor.graph().device()) {}
 
   LoopTotals run(BatchSizes sizes) {
     std::vector<Sink*> pointers;
@@ -72,13 +76,84 @@ TEST_P(Scheduling, DeliversEveryFrameInOrderForAnySizes) {
   }
 }
 
-TEST_P(Scheduling, FlushesHeldFramesThroughLaterStages) {
-  for (const int frames : {11, 12}) {
-    Rig rig(device(), {delay_stage(), delay_stage(), copy_stage()}, frames);
-    rig.run({4, 2});
-    EXPECT_THAT(rig.sinks[0].samples, ElementsAre(3, 7, frames - 1));
-    EXPECT_EQ(rig.records.size(), 3);
+/// What a SampleSink should get, worked out on a whole clip at once.
+struct Expected {
+  explicit Expected(int frames) : samples(count_to(frames)) {
+    for (const int sample : samples) columns.append(kSmallFormat.height, static_cast<char>(sample));
   }
+
+  Expected& scanned(WindowSize window) {
+    columns = slit_scanned(columns, kSmallFormat.height, 1, window);
+    return *this;
+  }
+
+  Expected& best_of(std::size_t group) {
+    Expected kept(0);
+    for (std::size_t first = 0; first < samples.size(); first += group) {
+      std::size_t best = first;
+      for (std::size_t i = first; i < std::min(first + group, samples.size()); ++i)
+        best = score_of(samples[i]) > score_of(samples[best]) ? i : best;
+      kept.samples.push_back(samples[best]);
+      kept.columns += columns.substr(best * kSmallFormat.height, kSmallFormat.height);
+    }
+    return *this = kept;
+  }
+
+  void check(const SampleSink& sink) const {
+    EXPECT_EQ(sink.samples, samples);
+    EXPECT_EQ(sink.columns, columns);
+  }
+
+  std::vector<int> samples;
+  std::string columns;
+};
+
+void for_each_size(const std::function<void(BatchSizes, int frames)>& body) {
+  for (const BatchSizes sizes : {BatchSizes{1, 1}, {1, 3}, {2, 6}, {3, 2}, {7, 3}, {32, 4}}) {
+    for (const int frames : {1, 4, 42}) {
+      SCOPED_TRACE(testing::Message()
+                   << frames << " in " << sizes.batch << " by " << sizes.streams);
+      body(sizes, frames);
+    }
+  }
+}
+
+TEST_P(Scheduling, GivesEachFrameItsWindow) {
+  for (const WindowSize window : {WindowSize{2, 5}, {0, 7}, {7, 0}, {1, 1}}) {
+    for_each_size([&](BatchSizes sizes, int frames) {
+      Rig rig(device(), {window_stage(window)}, frames);
+      rig.run(sizes);
+      Expected(frames).scanned(window).check(rig.sinks[0]);
+      EXPECT_EQ(rig.records.size(), ceil_div(frames, sizes.batch));
+    });
+  }
+}
+
+TEST_P(Scheduling, FlushesWindowsAndSelectorsThroughEachOther) {
+  const Chain chain{window_stage({2, 5}), best_stage(3), window_stage({1, 2}), window_stage({3, 0}),
+                    best_stage(2),        split_stage(), window_stage({4, 3})};
+  for_each_size([&](BatchSizes sizes, int frames) {
+    Rig rig(device(), chain, frames);
+    rig.run(sizes);
+    Expected expected(frames);
+    expected.scanned({2, 5}).best_of(3).scanned({1, 2}).scanned({3, 0}).best_of(2).scanned({4, 3});
+    for (const SampleSink& level : rig.sinks) expected.check(level);
+  });
+}
+
+TEST_P(Scheduling, DelaysEachBranchByItsOwnStages) {
+  for_each_size([&](BatchSizes sizes, int frames) {
+    Graph graph(kSmallFormat, device());
+    const std::vector<Graph::Slot> shared = graph.append(Chain{window_stage({1, 1})});
+    for (const Chain& branch : {Chain{best_stage(4)}, {}, {window_stage({0, 6})}, {best_stage(9)}})
+      graph.add_tap({graph.append(branch, shared).front(), kSmallFormat, MemorySpace::kHost, 3});
+    Rig rig(Executor(std::move(graph)), frames);
+    rig.run(sizes);
+    Expected(frames).scanned({1, 1}).best_of(4).check(rig.sinks[0]);
+    Expected(frames).scanned({1, 1}).check(rig.sinks[1]);
+    Expected(frames).scanned({1, 1}).scanned({0, 6}).check(rig.sinks[2]);
+    Expected(frames).scanned({1, 1}).best_of(9).check(rig.sinks[3]);
+  });
 }
 
 TEST_P(Scheduling, TakesExactlyTheMemoryOfTheDryRun) {
@@ -90,8 +165,19 @@ TEST_P(Scheduling, TakesExactlyTheMemoryOfTheDryRun) {
   }
 }
 
+TEST_P(Scheduling, TakesTheRingsOnceAndOneFrameForALongGroup) {
+  Rig rig(device(), {window_stage({2, 5}), best_stage(90), window_stage({1, 0})}, 100);
+  rig.run({4, 3});
+  const Footprint footprint = rig.executor.footprint(4);
+  for (const MemorySpace space : {MemorySpace::kHost, MemorySpace::kDevice}) {
+    const int ring_frames = space == device().space() ? 7 + 1 + 1 : 0;
+    EXPECT_EQ(device().budget(space).peak(),
+              3 * footprint.bytes(space, device()) + ring_frames * frame_bytes(kSmallFormat));
+  }
+}
+
 TEST_P(Scheduling, FinishesNoSinkWithoutFrames) {
-  Rig rig(device(), {delay_stage()}, 0);
+  Rig rig(device(), {window_stage({1, 1})}, 0);
   EXPECT_EQ(rig.run({4, 2}).frames, 0);
   EXPECT_EQ(rig.sinks[0].ending, std::nullopt);
 }
@@ -137,9 +223,17 @@ TEST(Scheduler, RecordsEachBatchWithTimesFromEvents) {
   EXPECT_EQ(totals.busy.stages.at(1).ms, 3 * 9);
 }
 
+TEST(Scheduler, QueuesTheNextBatchBeforeItWaitsForASideResult) {
+  LazyDevice device;
+  Rig rig(device, {best_stage(3)}, 8);
+  meter_calls().clear();
+  rig.run({2, 3});
+  EXPECT_EQ(meter_calls(), "mmrrmrrmrrrr");
+}
+
 TEST(Scheduler, AllocatesNothingAfterPreparingNorForTheNextInput) {
   LazyDevice device;
-  Rig rig(device, {split_stage(), copy_stage()}, 100);
+  Rig rig(device, {best_stage(2), split_stage(), window_stage({2, 5}), copy_stage()}, 100);
   rig.scheduler.prepare(rig.executor, {4, 3});
   const int allocations = device.allocations;
   rig.run({4, 3});
@@ -168,7 +262,7 @@ TEST(Scheduler, AFaultAtAnyStepEndsTheRunWithItsErrorAndFinishesNothing) {
     for (int call = 0; call < site.calls; ++call) {
       SCOPED_TRACE(testing::Message() << site.name << " " << call);
       LazyDevice device;
-      Rig rig(device, {delay_stage(), split_stage()}, 10);
+      Rig rig(device, {window_stage({1, 1}), best_stage(1), split_stage()}, 10);
       Fault source_fault;
       rig.source.before_frame = [&](int /*index*/) { source_fault.pass(); };
       site.find(rig, device, source_fault).set_at(call);

@@ -50,8 +50,8 @@ class Overflow : public StageTest {
   /// shows as a result that depends on the batch. Sanitizers see those that leave the buffer.
   void expect_contained(const std::string& stage, const Settings& settings, const Clip& input) {
     const auto op = create(stage, settings, {input.format});
-    const std::vector<Clip> together = run(*op, {input});
-    const std::vector<Clip> apart = run(*create(stage, settings, {input.format}), {input}, 1);
+    const std::vector<Clip> together = run_levels(stage, settings, input);
+    const std::vector<Clip> apart = run_levels(stage, settings, input, 1);
     for (std::size_t level = 0; level < together.size(); ++level) {
       const Clip& result = together[level];
       expect_frames(result, apart[level], 0, std::identity());

@@ -3,10 +3,12 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
 #include "framepipe/error.h"
+#include "pipeline/engine/executor.h"
 #include "tests/reference/frames.h"
 #include "tests/support/gpu.h"
 
@@ -15,6 +17,20 @@ namespace {
 
 /// A NaN as a float, and past every depth but 8 and 16 as a sample.
 constexpr std::byte kPoison{0xFF};
+
+void extend(Clip& clip, const Clip& more) {
+  clip.format = more.format;
+  clip.frames.insert(clip.frames.end(), more.frames.begin(), more.frames.end());
+  clip.infos.insert(clip.infos.end(), more.infos.begin(), more.infos.end());
+}
+
+StageUse checked_use(const std::string& stage, const Settings& settings) {
+  const Stage& definition = *find_stage(stage);
+  StageUse use{&definition, Arguments(definition.parameters), "test"};
+  for (const auto& setting : settings) use.arguments.set(setting.first, setting.second);
+  if (definition.check != nullptr) definition.check(use.arguments);
+  return use;
+}
 
 }  // namespace
 
@@ -70,11 +86,8 @@ void StageTest::for_each_format(const std::function<void(const Clip&)>& body) {
 
 std::unique_ptr<Operator> StageTest::create(const std::string& stage, const Settings& settings,
                                             const std::vector<FrameFormat>& inputs) {
-  const Stage& definition = *find_stage(stage);
-  Arguments arguments(definition.parameters);
-  for (const auto& setting : settings) arguments.set(setting.first, setting.second);
-  if (definition.check != nullptr) definition.check(arguments);
-  return definition.create({arguments, inputs, *device_});
+  const StageUse use = checked_use(stage, settings);
+  return use.stage->create({use.arguments, inputs, *device_});
 }
 
 void StageTest::expect_refused(const std::string& stage, const Settings& settings,
@@ -134,33 +147,55 @@ std::vector<Clip> StageTest::run(Operator& op, const std::vector<Clip>& inputs, 
     for (const OperatorOutput& output : op.outputs())
       step.outputs.push_back(allocate_output(output, step.inputs.front(), pool, count));
   }
-  if (op.selects_frames()) {
-    steps.push_back({.outputs = {poisoned_batch(op.outputs().front().format, {FrameInfo{}})},
-                     .scratch = poisoned(op.scratch_bytes(1))});
-  }
 
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    const Work work{stream(i), steps[i].inputs, steps[i].outputs, steps[i].scratch.get()};
-    work.inputs.empty() ? op.flush(work) : op.run(work);
+    op.run({stream(i), steps[i].inputs, steps[i].outputs, steps[i].scratch.get()});
   }
 
   std::vector<Clip> results(op.outputs().size());
   for (const Step& step : steps) {
-    for (std::size_t level = 0; level < results.size(); ++level) {
-      const Clip part = download(step.outputs[level]);
-      Clip& result = results[level];
-      result.format = part.format;
-      result.frames.insert(result.frames.end(), part.frames.begin(), part.frames.end());
-      result.infos.insert(result.infos.end(), part.infos.begin(), part.infos.end());
-    }
+    for (std::size_t level = 0; level < results.size(); ++level)
+      extend(results[level], download(step.outputs[level]));
   }
   expect_frames(download(whole.front()), inputs.front(), 0, std::identity());
   return results;
 }
 
+std::vector<Clip> StageTest::run_levels(const std::string& stage, const Settings& settings,
+                                        const Clip& input, int batch_frames) {
+  const StageUse use = checked_use(stage, settings);
+  Graph graph(input.format, *device_);
+  for (const Graph::Slot level : graph.append({&use, 1}))
+    graph.add_tap({level, graph.format(level), device_->space()});
+  Executor executor(std::move(graph));
+  std::deque<Lane> lanes;
+  while (lanes.size() < streams_.size())
+    lanes.emplace_back(*device_).pools().work = poisoned_pool();
+
+  const Batch whole = upload(input);
+  std::vector<std::vector<Delivery>> batches;
+  const auto next_lane = [&]() -> Lane& { return lanes[batches.size() % lanes.size()]; };
+  for (int first = 0; first < whole.size(); first += batch_frames) {
+    const int count = std::min(batch_frames, whole.size() - first);
+    batches.push_back(executor.run(next_lane(), whole.slice(first, count), count));
+  }
+  while (executor.needs_flush()) batches.push_back(executor.flush(next_lane(), batch_frames));
+  for (const Lane& lane : lanes) lane.stream().synchronize();
+
+  std::vector<Clip> results(executor.graph().taps().size());
+  for (const std::vector<Delivery>& deliveries : batches) {
+    for (std::size_t level = 0; level < results.size(); ++level) {
+      if (deliveries[level].batch.size() > 0)
+        extend(results[level], download(deliveries[level].batch));
+    }
+  }
+  expect_frames(download(whole), input, 0, std::identity());
+  return results;
+}
+
 Clip StageTest::run(const std::string& stage, const Settings& settings, const Clip& input,
                     int batch_frames) {
-  return run(*create(stage, settings, {input.format}), {input}, batch_frames).front();
+  return run_levels(stage, settings, input, batch_frames).front();
 }
 
 }  // namespace framepipe::test

@@ -45,7 +45,11 @@ class StageTest : public testing::TestWithParam<Backend> {
   /// and the padding of rows start poisoned.
   std::vector<Clip> run(Operator& op, const std::vector<Clip>& inputs, int batch_frames = 8);
 
-  /// The first output of a stage.
+  /// As that, for a whole stage, with the executor that serves its meter, window or selector.
+  std::vector<Clip> run_levels(const std::string& stage, const Settings& settings,
+                               const Clip& input, int batch_frames = 8);
+
+  /// The first of those levels.
   Clip run(const std::string& stage, const Settings& settings, const Clip& input,
            int batch_frames = 8);
 
