@@ -55,12 +55,10 @@ std::optional<int> forced_sessions() {
   return sessions;
 }
 
-/// The frames' memory is not the only claim on a GPU, so decoding leaves half of what is free.
 SessionPlan plan_sessions(const OpenedInput& input, Device& gpu, const DecodeOptions& options,
                           const Workload& work, int wanted) {
   if (trusted_cuts(input.video) == Cuts::kNone) wanted = 1;
-  std::size_t room = gpu.available_bytes(MemorySpace::kDevice);
-  if (gpu.budget(MemorySpace::kDevice).limit() == kNoMemoryLimit) room /= 2;
+  const std::size_t room = gpu.available_bytes(MemorySpace::kDevice);
   const SessionPlan plan = fit_sessions(input.video, work.gop, wanted, options.frames_held,
                                         std::min(room, options.device_bytes));
   if (plan.sessions == 0) {

@@ -11,15 +11,18 @@ Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Work
   const MemoryAmount before = memory_in_use(*worker.device);
   executor_.emplace(build_graph(config, input.recording(), std::move(targets), make_own_sink));
   fixed_memory_ = memory_in_use(*worker.device) - before;
-  for (const Output& output : outputs_) {
-    const MemoryAmount granted = output.sink->memory_demand().least;
-    output.sink->grant_memory(granted);
-    fixed_memory_ = fixed_memory_ + granted;
-  }
 
-  const MemoryAmount room = worker.room - fixed_memory_;
-  sizes_ = choose_sizes(*executor_, settings_, room, input.recording().expected_frames);
-  choose_decoder(input, room - lane_memory(*executor_, sizes_));
+  MemoryClaims claims{*executor_, input.recording().expected_frames};
+  for (const Output& output : outputs_) claims.sinks.push_back(output.sink->memory_demand());
+  claims.choose_decoder = [&](MemoryAmount room) { return choose_decoder(input, room); };
+  const MemoryPlan memory = divide_memory(claims, settings_, worker.room - fixed_memory_);
+
+  sizes_ = memory.sizes;
+  fixed_memory_ = fixed_memory_ + executor_->ring_memory();
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    outputs_[i].sink->grant_memory(memory.sinks[i]);
+    fixed_memory_ = fixed_memory_ + memory.sinks[i];
+  }
 }
 
 Graph Plan::build_graph(const Config& config, const Recording& recording,
@@ -54,13 +57,14 @@ Graph Plan::build_graph(const Config& config, const Recording& recording,
   return graph;
 }
 
-void Plan::choose_decoder(Input& input, MemoryAmount room) {
+DecoderPlan Plan::choose_decoder(Input& input, MemoryAmount room) {
   PacketHandler offer_to_sinks;
   if (!outputs_.empty()) {
     offer_to_sinks = [this](const AVPacket& packet) {
       for (const Output& output : outputs_) output.sink->offer(packet);
     };
   }
+  source_.reset();
   source_ = input.decode(*worker_.device,
                          {.decoder = settings_.decoder,
                           .threads = worker_.threads,
@@ -68,6 +72,7 @@ void Plan::choose_decoder(Input& input, MemoryAmount room) {
                           .host_bytes = room.host,
                           .device_bytes = room.device},
                          std::move(offer_to_sinks));
+  return source_->plan();
 }
 
 MemoryAmount Plan::memory() const {

@@ -34,7 +34,8 @@ class Plan {
   /// The most that the run takes, less software encoders' own.
   MemoryAmount memory() const;
 
-  /// Takes the lanes' memory. If the machine has less than it seemed to, shrinks what it may.
+  /// Takes the lanes' and the rings' memory. If the machine has less than it seemed to, shrinks
+  /// what it may.
   void reserve_memory();
 
   /// Once, after `reserve_memory`. `stop` must be the one that the input was opened with.
@@ -47,13 +48,13 @@ class Plan {
  private:
   Graph build_graph(const Config& config, const Recording& recording, std::vector<Target> targets,
                     const SinkMaker& make_own_sink);
-  void choose_decoder(Input& input, MemoryAmount room);
+  DecoderPlan choose_decoder(Input& input, MemoryAmount room);
 
   const Settings& settings_;
   Worker& worker_;
   std::vector<Output> outputs_;
   std::optional<Executor> executor_;
-  MemoryAmount fixed_memory_;  ///< the operators' and the sinks' own
+  MemoryAmount fixed_memory_;  ///< the operators', the rings' and the sinks'
   BatchSizes sizes_;
   std::unique_ptr<FrameSource> source_;  ///< last, since its threads offer packets to the sinks
 };

@@ -121,6 +121,23 @@ TEST_P(Windows, KeepLevelsInStepForAMosaic) {
   EXPECT_TRUE(process_in_parts(by_one, clip, {30}) == mosaics);
 }
 
+TEST_P(Windows, CountAgainstMaxMemory) {
+  // A frame takes 6.5 KiB with its rows' padding, so the cap holds about 5000.
+  const std::string clip = write_clip(noise(kYuvBytes));
+  const auto run_with = [&](const std::string& chain) {
+    return run({.config = config_with(chain, "max_memory=32M"),
+                .inputs = {clip},
+                .no_output = true})
+        .at(0);
+  };
+  EXPECT_EQ(run_with("[slit_scan: {past: 2000, future: 2000}]").status, RunStatus::kOk);
+  const RunResult refused = run_with("[slit_scan: {past: 3000, future: 3000}]");
+  EXPECT_EQ(refused.status, RunStatus::kFailed);
+  EXPECT_THAT(refused.error.value_or(""),
+              testing::AllOf(testing::HasSubstr("38 MiB of frames that its stages hold"),
+                             testing::HasSubstr("--max-memory")));
+}
+
 FRAMEPIPE_ON_BOTH_BACKENDS(Windows);
 
 }  // namespace

@@ -52,5 +52,75 @@ TEST_F(Sizes, ShrinkIfTheGpuTurnsOutToBeFull) {
   EXPECT_EQ(memory_in_use(device).device, 0);
 }
 
+TEST_F(Sizes, MakeRoomForARingOrNameIt) {
+  const Executor delayed = executor_with_host_taps(kFormat4k, {window_stage({3, 20})}, device);
+  const MemoryAmount ring{.device = 23 * frame_bytes(kFormat4k)};
+  const MemoryAmount least = lane_memory(delayed, {1, 1}) + ring;
+  EXPECT_EQ(describe_sizes(choose_sizes(delayed, {}, least, 100)), "1 stream of 1 frame");
+  const auto choose = [&] { choose_sizes(delayed, {}, least - MemoryAmount{.device = 1}, 100); };
+  EXPECT_THAT(choose, testing::ThrowsMessage<OutOfMemory>(HasSubstr("273 MiB of frames")));
+}
+
+/// Divides GPU memory, in MiB, beyond what the lanes take.
+class Division : public Sizes {
+ protected:
+  using Range = std::pair<std::size_t, std::size_t>;
+
+  std::vector<std::size_t> grants(std::size_t room, Range decoder,
+                                  const std::vector<Range>& sinks) {
+    MemoryClaims claims{executor};
+    for (const Range& sink : sinks)
+      claims.sinks.push_back({{.device = sink.first << 20}, {.device = sink.second << 20}});
+    claims.choose_decoder = [&](MemoryAmount offer) {
+      const bool fits = offer.device >> 20 >= decoder.first;
+      if (!fits && needs_nvdec) throw OutOfMemory("no session fits");
+      decoder_took = fits ? std::min(offer.device >> 20, decoder.second) : 0;
+      return DecoderPlan{.on_device = fits, .device_bytes = decoder_took << 20};
+    };
+    const MemoryAmount whole =
+        lane_memory(executor, {1, 1}) + MemoryAmount{kPlenty.host, room << 20};
+    std::vector<std::size_t> granted;
+    for (const MemoryAmount grant : divide_memory(claims, {.batch = 1, .streams = 1}, whole).sinks)
+      granted.push_back(grant.device >> 20);
+    return granted;
+  }
+
+  bool needs_nvdec = false;
+  std::size_t decoder_took = 0;
+};
+
+TEST_F(Division, GivesAllTheirMostIfThereIsRoom) {
+  EXPECT_THAT(grants(70'000, {600, 12'000}, std::vector<Range>(5, {400, 6000})),
+              testing::AllOf(testing::SizeIs(5), testing::Each(6000)));
+  EXPECT_EQ(decoder_took, 12'000);
+}
+
+TEST_F(Division, LeavesToOneSideWhatTheOtherDoesNotWant) {
+  EXPECT_THAT(grants(8000, {600, 12'000}, {{400, 400}}), testing::ElementsAre(400));
+  EXPECT_EQ(decoder_took, 7600);
+  EXPECT_THAT(grants(8000, {600, 1000}, {{400, 9000}}), testing::ElementsAre(7000));
+  EXPECT_EQ(decoder_took, 1000);
+}
+
+TEST_F(Division, HalvesWhatIsShortAndSharesItEvenly) {
+  EXPECT_THAT(grants(9200, {600, 12'000}, {{400, 6000}, {400, 600}, {400, 6000}}),
+              testing::ElementsAre(2300, 600, 2300));
+  EXPECT_EQ(decoder_took, 4000);
+}
+
+TEST_F(Division, PutsTheDecodersLeastBeforeTheEncodersWishes) {
+  for (const bool demanded : {false, true}) {
+    needs_nvdec = demanded;
+    EXPECT_THAT(grants(1400, {600, 700}, {{400, 6000}}), testing::ElementsAre(700));
+    EXPECT_EQ(decoder_took, 700);
+  }
+}
+
+TEST_F(Division, NamesEncodersThatDoNotFit) {
+  const auto divide = [&] { grants(1000, {0, 0}, std::vector<Range>(5, {400, 6000})); };
+  EXPECT_THAT(divide, testing::ThrowsMessage<OutOfMemory>(
+                          HasSubstr("encoding needs 2.0 GiB of GPU memory for 5 outputs")));
+}
+
 }  // namespace
 }  // namespace framepipe::test
