@@ -2,6 +2,10 @@ extern "C" {
 #include <libavutil/intreadwrite.h>
 }
 
+#include <algorithm>
+#include <ostream>
+#include <vector>
+
 #include "encode/codec/choice.h"
 #include "framepipe/error.h"
 #include "media/output_tag.h"
@@ -19,17 +23,27 @@ using Video = SinkTest;
 struct CodecCase {
   const char* file;
   const char* codec;
+  std::vector<const char*> encoders{codec};  ///< FFmpeg's, any of which would serve
+
+  /// Asks FFmpeg alone, so that a fault of ours cannot pass for a missing codec.
+  bool is_in_ffmpeg() const {
+    return std::any_of(encoders.begin(), encoders.end(), avcodec_find_encoder_by_name);
+  }
 };
 
-class VideoCodec : public SinkTest, public ::testing::WithParamInterface<CodecCase> {};
+std::ostream& operator<<(std::ostream& stream, const CodecCase& each) {
+  return stream << each.codec << " in " << each.file;
+}
+
+class VideoCodec : public SinkTest, public ::testing::WithParamInterface<CodecCase> {
+ protected:
+  void SetUp() override {
+    if (!GetParam().is_in_ffmpeg()) GTEST_SKIP() << "FFmpeg lacks " << GetParam().codec;
+    recording.format = picture_format("yuv420p", 96, 64);
+  }
+};
 
 TEST_P(VideoCodec, KeepsEveryFrameAndItsPicture) {
-  recording.format = picture_format("yuv420p", 96, 64);
-  try {
-    check_settings("any.mkv", {.codec = GetParam().codec});
-  } catch (const UsageError& missing) {
-    GTEST_SKIP() << missing.what();
-  }
   const auto path = write(GetParam().file, {.codec = GetParam().codec}, 13);
   // The pattern's range, which a newer ffmpeg does not take from the pixel format alone.
   const std::string decoded = decode_raw(path, "yuv420p", "scale=out_range=tv");
@@ -37,14 +51,23 @@ TEST_P(VideoCodec, KeepsEveryFrameAndItsPicture) {
   EXPECT_THAT(read_file(path), HasSubstr(kOutputTag));
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, VideoCodec,
-                         ::testing::Values(CodecCase{"a.mp4", "h264"}, CodecCase{"a.ts", "h264"},
-                                           CodecCase{"a.mov", "hevc"}, CodecCase{"a.mkv", "hevc"},
-                                           CodecCase{"a.mp4", "av1"}, CodecCase{"a.mov", "mjpeg"},
-                                           CodecCase{"a.mov", "prores"}, CodecCase{"a.mkv", "ffv1"},
-                                           CodecCase{"a.ts", "mpeg2video"},
-                                           CodecCase{"a.mp4", "mpeg4"},
-                                           CodecCase{"a.mkv", "libvpx-vp9"}));
+std::vector<CodecCase> codec_cases() {
+  return {
+      {"a.mp4", "h264", {"libx264", "libopenh264"}},
+      {"a.ts", "h264", {"libx264", "libopenh264"}},
+      {"a.mov", "hevc", {"libx265"}},
+      {"a.mkv", "hevc", {"libx265"}},
+      {"a.mp4", "av1", {"libsvtav1", "libaom-av1", "librav1e"}},
+      {"a.mov", "mjpeg"},
+      {"a.mov", "prores", {"prores_aw", "prores_ks"}},
+      {"a.mkv", "ffv1"},
+      {"a.ts", "mpeg2video"},
+      {"a.mp4", "mpeg4"},
+      {"a.mkv", "libvpx-vp9"},
+  };
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, VideoCodec, ::testing::ValuesIn(codec_cases()));
 
 TEST_F(Video, Ffv1IsExactForEveryKindOfFrame) {
   for (const char* name : {"yuv422p10", "gray16", "rgb24", "rgba", "rgb48", "yuva420p"}) {
