@@ -37,6 +37,7 @@ void refuse_video_keys(const std::filesystem::path& path, const EncodeSettings& 
   if (settings.crf) keys.emplace_back("crf");
   if (settings.preset) keys.emplace_back("preset");
   if (settings.bitrate) keys.emplace_back("bitrate");
+  if (settings.gop) keys.emplace_back("gop");
   if (settings.quality && !takes_quality) keys.emplace_back("quality");
   if (settings.pixel_format) keys.emplace_back("pixel_format");
   if (!settings.options.empty()) keys.emplace_back("options");

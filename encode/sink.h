@@ -28,6 +28,7 @@ struct EncodeSettings {
   std::optional<double> crf;
   std::optional<std::string> preset;
   std::optional<std::int64_t> bitrate;  ///< bits a second
+  std::optional<int> gop;               ///< the most frames from one key frame to the next
   std::optional<int> quality;
   std::optional<std::string> pixel_format;
   std::map<std::string, std::string> options;

@@ -47,6 +47,17 @@ EncoderBackend nvenc_backend(const std::string& name, AVCodecID id) {
   return backend;
 }
 
+EncoderBackend svt_av1_backend() {
+  EncoderBackend backend = ffmpeg_backend("libsvtav1", AV_CODEC_ID_AV1);
+  backend.least_side = 64;
+  // Given a GOP of 1, SVT-AV1 1.4 writes no key frame after the first.
+  backend.obstacle = [](const EncoderRequest& request, const Device& /*device*/) -> Obstacle {
+    if (request.settings.gop == 1) return "its shortest gop is 2; the codec libaom-av1 takes 1";
+    return std::nullopt;
+  };
+  return backend;
+}
+
 EncoderBackend nvjpeg_backend() {
   const auto needs_gpu = [](const EncoderRequest& /*request*/, const Device& device) {
     return unless_cuda(device);
@@ -79,7 +90,7 @@ BackendTable encoder_backends() {
       ffmpeg_backend("libx265", AV_CODEC_ID_HEVC),
 
       nvenc_backend("av1_nvenc", AV_CODEC_ID_AV1),
-      ffmpeg_backend("libsvtav1", AV_CODEC_ID_AV1),
+      svt_av1_backend(),
       ffmpeg_backend("libaom-av1", AV_CODEC_ID_AV1),
       ffmpeg_backend("librav1e", AV_CODEC_ID_AV1),
 
@@ -103,9 +114,7 @@ EncoderBackend ffmpeg_backend(const std::string& name, AVCodecID codec) {
           .codec = encoder->id,
           .ffmpeg_codec = encoder,
           .formats = formats_taken_by(*encoder),
-          .least_side = name == "libsvtav1"               ? 64
-                        : encoder->id == AV_CODEC_ID_HEVC ? 16
-                                                          : 1,
+          .least_side = encoder->id == AV_CODEC_ID_HEVC ? 16 : 1,
           .open = [encoder](const EncoderRequest& request, Device& /*device*/) {
             return open_ffmpeg_encoder(*encoder, request);
           }};

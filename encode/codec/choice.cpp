@@ -142,6 +142,9 @@ void check_codec_settings(const EncodeSettings& settings, BackendTable table) {
     throw UsageError(fmt::format("bitrate is in bits a second, and must be 1000 or more, not {}",
                                  *settings.bitrate));
   }
+  if (settings.gop && (*settings.gop < 1 || *settings.gop > kLongestGop)) {
+    throw UsageError(fmt::format("gop must be from 1 to {}, not {}", kLongestGop, *settings.gop));
+  }
   preset_effort(settings);
   const FrameFormat picture = with_named_samples({}, settings.pixel_format.value_or("yuv420p"));
   if (!settings.codec) return;
@@ -157,6 +160,7 @@ std::vector<std::string_view> unused_keys(AVCodecID codec, const EncodeSettings&
     if (settings.preset) keys.emplace_back("preset");
     if (settings.bitrate) keys.emplace_back("bitrate");
   }
+  if (settings.gop && has_only_key_frames(codec)) keys.emplace_back("gop");
   if (settings.quality && codec != AV_CODEC_ID_MJPEG) keys.emplace_back("quality");
   return keys;
 }

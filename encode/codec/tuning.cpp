@@ -78,6 +78,7 @@ class Tuner {
       : context_(context), request_(request), effort_(preset_effort(request.settings)) {
     const EncodeSettings& settings = request.settings;
     context_.thread_count = request.threads;
+    if (settings.gop) context_.gop_size = *settings.gop;
     if (!has_rate_control(context.codec_id)) return;
     context_.bit_rate = 0;
     if (settings.bitrate && !settings.crf) {
@@ -257,6 +258,11 @@ int preset_effort(const EncodeSettings& settings) {
 bool has_rate_control(AVCodecID codec) {
   const bool is_lossy = (avcodec_descriptor_get(codec)->props & AV_CODEC_PROP_LOSSY) != 0;
   return is_lossy && codec != AV_CODEC_ID_MJPEG && codec != AV_CODEC_ID_PRORES;
+}
+
+bool has_only_key_frames(AVCodecID codec) {
+  const bool is_intra = (avcodec_descriptor_get(codec)->props & AV_CODEC_PROP_INTRA_ONLY) != 0;
+  return is_intra || codec == AV_CODEC_ID_FFV1;
 }
 
 void tune(AVCodecContext& context, const EncoderRequest& request) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `crf`, `preset`, `bitrate`, `quality` and a thread count mean to each encoder.
+// What `crf`, `preset`, `bitrate`, `gop`, `quality` and a thread count mean to each encoder.
 
 #include <array>
 #include <map>
@@ -17,6 +17,7 @@ inline constexpr std::array<const char*, 10> kSpeedPresets{
 
 inline constexpr double kDefaultCrf = 18;
 inline constexpr double kWorstCrf = 51;
+inline constexpr int kLongestGop = 100'000;
 
 inline int jpeg_quality(const EncodeSettings& settings) { return settings.quality.value_or(90); }
 
@@ -26,7 +27,10 @@ int preset_effort(const EncodeSettings& settings);
 /// False for a codec whose size follows from its quality table or profile, or that is lossless.
 bool has_rate_control(AVCodecID codec);
 
-/// Sets the quality, effort and threads of an encoder that is not yet open.
+/// True if framepipe writes every frame of this codec as a key frame.
+bool has_only_key_frames(AVCodecID codec);
+
+/// Sets the quality, effort, GOP and threads of an encoder that is not yet open.
 void tune(AVCodecContext& context, const EncoderRequest& request);
 
 /// Throws a UsageError for an option or a value that the encoder does not know.

@@ -62,6 +62,7 @@ OutputConfig read_output(const ConfigNode& node, const Chain& shared,
                                    .crf = optional_number<double>(keys, "crf"),
                                    .preset = optional_name(keys, "preset"),
                                    .bitrate = optional_number<std::int64_t>(keys, "bitrate"),
+                                   .gop = optional_number<int>(keys, "gop"),
                                    .quality = optional_number<int>(keys, "quality"),
                                    .pixel_format = optional_name(keys, "pixel_format"),
                                    .options = read_encoder_options(node.find("options"))}};

@@ -3,10 +3,13 @@ extern "C" {
 }
 
 #include <algorithm>
+#include <map>
 #include <ostream>
+#include <sstream>
 #include <vector>
 
 #include "encode/codec/choice.h"
+#include "encode/codec/tuning.h"
 #include "framepipe/error.h"
 #include "media/output_tag.h"
 #include "tests/encode/sink_fixture.h"
@@ -14,11 +17,24 @@ extern "C" {
 namespace framepipe::test {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
 using ::testing::StartsWith;
 using ::testing::ThrowsMessage;
 
 using Video = SinkTest;
+
+/// A letter for each packet, in the order shown: `K` for a key frame, else `_`.
+std::string key_frame_marks(const std::filesystem::path& path) {
+  std::map<std::int64_t, char> by_time;
+  std::istringstream rows(probe(path, "packet=pts,flags"));
+  for (std::string row; std::getline(rows, row);)
+    by_time[std::stoll(row)] = row.at(row.find(',') + 1);
+  std::string marks;
+  for (const auto& [time, mark] : by_time) marks += mark;
+  return marks;
+}
 
 struct CodecCase {
   const char* file;
@@ -51,6 +67,26 @@ TEST_P(VideoCodec, KeepsEveryFrameAndItsPicture) {
   EXPECT_THAT(read_file(path), HasSubstr(kOutputTag));
 }
 
+TEST_P(VideoCodec, NoKeyFrameIsMoreThanAGopAfterTheLast) {
+  constexpr int kFrames = 23;
+  const EncoderChoice choice(GetParam().codec);
+  const bool predicts = !has_only_key_frames(choice.backend().codec);
+  for (const int gop : {1, 2, 7}) {
+    if (gop == 1 && choice.backend().name == "libsvtav1") {
+      EXPECT_THAT([&] { make(GetParam().file, {.codec = GetParam().codec, .gop = gop}); },
+                  ThrowsMessage<UsageError>(HasSubstr("its shortest gop is 2")));
+      continue;
+    }
+    const auto path = write(GetParam().file, {.codec = GetParam().codec, .gop = gop}, kFrames);
+    const std::string marks = key_frame_marks(path);
+    EXPECT_EQ(marks.size(), kFrames);
+    EXPECT_THAT(marks, AllOf(StartsWith("K"), Not(HasSubstr(std::string(gop, '_'))))) << gop;
+    const std::string whole_gop = "K" + std::string(predicts ? gop - 1 : 0, '_') + "K";
+    EXPECT_THAT(marks, HasSubstr(whole_gop)) << gop;
+  }
+  EXPECT_EQ(log.text.find("no use for `gop`") == std::string::npos, predicts);
+}
+
 std::vector<CodecCase> codec_cases() {
   return {
       {"a.mp4", "h264", {"libx264", "libopenh264"}},
@@ -58,6 +94,8 @@ std::vector<CodecCase> codec_cases() {
       {"a.mov", "hevc", {"libx265"}},
       {"a.mkv", "hevc", {"libx265"}},
       {"a.mp4", "av1", {"libsvtav1", "libaom-av1", "librav1e"}},
+      {"a.mp4", "libaom-av1"},
+      {"a.mkv", "librav1e"},
       {"a.mov", "mjpeg"},
       {"a.mov", "prores", {"prores_aw", "prores_ks"}},
       {"a.mkv", "ffv1"},
@@ -168,7 +206,9 @@ TEST_F(Video, SettingsReachTheEncoder) {
               AllOf(HasSubstr("crf=27.5"), HasSubstr("subme=8")));
   EXPECT_THAT(x264_banner({.bitrate = 300'000}), HasSubstr("rc=abr mbtree=1 bitrate=300"));
   EXPECT_THAT(x264_banner({.crf = 20, .bitrate = 300'000}), HasSubstr("vbv_maxrate=300"));
-  EXPECT_THAT(x264_banner({.options = {{"g", "7"}, {"x264-params", "ref=5"}}}),
+  EXPECT_THAT(x264_banner({}), HasSubstr("keyint=250"));
+  EXPECT_THAT(x264_banner({.gop = 12}), HasSubstr("keyint=12 "));
+  EXPECT_THAT(x264_banner({.gop = 12, .options = {{"g", "7"}, {"x264-params", "ref=5"}}}),
               AllOf(HasSubstr("keyint=7"), HasSubstr("ref=5")));
 }
 
@@ -183,6 +223,8 @@ TEST_F(Video, RefusesWrongSettingsByName) {
   refuses("a.mp4", {.codec = "prores"}, "use .mov, .mkv");
   refuses("a.ts", {.codec = "mjpeg"}, ".ts cannot hold");
   refuses("a.mp4", {.crf = 52}, "0 to 51");
+  refuses("a.mp4", {.gop = 0}, "gop must be from 1");
+  refuses("a.y4m", {.gop = 30}, "no use for gop");
   refuses("a.mp4", {.preset = "quick"}, "veryfast");
   refuses("a.mp4", {.pixel_format = "yuv42"}, "unknown pixel_format");
   refuses("a.mov", {.codec = "prores", .pixel_format = "yuv420p"}, "it takes yuv422p10");

@@ -49,7 +49,7 @@ chain:
 outputs:
   - &shared {path: a.mp4, codec: hevc, crf: 20.5, preset: fast, options: {x265-params: "aq-mode=3"}}
   - {<<: *shared, path: b.mp4, chain: [mosaic]}
-  - {path: c.mp4, bitrate: 20M}
+  - {path: c.mp4, bitrate: 20M, gop: 60}
 )");
   EXPECT_EQ(config.name, "a");
   EXPECT_EQ(config.settings.backend, Backend::kCpu);
@@ -64,6 +64,7 @@ outputs:
   EXPECT_EQ(config.outputs[1].encoding.crf, 20.5);
   EXPECT_TRUE(config.outputs[1].level_sigmas.empty());
   EXPECT_EQ(config.outputs[2].encoding.bitrate, 20'000'000);
+  EXPECT_EQ(config.outputs[2].encoding.gop, 60);
 }
 
 TEST(Config, EveryPresetIsValid) {
