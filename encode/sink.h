@@ -93,6 +93,10 @@ class Sink {
   /// allocated from the device, since the device's budgets show that.
   virtual MemoryDemand memory_demand() const { return {}; }
 
+  /// If a stand-in such as NVENC serves the output's codec, puts the software encoder in its place
+  /// and returns true. The format, space and demand may then differ. Call before `grant_memory`.
+  virtual bool drop_stand_in(const std::string& /*reason*/) { return false; }
+
   /// Says how much of its demand the sink may take. Without this call, it takes the least.
   virtual void grant_memory(MemoryAmount /*granted*/) {}
 

@@ -39,10 +39,14 @@ void check_options(const EncoderBackend& backend, const EncodeSettings& settings
   apply_user_options(*av::make_codec_context(backend.ffmpeg_codec), settings.options);
 }
 
+Obstacle obstacle_to(const EncoderBackend& backend, const EncoderRequest& request,
+                     const Device& device) {
+  return backend.obstacle ? backend.obstacle(request, device) : std::nullopt;
+}
+
 std::unique_ptr<Encoder> open_or_refuse(const EncoderBackend& backend,
                                         const EncoderRequest& request, Device& device) {
-  if (const Obstacle obstacle =
-          backend.obstacle ? backend.obstacle(request, device) : std::nullopt) {
+  if (const Obstacle obstacle = obstacle_to(backend, request, device)) {
     throw UsageError(fmt::format("{} cannot encode this output: {}", backend.name, *obstacle));
   }
   return backend.open(request, device);
@@ -82,10 +86,10 @@ Obstacle EncoderChoice::reason_to_skip(const EncoderBackend& stand_in,
                                        const Obstacle& keep_software) const {
   if (stand_in.missing) return stand_in.missing;
   if (Obstacle obstacle = stand_in.stand_in_obstacle(request, device)) return obstacle;
-  if (keep_software) return keep_software;
   if (!request.settings.options.empty()) return "the `options` are written for " + backend_.name;
   if (Obstacle obstacle = format_obstacle(stand_in, request.format)) return obstacle;
-  return stand_in.obstacle ? stand_in.obstacle(request, device) : std::nullopt;
+  if (Obstacle obstacle = obstacle_to(stand_in, request, device)) return obstacle;
+  return keep_software;
 }
 
 ChosenEncoder EncoderChoice::open(const EncoderRequest& request, Device& device,

@@ -37,11 +37,10 @@ bool is_hidden_lead_in(const AVPacket& packet, const Track& track, const Contain
 
 }  // namespace
 
-Muxer::Muxer(const Container& container, const Recording& recording, const Encoder& encoder,
+Muxer::Muxer(const Container& container, const Recording& recording, const FrameFormat& format,
              Losses& losses)
     : recording_(recording),
-      video_(video_parameters(encoder)),
-      metadata_(container, recording, encoder.format(), losses),
+      metadata_(container, recording, format, losses),
       destination_{container, !is_stream(losses.output()), metadata_.has_keyed_tags()} {
   std::vector<TrackPlan> plans = plan_tracks(recording, destination_, losses);
   lanes_ = std::vector<Lane>(plans.size());
@@ -52,7 +51,8 @@ Muxer::Muxer(const Container& container, const Recording& recording, const Encod
 
 Muxer::~Muxer() { video_packets_.abort(); }
 
-void Muxer::start(OutputFile& file) {
+void Muxer::start(const Encoder& encoder, OutputFile& file) {
+  video_ = video_parameters(encoder);
   thread_ = std::jthread([this, &file] {
     const av::CallScope scope;
     try {

@@ -20,11 +20,12 @@ namespace framepipe {
 class Muxer {
  public:
   /// Decides what is kept. The output is the one that `losses` is for.
-  Muxer(const Container& container, const Recording& recording, const Encoder& encoder,
+  Muxer(const Container& container, const Recording& recording, const FrameFormat& format,
         Losses& losses);
   ~Muxer();
 
-  void start(OutputFile& file);
+  /// `encoder` is the one whose packets will come.
+  void start(const Encoder& encoder, OutputFile& file);
 
   /// Waits while the disk is behind. Throws if writing has failed.
   void write_video(av::Packet packet);

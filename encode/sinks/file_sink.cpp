@@ -4,7 +4,9 @@
 
 #include <utility>
 
+#include "core/log.h"
 #include "framepipe/error.h"
+#include "media/call_scope.h"
 
 namespace framepipe {
 
@@ -28,13 +30,23 @@ void FileSink::commit_file(OutputFile& output) {
   if (output.commit()) names_taken_.push_back(output.path());
 }
 
-EncodingSink::EncodingSink(const SinkSetup& setup, ChosenEncoder chosen)
+EncodingSink::EncodingSink(const SinkSetup& setup, EncoderOrder order)
     : FileSink(setup),
-      chosen_(std::move(chosen)),
-      granted_(chosen_.encoder->memory_demand().least) {}
+      order_(std::move(order)),
+      device_(setup.device),
+      chosen_(order_.choice.open(order_.request, device_, order_.keep_software)) {}
+
+bool EncodingSink::drop_stand_in(const std::string& reason) {
+  if (encoder().name() == order_.choice.backend().name) return false;
+  const av::CallScope scope;
+  log::info("{}: encoding in software, and not with {}: {}", path().string(), encoder().name(),
+            reason);
+  chosen_ = order_.choice.open(order_.request, device_, reason);
+  return true;
+}
 
 void EncodingSink::open() {
-  encoder().start(granted_);
+  encoder().start(granted_.value_or(memory_demand().least));
   open_output();
 }
 

@@ -54,19 +54,27 @@ class FileSink : public Sink {
   std::vector<std::filesystem::path> names_taken_;
 };
 
+/// What an output asks of its codec.
+struct EncoderOrder {
+  EncoderChoice choice;
+  EncoderRequest request;
+  Obstacle keep_software;  ///< the sink's own reason to use no stand-in
+};
+
 /// A file sink that takes whatever frames its encoder does.
 class EncodingSink : public FileSink {
  public:
   const FrameFormat& format() const final { return chosen_.encoder->format(); }
   MemorySpace space() const final { return chosen_.encoder->space(); }
   MemoryDemand memory_demand() const final { return chosen_.encoder->memory_demand(); }
+  bool drop_stand_in(const std::string& reason) final;
   void grant_memory(MemoryAmount granted) final { granted_ = granted; }
   std::string encoder_name() const final { return chosen_.encoder->name(); }
   std::vector<SkippedEncoder> skipped_encoders() const final { return chosen_.skipped; }
   void open() final;
 
  protected:
-  EncodingSink(const SinkSetup& setup, ChosenEncoder chosen);
+  EncodingSink(const SinkSetup& setup, EncoderOrder order);
 
   Encoder& encoder() const { return *chosen_.encoder; }
 
@@ -74,8 +82,10 @@ class EncodingSink : public FileSink {
   virtual void open_output() = 0;
 
  private:
+  EncoderOrder order_;
+  Device& device_;
   ChosenEncoder chosen_;
-  MemoryAmount granted_;
+  std::optional<MemoryAmount> granted_;
 };
 
 }  // namespace framepipe

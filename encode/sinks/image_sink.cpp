@@ -22,7 +22,7 @@ Obstacle reason_for_software(const SinkSetup& setup, const FrameFormat& format) 
   return std::nullopt;
 }
 
-ChosenEncoder open_image_encoder(const SinkSetup& setup, const ImageType& type) {
+EncoderOrder order_for_images(const SinkSetup& setup, const ImageType& type) {
   const FrameFormat picture = upright(as_picture(setup.format));
   FrameFormat wanted = picture;
   wanted.field_order = FieldOrder::kProgressive;
@@ -46,15 +46,16 @@ ChosenEncoder open_image_encoder(const SinkSetup& setup, const ImageType& type) 
               setup.path.string());
   }
   const int threads = setup.image_path ? setup.threads : 1;
-  return choice.open({.settings = setup.settings, .format = format, .threads = threads},
-                     setup.device, reason_for_software(setup, format));
+  return {.choice = choice,
+          .request = {.settings = setup.settings, .format = format, .threads = threads},
+          .keep_software = reason_for_software(setup, format)};
 }
 
 /// A single photo, or a video's images with their table.
 class ImageSink final : public EncodingSink {
  public:
   ImageSink(const SinkSetup& setup, const ImageType& type)
-      : EncodingSink(setup, open_image_encoder(setup, type)),
+      : EncodingSink(setup, order_for_images(setup, type)),
         image_path_(setup.image_path),
         type_(type),
         recording_(setup.recording) {

@@ -22,8 +22,8 @@ EncodeSettings settings_for_encoder(const SinkSetup& setup) {
   return settings;
 }
 
-ChosenEncoder open_video_encoder(const SinkSetup& setup, const Container& container,
-                                 BackendTable backends) {
+EncoderOrder order_for_video(const SinkSetup& setup, const Container& container,
+                             BackendTable backends) {
   const EncodeSettings settings = settings_for_encoder(setup);
   FrameFormat picture = as_picture(setup.format);
   if (!container.is_quicktime() && picture.orientation != Orientation{}) {
@@ -41,21 +41,21 @@ ChosenEncoder open_video_encoder(const SinkSetup& setup, const Container& contai
   for (const std::string_view key : unused_keys(backend.codec, settings)) {
     log::warn("{}: {} has no use for `{}`", setup.path.string(), name, key);
   }
-  return choice.open({.settings = settings,
+  return {.choice = choice,
+          .request = {.settings = settings,
                       .format = format,
                       .frame_rate = setup.recording.frame_rate,
                       .hdr = HdrMetadata::of(setup.recording.video, format),
                       .global_header = container.wants_global_header(),
-                      .threads = setup.threads},
-                     setup.device);
+                      .threads = setup.threads}};
 }
 
 class VideoSink final : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
-      : EncodingSink(setup, open_video_encoder(setup, container, backends)),
+      : EncodingSink(setup, order_for_video(setup, container, backends)),
         recording_(setup.recording),
-        muxer_(container, recording_, encoder(), losses()),
+        muxer_(container, recording_, format(), losses()),
         sidecar_(path(), recording_, losses()) {
     note_untagged_traits(container);
     constexpr const char* kReason = "a video cannot hold it";
@@ -83,7 +83,7 @@ class VideoSink final : public EncodingSink {
   }
 
  private:
-  void open_output() override { muxer_.start(create_file()); }
+  void open_output() override { muxer_.start(encoder(), create_file()); }
 
   void commit_companions() override {
     if (OutputFile* copy = sidecar_.file()) commit_file(*copy);

@@ -263,6 +263,23 @@ TEST_F(Backends, AStandInThatFailsToOpenGivesWayUnlessItWasNamed) {
   EXPECT_THAT(working_encoders(*device, table), ElementsAre("h264: libx264"));
 }
 
+TEST_F(Backends, AStandInCanBeDroppedUnlessItWasNamed) {
+  EXPECT_FALSE(make_video({.codec = "h264_pcm"})->drop_stand_in("it is too large"));
+  const auto sink = make_video({});
+  EXPECT_TRUE(sink->drop_stand_in("it is too large"));
+  EXPECT_FALSE(sink->drop_stand_in("once more"));
+  EXPECT_EQ(sink->encoder_name(), "libx264");
+  EXPECT_EQ(sink->skipped_encoders().at(0).reason, "it is too large");
+  EXPECT_EQ(sink->memory_demand().least.host, 0);
+
+  sink->open();
+  feed(*sink, 6);
+  finish(*sink);
+  EXPECT_EQ(probe(folder / "a.mp4", "stream=profile"), "High");  // the stand-in's is Baseline
+  EXPECT_LT(mean_error(decode_raw(folder / "a.mp4", "yuv420p"), raw_pattern(recording.format, 6)),
+            2.5);
+}
+
 TEST_F(Backends, OneThatIsNamedRefusesWithTheCause) {
   const auto refuses = [&](EncodeSettings settings, const char* cause) {
     settings.codec = "h264_pcm";
