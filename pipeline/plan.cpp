@@ -1,21 +1,57 @@
 #include "pipeline/plan.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
+#include "framepipe/error.h"
+
 namespace framepipe {
 
-Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Worker& worker,
+Plan::Plan(const Config& config, Input& input, const std::vector<Target>& targets, Worker& worker,
            const SinkMaker& make_own_sink)
     : settings_(config.settings), worker_(worker) {
   const MemoryAmount before = memory_in_use(*worker.device);
-  executor_.emplace(build_graph(config, input.recording(), std::move(targets), make_own_sink));
-  fixed_memory_ = memory_in_use(*worker.device) - before;
+  while (true) {
+    try {
+      executor_.emplace(build_graph(config, input.recording(), targets, make_own_sink));
+      fixed_memory_ = memory_in_use(*worker.device) - before;
+      allot_memory(input);
+      return;
+    } catch (const OutOfMemory&) {
+      // A software encoder takes its frames in another place, so the graph is built again.
+      source_.reset();
+      executor_.reset();
+      if (!drop_largest_stand_in()) throw;
+    }
+  }
+}
 
+/// An encoder that the user did not name must not be the reason why a run fails.
+bool Plan::drop_largest_stand_in() {
+  std::vector<Sink*> sinks;
+  sinks.reserve(outputs_.size());
+  for (const Output& output : outputs_) sinks.push_back(output.sink.get());
+  const auto least_bytes = [](const Sink* sink) {
+    const MemoryAmount least = sink->memory_demand().least;
+    return least.host + least.device;
+  };
+  std::stable_sort(sinks.begin(), sinks.end(),
+                   [&](const Sink* a, const Sink* b) { return least_bytes(a) > least_bytes(b); });
+  const char* reason = settings_.max_memory != kNoMemoryLimit
+                           ? "it does not fit in --max-memory"
+                           : "it does not fit in the free memory";
+  for (Sink* sink : sinks) {
+    if (sink->drop_stand_in(reason)) return true;
+  }
+  return false;
+}
+
+void Plan::allot_memory(Input& input) {
   MemoryClaims claims{*executor_, input.recording().expected_frames};
   for (const Output& output : outputs_) claims.sinks.push_back(output.sink->memory_demand());
   claims.choose_decoder = [&](MemoryAmount room) { return choose_decoder(input, room); };
-  const MemoryPlan memory = divide_memory(claims, settings_, worker.room - fixed_memory_);
+  const MemoryPlan memory = divide_memory(claims, settings_, worker_.room - fixed_memory_);
 
   sizes_ = memory.sizes;
   fixed_memory_ = fixed_memory_ + executor_->ring_memory();
@@ -26,7 +62,7 @@ Plan::Plan(const Config& config, Input& input, std::vector<Target> targets, Work
 }
 
 Graph Plan::build_graph(const Config& config, const Recording& recording,
-                        std::vector<Target> targets, const SinkMaker& make_own_sink) {
+                        const std::vector<Target>& targets, const SinkMaker& make_own_sink) {
   Graph graph(recording.format, *worker_.device, recording.frame_rate.value());
   const std::vector<Graph::Slot> shared = graph.append(config.chain);
   if (targets.empty()) {
@@ -36,7 +72,8 @@ Graph Plan::build_graph(const Config& config, const Recording& recording,
 
   const int threads = ceil_div(worker_.threads, static_cast<int>(targets.size()));
   std::map<int, std::vector<Graph::Slot>> levels_of_output;
-  for (Target& target : targets) {
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const Target& target = targets[i];
     const OutputConfig& output = config.outputs[target.output];
     std::vector<Graph::Slot>& levels = levels_of_output[target.output];
     if (levels.empty()) levels = graph.append(output.chain, shared);
@@ -50,9 +87,12 @@ Graph Plan::build_graph(const Config& config, const Recording& recording,
                           .device = *worker_.device,
                           .threads = threads,
                           .selection_seconds = graph.timing(slot).selection_seconds};
-    auto sink = make_own_sink ? make_own_sink(setup, target.level) : make_sink(setup);
-    graph.add_tap({slot, sink->format(), sink->space(), sink->planes_read()});
-    outputs_.push_back({std::move(target), std::move(sink)});
+    if (i == outputs_.size()) {
+      outputs_.push_back(
+          {target, make_own_sink ? make_own_sink(setup, target.level) : make_sink(setup)});
+    }
+    const Sink& sink = *outputs_[i].sink;
+    graph.add_tap({slot, sink.format(), sink.space(), sink.planes_read()});
   }
   return graph;
 }

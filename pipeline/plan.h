@@ -23,7 +23,7 @@ class Plan {
 
   /// With no targets, every output's chain runs and its frames are discarded. The input and the
   /// worker must outlive the plan. Sinks write files, unless `make_own_sink` is given.
-  Plan(const Config& config, Input& input, std::vector<Target> targets, Worker& worker,
+  Plan(const Config& config, Input& input, const std::vector<Target>& targets, Worker& worker,
        const SinkMaker& make_own_sink = {});
 
   const Executor& executor() const { return *executor_; }
@@ -46,8 +46,11 @@ class Plan {
   std::optional<std::string> damage() const { return source_->damage(); }
 
  private:
-  Graph build_graph(const Config& config, const Recording& recording, std::vector<Target> targets,
-                    const SinkMaker& make_own_sink);
+  /// Makes only the sinks that `outputs_` lacks, so that it can be called again.
+  Graph build_graph(const Config& config, const Recording& recording,
+                    const std::vector<Target>& targets, const SinkMaker& make_own_sink);
+  void allot_memory(Input& input);
+  bool drop_largest_stand_in();
   DecoderPlan choose_decoder(Input& input, MemoryAmount room);
 
   const Settings& settings_;

@@ -139,8 +139,8 @@ class Run::Execution {
         return options.make_sink(setup, level, stop.get_token());
       };
     }
-    planned.plan = std::make_unique<Plan>(run_.config_, *planned.input, std::move(targets), worker,
-                                          make_own_sink);
+    planned.plan =
+        std::make_unique<Plan>(run_.config_, *planned.input, targets, worker, make_own_sink);
     Plan& plan = *planned.plan;
     plan.reserve_memory();
     summary.decoder = plan.decoder().name;
