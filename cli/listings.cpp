@@ -4,8 +4,8 @@
 #include "cli/table.h"
 #include "cli/text_file.h"
 #include "core/text.h"
-#include "pipeline/config/describe.h"
-#include "pipeline/config/presets.h"
+#include "pipeline/config/arguments.h"
+#include "pipeline/config/config.h"
 
 namespace framepipe::cli {
 namespace {

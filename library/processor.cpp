@@ -7,9 +7,8 @@
 
 #include "core/text.h"
 #include "kernels/convert/samples.h"
-#include "library/arrays.h"
 #include "library/foreign_streams.h"
-#include "library/requests.h"
+#include "library/public_types.h"
 
 namespace framepipe {
 namespace {

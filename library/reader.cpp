@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "library/batch_sink.h"
-#include "library/requests.h"
+#include "library/public_types.h"
 
 namespace framepipe {
 namespace {

@@ -6,7 +6,8 @@
 #include <array>
 #include <future>
 
-#include "library/requests.h"
+#include "framepipe/version.h"
+#include "library/public_types.h"
 #include "pipeline/config/quantities.h"
 #include "pipeline/stats.h"
 
@@ -75,5 +76,7 @@ double parse_seconds(std::string_view time) {
   if (const std::optional<double> seconds = parse_time(time)) return *seconds;
   throw UsageError(fmt::format("'{}' is not a time, such as 12.5 or 1:02:03.5", time));
 }
+
+std::string_view version() { return FRAMEPIPE_VERSION; }
 
 }  // namespace framepipe

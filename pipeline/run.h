@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/files/claims.h"
+#include "pipeline/files/targets.h"
 #include "pipeline/plan.h"
 #include "pipeline/summary.h"
 

@@ -10,7 +10,6 @@
 #include "core/text.h"
 #include "pipeline/config/config.h"
 #include "pipeline/config/keys.h"
-#include "pipeline/config/presets.h"
 
 namespace framepipe::cli {
 namespace {

@@ -16,10 +16,7 @@ inline double largest_sum(const ConvolveSpec& spec) {
 /// True if a float's rounding errors would show in the result.
 inline bool needs_doubles(const ConvolveSpec& spec) { return largest_sum(spec) > 0x1p20; }
 
-/// Null if the tensor cores cannot do this accurately.
-std::unique_ptr<PlaneKernel> make_tensor_convolution(const ConvolveSpec& spec, CudaDevice& device);
-
-/// For any kernel, depth and device.
+/// The fallback where the tensor cores do not serve. It takes any kernel, depth and device.
 std::unique_ptr<PlaneKernel> make_direct_convolution(const ConvolveSpec& spec, CudaDevice& device);
 
 }  // namespace framepipe::cuda

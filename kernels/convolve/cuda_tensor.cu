@@ -144,13 +144,17 @@ class TensorConvolution final : public PlaneKernel {
 };
 
 }  // namespace
+}  // namespace framepipe::cuda
 
-std::unique_ptr<PlaneKernel> make_tensor_convolution(const ConvolveSpec& spec, CudaDevice& device) {
+namespace framepipe {
+
+std::unique_ptr<PlaneKernel> make_cuda_kernel(const ConvolveSpec& spec, CudaDevice& device) {
   // The tensor cores truncate their sums to 24 bits, once for each of up to 186 products.
   constexpr double kLargestAccurateSum = 0x1p16;
-  if (!has_band_path(spec.plane, device.gpu()) || largest_sum(spec) > kLargestAccurateSum)
-    return nullptr;
-  return std::make_unique<TensorConvolution>(spec, device);
+  if (!cuda::has_band_path(spec.plane, device.gpu()) ||
+      cuda::largest_sum(spec) > kLargestAccurateSum)
+    return cuda::make_direct_convolution(spec, device);
+  return std::make_unique<cuda::TensorConvolution>(spec, device);
 }
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe

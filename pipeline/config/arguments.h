@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-
 #include "core/parameters.h"
-#include "pipeline/config/node.h"
+#include "pipeline/config/yaml.h"
 
+/// Reads a config's values against a parameter table, and describes the table's rows for people.
 namespace framepipe {
 
 /// True if it needs no value and has no default, so that a null leaves it unset.
@@ -32,5 +32,14 @@ std::optional<Number> optional_number(const Arguments& arguments, const std::str
   if (!arguments.has(name)) return std::nullopt;
   return static_cast<Number>(arguments.number(name));
 }
+
+/// What a parameter takes, for people: `a whole number from 1 to 255`.
+std::string describe_allowed(const Parameter& parameter);
+
+/// Its help, and any unit that `describe_allowed` does not give.
+std::string describe_meaning(const Parameter& parameter);
+
+/// As a config would write it; `auto` if it is not set.
+std::string describe_value(const Value& value);
 
 }  // namespace framepipe

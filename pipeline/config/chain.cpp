@@ -6,7 +6,6 @@
 
 #include "core/cpu_device.h"
 #include "pipeline/config/arguments.h"
-#include "pipeline/config/limits.h"
 #include "pipeline/config/names.h"
 
 namespace framepipe {

@@ -4,10 +4,13 @@
 #include <vector>
 
 #include "framepipe/error.h"
-#include "pipeline/config/node.h"
+#include "pipeline/config/yaml.h"
 #include "stages/stage.h"
 
 namespace framepipe {
+
+inline constexpr std::size_t kMaxChainStages = 64;
+inline constexpr std::size_t kMaxLevels = 64;
 
 /// One entry of a chain, with checked arguments.
 struct StageUse {

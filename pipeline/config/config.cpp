@@ -1,16 +1,14 @@
 #include "pipeline/config/config.h"
 
 #include <fmt/core.h>
-
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <utility>
-
+#include "core/text.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
-#include "pipeline/config/limits.h"
-#include "pipeline/config/presets.h"
+#include "pipeline/config/names.h"
 #include "pipeline/config/yaml.h"
 
 namespace framepipe {
@@ -76,6 +74,19 @@ Config load_config(const std::string& file_or_preset, const ConfigChanges& chang
   }
   const Preset& preset = find_preset(file_or_preset, "config file or preset");
   return parse_config(preset.text, {.name = std::string(preset.name)}, changes);
+}
+
+std::string_view Preset::summary() const { return text::trimmed(text.substr(1, text.find('\n'))); }
+
+std::span<const Preset> all_presets() {
+  static constexpr Preset kPresets[] = {
+#include "presets.inc"
+  };
+  return kPresets;
+}
+
+const Preset& find_preset(std::string_view name, std::string_view what) {
+  return find_named(all_presets(), name, what);
 }
 
 }  // namespace framepipe

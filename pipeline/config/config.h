@@ -2,14 +2,16 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
-
 #include "decode/input.h"
 #include "pipeline/config/chain.h"
 #include "pipeline/config/outputs.h"
 #include "pipeline/config/overrides.h"
 
+/// A whole config, read from a file, from text or from a preset.
 namespace framepipe {
 
 /// How to run. What is empty is chosen from the input and the machine.
@@ -44,5 +46,19 @@ Config load_config(const std::string& file_or_preset, const ConfigChanges& chang
 
 /// Reads YAML (and so JSON) text. Throws a UsageError.
 Config parse_config(std::string_view text, Origin origin, const ConfigChanges& changes = {});
+
+/// A file of configs/, built into the library.
+struct Preset {
+  std::string_view name;
+  std::string_view text;
+
+  /// The comment on its first line.
+  std::string_view summary() const;
+};
+
+std::span<const Preset> all_presets();
+
+/// In any letter case. Throws a UsageError, which calls the name a `what`, if there is none.
+const Preset& find_preset(std::string_view name, std::string_view what = "preset");
 
 }  // namespace framepipe

@@ -7,7 +7,6 @@
 #include "core/text.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
-#include "pipeline/config/limits.h"
 #include "pipeline/config/names.h"
 #include "pipeline/config/path_template.h"
 

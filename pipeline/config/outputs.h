@@ -10,6 +10,8 @@
 
 namespace framepipe {
 
+inline constexpr std::size_t kMaxOutputs = 32;
+
 struct OutputConfig {
   std::optional<std::string> path;  ///< a PathTemplate; empty for the default
   Chain chain;                      ///< goes on from the shared chain

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/config/node.h"
+#include "pipeline/config/yaml.h"
 
 namespace framepipe {
 

@@ -4,18 +4,15 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
-
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
 #include <sstream>
 #include <utility>
-
 #include "core/memory.h"
 #include "core/text.h"
 #include "framepipe/error.h"
-#include "pipeline/config/limits.h"
 #include "pipeline/config/names.h"
 
 namespace framepipe {
@@ -175,6 +172,33 @@ std::optional<std::string_view> find_typing_slip(std::string_view line) {
 }
 
 }  // namespace
+
+ConfigNode ConfigNode::scalar(std::string text, std::string source) {
+  Origin origin{.name = std::move(source), .has_lines = false};
+  return {.kind = Kind::kScalar,
+          .text = std::move(text),
+          .origin = std::make_shared<const Origin>(std::move(origin))};
+}
+
+const ConfigNode* ConfigNode::find(std::string_view name) const {
+  if (!is(Kind::kMap)) return nullptr;
+  for (const ConfigNode& member : items) {
+    if (canonical_name(member.key) == name) return &member;
+  }
+  return nullptr;
+}
+
+ConfigNode* ConfigNode::find(std::string_view name) {
+  return const_cast<ConfigNode*>(std::as_const(*this).find(name));
+}
+
+std::string ConfigNode::place() const {
+  return origin->has_lines ? fmt::format("{}:{}", origin->name, line) : origin->name;
+}
+
+void ConfigNode::fail(std::string_view message) const {
+  throw UsageError(fmt::format("{}: {}", place(), message));
+}
 
 ConfigNode parse_yaml(std::string_view bytes, Origin origin) {
   if (bytes.size() > kMaxConfigBytes) {

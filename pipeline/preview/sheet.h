@@ -1,7 +1,7 @@
 #pragma once
 
 #include <span>
-
+#include "core/batch.h"
 #include "pipeline/preview/snapshots.h"
 
 namespace framepipe {

@@ -6,7 +6,6 @@
 #include <string>
 
 #include "pipeline/config/arguments.h"
-#include "pipeline/config/describe.h"
 #include "pipeline/config/keys.h"
 #include "stages/stage.h"
 

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "pipeline/config/presets.h"
 #include "pipeline/config/quantities.h"
 
 namespace framepipe::test {

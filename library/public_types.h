@@ -1,9 +1,12 @@
 #pragma once
 
+#include "core/plane.h"
+#include "framepipe/array.h"
 #include "framepipe/run.h"
 #include "pipeline/run.h"
 
-/// Between the public types and the pipeline's.
+/// Converts between the public API's types and the pipeline's. What the other side cannot hold is a
+/// UsageError.
 namespace framepipe::library {
 
 /// Throws a UsageError.
@@ -16,5 +19,13 @@ Config read_config_without_outputs(const ConfigSource& source);
 void check_timing(const Trim& trim, double fps);
 
 RunResult to_result(const Summary& summary);
+
+/// With RGB interleaved, as the array has it.
+FrameFormat frame_format_of(const ArrayFormat& format);
+
+ArrayFormat array_format_of(const FrameFormat& format, std::optional<int> gpu);
+
+/// `role` names the array in messages.
+Plane plane_of(const ArrayView& view, const ArrayFormat& format, std::string_view role);
 
 }  // namespace framepipe::library

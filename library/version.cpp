@@ -1,7 +1,0 @@
-#include "framepipe/version.h"
-
-namespace framepipe {
-
-std::string_view version() { return FRAMEPIPE_VERSION; }
-
-}  // namespace framepipe
