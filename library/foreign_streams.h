@@ -9,7 +9,7 @@ namespace framepipe::library {
 /// Holds back later work in `ours` until all that is queued in `theirs` has finished.
 void wait_for_stream(Stream& ours, CUstream_st* theirs);
 
-/// The reverse.
+/// Holds back later work in `theirs` until all that is queued in `ours` has finished.
 void hold_back_stream(CUstream_st* theirs, Stream& ours);
 
 /// As `wait_for_stream`, for every stream of the GPU. A driver before CUDA 12.5 waits on the host.

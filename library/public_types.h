@@ -9,18 +9,17 @@
 /// UsageError.
 namespace framepipe::library {
 
-/// Throws a UsageError.
 Config read_config(const ConfigSource& source, std::optional<std::string> output_path = {});
 
-/// With, in place of its outputs, one that takes the shared chain's result.
+/// Replaces the config's outputs with a single one that takes the shared chain's result.
 Config read_config_without_outputs(const ConfigSource& source);
 
-/// Throws a UsageError for a value that its flag would not take.
+/// Refuses the values that `--start`, `--duration`, `--frames` and `--fps` would refuse.
 void check_timing(const Trim& trim, double fps);
 
 RunResult to_result(const Summary& summary);
 
-/// With RGB interleaved, as the array has it.
+/// RGB stays interleaved, as the array has it.
 FrameFormat frame_format_of(const ArrayFormat& format);
 
 ArrayFormat array_format_of(const FrameFormat& format, std::optional<int> gpu);

@@ -31,14 +31,14 @@ class Plan {
   DecoderPlan decoder() const { return source_->plan(); }
   BatchSizes sizes() const { return sizes_; }
 
-  /// The most that the run takes, less software encoders' own.
+  /// The most that the run takes, not counting what software encoders allocate for themselves.
   MemoryAmount memory() const;
 
-  /// Takes the lanes' and the rings' memory. If the machine has less than it seemed to, shrinks
-  /// what it may.
+  /// Takes the lanes' and the rings' memory. If the machine has less than it seemed to, shrinks the
+  /// batch size and stream count, unless the user set them.
   void reserve_memory();
 
-  /// Once, after `reserve_memory`. `stop` must be the one that the input was opened with.
+  /// Call it once, after `reserve_memory`. `stop` must be the one that the input was opened with.
   LoopTotals run(std::stop_source stop, Stopwatch clock,
                  std::function<void(const BatchRecord&)> on_batch);
 

@@ -78,8 +78,8 @@ class Run {
   PathClaims claims_;
   std::vector<std::vector<std::filesystem::path>> expected_outputs_;
   std::vector<Worker> workers_;
-  std::vector<PlannedInput>
-      last_inputs_;  ///< one for each worker, kept so as not to wait for their freeing
+  /// Each worker's last input. It is kept so that `execute` need not wait while it is freed.
+  std::vector<PlannedInput> last_inputs_;
 };
 
 }  // namespace framepipe

@@ -47,8 +47,9 @@ struct Stage {
   LevelRole levels = LevelRole::kEach;
   StageInput input = StageInput::kSamples;
 
-  /// Checks what the table cannot, needing no input, and throws a UsageError. Null if there is
-  /// nothing to check and the stage gives samples.
+  /// Checks the rules that the table cannot express, before any input is known, and says what the
+  /// stage gives. Throws a UsageError. Null if there is nothing to check and the stage gives
+  /// samples.
   StageOutput (*check)(const Arguments&) = nullptr;
 
   /// Takes checked arguments. Throws a UsageError if they do not suit the input.
@@ -67,7 +68,8 @@ std::unique_ptr<Operator> create_operator(const StageSetup& setup) {
 /// Every stage, in the order that help lists them.
 std::span<const Stage> all_stages();
 
-/// Lets configs name a stage that `all_stages` leaves out, as a test's own. Not thread-safe.
+/// Lets configs name a stage that `all_stages` leaves out, such as one that a test defines. Not
+/// thread-safe.
 void add_unlisted_stage(Stage stage);
 
 /// A listed or an unlisted stage; null if there is none of that name.

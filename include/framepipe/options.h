@@ -9,11 +9,11 @@ namespace framepipe {
 
 /// A config: `{.name = "enhance"}`, `{.name = "flight.yaml"}` or `{.text = "chain: [equalize]"}`.
 struct ConfigSource {
-  /// A YAML file or a preset. With `text`, only what messages and `{config}` call it.
+  /// A YAML file or a preset. If `text` is set, this is only a label for messages and `{config}`.
   std::string name = "config";
   /// YAML, and so JSON. Its relative paths start from the current folder.
   std::optional<std::string> text;
-  /// As `--set` takes them: `clahe.clip=3`, `backend=cpu`.
+  /// Overrides, as `--set` takes them: `clahe.clip=3`, `backend=cpu`.
   std::vector<std::string> set;
 };
 
@@ -29,7 +29,7 @@ struct Trim {
 /// What to do about an output that exists.
 enum class ExistingOutputs { kRefuse, kOverwrite, kSkip };
 
-/// Times frames that have no times of their own: image sequences and arrays.
+/// The frame rate of image sequences and arrays, which have no times of their own.
 inline constexpr double kDefaultFps = 30;
 
 }  // namespace framepipe

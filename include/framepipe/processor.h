@@ -38,7 +38,7 @@ class FRAMEPIPE_API Processor {
   const std::vector<ArrayFormat>& outputs() const;
   bool makes_levels() const;
 
-  /// The most that `finish` writes: a frame for each `select`, and as many as each stage looks
+  /// The most frames that `finish` writes: one for each `select`, plus as many as each stage looks
   /// ahead.
   int most_frames_held() const;
 

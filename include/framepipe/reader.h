@@ -50,9 +50,9 @@ struct FrameBatch {
   bool mirrored = false;  ///< left to right, before the rotation
   int rotation = 0;       ///< degrees clockwise
 
-  /// The planes are complete, and the caller's to read and write on any stream for as long as a
-  /// copy of this lives, even past the Reader. Work that is queued on the GPU when the last copy
-  /// goes still finds them unchanged.
+  /// Owns the planes, which are complete. The caller may read and write them on any stream for as
+  /// long as a copy of this lives, even after the Reader is gone. The memory is not reused until
+  /// the GPU work that was queued before the last copy was dropped has finished.
   std::shared_ptr<void> memory;
 };
 

@@ -49,7 +49,8 @@ struct RunResult {
 /// does not stop the rest. Throws, before any work, if the request itself is wrong.
 FRAMEPIPE_API std::vector<RunResult> run(const RunRequest& request);
 
-/// One input of a request. Run with just this input and folder, it gets the same outputs.
+/// One input of a request. The same request with only this input and folder writes the same outputs
+/// for it.
 struct RunPart {
   std::string input;
   std::filesystem::path output_dir;
@@ -65,7 +66,7 @@ FRAMEPIPE_API std::vector<RunPart> split_run(const RunRequest& request);
 /// Throws a UsageError for all that is wrong with a config whatever the input.
 FRAMEPIPE_API void check_config(const ConfigSource& config);
 
-/// From `12.5` or `1:02:03.5`, as the command line reads a time. Throws a UsageError.
+/// Reads seconds from `12.5` or `1:02:03.5`, as the command line does. Throws a UsageError.
 FRAMEPIPE_API double parse_seconds(std::string_view time);
 
 }  // namespace framepipe

@@ -27,8 +27,8 @@ struct ClaheSpec {
   FRAMEPIPE_HD int bin_shift() const { return plane.depth - 8; }
   FRAMEPIPE_HD int bins() const { return ((range.hi - range.lo) >> bin_shift()) + 1; }
 
-  /// If either axis does not divide, both are extended by reflection, by up to a whole sample a
-  /// tile.
+  /// If the tiles do not divide the plane evenly along either axis, OpenCV extends both axes by
+  /// reflection. Each tile grows by at most one sample.
   FRAMEPIPE_HD int padding() const {
     return plane.shape.width % tiles_x != 0 || plane.shape.height % tiles_y != 0 ? 1 : 0;
   }
@@ -42,15 +42,15 @@ struct ClaheSpec {
     return static_cast<int>(clip > 0 ? std::clamp(clip * area / bins(), 1.0, area) : area);
   }
 
-  /// What `bin` gets of the `excess` that clipping took: an even share, and of the remainder one
-  /// for each of the first bins at a regular step.
+  /// How many of the `excess` counts that clipping removed are handed back to `bin`. Every bin gets
+  /// an equal share, and the remainder goes one each to evenly spaced bins, from the first.
   FRAMEPIPE_HD int share_of_excess(int bin, int excess) const {
     const int remainder = excess % bins();
     const int step = remainder > 0 ? bins() / remainder : 1;
     return excess / bins() + (bin % step == 0 && bin / step < remainder ? 1 : 0);
   }
 
-  /// The entry for a bin that has `at_most` of the tile's clipped counts in it and below it.
+  /// The table entry for a bin. `at_most` is the sum of the clipped counts up to and including it.
   FRAMEPIPE_HD int table_entry(int at_most) const {
     const float scale = static_cast<float>(range.hi - range.lo) / static_cast<float>(tile_area());
     return range.lo + static_cast<int>(std::rint(static_cast<float>(at_most) * scale));

@@ -24,7 +24,7 @@ FRAMEPIPE_HD constexpr int reflect_index(int index, int size) {
   return index < size ? index : period - index;
 }
 
-/// The sample that stands at `index` along an axis, or -1 where a kZero border has none.
+/// The index to read for `index`, which may lie outside the axis. -1 means outside a kZero border.
 FRAMEPIPE_HD constexpr int border_index(int index, int size, Border border) {
   if (index >= 0 && index < size) return index;
   if (border == Border::kReflect) return reflect_index(index, size);

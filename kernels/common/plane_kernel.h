@@ -27,15 +27,16 @@ inline PlaneTraits plane_traits(const FrameFormat& format, int plane,
           format.is_chroma(plane) ? format.mid_value() : 0};
 }
 
-/// The arithmetic of a stage on one plane of a batch, made ready for one shape on one back end. It
-/// keeps no state between runs, so it may serve several planes and streams.
+/// An algorithm for one plane of a batch, made ready for one shape on one back end. It keeps no
+/// state between runs, so it may serve several planes and streams.
 class PlaneKernel {
  public:
   virtual ~PlaneKernel() = default;
 
   virtual std::size_t scratch_bytes(int /*frames*/) const { return 0; }
 
-  /// `stream` is of the back end that the kernel was made for. No output overlaps the input.
+  /// `stream` must belong to the back end that the kernel was made for. No output overlaps the
+  /// input.
   virtual void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
                    std::byte* scratch) const = 0;
 };

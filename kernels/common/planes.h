@@ -7,7 +7,7 @@
 
 namespace framepipe {
 
-/// The planes that carry luma: one, or all three of RGB.
+/// How many planes carry brightness: one for YUV and grey, and all three for RGB.
 inline int luma_planes(const FrameFormat& format) {
   return format.model == ColorModel::kRgb ? 3 : 1;
 }
@@ -21,7 +21,8 @@ inline int shift_y_of(const FrameFormat& format, int plane) {
   return format.is_chroma(plane) ? format.chroma_shift_y : 0;
 }
 
-/// A rectangle of `plane`. Its rows are not aligned, so it suits a Row but no PlaneKernel.
+/// A rectangle of `plane`. Its rows are not aligned, so a row kernel may take it but a PlaneKernel
+/// may not.
 inline Plane region(const Plane& plane, int x, int y, int width, int height) {
   Plane part = plane.corner(width, height);
   part.data += y * plane.pitch + x * size_of(plane.type);

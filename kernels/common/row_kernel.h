@@ -44,7 +44,7 @@ template <typename RowKernel>
 }
 
 #if defined(__x86_64__) && !defined(__CUDACC__)
-/// Without FMA, so that every x86 machine gives the same result.
+/// FMA is left off, so that every x86 machine gives the same result.
 template <typename RowKernel>
 [[gnu::flatten, gnu::target("avx2")]] void run_rows_avx2(const RowKernel kernel, int frame, int top,
                                                          int bottom, int width) {

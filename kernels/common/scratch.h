@@ -6,7 +6,7 @@
 
 namespace framepipe {
 
-/// Hands out aligned pieces of an operator's scratch memory. With no memory it only measures, so
+/// Hands out aligned pieces of a kernel's temporary memory. With no memory it only measures, so
 /// one function can both size the scratch and lay it out.
 class Scratch {
  public:

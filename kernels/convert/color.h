@@ -6,7 +6,7 @@
 
 namespace framepipe {
 
-/// Three values from three others: each row holds three weights, then an offset.
+/// An affine map between colour triples. Each row holds three weights, then an offset.
 struct ColorMap {
   std::array<std::array<double, 4>, 3> rows{};
 
@@ -19,13 +19,14 @@ struct ColorMap {
 /// known here it is BT.709 from HD sizes up and BT.601 below, as players have it.
 int effective_matrix(const FrameFormat& format);
 
-/// Tags `resized` with the matrix that was guessed for `original`, if its size would give another.
+/// An untagged format's matrix is guessed from its size. If resizing would change the guess, this
+/// tags `resized` with the matrix of `original`.
 void keep_guessed_matrix(const FrameFormat& original, FrameFormat& resized);
 
 /// From R, G and B of 0 to 1 to the code values of `format`. Grey counts as YUV with BT.709 luma.
 ColorMap codes_from_rgb(const FrameFormat& format);
 
-/// The way back. For grey it reads the first value only.
+/// From the code values of `format` to R, G and B of 0 to 1. Grey reads only the first value.
 ColorMap rgb_from_codes(const FrameFormat& format);
 
 /// From the code values of `from` to those of `to`. YUV keeps its matrix if `to` names none, and

@@ -20,13 +20,13 @@ struct Regridded {
   GridStep x_step;
   GridStep y_step;
 
-  /// For a plane that is wider than the grid.
+  /// Reads a plane that is wider than the grid, by averaging along its rows.
   template <int N>
   FRAMEPIPE_HD Vec<float, N> average(int frame, int y, int x) const {
     return x_step.shift == -1 ? averaged<N, 2>(frame, y, x) : averaged<N, 4>(frame, y, x);
   }
 
-  /// For any other.
+  /// Reads a plane that is no wider than the grid.
   template <int N>
   FRAMEPIPE_HD Vec<float, N> interpolate(int frame, int y, int x) const {
     if (x_step.shift == 1) return stretched<N, 2>(frame, y, x);

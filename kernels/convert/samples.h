@@ -49,7 +49,8 @@ struct Mix {
   }
 };
 
-/// Float coefficients as samples: the low band, top left, as it is; the rest scaled about `mid`.
+/// Draws float coefficients as samples. The low band, at the top left, keeps its values. The other
+/// bands are scaled and centred on `mid`.
 struct DrawCoefficients {
   static constexpr int kGpuWidth = 8;
 

@@ -26,7 +26,8 @@ struct DenoiseSpec {
   DwtSpec transform() const { return {plane, static_cast<int>(gains.size()), Wavelet::kCdf97}; }
 };
 
-/// From the median magnitude of the finest diagonal band (of an even count, the upper middle one).
+/// Estimates the noise's deviation from the median magnitude of the finest diagonal band. The
+/// median of an even count is the upper of the middle two.
 FRAMEPIPE_HD inline float noise_from_median(float median, float diagonal_gain) {
   return median / (0.67449F * diagonal_gain);
 }

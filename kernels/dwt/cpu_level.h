@@ -8,7 +8,7 @@
 
 namespace framepipe {
 
-/// A figure for each quadrant of a level: LL, high in x, high in y, high in both.
+/// One value for each quadrant of a level: the low band (LL), high in x, high in y, high in both.
 template <typename T>
 using Quadrants = std::array<T, 4>;
 
@@ -26,11 +26,13 @@ std::vector<WaveletLevel> wavelet_levels(const DwtSpec& spec, const Plane& sampl
                                          const Plane& coefficients, std::byte* scratch);
 std::size_t wavelet_scratch_bytes(const DwtSpec& spec);
 
-/// If `row_energies` is not null, it gets the sum of squares of what each row of `whole` gives to
-/// the quadrant on the left, and then to that on the right. Even rows give to the upper quadrants.
+/// The forward transform of one level. If `row_energies` is not null, it gets two sums of squares
+/// for each row of `whole`: of the row's coefficients in the left quadrant, and in the right one.
+/// Even rows go to the upper quadrants.
 void split_level(ThreadPool& threads, const WaveletLevel& level, float* row_energies);
 
-/// Coefficients first move toward zero by their quadrant's threshold.
+/// The inverse transform of one level. It first moves each coefficient toward zero by its
+/// quadrant's threshold.
 void merge_level(ThreadPool& threads, const WaveletLevel& level, const Quadrants<float>& thresholds,
                  int max_value);
 

@@ -21,8 +21,8 @@ FRAMEPIPE_HD constexpr std::uint64_t rounded_quotient(std::uint64_t numerator,
   return quotient + (rounds_up ? 1 : 0);
 }
 
-/// The table's entry for `value`. Counts are of samples clamped to `range`: `at_most` that are no
-/// greater than `value` clamped, `lowest` of the lowest value there is, `total` in all.
+/// The table's entry for `value`. With every sample and `value` clamped to `range`, `at_most`
+/// counts the samples up to `value`, `lowest` those at the frame's lowest value, and `total` all.
 FRAMEPIPE_HD constexpr int equalized(int value, std::uint32_t at_most, std::uint32_t lowest,
                                      std::uint32_t total, CodeRange range) {
   if (lowest == total) return value;  // a flat frame

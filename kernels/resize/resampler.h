@@ -16,8 +16,8 @@ struct AxisTaps {
   int taps = 0;
 };
 
-/// The first pass, to floats. It reads whole Vecs, and when shrinking leaves the second pass, which
-/// cannot, fewer rows.
+/// The vertical pass, which writes floats. It goes first because it can read whole Vecs. The
+/// horizontal pass cannot, and this way it has fewer rows to do when the picture shrinks.
 struct ResampleColumns {
   static constexpr int kGpuWidth = 8;
 

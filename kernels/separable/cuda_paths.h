@@ -7,10 +7,10 @@ namespace framepipe::cuda {
 /// True if `taps` is a blur that the tensor cores can do, for this plane, within half a code value.
 bool suits_tensor_blur(const SeparableSpec& spec, const SeparableTaps& taps, const GpuTraits& gpu);
 
-/// Only if every filter suits it.
+/// Every filter of `spec` must pass `suits_tensor_blur`.
 std::unique_ptr<PlaneKernel> make_tensor_blur(const SeparableSpec& spec, CudaDevice& device);
 
-/// For any filter, depth and device.
+/// The fallback, which takes any filter, depth and device.
 std::unique_ptr<PlaneKernel> make_float_separable(const SeparableSpec& spec, CudaDevice& device);
 
 }  // namespace framepipe::cuda

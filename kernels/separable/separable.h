@@ -13,8 +13,7 @@ struct SeparableTaps {
   std::vector<double> y;
 };
 
-/// Separable filters of one plane, all from one read of it. The work of `gaussian`, `pyramid`,
-/// `unsharp` and a separable `convolve`.
+/// One or more separable filters of a plane, all computed from one read of it.
 struct SeparableSpec {
   PlaneTraits plane;
   std::vector<SeparableTaps> filters;

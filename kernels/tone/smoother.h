@@ -61,9 +61,9 @@ struct SketchCell {
   }
 };
 
-/// A scene goes on if enough cells look as they did, but for one small change of exposure. Each
-/// cell puts its own change forward as that one. An object that comes into view spoils only the
-/// cells that it covers.
+/// Detects scene cuts. A scene goes on if enough cells match the frame before, once a small change
+/// of exposure is allowed for. Each cell's own change is tried as that change, so an object that
+/// comes into view spoils only the cells that it covers.
 struct MatchScene {
   static constexpr float kMaxExposureStep = 0.08F;  ///< of the nominal range
   static constexpr float kNoiseTolerance = 0.015F;  ///< likewise
@@ -128,7 +128,7 @@ class TableSmoother {
            std::uint16_t* tables, std::byte* scratch_memory);
 
  private:
-  /// The share for the next frame in order.
+  /// Takes the next frame's time, and returns how far to move toward its table, from 0 to 1.
   double advance_to(double frame_seconds);
 
   double seconds_;

@@ -7,8 +7,9 @@
 
 namespace framepipe {
 
-/// Maps luma through lookup tables that it makes from each frame's own histograms. The two halves
-/// are apart so that a stage can smooth the tables over time between them.
+/// Maps luma through lookup tables that it makes from each frame's own histograms. Making the
+/// tables and applying them are separate calls, so that the caller can smooth the tables over time
+/// in between.
 class ToneKernel {
  public:
   virtual ~ToneKernel() = default;

@@ -13,7 +13,7 @@ namespace framepipe {
 /// True if it needs no value and has no default, so that a null leaves it unset.
 bool is_optional(const Parameter& parameter);
 
-/// True if `auto` leaves it unset too. For a path, that is a file's name.
+/// True if `auto` leaves it unset too. That is never so for a path, where `auto` names a file.
 bool takes_auto(const Parameter& parameter);
 
 /// Throws a UsageError that gives the place and the allowed values.
@@ -36,7 +36,7 @@ std::optional<Number> optional_number(const Arguments& arguments, const std::str
 /// What a parameter takes, for people: `a whole number from 1 to 255`.
 std::string describe_allowed(const Parameter& parameter);
 
-/// Its help, and any unit that `describe_allowed` does not give.
+/// The parameter's help, and any unit that `describe_allowed` does not give.
 std::string describe_meaning(const Parameter& parameter);
 
 /// As a config would write it; `auto` if it is not set.

@@ -16,23 +16,23 @@ inline constexpr std::size_t kMaxLevels = 64;
 struct StageUse {
   const Stage* stage = nullptr;
   Arguments arguments;
-  std::string place;
+  std::string place;  ///< where it was written, for messages: `flight.yaml:3`
 
   /// Throws a UsageError that names the place and the stage.
   [[noreturn]] void fail(std::string_view message) const;
 
-  /// The stage's operator. Its UsageError gains the place.
+  /// Makes the stage's operator. A UsageError from the stage is rethrown with the place added.
   std::unique_ptr<Operator> create(std::span<const FrameFormat> inputs, Device& device,
                                    double frame_rate = kDefaultFps) const;
 
-  /// Likewise the meter of a stage that has one.
+  /// Does the same for the meter, if `Stage::create_meter` is set.
   std::unique_ptr<Operator> create_meter(const FrameFormat& input, Device& device,
                                          double frame_rate) const;
 };
 
 using Chain = std::vector<StageUse>;
 
-/// In any letter case. Throws a UsageError that gives the nearest name.
+/// Finds a stage by its name, in any letter case. Throws a UsageError that gives the nearest name.
 const Stage& stage_named(std::string_view name);
 
 /// The `chain` of a config or an output, which may have none. Throws a UsageError.

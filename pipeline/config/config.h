@@ -14,7 +14,7 @@
 /// A whole config, read from a file, from text or from a preset.
 namespace framepipe {
 
-/// How to run. What is empty is chosen from the input and the machine.
+/// How to run. A setting that is empty is chosen from the input and the machine.
 struct Settings {
   std::optional<Backend> backend;
   DecoderChoice decoder = DecoderChoice::kAuto;
@@ -26,7 +26,7 @@ struct Settings {
   std::size_t max_memory = kNoMemoryLimit;
 };
 
-/// A config in which all that can be checked with no input has been.
+/// A config that has passed every check that needs no input.
 struct Config {
   std::string name;            ///< what `{config}` stands for
   std::filesystem::path file;  ///< empty unless it was read from one
@@ -58,7 +58,8 @@ struct Preset {
 
 std::span<const Preset> all_presets();
 
-/// In any letter case. Throws a UsageError, which calls the name a `what`, if there is none.
+/// Finds a preset by its name, in any letter case. If there is none, throws a UsageError that
+/// reports an unknown `what`.
 const Preset& find_preset(std::string_view name, std::string_view what = "preset");
 
 }  // namespace framepipe

@@ -13,12 +13,13 @@ struct NestedKey {
   std::string_view help;
 };
 
-/// A config's top-level keys are these three. Each setting is also a flag.
+/// A config's top level takes the settings in this table, `chain` and `outputs`. Each setting is
+/// also a flag.
 const ParameterTable& setting_keys();
 inline constexpr NestedKey kChainKey{"chain", "the stages that every output shares, in order"};
 inline constexpr NestedKey kOutputsKey{"outputs", "what to write; if not set, one default output"};
 
-/// An output's keys are these three.
+/// An output takes the keys in this table, `chain` and `options`.
 const ParameterTable& output_keys();
 inline constexpr NestedKey kOutputChainKey{"chain", "more stages, for this output only"};
 inline constexpr NestedKey kOptionsKey{"options", "given to the encoder, as in {tune: film}"};

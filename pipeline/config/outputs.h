@@ -27,7 +27,8 @@ std::string default_path(std::string_view extension = ".mp4");
 std::vector<OutputConfig> read_outputs(const ConfigNode& root, const Chain& shared,
                                        const std::optional<std::string>& path_flag);
 
-/// An output's encoding keys are for its own kind of file, so they go if `-o` names another kind.
+/// Removes the output's encoding keys if `-o` names another kind of file, which they would not
+/// suit.
 void retarget_output(ConfigNode& root, const std::string& path_flag);
 
 }  // namespace framepipe

@@ -3,7 +3,8 @@
 #include <optional>
 #include <string_view>
 
-/// Numbers as users write them. Each is empty unless the whole text is one finite value.
+/// Reads numbers as users write them. Each function gives nothing unless the whole text is one
+/// finite value.
 namespace framepipe {
 
 std::optional<double> parse_number(std::string_view text);
@@ -14,7 +15,7 @@ std::optional<double> parse_time(std::string_view text);
 /// `512M`, `2GiB` or `20Mbps`, where each of k, M, G and T is a further factor of `step`.
 std::optional<double> parse_scaled(std::string_view text, double step);
 
-// Regular expressions for the usual spellings of those two.
+// Regular expressions for the usual spellings of times and of scaled numbers.
 inline constexpr std::string_view kTimePattern =
     R"(([0-9]+(:[0-5]?[0-9]){0,2}(\.[0-9]*)?|\.[0-9]+) ?s?)";
 inline constexpr std::string_view kScaledPattern =

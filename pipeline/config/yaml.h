@@ -32,7 +32,8 @@ struct ConfigNode {
   std::vector<ConfigNode> items;  ///< of a list or a map
   std::shared_ptr<const Origin> origin;
   int line = 0;
-  /// Only a comma parts this from the digits before it, as the 6 of `[1,6]`.
+  /// True for the 6 of `[1,6]`: it follows a digit and a comma with no space, so the user may have
+  /// meant a decimal comma.
   bool follows_digits = false;
 
   /// A value that no file holds. `source`, such as a flag, is its place in messages.

@@ -13,7 +13,7 @@ namespace framepipe {
 /// What one tap got from one batch.
 struct Delivery {
   Batch batch;                   ///< may have no frames; holds its memory for as long as it lives
-  const Event* ready = nullptr;  ///< the lane's, until its next batch; null if there are no frames
+  const Event* ready = nullptr;  ///< valid until the lane's next batch; null with no frames
 };
 
 /// Queues a graph's work for one batch on one lane, and knows nothing of files or threads.

@@ -29,11 +29,11 @@ struct LaneTimes {
   std::vector<double> stages;
 };
 
-/// All that one batch in flight has to itself: a stream, events, and pools, since a pool is safe
-/// only within one stream.
+/// Carries one batch at a time, on its own stream and with its own events. It has its own pools
+/// too, since a pool's buffers may be reused safely only within one stream.
 class Lane {
  public:
-  /// What `mark` takes, beside the index of a stage.
+  /// The activities that `mark` takes, besides a stage's index.
   static constexpr int kIdle = -1;
   static constexpr int kUpload = -2;
   static constexpr int kDownload = -3;
@@ -50,7 +50,8 @@ class Lane {
   /// Forgets the marks of the last batch, whose events are then reused.
   void start_batch() { activities_.clear(); }
 
-  /// An event after all that is queued. The time since the mark before it counts as `activity`.
+  /// Records an event after all that is queued. The time since the mark before it counts as
+  /// `activity`.
   const Event& mark(int activity);
 
   /// Waits for the batch's last mark.

@@ -97,7 +97,7 @@ class BatchLoop {
   template <typename Function>
   void guarded(const Function& function) {
     try {
-      // Or this thread's first CUDA call would start a context on GPU 0.
+      // Otherwise this thread's first CUDA call would start a context on GPU 0.
       if (const auto* gpu = dynamic_cast<CudaDevice*>(&device_)) gpu->make_current();
       function();
     } catch (...) {
@@ -125,8 +125,8 @@ class BatchLoop {
   }
 
   void submit_batches() {
-    // A paused batch keeps its lane, so it may wait only if that leaves one to fill and one to
-    // write.
+    // A paused batch keeps its lane, and two lanes must stay free of them: one to fill and one for
+    // the sinks to write from.
     const std::size_t most_paused = std::max<std::size_t>(batches_.size(), 2) - 2;
     Executor& executor = setup_.executor;
     while (!source_ended_ || executor.needs_flush()) {

@@ -7,7 +7,7 @@
 
 namespace framepipe {
 
-/// One input, as far as its name tells.
+/// What is known of an input from its name, before it is opened.
 struct InputName {
   std::string path;                 ///< as `open_input` takes it
   std::filesystem::path subfolder;  ///< below the folder that it was found in

@@ -31,8 +31,8 @@ struct Target {
 std::vector<Target> name_targets(const Config& config, const InputName& input, bool is_photo,
                                  const std::filesystem::path& folder);
 
-/// Knows every file that a run reads or writes, by what it is and not by how it is spelled, so that
-/// no output replaces an input or another output. Thread-safe once the inputs are added.
+/// Knows every file that a run reads or writes, whatever name or link leads to it, so that no
+/// output replaces an input or another output. Thread-safe once the inputs are added.
 class PathClaims {
  public:
   explicit PathClaims(ExistingOutputs existing) : existing_(existing) {}

@@ -27,7 +27,7 @@ class PictureSink final : public Sink {
   Batch picture_;
 };
 
-/// One frame is done on the CPU before a GPU has started.
+/// Prefers the CPU, which finishes one frame in less time than a GPU takes to start.
 Settings settings_for_one_frame(Settings settings) {
   if (!settings.backend && settings.decoder != DecoderChoice::kNvdec) {
     settings.backend = Backend::kCpu;

@@ -17,7 +17,8 @@ struct Snapshot {
 /// Pictures shrink as their number grows, so that they make a sheet of a handy size.
 std::vector<Snapshot> snapshot_stages(const Config& config, const InputOptions& input);
 
-/// That frame, and what the first output makes of it, within `long_side` pixels.
+/// The first frame of `input`, and what the first output makes of it. Neither picture is longer
+/// than `long_side` pixels.
 std::vector<Snapshot> snapshot_ends(const Config& config, const InputOptions& input, int long_side);
 
 }  // namespace framepipe

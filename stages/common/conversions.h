@@ -11,10 +11,11 @@
 /// them.
 namespace framepipe {
 
-/// Between planar formats of one size, as a Recolorer does. Planes that stay the same are shared.
+/// Converts between planar formats of one size, with a Recolorer. Planes that stay the same are
+/// shared.
 std::unique_ptr<Operator> make_recolor(const FrameFormat& from, const FrameFormat& to);
 
-/// From planar frames to the interleaved layout of `to`.
+/// Interleaves planar frames into the layout of `to`.
 std::unique_ptr<Operator> make_pack(const FrameFormat& to);
 
 /// A stage that the plan inserts by itself.

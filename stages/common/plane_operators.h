@@ -21,7 +21,7 @@ class PlaneKernels {
   int size() const { return static_cast<int>(kernels_.size()); }
   const PlaneKernel& operator[](int plane) const { return *kernels_[plane]; }
 
-  /// Enough for any one of them.
+  /// The kernels run one after another, so this is the most that any one needs.
   std::size_t scratch_bytes(int frames) const;
 
  private:

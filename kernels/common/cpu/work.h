@@ -17,7 +17,7 @@ struct Tile {
   int width = 0;
   int height = 0;
 
-  /// With the samples around it that a filter reads, which may lie beyond the plane.
+  /// The tile widened by the samples that a filter reads around it. It may reach beyond the plane.
   Tile with_halo(int halo_x, int halo_y) const {
     return {frame, x - halo_x, y - halo_y, width + 2 * halo_x, height + 2 * halo_y};
   }
@@ -29,8 +29,9 @@ using TileBody = std::function<void(const Tile&)>;
 void for_each_tile(ThreadPool& threads, const Plane& plane, int tile_width, int tile_height,
                    const TileBody& body);
 
-/// Covers every frame with full-width tiles that start on even rows: a few for each thread, and
-/// none but a frame's last lower than `least_height`. Results must not depend on the cuts.
+/// Covers every frame with full-width bands that start on even rows, a few for each thread. All but
+/// a frame's last are at least `least_height` high. The cuts vary with the number of threads, so
+/// results must not depend on them.
 void for_each_band(ThreadPool& threads, const Plane& plane, int least_height, const TileBody& body);
 
 /// The calling thread's working memory, aligned as a plane is. It is valid until the thread's next

@@ -142,7 +142,8 @@ class BandTile {
     }
   }
 
-  /// Gives lane i of each four word i of each of them, which makes a row's words adjacent again.
+  /// Transposes within each group of four lanes: lane i gets word i of all four. That makes a row's
+  /// words adjacent again.
   __device__ static uint4 transpose_in_fours(const uint4& words) {
     __shared__ uint4 exchange[kTileWarps][kWarpSize];
     // In this order there are no bank conflicts.

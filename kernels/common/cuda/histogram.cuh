@@ -35,7 +35,8 @@ class SharedHistogram {
 
   __device__ void count(std::uint32_t bin) const { atomicAdd(own_copy_ + (bin << shift_), 1U); }
 
-  /// After a barrier. Each bin starts at another copy, so that adjacent bins read different banks.
+  /// Sums a bin's copies; call it after a barrier. Each bin starts at a different copy, so that
+  /// adjacent bins read different banks.
   __device__ std::uint32_t total(int bin) const {
     const int copies = 1 << shift_;
     const int first = (bin << shift_) / kWarpSize;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Samples in and out of the words that carry them through memory.
+// Packs samples into 32-bit words and unpacks them, so that one memory access moves several.
 
 #include <cstdint>
 #include <type_traits>
@@ -21,7 +21,7 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
   }
   __device__ void store(T* samples) const { *reinterpret_cast<Packed*>(samples) = *this; }
 
-  /// From the low bits of each of `values`; the rest may be anything.
+  /// Packs the low bits of each of `values`, and ignores their high bits.
   __device__ static Packed pack(const std::uint32_t (&values)[N]) {
     Packed packed;
 #pragma unroll
@@ -51,14 +51,15 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
     return sizeof(T) == 4 ? words[index] : widen(index, 0);
   }
 
-  /// `sum` plus a sample, in one instruction and on another pipe than `[]` uses.
+  /// Adds a sample to `sum` in one instruction, which runs on a different unit from those of `[]`.
   __device__ std::uint32_t plus(int index, std::uint32_t sum) const {
     const std::uint32_t picker = 1U << 8 * (index % kPerWord);
     return sizeof(T) == 1 ? __dp4a(words[index / kPerWord], picker, sum)
                           : __dp2a_lo(words[index / kPerWord], picker, sum);
   }
 
-  /// With no conversion instruction, which runs at an eighth of the rate of an addition.
+  /// A sample as a float. It avoids the conversion instruction, which runs at an eighth of the rate
+  /// of an addition.
   __device__ float as_float(int index) const {
     if constexpr (std::is_same_v<T, float>) {
       return __uint_as_float(words[index]);
