@@ -10,13 +10,10 @@ namespace framepipe {
 namespace {
 
 Graph::Timing timing_after(const Graph::Step& step, Graph::Timing timing) {
-  const int future = step.op->window().future;
-  timing.frames_held += future;
-  timing.delay_seconds += future / timing.frame_rate;
+  timing.frames_held += step.op->window().future;
   if (const Selector* selector = step.selector()) {
     const double seconds = selector->group_seconds();
     timing.frames_held += 1;
-    timing.delay_seconds += std::max(seconds, 1 / timing.frame_rate);
     timing.selection_seconds = std::max(timing.selection_seconds, seconds);
     if (seconds > 0) timing.frame_rate = std::min(timing.frame_rate, 1 / seconds);
   }

@@ -32,7 +32,6 @@ class Graph {
     double frame_rate = 0;
     double selection_seconds = 0;  ///< one frame is kept in this time; 0 if all are
     int frames_held = 0;           ///< the most that have gone in and are yet to come out
-    double delay_seconds = 0;      ///< the most footage that goes in before a frame comes out
   };
 
   /// Frames that leave the graph.

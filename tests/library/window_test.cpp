@@ -138,6 +138,18 @@ TEST_P(Windows, CountAgainstMaxMemory) {
                              testing::HasSubstr("--max-memory")));
 }
 
+TEST_P(Windows, CountAgainstTheMaxMemoryOfAReaderOrAProcessor) {
+  const std::string clip = write_clip(noise(kYuvBytes));
+  const auto names_the_ring =
+      testing::ThrowsMessage<OutOfMemory>(testing::HasSubstr("of frames that its stages hold"));
+  const ConfigSource narrow = config_with("[slit_scan]", "max_memory=32M");
+  const ConfigSource wide = config_with("[slit_scan: {future: 20000}]", "max_memory=32M");
+  EXPECT_EQ(read_all({.config = narrow, .input = clip}).size(), 1);
+  EXPECT_THAT([&] { read_all({.config = wide, .input = clip}); }, names_the_ring);
+  EXPECT_EQ(Processor(narrow, grey).most_frames_held(), 20);
+  EXPECT_THAT([&] { return Processor(wide, grey); }, names_the_ring);
+}
+
 FRAMEPIPE_ON_BOTH_BACKENDS(Windows);
 
 }  // namespace

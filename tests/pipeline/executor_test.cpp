@@ -67,6 +67,13 @@ TEST(FrameWindow, RepeatsOrOmitsFramesBeyondTheClipAndRefusesThoseBeyondItself) 
   EXPECT_THROW(window.find(0, 2), std::logic_error);
 }
 
+TEST(Executor, HoldsOneFrameForADayLongSelect) {
+  const auto device = open_cpu_device(1);
+  Graph graph(kSmallFormat, *device);
+  graph.append(parse_config("chain: [select: {every: 86400}]", {"test"}).chain);
+  EXPECT_EQ(Executor(std::move(graph)).ring_memory().host, frame_bytes(kSmallFormat));
+}
+
 TEST(Graph, AddsUpTheDelayAlongEachPath) {
   const auto device = open_cpu_device(1);
   Graph graph(kSmallFormat, *device, 10);
@@ -75,7 +82,6 @@ TEST(Graph, AddsUpTheDelayAlongEachPath) {
   chain.insert(chain.end(), {split_stage(), window_stage({0, 3})});
   const Graph::Timing timing = graph.timing(graph.append(chain).back());
   EXPECT_EQ(timing.frames_held, 5 + 1 + 3);
-  EXPECT_EQ(timing.delay_seconds, 0.5 + 2 + 3 * 2);
   EXPECT_EQ(timing.selection_seconds, 2);
   EXPECT_EQ(timing.frame_rate, 0.5);
 }

@@ -93,6 +93,8 @@ TEST_F(Division, GivesAllTheirMostIfThereIsRoom) {
   EXPECT_THAT(grants(70'000, {600, 12'000}, std::vector<Range>(5, {400, 6000})),
               testing::AllOf(testing::SizeIs(5), testing::Each(6000)));
   EXPECT_EQ(decoder_took, 12'000);
+  EXPECT_THAT(grants(70'000, {600, 70'000}, {{1500, 12'000}, {1500, 12'000}}),
+              testing::ElementsAre(12'000, 12'000));
 }
 
 TEST_F(Division, LeavesToOneSideWhatTheOtherDoesNotWant) {

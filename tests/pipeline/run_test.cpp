@@ -67,5 +67,47 @@ TEST_F(ManyInputs, AfterAnInterruptAreNotStarted) {
   EXPECT_FALSE(std::filesystem::exists(folder / "out/2.y4m"));
 }
 
+/// Wants from 1 to 64 MiB, and notes what it had been granted when it was opened.
+class DemandingSink final : public Sink {
+ public:
+  static constexpr MemoryDemand kDemand{{.host = 1 << 20}, {.host = 64 << 20}};
+
+  DemandingSink(const FrameFormat& format, std::size_t& granted_at_open)
+      : format_(format), granted_at_open_(granted_at_open) {}
+
+  const FrameFormat& format() const override { return format_; }
+  std::string encoder_name() const override { return "demanding"; }
+  MemoryDemand memory_demand() const override { return kDemand; }
+  void grant_memory(MemoryAmount granted) override { granted_ = granted; }
+  void open() override { granted_at_open_ = granted_.host; }
+  void write(const Batch& /*batch*/) override {}
+  void drain(Ending /*ending*/) override {}
+
+ private:
+  FrameFormat format_;
+  MemoryAmount granted_;
+  std::size_t& granted_at_open_;
+};
+
+TEST(SinkGrant, IsItsMostUnlessMaxMemoryIsShort) {
+  const TempFolder folder;
+  write_file(folder / "in.y4m", "YUV4MPEG2 W16 H16 F30:1 Cmono\n" + flat_frames('A', 2));
+  const auto grant_with = [&](const std::string& settings) {
+    std::size_t granted = 0;
+    RunOptions options{.inputs = {folder / "in.y4m"}};
+    options.make_sink = [&](const SinkSetup& setup, int /*level*/,
+                            const std::stop_token& /*stop*/) {
+      return std::make_unique<DemandingSink>(setup.format, granted);
+    };
+    framepipe::Run run(parse_config("backend: cpu\nchain: []\n" + settings, {"test"}), options);
+    EXPECT_EQ(run.execute().at(0).error, std::nullopt);
+    return granted;
+  };
+  EXPECT_EQ(grant_with(""), DemandingSink::kDemand.most.host);
+  EXPECT_THAT(
+      grant_with("max_memory: 32M"),
+      testing::AllOf(testing::Gt(DemandingSink::kDemand.least.host), testing::Lt(32U << 20)));
+}
+
 }  // namespace
 }  // namespace framepipe::test
