@@ -46,7 +46,7 @@ Workload workload_of(const OpenedInput& input) {
                                  : work.frame_pixels * kUsualBitsPerPixel;
   if (const std::optional<IndexSummary>& index = input.demuxer.index()) {
     const std::int64_t gop = ceil_div(index->packets, std::max<std::int64_t>(index->key_frames, 1));
-    work.gop = static_cast<int>(std::clamp<std::int64_t>(gop, kShortestRun, kLongestGop));
+    work.gop = static_cast<int>(std::clamp<std::int64_t>(gop, kShortestSegment, kLongestGop));
   }
   return work;
 }
@@ -103,8 +103,9 @@ SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int fr
   const std::size_t frame = nvdec_frame_bytes(video.format);
   SessionPlan plan{.session_bytes = session_bytes_of(video)};
   for (; sessions > 0; --sessions) {
-    const std::size_t fixed = sessions * (plan.session_bytes + frame) +
-                              (frames_held + kFramesInSource + GopQueue::kFramesOfFirstRun) * frame;
+    const std::size_t fixed =
+        sessions * (plan.session_bytes + frame) +
+        (frames_held + kFramesInSource + SegmentQueue::kFramesOfFirstSegment) * frame;
     // With a GOP of room for each session but the first, none ever waits. Sessions that have
     // spread out along their GOPs need half of that, and with less, one more would only wait.
     const std::size_t ample = static_cast<std::size_t>(sessions - 1) * gop;

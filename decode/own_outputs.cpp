@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "core/file.h"
-#include "decode/demux/container.h"
+#include "decode/demux/container_reader.h"
 #include "decode/input.h"
 #include "framepipe/error.h"
 #include "media/call_scope.h"
@@ -26,7 +26,7 @@ bool starts_tagged(const std::filesystem::path& path) {
 /// An MP4 may describe its tracks at its end.
 bool has_tagged_track(const std::filesystem::path& path) {
   const av::CallScope scope;
-  const decode::Container container(std::filesystem::absolute(path), {});
+  const decode::ContainerReader container(std::filesystem::absolute(path), {});
   const AVFormatContext& context = container.context();
   const std::span streams(context.streams, context.nb_streams);
   return std::any_of(streams.begin(), streams.end(), [](const AVStream* stream) {

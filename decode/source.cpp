@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/log.h"
-#include "decode/schedule/reader.h"
+#include "decode/schedule/packet_reader.h"
 #include "decode/schedule/session.h"
 #include "decode/timeline/frame_clock.h"
 #include "framepipe/error.h"
@@ -141,10 +141,10 @@ class ThreadedSource final : public FrameSource {
   OpenedInput& input_;
   const Strategy strategy_;
   const std::int64_t start_pts_;
-  GopQueue queue_;
+  SegmentQueue queue_;
   SessionGate gate_;
   TrackCutter tracks_;
-  Reader reader_;
+  PacketReader reader_;
   FrameClock clock_;
   std::optional<std::string> damage_;
   bool has_ended_ = false;

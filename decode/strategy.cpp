@@ -27,7 +27,7 @@ int software_threads(const DecodeOptions& options) {
 Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptions& options) {
   const bool is_photo = input.recording.is_photo;
   // The queue's frames, and one that the session has finished and waits to add.
-  const int queued = GopQueue::kFramesOfFirstRun + 1;
+  const int queued = SegmentQueue::kFramesOfFirstSegment + 1;
   const int outside = is_photo ? 0 : options.frames_held + kFramesInSource + queued;
   const auto bytes_with = [&](int threads) {
     return software_decoder_bytes(input.video, threads, outside) + kPacketBytesAhead;
@@ -71,7 +71,7 @@ SessionPlan plan_sessions(const OpenedInput& input, Device& gpu, const DecodeOpt
 Strategy on_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& options,
                   const Workload& work, const SessionPlan& fit) {
   const bool is_shared = fit.sessions > 1;
-  // A session that ends a run should find the next one read.
+  // A session that ends a segment should find the next one read.
   const std::size_t packets =
       is_shared ? std::size_t{2} * (fit.sessions + 1) * work.gop : kPacketsAhead;
   const double usual_bytes = std::min(packets * work.frame_bits / 8, 1e9);

@@ -10,7 +10,7 @@
 #include "core/gpu_device.h"
 #include "core/log.h"
 #include "core/trace.h"
-#include "decode/codec/conformer.h"
+#include "decode/codec/frame_converter.h"
 #include "decode/codec/nvdec.h"
 #include "decode/codec/slab_allocator.h"
 #include "framepipe/error.h"
@@ -99,7 +99,7 @@ class NvdecDecoder final : public Decoder {
     if (frame->format != AV_PIX_FMT_CUDA) {
       const Batch staged =
           allocate_batch(format, std::vector<FrameInfo>(1), MemorySpace::kHost, staging_, 1);
-      conformer_.convert(*frame, staged);
+      converter_.convert(*frame, staged);
       return copy_to_pool(staged);
     }
     format.layout = Layout::kSemiPlanar;
@@ -155,7 +155,7 @@ class NvdecDecoder final : public Decoder {
   std::unique_ptr<Stream> stream_;
   std::unique_ptr<Event> copied_;
   BufferPool staging_ = share_->gpu.make_pool(MemorySpace::kHost);
-  Conformer conformer_;
+  FrameConverter converter_;
   av::CodecContext context_;  // last, as it works in the stream
 };
 

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "decode/codec/conformer.h"
+#include "decode/codec/frame_converter.h"
 #include "decode/codec/frame_format.h"
 #include "decode/demux/entry_points.h"
 #include "media/compat.h"
@@ -69,7 +69,7 @@ class SoftwareDecoder final : public Decoder {
       return batch;
     }
     Batch batch = allocate_batch(format, std::vector<FrameInfo>(1), MemorySpace::kHost, pool_, 1);
-    conformer_.convert(*frame, batch);
+    converter_.convert(*frame, batch);
     return batch;
   }
 
@@ -130,7 +130,7 @@ class SoftwareDecoder final : public Decoder {
   std::set<const void*> pooled_;
   BufferPool pool_;
   bool in_place_;
-  Conformer conformer_;
+  FrameConverter converter_;
   av::CodecContext context_;  // last, so that its threads stop first
 };
 

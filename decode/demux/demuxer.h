@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "decode/demux/container.h"
+#include "decode/demux/container_reader.h"
 #include "decode/demux/splices.h"
 #include "decode/input.h"
 
@@ -33,7 +33,7 @@ class Demuxer {
  public:
   explicit Demuxer(const InputOptions& options);
 
-  const Container& container() const { return container_; }
+  const ContainerReader& container() const { return container_; }
   const AVStream& video() const { return *video_; }
   bool is_video(const Demuxed& item) const {
     return item.packet && item.packet->stream_index == video_->index;
@@ -74,7 +74,7 @@ class Demuxer {
   std::stop_callback<std::function<void()>> on_stop_;
   std::filesystem::path path_;
   std::vector<std::filesystem::path> sequence_;
-  Container container_;
+  ContainerReader container_;
   AVStream* video_ = nullptr;
   std::optional<IndexSummary> index_;
   SpliceMender splices_;

@@ -14,18 +14,18 @@ namespace {
 
 class Session {
  public:
-  Session(GopQueue& queue, SessionGate& gate, const VideoTraits& video)
+  Session(SegmentQueue& queue, SessionGate& gate, const VideoTraits& video)
       : queue_(queue), gate_(gate), video_(video), turn_to_open_(gate.opening) {}
 
   void work(const DecoderFactory& make_decoder) {
-    std::optional<Run> run = claim();
-    if (!run) return;
+    std::optional<Segment> segment = claim();
+    if (!segment) return;
     number_ = gate_.sessions_opened++;
     log_step("begins to open");
     decoder_ = make_decoder();
-    for (; run || !unfinished_.empty(); run = claim()) {
-      if (!run || run->starts_open) drain();
-      if (run) decode(*run);
+    for (; segment || !unfinished_.empty(); segment = claim()) {
+      if (!segment || segment->starts_open) drain();
+      if (segment) decode(*segment);
     }
     log_step("begins to close");
     decoder_.reset();
@@ -34,7 +34,7 @@ class Session {
 
  private:
   struct Progress {
-    Run run;
+    Segment segment;
     std::int64_t frames_due = 0;
     bool has_output = false;
     bool has_fault = false;
@@ -44,16 +44,16 @@ class Session {
     log::debug("decoder session {} {} at {:.0f} ms", number_, step, 1000 * gate_.clock.seconds());
   }
 
-  std::optional<Run> claim() {
-    if (unfinished_.empty()) return queue_.claim_run(std::nullopt);
-    return queue_.claim_run(unfinished_.front().run);
+  std::optional<Segment> claim() {
+    if (unfinished_.empty()) return queue_.claim_segment(std::nullopt);
+    return queue_.claim_segment(unfinished_.front().segment);
   }
 
-  void decode(Run run) {
-    unfinished_.push_back({run});
-    while (const av::Packet packet = queue_.next_packet(run)) {
+  void decode(Segment segment) {
+    unfinished_.push_back({segment});
+    while (const av::Packet packet = queue_.next_packet(segment)) {
       if (is_shown(*packet)) ++unfinished_.back().frames_due;
-      av::set_label(decoder_->context(), *packet, run.number);
+      av::set_label(decoder_->context(), *packet, segment.number);
       is_fresh_ = false;
       send(packet.get());
     }
@@ -99,12 +99,12 @@ class Session {
     if (status >= 0 || unfinished_.empty()) return;
     Progress& progress = unfinished_.back();
     // The hidden frames that lead an open entry lack their references, as they may.
-    if (progress.run.starts_open && !progress.has_output) return;
+    if (progress.segment.starts_open && !progress.has_output) return;
     progress.has_fault = true;
   }
 
   void deliver(av::Frame frame) {
-    while (unfinished_.size() > 1 && unfinished_.front().run.number < av::label_of(*frame))
+    while (unfinished_.size() > 1 && unfinished_.front().segment.number < av::label_of(*frame))
       finish_oldest();
     if (unfinished_.empty()) return;
     Progress& progress = unfinished_.front();
@@ -120,25 +120,26 @@ class Session {
     decoded.frame = decoder_->take(std::move(frame));
     decoded.frame->frames = {std::move(info)};
     if (!std::exchange(has_output_, true)) log_step("gives its first frame");
-    queue_.push_frame(progress.run, std::move(decoded));
+    queue_.push_frame(progress.segment, std::move(decoded));
 
     progress.has_output = true;
     if (--progress.frames_due == 0 && unfinished_.size() > 1) finish_oldest();
   }
 
-  /// Only for the oldest run: waiting for room in a later one could hold the oldest up for ever.
+  /// Only for the oldest segment: waiting for room in a later one could hold the oldest up for
+  /// ever.
   void report_fault(Progress& progress) {
     if (std::exchange(progress.has_fault, false))
-      queue_.push_frame(progress.run, {.fault = "a packet cannot be decoded"});
+      queue_.push_frame(progress.segment, {.fault = "a packet cannot be decoded"});
   }
 
   void finish_oldest() {
     report_fault(unfinished_.front());
-    queue_.finish_run(unfinished_.front().run);
+    queue_.finish_segment(unfinished_.front().segment);
     unfinished_.pop_front();
   }
 
-  GopQueue& queue_;
+  SegmentQueue& queue_;
   SessionGate& gate_;
   const VideoTraits& video_;
   std::unique_lock<std::mutex> turn_to_open_;
@@ -151,7 +152,7 @@ class Session {
 
 }  // namespace
 
-void run_session(GopQueue& queue, SessionGate& gate, const VideoTraits& video,
+void run_session(SegmentQueue& queue, SessionGate& gate, const VideoTraits& video,
                  const DecoderFactory& make_decoder) {
   Session(queue, gate, video).work(make_decoder);
 }

@@ -4,24 +4,25 @@
 
 #include "core/stopwatch.h"
 #include "decode/codec/decoder.h"
-#include "decode/schedule/gop_queue.h"
+#include "decode/schedule/segment_queue.h"
 
 namespace framepipe::decode {
 
 /// Lets the sessions of one input open one at a time. The driver makes them one at a time anyway,
-/// and this way the first are at work, on the first runs, while the rest open.
+/// and this way the first are at work, on the first segments, while the rest open.
 struct SessionGate {
   std::mutex opening;
   int sessions_opened = 0;
   Stopwatch clock;  ///< since decoding began, for the debug log
 };
 
-/// Decodes runs from `queue` until there are no more. The decoder is made for the first of them.
+/// Decodes segments from `queue` until there are no more. The decoder is made for the first of
+/// them.
 ///
 /// It goes from one closed GOP straight on to its next, because a flush makes FFmpeg rebuild an
-/// H.264 session on NVDEC, which costs more than the GOP. A run's last frames therefore come out
-/// during the next run, and a label on each packet tells whose they are.
-void run_session(GopQueue& queue, SessionGate& gate, const VideoTraits& video,
+/// H.264 session on NVDEC, which costs more than the GOP. A segment's last frames therefore come
+/// out during the next segment, and a label on each packet tells whose they are.
+void run_session(SegmentQueue& queue, SessionGate& gate, const VideoTraits& video,
                  const DecoderFactory& make_decoder);
 
 }  // namespace framepipe::decode

@@ -14,11 +14,11 @@ void Splitter::push(av::Packet packet, Entry entry) {
     append(std::move(packet));
     return;
   }
-  if (open_entry_) begin_run(std::move(open_entry_), Entry::kOpen);
+  if (open_entry_) begin_segment(std::move(open_entry_), Entry::kOpen);
 
-  const bool may_cut = cuts_ != Cuts::kNone && run_length_ >= kShortestRun;
-  if (run_length_ == 0 || (may_cut && entry == Entry::kClosed)) {
-    begin_run(std::move(packet), entry);
+  const bool may_cut = cuts_ != Cuts::kNone && segment_length_ >= kShortestSegment;
+  if (segment_length_ == 0 || (may_cut && entry == Entry::kClosed)) {
+    begin_segment(std::move(packet), entry);
   } else if (may_cut && entry == Entry::kOpen && cuts_ == Cuts::kAllEntries) {
     open_entry_ = std::move(packet);
     entry_was_lent_ = false;
@@ -28,18 +28,18 @@ void Splitter::push(av::Packet packet, Entry entry) {
 }
 
 void Splitter::finish() {
-  if (open_entry_) begin_run(std::move(open_entry_), Entry::kOpen);
+  if (open_entry_) begin_segment(std::move(open_entry_), Entry::kOpen);
   queue_.end_packets();
 }
 
-void Splitter::begin_run(av::Packet packet, Entry entry) {
-  queue_.begin_run(entry == Entry::kOpen);
-  run_length_ = 0;
+void Splitter::begin_segment(av::Packet packet, Entry entry) {
+  queue_.begin_segment(entry == Entry::kOpen);
+  segment_length_ = 0;
   append(std::move(packet));
 }
 
 void Splitter::append(av::Packet packet) {
-  ++run_length_;
+  ++segment_length_;
   queue_.push_packet(std::move(packet));
 }
 

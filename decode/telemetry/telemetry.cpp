@@ -9,7 +9,7 @@
 #include "core/calendar.h"
 #include "core/file.h"
 #include "core/log.h"
-#include "decode/demux/container.h"
+#include "decode/demux/container_reader.h"
 #include "decode/telemetry/gpmd.h"
 #include "decode/telemetry/srt.h"
 #include "framepipe/error.h"
@@ -46,7 +46,7 @@ std::vector<Payload> read_track(const std::string& path, int index, double origi
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored))
     throw Error("positions can be read only from a file, not from a pipe or an address");
   const av::CallScope scope;
-  const decode::Container container(path, stop);
+  const decode::ContainerReader container(path, stop);
   AVFormatContext& context = container.context();
   for (AVStream* stream : std::span(context.streams, context.nb_streams))
     stream->discard = stream->index == index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;

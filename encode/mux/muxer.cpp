@@ -43,9 +43,9 @@ Muxer::Muxer(const Container& container, const Recording& recording, const Frame
       metadata_(container, recording, format, losses),
       destination_{container, !is_stream(losses.output()), metadata_.has_keyed_tags()} {
   std::vector<TrackPlan> plans = plan_tracks(recording, destination_, losses);
-  lanes_ = std::vector<Lane>(plans.size());
+  queues_ = std::vector<TrackQueue>(plans.size());
   for (std::size_t index = 0; index < plans.size(); ++index) {
-    lanes_[index].plan = std::move(plans[index]);
+    queues_[index].plan = std::move(plans[index]);
   }
 }
 
@@ -69,11 +69,11 @@ void Muxer::write_video(av::Packet packet) {
 }
 
 void Muxer::offer(const AVPacket& packet) {
-  for (Lane& lane : lanes_) {
-    if (lane.plan.track->index != packet.stream_index) continue;
+  for (TrackQueue& queue : queues_) {
+    if (queue.plan.track->index != packet.stream_index) continue;
     av::Packet copy = av::clone(packet);
     const std::scoped_lock lock(waiting_mutex_);
-    lane.waiting.push_back(std::move(copy));
+    queue.waiting.push_back(std::move(copy));
   }
 }
 
@@ -106,38 +106,38 @@ void Muxer::run(OutputFile& file) {
 
   // After an interrupt, the other tracks have run ahead of the last frame.
   write_tracks_until(writer, ending_ == Ending::kComplete ? kForever : end_seconds);
-  for (Lane& lane : lanes_) {
-    if (!lane.plan.converter) continue;
-    lane.plan.converter->flush([&](av::Packet packet) { writer.write(lane.stream, *packet); });
+  for (TrackQueue& queue : queues_) {
+    if (!queue.plan.converter) continue;
+    queue.plan.converter->flush([&](av::Packet packet) { writer.write(queue.stream, *packet); });
   }
   writer.write_trailer();
 }
 
 void Muxer::add_tracks(ContainerWriter& writer) {
   const std::scoped_lock lock(waiting_mutex_);
-  for (Lane& lane : lanes_) {
-    AVCodecParameters& parameters = *lane.plan.parameters;
+  for (TrackQueue& queue : queues_) {
+    AVCodecParameters& parameters = *queue.plan.parameters;
     if (parameters.codec_type != AVMEDIA_TYPE_ATTACHMENT) {
-      lane.stream = writer.add_track(lane.plan);
+      queue.stream = writer.add_track(queue.plan);
       continue;
     }
-    if (parameters.extradata == nullptr && !lane.waiting.empty()) {
-      av::set_extradata(parameters, av::bytes_of(*lane.waiting.front()));
+    if (parameters.extradata == nullptr && !queue.waiting.empty()) {
+      av::set_extradata(parameters, av::bytes_of(*queue.waiting.front()));
     }
-    if (parameters.extradata != nullptr) writer.add_track(lane.plan);
+    if (parameters.extradata != nullptr) writer.add_track(queue.plan);
   }
 }
 
 void Muxer::write_tracks_until(ContainerWriter& writer, double seconds) {
   while (true) {
-    const auto [lane, packet] = take_earliest(seconds);
-    if (lane == nullptr) return;
-    const int stream = lane->stream;
-    if (stream < 0 || is_hidden_lead_in(*packet, *lane->plan.track, destination_.container)) {
+    const auto [queue, packet] = take_earliest(seconds);
+    if (queue == nullptr) return;
+    const int stream = queue->stream;
+    if (stream < 0 || is_hidden_lead_in(*packet, *queue->plan.track, destination_.container)) {
       continue;
     }
-    if (lane->plan.converter) {
-      lane->plan.converter->convert(
+    if (queue->plan.converter) {
+      queue->plan.converter->convert(
           *packet, [&](av::Packet converted) { writer.write(stream, *converted); });
     } else {
       writer.write(stream, *packet);
@@ -145,15 +145,15 @@ void Muxer::write_tracks_until(ContainerWriter& writer, double seconds) {
   }
 }
 
-std::pair<Muxer::Lane*, av::Packet> Muxer::take_earliest(double until_seconds) {
+std::pair<Muxer::TrackQueue*, av::Packet> Muxer::take_earliest(double until_seconds) {
   const std::scoped_lock lock(waiting_mutex_);
-  Lane* earliest = nullptr;
-  for (Lane& lane : lanes_) {
-    if (lane.waiting.empty()) continue;
-    const double due = due_seconds(*lane.waiting.front(), *lane.plan.track);
+  TrackQueue* earliest = nullptr;
+  for (TrackQueue& queue : queues_) {
+    if (queue.waiting.empty()) continue;
+    const double due = due_seconds(*queue.waiting.front(), *queue.plan.track);
     if (due >= until_seconds) continue;
     until_seconds = due;
-    earliest = &lane;
+    earliest = &queue;
   }
   if (earliest == nullptr) return {};
   av::Packet packet = std::move(earliest->waiting.front());

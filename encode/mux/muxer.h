@@ -36,7 +36,7 @@ class Muxer {
   void finish(Ending ending);
 
  private:
-  struct Lane {
+  struct TrackQueue {
     TrackPlan plan;
     std::deque<av::Packet> waiting;
     int stream = -1;  ///< in the output; below 0 if it takes no packets
@@ -45,13 +45,13 @@ class Muxer {
   void run(OutputFile& file);
   void add_tracks(ContainerWriter& writer);
   void write_tracks_until(ContainerWriter& writer, double seconds);
-  std::pair<Lane*, av::Packet> take_earliest(double until_seconds);
+  std::pair<TrackQueue*, av::Packet> take_earliest(double until_seconds);
 
   const Recording& recording_;
   av::CodecParameters video_;
   Metadata metadata_;
   Destination destination_;
-  std::vector<Lane> lanes_;
+  std::vector<TrackQueue> queues_;
   std::mutex waiting_mutex_;
   Channel<av::Packet> video_packets_{16};
   std::optional<Ending> ending_;  ///< set before the channel closes; empty if the file is abandoned

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "decode/demux/container.h"
+#include "decode/demux/container_reader.h"
 #include "framepipe/error.h"
 #include "media/call_scope.h"
 #include "tests/decode/harness.h"
@@ -21,7 +21,7 @@ struct PlainCount {
 
 PlainCount count_plainly(const std::filesystem::path& path) {
   const av::CallScope scope;
-  const decode::Container container(path, {});
+  const decode::ContainerReader container(path, {});
   AVFormatContext& context = container.context();
   const int video = av_find_best_stream(&context, AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
   AVStream& stream = *context.streams[video];

@@ -36,10 +36,10 @@ Reading read_with_sessions(const std::filesystem::path& path, int sessions, Queu
                      *device);
 }
 
-/// The lengths, in shown frames, of the runs that a clip is cut into.
-std::vector<int> run_lengths(const std::filesystem::path& path) {
+/// The lengths, in shown frames, of the segments that a clip is cut into.
+std::vector<int> segment_lengths(const std::filesystem::path& path) {
   decode::OpenedInput input({.path = path});
-  decode::GopQueue queue(kAmple);
+  decode::SegmentQueue queue(kAmple);
   decode::Splitter splitter(queue, decode::trusted_cuts(input.video));
   decode::EntryFinder entries(*input.video.codec);
   while (auto item = input.demuxer.read()) {
@@ -48,9 +48,10 @@ std::vector<int> run_lengths(const std::filesystem::path& path) {
   }
   splitter.finish();
   std::vector<int> lengths;
-  while (const auto run = queue.claim_run(std::nullopt)) {
+  while (const auto segment = queue.claim_segment(std::nullopt)) {
     int& length = lengths.emplace_back();
-    while (const av::Packet packet = queue.next_packet(*run)) length += decode::is_shown(*packet);
+    while (const av::Packet packet = queue.next_packet(*segment))
+      length += decode::is_shown(*packet);
   }
   return lengths;
 }
@@ -102,11 +103,11 @@ class Sessions : public ClipTest {
 
 TEST_F(Sessions, RunsFollowTheCutsThatCanBeTrusted) {
   using testing::ElementsAre;
-  EXPECT_THAT(run_lengths(make_tricky("h264_b_frames.ts", 40)), ElementsAre(12, 12, 12, 4));
-  EXPECT_THAT(run_lengths(make_tricky("hevc_open_gop.mp4", 40)), ElementsAre(14, 14, 12));
-  EXPECT_THAT(run_lengths(make_tricky("h264_all_key_frames.mp4", 20)), ElementsAre(8, 8, 4));
-  EXPECT_THAT(run_lengths(make_tricky("h264_open_gop.mp4", 40)), ElementsAre(40));
-  EXPECT_THAT(run_lengths(make_tricky("h264_intra_refresh.mp4", 40)), ElementsAre(40));
+  EXPECT_THAT(segment_lengths(make_tricky("h264_b_frames.ts", 40)), ElementsAre(12, 12, 12, 4));
+  EXPECT_THAT(segment_lengths(make_tricky("hevc_open_gop.mp4", 40)), ElementsAre(14, 14, 12));
+  EXPECT_THAT(segment_lengths(make_tricky("h264_all_key_frames.mp4", 20)), ElementsAre(8, 8, 4));
+  EXPECT_THAT(segment_lengths(make_tricky("h264_open_gop.mp4", 40)), ElementsAre(40));
+  EXPECT_THAT(segment_lengths(make_tricky("h264_intra_refresh.mp4", 40)), ElementsAre(40));
 }
 
 TEST(EntryPoints, NeedTheParameterSetsThatAreInForce) {
@@ -131,25 +132,25 @@ TEST(EntryPoints, NeedTheParameterSetsThatAreInForce) {
   EXPECT_EQ(classify({kSps, kPps, kIdr}), decode::Entry::kClosed);
 }
 
-TEST(GopQueue, LetsLaterRunsWorkAheadUpToItsLimit) {
-  decode::GopQueue queue({.packets = 10, .packet_bytes = 10, .frames = 3});
-  queue.begin_run(false);
-  queue.begin_run(false);
+TEST(SegmentQueue, LetsLaterRunsWorkAheadUpToItsLimit) {
+  decode::SegmentQueue queue({.packets = 10, .packet_bytes = 10, .frames = 3});
+  queue.begin_segment(false);
+  queue.begin_segment(false);
   queue.end_packets();
-  const decode::Run first = *queue.claim_run(std::nullopt);
-  const decode::Run second = *queue.claim_run(std::nullopt);
+  const decode::Segment first = *queue.claim_segment(std::nullopt);
+  const decode::Segment second = *queue.claim_segment(std::nullopt);
   for (const char* name : {"b", "c", "d"}) queue.push_frame(second, {.fault = name});
 
   std::atomic<bool> has_pushed = false;
   const std::jthread late([&] {
     queue.push_frame(second, {.fault = "e"});
     has_pushed = true;
-    queue.finish_run(second);
+    queue.finish_segment(second);
   });
   std::this_thread::sleep_for(std::chrono::milliseconds(20));  // its chance to go wrong
   EXPECT_FALSE(has_pushed);
   queue.push_frame(first, {.fault = "a"});
-  queue.finish_run(first);
+  queue.finish_segment(first);
   std::string order;
   while (const auto decoded = queue.next_frame()) order += decoded->fault;
   EXPECT_EQ(order, "abcde");

@@ -1,4 +1,4 @@
-#include "decode/demux/container.h"
+#include "decode/demux/container_reader.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -63,7 +63,8 @@ bool is_network_address(const std::string& path) {
          !std::filesystem::exists(path, ignored);
 }
 
-Container::Container(const std::string& path, std::stop_token stop) : stop_(std::move(stop)) {
+ContainerReader::ContainerReader(const std::string& path, std::stop_token stop)
+    : stop_(std::move(stop)) {
   const AVIOInterruptCB interrupt{
       [](void* token) -> int { return static_cast<std::stop_token*>(token)->stop_requested(); },
       &stop_};
@@ -98,6 +99,8 @@ Container::Container(const std::string& path, std::stop_token stop) : stop_(std:
   throw Error(explain_failure(scope.logged_error(), av::error_text(status)));
 }
 
-bool Container::is(std::string_view name) const { return first_name(*context_->iformat) == name; }
+bool ContainerReader::is(std::string_view name) const {
+  return first_name(*context_->iformat) == name;
+}
 
 }  // namespace framepipe::decode

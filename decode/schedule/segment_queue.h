@@ -21,8 +21,8 @@ struct Decoded {
   bool was_resized = false;
 };
 
-/// One or more whole GOPs, which one session decodes. Runs are numbered in the input's order.
-struct Run {
+/// One or more whole GOPs, which one session decodes. Segments are numbered in the input's order.
+struct Segment {
   std::intptr_t number = 0;
   bool starts_open = false;  ///< its first packet is an open entry
 };
@@ -30,33 +30,34 @@ struct Run {
 struct QueueLimits {
   std::size_t packets = 0;
   std::size_t packet_bytes = 0;
-  /// Frames waiting for their turn. The run being read may hold kFramesOfFirstRun in any case.
+  /// Frames waiting for their turn. The segment being read may hold kFramesOfFirstSegment in any
+  /// case.
   std::size_t frames = 0;
 };
 
-/// Where one reader, any number of sessions and one consumer meet. Packets go in by runs, and
+/// Where one reader, any number of sessions and one consumer meet. Packets go in by segments, and
 /// frames come out in order whichever session made them. Both are bounded.
-class GopQueue {
+class SegmentQueue {
  public:
-  static constexpr std::size_t kFramesOfFirstRun = 2;
+  static constexpr std::size_t kFramesOfFirstSegment = 2;
 
-  explicit GopQueue(QueueLimits limits) : limits_(limits) {}
+  explicit SegmentQueue(QueueLimits limits) : limits_(limits) {}
 
   // For the reader.
-  void begin_run(bool starts_open);
+  void begin_segment(bool starts_open);
   /// Waits for room. Once cancelled, it drops the packet.
   void push_packet(av::Packet packet);
   void end_packets();
 
   // For sessions.
-  /// Waits for a run that no session has. Empty if none will come, or if none can come until the
-  /// caller finishes `unfinished`, whose last frames are still inside its decoder.
-  std::optional<Run> claim_run(std::optional<Run> unfinished);
-  /// Null at the end of the run.
-  av::Packet next_packet(Run run);
-  /// Waits for room, which goes to the earliest run that wants it.
-  void push_frame(Run run, Decoded decoded);
-  void finish_run(Run run);
+  /// Waits for a segment that no session has. Empty if none will come, or if none can come until
+  /// the caller finishes `unfinished`, whose last frames are still inside its decoder.
+  std::optional<Segment> claim_segment(std::optional<Segment> unfinished);
+  /// Null at the end of the segment.
+  av::Packet next_packet(Segment segment);
+  /// Waits for room, which goes to the earliest segment that wants it.
+  void push_frame(Segment segment, Decoded decoded);
+  void finish_segment(Segment segment);
 
   /// For the consumer. Empty at the end and once cancelled; throws what `fail` was given.
   std::optional<Decoded> next_frame();
@@ -67,7 +68,7 @@ class GopQueue {
   bool is_cancelled();
 
  private:
-  struct RunState {
+  struct SegmentState {
     bool starts_open = false;
     bool wants_room = false;
     bool is_finished = false;
@@ -75,18 +76,18 @@ class GopQueue {
     std::deque<Decoded> frames;
   };
 
-  RunState& state_of(Run run) { return runs_[run.number - first_run_]; }
-  std::intptr_t end_run() const { return first_run_ + std::ssize(runs_); }
+  SegmentState& state_of(Segment segment) { return segments_[segment.number - first_segment_]; }
+  std::intptr_t end_segment() const { return first_segment_ + std::ssize(segments_); }
   bool packets_are_full() const;
-  bool has_room_for_frame(Run run);
+  bool has_room_for_frame(Segment segment);
 
   const QueueLimits limits_;
   std::mutex mutex_;
   std::condition_variable reader_wakeup_;
   std::condition_variable session_wakeup_;
   std::condition_variable consumer_wakeup_;
-  std::deque<RunState> runs_;
-  std::intptr_t first_run_ = 0;
+  std::deque<SegmentState> segments_;
+  std::intptr_t first_segment_ = 0;
   std::intptr_t next_unclaimed_ = 0;
   std::size_t packets_ = 0;
   std::size_t packet_bytes_ = 0;

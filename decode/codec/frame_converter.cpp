@@ -1,4 +1,4 @@
-#include "decode/codec/conformer.h"
+#include "decode/codec/frame_converter.h"
 
 #include <fmt/core.h>
 
@@ -116,15 +116,15 @@ AVPixelFormat scaler_format(FrameFormat format) {
 
 }  // namespace
 
-void Conformer::convert(const AVFrame& frame, const Batch& target) {
+void FrameConverter::convert(const AVFrame& frame, const Batch& target) {
   FrameFormat own = planar_format_of(frame);
   if (frame.format == AV_PIX_FMT_PAL8) own.has_alpha = target.format.has_alpha;
   const bool fits = has_plain_samples(frame) && same_samples(own, target.format);
   unpack(fits ? frame : rescale(frame, own, target.format), target);
 }
 
-const AVFrame& Conformer::rescale(const AVFrame& frame, const FrameFormat& from,
-                                  const FrameFormat& to) {
+const AVFrame& FrameConverter::rescale(const AVFrame& frame, const FrameFormat& from,
+                                       const FrameFormat& to) {
   const AVPixelFormat pixel_format = scaler_format(to);
   if (pixel_format != AV_PIX_FMT_NONE) {
     scaler_.reset(sws_getCachedContext(

@@ -22,10 +22,10 @@ struct Fault {
 
 /// Reads the input once: video goes to the splitter and all else to the cutter. Video before the
 /// last entry ahead of `start_pts` is counted and not decoded.
-class Reader {
+class PacketReader {
  public:
-  Reader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pts, Splitter splitter,
-         TrackCutter& tracks);
+  PacketReader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pts,
+               Splitter splitter, TrackCutter& tracks);
 
   void run();
 

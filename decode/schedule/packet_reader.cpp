@@ -1,11 +1,11 @@
-#include "decode/schedule/reader.h"
+#include "decode/schedule/packet_reader.h"
 
 #include <utility>
 
 namespace framepipe::decode {
 
-Reader::Reader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pts,
-               Splitter splitter, TrackCutter& tracks)
+PacketReader::PacketReader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pts,
+                           Splitter splitter, TrackCutter& tracks)
     : demuxer_(demuxer),
       video_(video),
       start_pts_(start_pts),
@@ -16,7 +16,7 @@ Reader::Reader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pt
                    video.has_frame_per_packet()),
       clock_(video.first_pts) {}
 
-void Reader::run() {
+void PacketReader::run() {
   if (is_skipping_) {
     const IndexSummary passed = demuxer_.seek_before(start_pts_, [this](const AVPacket& packet) {
       return EntryFinder(*video_.codec).classify(packet) != Entry::kNone;
@@ -39,7 +39,7 @@ void Reader::run() {
   splitter_.finish();
 }
 
-void Reader::take_video(av::Packet packet) {
+void PacketReader::take_video(av::Packet packet) {
   if (packet->size == 0) return;  // a decoder would take it for the end
   if (due_time(*packet) != AV_NOPTS_VALUE) clock_ = due_time(*packet);
   const Entry entry = entries_.classify(*packet);
@@ -51,7 +51,7 @@ void Reader::take_video(av::Packet packet) {
   }
 }
 
-void Reader::hold(av::Packet packet, Entry entry) {
+void PacketReader::hold(av::Packet packet, Entry entry) {
   constexpr std::size_t kMostHeldBytes = std::size_t{128} << 20;
   if (entry != Entry::kNone && packet->pts <= start_pts_) {
     for (const HeldPacket& held : held_)
@@ -71,7 +71,7 @@ void Reader::hold(av::Packet packet, Entry entry) {
   if (has_arrived || is_full) stop_skipping();
 }
 
-void Reader::stop_skipping() {
+void PacketReader::stop_skipping() {
   is_skipping_ = false;
   for (HeldPacket& held : held_) splitter_.push(std::move(held.packet), held.entry);
   held_.clear();

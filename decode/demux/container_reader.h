@@ -13,12 +13,12 @@ namespace framepipe::decode {
 bool is_network_address(const std::string& path);
 
 /// One file, pipe or address with its header read. Nothing in it can open anything else.
-class Container {
+class ContainerReader {
  public:
   /// Throws an Error that gives the cause, without the path.
-  Container(const std::string& path, std::stop_token stop);
-  Container(const Container&) = delete;
-  Container& operator=(const Container&) = delete;
+  ContainerReader(const std::string& path, std::stop_token stop);
+  ContainerReader(const ContainerReader&) = delete;
+  ContainerReader& operator=(const ContainerReader&) = delete;
 
   AVFormatContext& context() const { return *context_; }
 

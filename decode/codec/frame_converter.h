@@ -7,7 +7,7 @@ namespace framepipe::decode {
 
 /// Copies frames of any pixel format and size into planes of one format. Samples that the format
 /// can hold are only moved, never computed.
-class Conformer {
+class FrameConverter {
  public:
   /// `target` is one planar frame in host memory.
   void convert(const AVFrame& frame, const Batch& target);
