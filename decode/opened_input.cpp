@@ -1,9 +1,182 @@
 #include "decode/opened_input.h"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <span>
+#include <utility>
 #include "core/log.h"
-#include "decode/describe.h"
+#include "decode/demux/photo.h"
+#include "decode/demux/ticks.h"
+#include "decode/sidecar_names.h"
+#include "decode/telemetry/telemetry.h"
+#include "media/compat.h"
 
 namespace framepipe::decode {
+namespace {
+
+Tags tags_of(const AVDictionary* dictionary) {
+  Tags tags;
+  const AVDictionaryEntry* entry = nullptr;
+  while ((entry = av_dict_get(dictionary, "", entry, AV_DICT_IGNORE_SUFFIX)) != nullptr)
+    tags[entry->key] = entry->value;
+  return tags;
+}
+
+TrackKind kind_of(const AVStream& stream) {
+  if ((stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) return TrackKind::kPicture;
+  switch (stream.codecpar->codec_type) {
+    case AVMEDIA_TYPE_VIDEO:
+      return TrackKind::kVideo;
+    case AVMEDIA_TYPE_AUDIO:
+      return TrackKind::kAudio;
+    case AVMEDIA_TYPE_SUBTITLE:
+      return TrackKind::kSubtitle;
+    case AVMEDIA_TYPE_ATTACHMENT:
+      return TrackKind::kAttachment;
+    default:
+      return TrackKind::kData;
+  }
+}
+
+Track track_of(const AVStream& stream) {
+  const bool is_timed = stream.time_base.num > 0 && stream.time_base.den > 0;
+  Track track{.index = stream.index,
+              .kind = kind_of(stream),
+              .codec = av::clone(*stream.codecpar),
+              .time_base = is_timed ? av::from_av(stream.time_base) : Rational{1, 1000},
+              .disposition = stream.disposition,
+              .tags = tags_of(stream.metadata)};
+  for (const AVPacketSideData& entry : av::side_data(stream))
+    track.side_data[entry.type].assign(entry.data, entry.data + entry.size);
+  return track;
+}
+
+/// Cameras often put what holds for the whole stream only in its frames.
+void add_hdr_metadata(const AVFrame& frame, Track& track) {
+  constexpr std::array<std::pair<AVFrameSideDataType, AVPacketSideDataType>, 2> kKinds{{
+      {AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_MASTERING_DISPLAY_METADATA},
+      {AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, AV_PKT_DATA_CONTENT_LIGHT_LEVEL},
+  }};
+  for (const auto& [in_frame, in_stream] : kKinds) {
+    if (const AVFrameSideData* entry = av_frame_get_side_data(&frame, in_frame))
+      track.side_data.try_emplace(in_stream, entry->data, entry->data + entry->size);
+  }
+}
+
+/// Infinite if the part runs to the end.
+double longest_seconds(const Recording& recording) {
+  const Trim& trim = recording.trim;
+  double seconds = trim.duration_seconds.value_or(std::numeric_limits<double>::infinity());
+  if (trim.frames) seconds = std::min(seconds, *trim.frames / recording.frame_rate.value());
+  return seconds;
+}
+
+std::optional<std::int64_t> expected_frames(const Demuxer& demuxer, const Recording& recording) {
+  const AVStream& stream = demuxer.video();
+  const double rate = recording.frame_rate.value();
+  const std::int64_t microseconds = demuxer.container().context().duration;
+  double frames = std::numeric_limits<double>::infinity();
+  if (demuxer.index()) {
+    frames = demuxer.index()->shown;
+  } else if (stream.duration > 0) {
+    frames = to_seconds(stream.duration, stream.time_base) * rate;
+  } else if (microseconds > 0) {
+    frames = microseconds * rate / AV_TIME_BASE;
+  }
+  frames =
+      std::min(frames - recording.trim.start_seconds * rate, longest_seconds(recording) * rate);
+  if (frames >= kNever) return std::nullopt;
+  return std::llround(std::max(frames, 0.0));
+}
+
+/// `origin` is the input's time, in seconds, that becomes 0.
+std::vector<Chapter> chapters_of(const AVFormatContext& context, double origin, double length) {
+  std::vector<Chapter> chapters;
+  for (const AVChapter* chapter : std::span(context.chapters, context.nb_chapters)) {
+    const double start = to_seconds(chapter->start, chapter->time_base) - origin;
+    const double end = to_seconds(chapter->end, chapter->time_base) - origin;
+    if ((start >= 0 || end > 0) && start < length) {
+      chapters.push_back({std::max(start, 0.0), std::min(std::max(start, end), length),
+                          tags_of(chapter->metadata)});
+    }
+  }
+  return chapters;
+}
+
+std::optional<std::filesystem::path> find_sidecar(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+  for (const std::filesystem::path& name : sidecar_names(path))
+    if (std::filesystem::is_regular_file(name, ignored)) return name;
+  return std::nullopt;
+}
+
+void describe_images(Demuxer& demuxer, const VideoTraits& video, Recording& recording) {
+  demuxer.look_ahead([&](const AVPacket& file) {
+    recording.photo = find_metadata(av::bytes_of(file));
+    recording.unread = find_unread_parts(file, video.codec->codec_id);
+    return false;
+  });
+  if (recording.is_photo) return;
+  recording.sequence_photo = [files = demuxer.sequence(), first = video.first_pts,
+                              tick = recording.time_base.value()](double seconds) {
+    const std::filesystem::path& path = files.at(first + std::llround(seconds / tick));
+    return find_metadata(av::bytes_of(*read_image(path)));
+  };
+}
+
+/// The ticks by which another track starts before the first frame. The outputs' timeline starts
+/// that much earlier, so that none of it is lost.
+std::int64_t lead_of_other_tracks(const Demuxer& demuxer, const VideoTraits& video) {
+  // A track that is further off than this has a clock of its own.
+  const std::int64_t longest = first_tick_at(10, video.time_base);
+  const AVFormatContext& context = demuxer.container().context();
+  std::int64_t lead = 0;
+  for (const AVStream* stream : std::span(context.streams, context.nb_streams)) {
+    if (stream == &demuxer.video() || stream->start_time == AV_NOPTS_VALUE ||
+        kind_of(*stream) == TrackKind::kPicture) {
+      continue;
+    }
+    // Sound before 0 is an encoder's warm-up, which is not played.
+    const std::int64_t start = std::max<std::int64_t>(stream->start_time, 0);
+    const std::int64_t ahead = video.first_pts - rescale(start, stream->time_base, video.time_base);
+    if (ahead <= longest) lead = std::max(lead, ahead);
+  }
+  return lead;
+}
+
+Recording describe(Demuxer& demuxer, const VideoTraits& video, const InputOptions& options,
+                   std::int64_t lead) {
+  const AVFormatContext& context = demuxer.container().context();
+  Recording recording{.path = options.path,
+                      .format = video.format,
+                      .time_base = av::from_av(video.time_base),
+                      .frame_rate = av::from_av(video.frame_rate),
+                      .trim = options.trim,
+                      .is_photo = demuxer.is_photo(),
+                      .tags = tags_of(context.metadata),
+                      .video = track_of(demuxer.video())};
+  recording.expected_frames = expected_frames(demuxer, recording);
+  add_hdr_metadata(*video.first_frame, recording.video);
+  for (const AVStream* stream : std::span(context.streams, context.nb_streams))
+    if (stream != &demuxer.video()) recording.other_tracks.push_back(track_of(*stream));
+  const double origin =
+      to_seconds(video.first_pts - lead, video.time_base) + options.trim.start_seconds;
+  recording.chapters = chapters_of(context, origin, longest_seconds(recording));
+
+  if (demuxer.container().is_image_file()) {
+    describe_images(demuxer, video, recording);
+  } else {
+    recording.sidecar = find_sidecar(options.path);
+    recording.locate = telemetry::make_locator(
+        recording, to_seconds(video.first_pts, video.time_base), options.stop);
+  }
+  return recording;
+}
+
+}  // namespace
 
 OpenedInput::OpenedInput(const InputOptions& options)
     : stop(options.stop),

@@ -5,7 +5,7 @@
 #include "decode/codec/decoder.h"
 #include "decode/input.h"
 #include "decode/opened_input.h"
-#include "decode/schedule/splitter.h"
+#include "decode/schedule/packet_reader.h"
 
 namespace framepipe::decode {
 

@@ -1,19 +1,38 @@
 #include "decode/strategy.h"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <string_view>
-
 #include "core/text.h"
 #include "decode/codec/software_decoder.h"
-#include "decode/nvdec_plan.h"
 #include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {
+
+/// What the driver allocates for one session.
+std::size_t session_bytes_of(const VideoTraits& video) {
+  constexpr int kSpareSurfaces = 5;  // FFmpeg's, beyond the references
+  constexpr std::size_t kContextBytes = std::size_t{32} << 20;
+  FrameFormat coded = video.format;
+  coded.width = round_up(coded.width, 256);
+  coded.height = round_up(coded.height, 64);
+  // FFmpeg asks for as many surfaces to map as to decode into, and the latter carry motion vectors.
+  const std::size_t surface = nvdec_frame_bytes(coded);
+  const std::size_t vectors = static_cast<std::size_t>(coded.width) * coded.height / 4;
+  return kContextBytes +
+         (video.nvdec_references.value_or(0) + kSpareSurfaces) * (2 * surface + vectors);
+}
+
+/// Not above 0 if it is unknown. Many containers give only the whole file's.
+std::int64_t video_bit_rate(const OpenedInput& input) {
+  std::int64_t rest_of_file = input.demuxer.container().context().bit_rate;
+  for (const Track& track : input.recording.other_tracks) rest_of_file -= track.codec->bit_rate;
+  return std::max(input.video.codec->bit_rate, rest_of_file);
+}
 
 constexpr int kMostThreads = 16;  // FFmpeg's frame threads gain nothing past this
 constexpr int kMostSessions = 64;
@@ -133,6 +152,109 @@ Strategy try_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& o
 }
 
 }  // namespace
+
+Workload workload_of(const OpenedInput& input) {
+  constexpr double kEndless = 1e9;  // frames of a pipe or a live stream
+  constexpr double kUsualBitsPerPixel = 0.2;
+  constexpr int kUsualGop = 60;
+  constexpr std::int64_t kLongestGop = 1 << 20;
+  const Recording& recording = input.recording;
+  Workload work{
+      .frames = static_cast<double>(recording.expected_frames.value_or(kEndless)),
+      .frame_pixels = static_cast<double>(recording.format.width) * recording.format.height,
+      .gop = kUsualGop};
+  const std::int64_t bit_rate = video_bit_rate(input);
+  work.frame_bits = bit_rate > 0 ? bit_rate / recording.frame_rate.value()
+                                 : work.frame_pixels * kUsualBitsPerPixel;
+  if (const std::optional<IndexSummary>& index = input.demuxer.index()) {
+    const std::int64_t gop = ceil_div(index->packets, std::max<std::int64_t>(index->key_frames, 1));
+    work.gop = static_cast<int>(std::clamp<std::int64_t>(gop, kShortestSegment, kLongestGop));
+  }
+  return work;
+}
+
+std::string stream_obstacle(const VideoTraits& video) {
+  const FrameFormat& format = video.format;
+  const bool is_420 = format.chroma_shift_x == 1 && format.chroma_shift_y == 1 && !format.has_alpha;
+  if (!is_420) return fmt::format("it is {}, not 4:2:0", format.pixel_format_name());
+  if (!video.nvdec_references) {
+    return fmt::format("FFmpeg has no NVDEC decoder for {}-bit {}", format.depth,
+                       avcodec_get_name(video.codec->codec_id));
+  }
+  // FFmpeg misplaces a surface's chroma for the first, and leaves the second uncropped.
+  if (format.width % 2 != 0 || format.height % 2 != 0) return "its frames have an odd side";
+  if (video.is_cropped_at_origin) return "its frames are cropped at the top or left";
+  return "";
+}
+
+std::string card_obstacle(const VideoTraits& video, const NvdecAbility& card) {
+  const FrameFormat& format = video.format;
+  const char* codec = avcodec_get_name(video.codec->codec_id);
+  if (card.engines == 0)
+    return fmt::format("this GPU has no decoder for {}-bit {}", format.depth, codec);
+  const int macroblocks = ceil_div(format.width, 16) * ceil_div(format.height, 16);
+  const char* fault = format.width > card.max_width        ? "too wide"
+                      : format.height > card.max_height    ? "too tall"
+                      : macroblocks > card.max_macroblocks ? "too large"
+                      : format.width < card.min_width || format.height < card.min_height
+                          ? "too small"
+                          : nullptr;
+  if (fault == nullptr) return "";
+  return fmt::format("{}x{} is {} for NVDEC, which takes {} from {}x{} to {}x{}", format.width,
+                     format.height, fault, codec, card.min_width, card.min_height, card.max_width,
+                     card.max_height);
+}
+
+Cuts trusted_cuts(const VideoTraits& video) {
+  if (!video.has_timestamps || !video.has_frame_per_packet()) return Cuts::kNone;
+  // Starting at an open entry takes a flush, which is cheap only for HEVC.
+  return video.codec->codec_id == AV_CODEC_ID_HEVC ? Cuts::kAllEntries : Cuts::kClosedEntries;
+}
+
+int useful_sessions(const Workload& work, int engines) {
+  // An engine idles while its session parses and copies; a second session fills those gaps.
+  const double most = 2.0 * engines;
+  constexpr double kPixelsWorthASession = 60.0 * 3840 * 2160;
+  const double by_length = std::ceil(work.frames * work.frame_pixels / kPixelsWorthASession);
+  return static_cast<int>(
+      std::clamp(std::min(by_length, std::ceil(work.frames / work.gop)), 1.0, most));
+}
+
+SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int frames_held,
+                         std::size_t device_bytes) {
+  const std::size_t frame = nvdec_frame_bytes(video.format);
+  SessionPlan plan{.session_bytes = session_bytes_of(video)};
+  for (; sessions > 0; --sessions) {
+    const std::size_t fixed =
+        sessions * (plan.session_bytes + frame) +
+        (frames_held + kFramesInSource + SegmentQueue::kFramesOfFirstSegment) * frame;
+    // With a GOP of room for each session but the first, none ever waits. Sessions that have
+    // spread out along their GOPs need half of that, and with less, one more would only wait.
+    const std::size_t ample = static_cast<std::size_t>(sessions - 1) * gop;
+    plan.device_bytes = fixed + ample / 2 * frame;
+    if (plan.device_bytes > device_bytes) continue;
+    plan.sessions = sessions;
+    plan.waiting_frames = static_cast<int>(std::min(ample, (device_bytes - fixed) / frame));
+    plan.device_bytes = fixed + plan.waiting_frames * frame;
+    plan.pooled_frames = (plan.device_bytes - sessions * plan.session_bytes) / frame;
+    break;
+  }
+  return plan;
+}
+
+bool nvdec_is_faster(const Workload& work, int engines, int threads) {
+  // Rough figures, from a Xeon core and an H100.
+  constexpr double kCoreSecondsPerPixel = 2e-9;
+  constexpr double kCoreSecondsPerBit = 45e-9;
+  constexpr double kEngineSecondsPerPixel = 0.9e-9;
+  constexpr double kEngineSecondsPerFrame = 2e-4;  // all that a tiny frame costs
+  constexpr double kStartSeconds = 0.1;            // beyond what software takes to pin its frames
+  const double software =
+      (work.frame_pixels * kCoreSecondsPerPixel + work.frame_bits * kCoreSecondsPerBit) / threads;
+  const double hardware =
+      (kEngineSecondsPerFrame + work.frame_pixels * kEngineSecondsPerPixel) / engines;
+  return kStartSeconds + work.frames * hardware < work.frames * software;
+}
 
 Strategy choose_strategy(const OpenedInput& input, Device& device, const DecodeOptions& options) {
   const bool has_gpu = device.backend() == Backend::kCuda;

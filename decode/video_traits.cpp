@@ -9,7 +9,7 @@ extern "C" {
 }
 
 #include "decode/codec/decoder.h"
-#include "decode/codec/frame_format.h"
+#include "decode/codec/frame_converter.h"
 #include "decode/demux/entry_points.h"
 #include "decode/demux/photo.h"
 #include "decode/demux/ticks.h"

@@ -1,10 +1,9 @@
 #include "encode/losses.h"
 
 #include <algorithm>
-
+#include <vector>
 #include "core/log.h"
 #include "core/text.h"
-#include "encode/tags.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe {
@@ -33,6 +32,17 @@ DroppedStream dropped_entry(const Track& track, const std::string& reason) {
 }
 
 }  // namespace
+
+std::optional<std::string> find_tag(const Recording& recording, std::string_view key) {
+  std::vector<const Tags*> places{&recording.video.tags, &recording.tags};
+  for (const Track& track : recording.other_tracks) places.push_back(&track.tags);
+  for (const Tags* tags : places) {
+    for (const auto& [name, value] : *tags) {
+      if (text::lower_case(name) == key) return value;
+    }
+  }
+  return std::nullopt;
+}
 
 std::string sample_entry_type(const Track& track) {
   std::string type;

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
-
 #include "encode/sink.h"
+#include "media/recording.h"
 
 namespace framepipe {
+
+/// The tag of the video, or else of the file or another track. `key` is in lower case, and matches
+/// in any, as Matroska gives its keys in capitals.
+std::optional<std::string> find_tag(const Recording& recording, std::string_view key);
 
 /// For people: `audio (aac)`, `data (gpmd)`.
 std::string describe_track(const Track& track);

@@ -12,7 +12,6 @@
 #include "core/trace.h"
 #include "decode/codec/frame_converter.h"
 #include "decode/codec/nvdec.h"
-#include "decode/codec/slab_allocator.h"
 #include "framepipe/error.h"
 #include "media/compat.h"
 #include "media/hardware_device.h"

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "decode/codec/frame_converter.h"
-#include "decode/codec/frame_format.h"
 #include "decode/demux/entry_points.h"
 #include "media/compat.h"
 #include "media/pixel_format.h"

@@ -1,15 +1,14 @@
 #include "decode/demux/demuxer.h"
 
-#include <fmt/core.h>
-
-#include <array>
-#include <span>
-#include <utility>
-
 extern "C" {
 #include <libavutil/opt.h>
 }
 
+#include <fmt/core.h>
+#include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
 #include "core/log.h"
 #include "decode/demux/photo.h"
 #include "decode/demux/sequence.h"
@@ -86,6 +85,27 @@ void drop_absurd_times(AVPacket& packet) {
 }
 
 }  // namespace
+
+void SpliceMender::mend(AVPacket& packet, AVRational time_base) {
+  constexpr AVRational kMicroseconds{1, 1'000'000};
+  constexpr std::int64_t kJitter = 200'000;
+  if (due_time(packet) == AV_NOPTS_VALUE) return;
+  const std::int64_t due = rescale(due_time(packet), time_base, kMicroseconds);
+
+  TrackClock& track =
+      tracks_.try_emplace(packet.stream_index, TrackClock{piece_offsets_.size() - 1, due})
+          .first->second;
+  if (due < track.last - kJitter) {
+    if (track.piece + 1 == piece_offsets_.size())
+      piece_offsets_.push_back(std::min(end_ - due, kNever));
+    track.piece = piece_offsets_.size() - 1;
+  }
+  track.last = due;
+
+  shift(packet, rescale(piece_offsets_[track.piece], kMicroseconds, time_base));
+  const std::int64_t end = std::max(packet.pts, packet.dts) + packet.duration;
+  end_ = std::max(end_, rescale(end, time_base, kMicroseconds));
+}
 
 Demuxer::Demuxer(const InputOptions& options)
     : on_stop_(options.stop, [this] { stop(); }),

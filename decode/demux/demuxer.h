@@ -4,16 +4,34 @@
 #include <deque>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
-
 #include "decode/demux/container_reader.h"
-#include "decode/demux/splices.h"
 #include "decode/input.h"
+#include "media/ffmpeg.h"
 
 namespace framepipe::decode {
+
+/// A transport stream's clock starts again where two recordings were joined. This moves each later
+/// piece to follow the one before, by one offset for all its tracks, so that they stay in step.
+class SpliceMender {
+ public:
+  void mend(AVPacket& packet, AVRational time_base);
+
+ private:
+  struct TrackClock {
+    std::size_t piece = 0;
+    std::int64_t last = 0;
+  };
+
+  // All times are in microseconds.
+  std::map<int, TrackClock> tracks_;
+  std::vector<std::int64_t> piece_offsets_{0};
+  std::int64_t end_ = INT64_MIN;
+};
 
 /// One step through an input. It has a packet, a fault, or both.
 struct Demuxed {

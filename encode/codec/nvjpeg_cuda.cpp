@@ -1,23 +1,91 @@
 // JPEG on the GPU. A frame's kernels, its copy to the host and the waits between them run one after
 // another, so a batch's frames are dealt to a few sessions, each with its own thread and stream.
 
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <nvjpeg.h>
 #include <algorithm>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
-
 #include "core/log.h"
 #include "core/thread_pool.h"
 #include "core/trace.h"
 #include "encode/codec/gpu_encoders.h"
-#include "encode/codec/nvjpeg_library.h"
 #include "encode/codec/tuning.h"
 #include "framepipe/error.h"
 
 namespace framepipe {
 namespace {
+
+/// The functions of nvJPEG that framepipe calls, loaded on first use.
+struct NvjpegLibrary {
+  /// Throws an Error that says why if the library cannot be loaded.
+  static const NvjpegLibrary& get();
+
+  decltype(&nvjpegCreateExV2) create;
+  decltype(&nvjpegDestroy) destroy;
+  decltype(&nvjpegEncoderStateCreate) create_state;
+  decltype(&nvjpegEncoderStateDestroy) destroy_state;
+  decltype(&nvjpegEncoderParamsCreate) create_parameters;
+  decltype(&nvjpegEncoderParamsDestroy) destroy_parameters;
+  decltype(&nvjpegEncoderParamsSetQuality) set_quality;
+  decltype(&nvjpegEncoderParamsSetSamplingFactors) set_subsampling;
+  decltype(&nvjpegEncodeYUV) encode_yuv;
+  decltype(&nvjpegEncodeRetrieveBitstream) retrieve;
+};
+
+struct NvjpegDeleter {
+  void operator()(nvjpegHandle_t handle) const { NvjpegLibrary::get().destroy(handle); }
+  void operator()(nvjpegEncoderState_t state) const { NvjpegLibrary::get().destroy_state(state); }
+  void operator()(nvjpegEncoderParams_t parameters) const {
+    NvjpegLibrary::get().destroy_parameters(parameters);
+  }
+};
+
+NvjpegLibrary load_nvjpeg() {
+  // Where the system looks, then where the build found it. It stays loaded to the end.
+  const std::string name = fmt::format("libnvjpeg.so.{}", NVJPEG_VER_MAJOR);
+  void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) {
+    library = dlopen((FRAMEPIPE_NVJPEG_FOLDER "/" + name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  }
+  if (library == nullptr) throw Error(name + " is not installed");
+
+  const auto bind = [&]<typename Function>(Function& function, const char* symbol) {
+    function = reinterpret_cast<Function>(dlsym(library, symbol));
+    if (function == nullptr) throw Error(fmt::format("{} has no {}", name, symbol));
+  };
+  NvjpegLibrary functions{};
+  bind(functions.create, "nvjpegCreateExV2");
+  bind(functions.destroy, "nvjpegDestroy");
+  bind(functions.create_state, "nvjpegEncoderStateCreate");
+  bind(functions.destroy_state, "nvjpegEncoderStateDestroy");
+  bind(functions.create_parameters, "nvjpegEncoderParamsCreate");
+  bind(functions.destroy_parameters, "nvjpegEncoderParamsDestroy");
+  bind(functions.set_quality, "nvjpegEncoderParamsSetQuality");
+  bind(functions.set_subsampling, "nvjpegEncoderParamsSetSamplingFactors");
+  bind(functions.encode_yuv, "nvjpegEncodeYUV");
+  bind(functions.retrieve, "nvjpegEncodeRetrieveBitstream");
+  return functions;
+}
+
+const NvjpegLibrary& NvjpegLibrary::get() {
+  static const NvjpegLibrary library = load_nvjpeg();
+  return library;
+}
+
+/// Throws unless `status` is success. `action` completes "could not ...".
+void check_nvjpeg(nvjpegStatus_t status, const char* action) {
+  if (status == NVJPEG_STATUS_SUCCESS) return;
+  if (status == NVJPEG_STATUS_ALLOCATOR_FAILURE) {
+    throw OutOfMemory(fmt::format("nvJPEG could not {}: out of memory", action));
+  }
+  throw Error(fmt::format("nvJPEG could not {}: status {}", action, static_cast<int>(status)));
+}
 
 constexpr int kMostSessions = 3;
 

@@ -1,19 +1,22 @@
 #pragma once
 
+// Reads and writes the EXIF and XMP of images. An EXIF block here is a bare TIFF structure, with no
+// preamble.
+
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
-
 #include "core/format.h"
 #include "media/recording.h"
 
 namespace framepipe {
 
-/// Takes a TIFF structure, with no preamble.
+/// Empty if the block has no GPS position.
 std::optional<Position> position_in_exif(std::span<const std::uint8_t> exif);
 
-// Both return a TIFF structure, with no preamble, for an upright image of `format`.
+// These two make the EXIF for an upright image of `format`.
 
 /// The position, altitude and time that `fix` has; empty if it has none.
 std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format);
@@ -22,5 +25,8 @@ std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format)
 /// the picture as it was, unlinked. Empty if `exif` cannot be read.
 std::vector<std::uint8_t> updated_exif(std::span<const std::uint8_t> exif,
                                        const FrameFormat& format);
+
+/// `xmp` with its orientation reset, whether that is an attribute or an element.
+std::string upright_xmp(std::string xmp);
 
 }  // namespace framepipe

@@ -12,7 +12,7 @@ extern "C" {
 #include <set>
 
 #include "core/text.h"
-#include "encode/tags.h"
+#include "encode/losses.h"
 #include "media/compat.h"
 #include "media/output_tag.h"
 

@@ -23,6 +23,4 @@ class TrackConverter {
 std::unique_ptr<TrackConverter> make_audio_converter(const Track& track, AVCodecID codec);
 std::unique_ptr<TrackConverter> make_subtitle_converter(const Track& track, AVCodecID codec);
 
-av::CodecContext open_track_decoder(const Track& track);
-
 }  // namespace framepipe

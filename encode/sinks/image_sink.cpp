@@ -6,7 +6,6 @@
 #include "encode/image/exif.h"
 #include "encode/image/image_file.h"
 #include "encode/image/image_type.h"
-#include "encode/image/xmp.h"
 #include "encode/negotiation.h"
 #include "encode/sinks/file_sink.h"
 #include "encode/sinks/image_set.h"

@@ -6,8 +6,8 @@
 
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
-#include "decode/codec/slab_allocator.h"
-#include "decode/nvdec_plan.h"
+#include "decode/codec/nvdec.h"
+#include "decode/strategy.h"
 #include "framepipe/error.h"
 #include "tests/decode/harness.h"
 #include "tests/support/gpu.h"

@@ -6,8 +6,8 @@
 
 #include "core/cpu_device.h"
 #include "decode/codec/software_decoder.h"
-#include "decode/nvdec_plan.h"
 #include "decode/source.h"
+#include "decode/strategy.h"
 #include "framepipe/error.h"
 #include "tests/decode/harness.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "encode/mux/relabel.h"
+#include "encode/mux/container_writer.h"
 #include "framepipe/error.h"
 #include "tests/support/files.h"
 

@@ -5,7 +5,6 @@
 
 #include "decode/demux/photo.h"
 #include "encode/image/exif.h"
-#include "encode/image/xmp.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;

@@ -1,6 +1,8 @@
+#include "encode/image/exif.h"
+
 #include <fmt/core.h>
 #include <libexif/exif-data.h>
-
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -9,8 +11,9 @@
 #include <memory>
 #include <new>
 #include <string>
-
-#include "encode/image/exif.h"
+#include <string_view>
+#include "core/bytes.h"
+#include "media/tiff.h"
 
 namespace framepipe {
 namespace {
@@ -126,6 +129,24 @@ void add_time(ExifBuilder& exif, const Fix& fix) {
                   {static_cast<ExifLong>(milliseconds % 60'000), 1000}});
 }
 
+/// A GPS entry's degrees, minutes and seconds, or its one number. The entry before it holds
+/// `negative` if it is below 0.
+std::optional<double> gps_number(ExifData& exif, int tag, unsigned char negative) {
+  ExifContent* gps = exif.ifd[EXIF_IFD_GPS];
+  const ExifEntry* entry = exif_content_get_entry(gps, static_cast<ExifTag>(tag));
+  if (entry == nullptr || entry->format != EXIF_FORMAT_RATIONAL) return std::nullopt;
+  const unsigned part_bytes = exif_format_get_size(EXIF_FORMAT_RATIONAL);
+  double value = 0;
+  double unit = 1;
+  for (unsigned at = 0; at + part_bytes <= entry->size; at += part_bytes, unit /= 60) {
+    const ExifRational part = exif_get_rational(entry->data + at, exif_data_get_byte_order(&exif));
+    if (part.denominator == 0) return std::nullopt;
+    value += unit * part.numerator / part.denominator;
+  }
+  const ExifEntry* sign = exif_content_get_entry(gps, static_cast<ExifTag>(tag - 1));
+  return sign != nullptr && sign->size > 0 && sign->data[0] == negative ? -value : value;
+}
+
 }  // namespace
 
 std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format) {
@@ -138,6 +159,63 @@ std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format)
   if (fix.position) add_position(exif, *fix.position);
   if (fix.unix_seconds) add_time(exif, fix);
   return exif.finish();
+}
+
+std::optional<Position> position_in_exif(std::span<const std::uint8_t> exif) {
+  std::vector<std::uint8_t> block(kExifPreamble.begin(), kExifPreamble.end());
+  block.insert(block.end(), exif.begin(), exif.end());
+  const std::unique_ptr<ExifData, ExifDeleter> data(
+      exif_data_new_from_data(block.data(), block.size()));
+  if (!data) return std::nullopt;
+  const std::optional<double> latitude = gps_number(*data, EXIF_TAG_GPS_LATITUDE, 'S');
+  const std::optional<double> longitude = gps_number(*data, EXIF_TAG_GPS_LONGITUDE, 'W');
+  // Cameras write 0, 0 when they have no fix.
+  if (!latitude || !longitude || (*latitude == 0 && *longitude == 0)) return std::nullopt;
+  return Position{*latitude, *longitude, gps_number(*data, EXIF_TAG_GPS_ALTITUDE, 1)};
+}
+
+// A photo's EXIF is patched where it lies. Written afresh, by libexif or any other, its entries
+// would move, and a maker's note holds offsets that only its maker can correct.
+std::vector<std::uint8_t> updated_exif(std::span<const std::uint8_t> exif,
+                                       const FrameFormat& format) {
+  const std::optional<TiffView> tiff = TiffView::of(as_text(exif));
+  if (!tiff) return {};
+  const std::size_t image = tiff->first_directory();
+  const std::size_t details = tiff->value(image, TiffTag::kExifDirectory);
+  if (!tiff->holds(tiff->link(image)) || (details != 0 && !tiff->holds({tiff->link(details).at})))
+    return {};
+
+  std::vector<std::uint8_t> bytes(exif.begin(), exif.end());
+  const auto set = [&](const std::optional<TiffView::Field>& field, unsigned value) {
+    for (std::size_t byte = 0; field && byte < field->size; ++byte, value >>= 8U)
+      bytes[field->at + (tiff->is_little_endian() ? byte : field->size - 1 - byte)] = value;
+  };
+  set(tiff->find(image, TiffTag::kOrientation), 1);
+  set(tiff->find(image, TiffTag::kImageWidth), format.width);
+  set(tiff->find(image, TiffTag::kImageHeight), format.height);
+  if (details != 0) {
+    set(tiff->find(details, TiffTag::kExifWidth), format.width);
+    set(tiff->find(details, TiffTag::kExifHeight), format.height);
+  }
+
+  // The thumbnail is blanked as well as unlinked, as it may show what a crop has removed.
+  set(tiff->link(image), 0);
+  if (const std::size_t directory = tiff->number(tiff->link(image)); directory != 0) {
+    const TiffView::Field thumbnail{tiff->value(directory, TiffTag::kThumbnailOffset),
+                                    tiff->value(directory, TiffTag::kThumbnailBytes)};
+    if (thumbnail.at != 0 && tiff->holds(thumbnail))
+      std::fill_n(bytes.data() + thumbnail.at, thumbnail.size, 0);
+  }
+  return bytes;
+}
+
+std::string upright_xmp(std::string xmp) {
+  constexpr std::string_view kName = "tiff:Orientation";
+  const std::size_t name = xmp.find(kName);
+  if (name == std::string::npos) return xmp;
+  const std::size_t value = xmp.find_first_not_of("=\"'> \t\r\n", name + kName.size());
+  if (value != std::string::npos && xmp[value] >= '2' && xmp[value] <= '8') xmp[value] = '1';
+  return xmp;
 }
 
 }  // namespace framepipe
