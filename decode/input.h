@@ -1,5 +1,8 @@
 #pragma once
 
+// The way into decode/. `open_input` reads an input's header and first frame, and describes it as a
+// Recording. `Input::decode` then chooses a decoder, and gives a FrameSource to pull frames from.
+
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -18,7 +21,7 @@ struct InputOptions {
   std::string path;
   double sequence_fps = kDefaultFps;
   Trim trim;
-  /// Ends any wait for data, and then the frames.
+  /// A request to stop ends any wait for data, and the source gives no more frames.
   std::stop_token stop;
 };
 
@@ -29,7 +32,7 @@ struct DecodeOptions {
   int threads = 1;
   /// The most frames that the caller holds at once.
   int frames_held = 1;
-  /// What decoding may take. It uses fewer threads or sessions to stay within these.
+  /// The memory that decoding may take. It uses fewer threads or sessions to stay within these.
   std::size_t host_bytes = kNoMemoryLimit;
   std::size_t device_bytes = kNoMemoryLimit;
 };
@@ -43,7 +46,7 @@ struct DecoderPlan {
   std::string note;
 };
 
-/// Gives every shown frame of an input's chosen part once, in order.
+/// Gives each frame of an input once, in order, unless the trim or an edit list leaves it out.
 class FrameSource {
  public:
   virtual ~FrameSource() = default;

@@ -16,8 +16,9 @@ inline void check_frame_size(int width, int height) {
   }
 }
 
-/// `fallback`, with the error that FFmpeg `logged`, if any. It refuses the largest frames before
-/// their size reaches us, so the limit is named here too.
+/// The message for a failure: `fallback`, followed by the error that FFmpeg `logged`, if any.
+/// FFmpeg refuses a huge frame before `check_frame_size` can see it, so that message names our
+/// limit too.
 inline std::string explain_failure(const std::string& logged, const std::string& fallback) {
   if (logged.starts_with("Picture size"))
     return fmt::format("{} (the limit is {} on a side)", logged, kMaxFrameSide);

@@ -9,7 +9,7 @@
 
 namespace framepipe::decode {
 
-/// An input, and all that opening it has shown.
+/// An open input, with all that its header and its first frame tell about it.
 struct OpenedInput {
   /// Throws an Error that gives the cause, without the path.
   explicit OpenedInput(const InputOptions& options);

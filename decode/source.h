@@ -18,11 +18,11 @@ struct Strategy {
   QueueLimits limits;
 };
 
-/// Frames that a source holds beside its queue and its sessions: the one whose duration is not yet
-/// known, and the next.
+/// The frames that a source holds outside its queue and its sessions. A frame's duration is known
+/// only when the next arrives, so there are two.
 inline constexpr int kFramesInSource = 2;
 
-/// Runs a thread that reads and one for each session, from its first `next` on.
+/// The source's first `next` starts its threads: one that reads packets, and one for each session.
 std::unique_ptr<FrameSource> make_source(OpenedInput& input, Strategy strategy,
                                          PacketHandler on_packet);
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// Chooses between software and NVDEC, and sizes the one that is chosen. `choose_strategy` is the
+// way in; the rest are its steps.
+
 #include <cstddef>
 #include <string>
 #include "decode/codec/nvdec.h"
@@ -8,7 +11,7 @@
 
 namespace framepipe::decode {
 
-/// How much decoding the chosen part of an input is. These are estimates.
+/// An estimate of the work in decoding an input, after its trim.
 struct Workload {
   double frames = 0;
   double frame_pixels = 0;
@@ -30,23 +33,22 @@ Cuts trusted_cuts(const VideoTraits& video);
 struct SessionPlan {
   int sessions = 0;  ///< 0 if not even one fits
   int waiting_frames = 0;
-  std::size_t pooled_frames = 0;  ///< those, and all others outside the driver
+  std::size_t pooled_frames = 0;  ///< the waiting frames, and all others outside the driver
   std::size_t session_bytes = 0;
   std::size_t device_bytes = 0;  ///< in all; if none fits, what one would need
 };
 
-/// The sessions that are worth opening on a card with `engines` of them.
+/// How many sessions are worth opening on a card that has `engines` NVDEC engines.
 int useful_sessions(const Workload& work, int engines);
 
-/// Up to `sessions`, with room for the frames that wait for their turn, within `device_bytes`.
+/// Plans at most `sessions`, so that they and their waiting frames fit in `device_bytes`.
 SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int frames_held,
                          std::size_t device_bytes);
 
 /// Whether `engines` at work would finish before `threads` of software, start-up included.
 bool nvdec_is_faster(const Workload& work, int engines, int threads);
 
-/// Software or NVDEC, and how many threads or sessions. Throws if the decoder asked for cannot
-/// decode the input.
+/// Throws if the decoder that `options` asks for cannot decode the input.
 Strategy choose_strategy(const OpenedInput& input, Device& device, const DecodeOptions& options);
 
 }  // namespace framepipe::decode

@@ -21,8 +21,8 @@ struct VideoTraits {
   std::int64_t first_pts = 0;                    ///< of the first shown frame
   bool has_timestamps = false;
   bool is_cropped_at_origin = false;
-  /// The frames that a decoder keeps for reference and reordering. Empty if FFmpeg has no NVDEC
-  /// decoder for this stream, which is what tells.
+  /// The frames that a decoder keeps for reference and reordering. FFmpeg reports this only through
+  /// its NVDEC decoder, so it is empty for a stream that has none.
   std::optional<int> nvdec_references;
 
   bool is_interlaced() const { return format.field_order != FieldOrder::kProgressive; }
@@ -31,7 +31,7 @@ struct VideoTraits {
   /// have packets that show nothing.
   bool has_frame_per_packet() const;
 
-  /// At least one tick.
+  /// A frame's duration at `frame_rate`, in ticks; at least 1.
   std::int64_t usual_duration() const;
 };
 

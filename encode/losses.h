@@ -28,13 +28,13 @@ class Losses {
 
   void add(const Track& track, const std::string& reason);
 
-  /// Something that is not a stream of its own, such as chapters. It is named only once.
+  /// Adds something that is not a stream, such as chapters, unless it is already listed.
   void add_metadata(const std::string& what, const std::string& reason);
 
-  /// All but the main video, with one warning, for an output that holds only pictures.
+  /// Adds every track but the main video, with one warning, for an output that holds only pictures.
   void add_other_tracks(const Recording& recording, const std::string& reason);
 
-  /// What is known of the recording beside its tracks, for an output that holds only samples.
+  /// Adds the EXIF, XMP, sidecar, chapters and main tags, for an output that holds only samples.
   void add_description(const Recording& recording, const std::string& reason);
 
   const std::filesystem::path& output() const { return output_; }

@@ -11,7 +11,7 @@
 
 namespace framepipe {
 
-/// `format` with its coefficients drawn.
+/// The format of the picture that shows `format`'s coefficients; `format` itself if it has none.
 FrameFormat as_picture(FrameFormat format);
 
 /// `format` once it is turned the way that it is shown.
@@ -21,7 +21,8 @@ FrameFormat upright(FrameFormat format);
 /// range that a change of model calls for.
 FrameFormat with_samples(FrameFormat picture, const FrameFormat& samples);
 
-/// `picture` with the samples of whichever of `choices` loses least of it, and then adds least.
+/// `picture` with the samples of the one of `choices` that loses least of it. Of equals, it takes
+/// the one that adds least.
 FrameFormat nearest_format(const FrameFormat& picture, const std::vector<FrameFormat>& choices);
 
 /// `picture` with the samples of the pixel format `name`, `yuvj` ones included. Throws a UsageError

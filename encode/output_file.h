@@ -29,7 +29,7 @@ class OutputFile {
  public:
   enum class Access {
     kInOrder,
-    kRandom,  ///< even for a stream, which then gets all its bytes in `drain`
+    kRandom,  ///< allows `seek` and `read`; a stream then gets all its bytes in `drain`
   };
 
   /// It grows as `partial` if that is given, and otherwise as `partial_path(path)`.
@@ -44,7 +44,7 @@ class OutputFile {
   void write(std::span<const std::byte> bytes) { write_to(file_, bytes); }
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
 
-  /// One frame of `plane`, without the gaps between its rows.
+  /// Writes one frame of `plane`, without the gaps between its rows.
   void write(const Plane& plane, int frame);
 
   /// As `lseek`. This and `read` need a file, or random access.

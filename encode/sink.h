@@ -1,5 +1,9 @@
 #pragma once
 
+// The way into encode/. `make_sink` gives a Sink for one output, by its extension. Behind it,
+// codec/ has the encoders, mux/ the containers, image/ the image files, and sinks/ puts them
+// together.
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -40,8 +44,8 @@ void check_settings(const std::filesystem::path& path, const EncodeSettings& set
 
 /// One file to write, or one set of images.
 struct SinkSetup {
-  /// The final name, taken literally, whose existence means that the output is complete: the file,
-  /// or the CSV of a video's images. `-` is standard output. Missing folders are made.
+  /// The final name of the file, or of the CSV that lists a video's images. It has no placeholders,
+  /// and exists only once the output is complete. `-` is standard output. Missing folders are made.
   std::filesystem::path path;
   /// For a video's images, and only then: the name of each.
   std::function<std::filesystem::path(std::int64_t frame_index)> image_path;
@@ -54,7 +58,7 @@ struct SinkSetup {
 };
 
 struct DroppedStream {
-  static constexpr int kNoIndex = -1;  ///< of the kind `metadata`: chapters, tags, side data
+  static constexpr int kNoIndex = -1;  ///< for the kind `metadata`: chapters, tags, side data
 
   int index = 0;
   std::string kind;
@@ -109,8 +113,8 @@ class Sink {
   /// Takes finished frames, in order, from one thread, and keeps no hold on their memory.
   virtual void write(const Batch& batch) = 0;
 
-  /// As PacketHandler: queues a packet of another track. Safe during `write`, and never waits for
-  /// it.
+  /// Queues a packet of another track, as a PacketHandler gets it. Another thread may call this
+  /// during `write`, and does not wait for it.
   virtual void offer(const AVPacket& /*packet*/) {}
 
   /// Does all the remaining work that can fail: flushes the encoder, and completes and closes the
@@ -121,7 +125,7 @@ class Sink {
   /// under their partial names.
   virtual void commit() {}
 
-  /// After `commit`, even one that threw: the final names that files took, less a video's images.
+  /// After `commit`, even one that threw: the final names that files took, images of a video aside.
   virtual std::vector<std::filesystem::path> names_taken() const { return {}; }
 
   /// The input's streams that this output does not hold. Each has had its warning.

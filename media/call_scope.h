@@ -18,14 +18,14 @@ namespace framepipe::av {
 /// Every entry to decode/ and encode/ that calls FFmpeg has one, as has each of their threads.
 class CallScope {
  public:
-  /// Keeps an error of `speaker`, an FFmpeg context, or of any if it is null.
+  /// `logged_error` listens only to `speaker`, an FFmpeg context, or to all if that is null.
   explicit CallScope(const void* speaker = nullptr);
   ~CallScope();
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
 
-  /// The first that FFmpeg logged while this was the innermost scope; else empty. It is often the
-  /// only place where FFmpeg names a cause, and for some damage the only sign.
+  /// The first error that FFmpeg logged while this was the innermost scope; else empty. It is often
+  /// the only place where FFmpeg names a cause, and for some damage the only sign.
   const std::string& logged_error() const { return error_; }
 
   void hear_error(const void* speaker, std::string_view text);

@@ -23,7 +23,7 @@ using WriteBuffer = const std::uint8_t*;
 using WriteBuffer = std::uint8_t*;
 #endif
 
-/// For `hwaccel_flags`: hand over the decoder's own surface, which we copy at once, and not a copy.
+/// For `hwaccel_flags`: hand over the decoder's own surface. We copy it ourselves at once.
 #if FRAMEPIPE_FFMPEG_6_0
 inline constexpr int kMapSurfacesFlag = AV_HWACCEL_FLAG_UNSAFE_OUTPUT;
 #else

@@ -5,7 +5,7 @@
 
 namespace framepipe {
 
-/// How an output is known as framepipe's, so that a folder search passes over it. The text is
+/// The text that marks a file as framepipe's output, so that a folder search passes over it. It is
 /// followed by a space and the version. It lies within a file's first kOutputTagReach bytes, or is
 /// its video track's `handler_name`.
 inline constexpr std::string_view kOutputTag = "Made by framepipe";

@@ -69,7 +69,8 @@ struct Recording {
   Trim trim;
   bool is_photo = false;  ///< a single image file
   PhotoMetadata photo;    ///< of a photo, or of a sequence's first
-  /// That of the file at a FrameInfo's `seconds`; null unless this is a sequence. Thread-safe.
+  /// Reads the metadata of the image at a FrameInfo's `seconds`. Null unless this is a sequence.
+  /// Thread-safe.
   std::function<PhotoMetadata(double seconds)> sequence_photo;
   std::vector<UnreadPart> unread;
 

@@ -22,11 +22,11 @@ enum class TiffTag : std::uint16_t {
   kExifHeight = 40963,
 };
 
-/// Finds its way through a TIFF structure: a TIFF file, or an EXIF block. The bytes may be damaged
-/// in any way, and it never leaves them.
+/// Reads the directories of a TIFF file or an EXIF block. However the bytes are damaged, it never
+/// reads outside them.
 class TiffView {
  public:
-  /// Where a number lies.
+  /// The offset and size of a number, in bytes.
   struct Field {
     std::size_t at = 0;
     std::size_t size = 0;
@@ -38,19 +38,19 @@ class TiffView {
   bool is_little_endian() const { return bytes_.front() == 'I'; }
   bool holds(Field field) const { return field.at + field.size <= bytes_.size(); }
 
-  /// 0 past the end.
+  /// The number in `field`; 0 if it lies past the end.
   std::size_t number(Field field) const;
 
   std::size_t first_directory() const { return number({4, 4}); }
   std::size_t entry_count(std::size_t directory) const { return number({directory, 2}); }
 
-  /// The offset of the next directory, which ends this one.
+  /// A directory's last field, which holds the offset of the next directory.
   Field link(std::size_t directory) const;
 
-  /// The value of an entry that holds one number.
+  /// Where the value of the entry `tag` lies, if that is one number.
   std::optional<Field> find(std::size_t directory, TiffTag tag) const;
 
-  /// That number; 0 if there is no such entry.
+  /// The number that `find` locates; 0 if there is no such entry.
   std::size_t value(std::size_t directory, TiffTag tag) const;
 
  private:

@@ -10,7 +10,7 @@
 
 namespace framepipe::decode {
 
-/// An open FFmpeg decoder, and the way from its frames to batches. One thread uses it.
+/// An open FFmpeg decoder that can turn its frames into batches. One thread uses it.
 class Decoder {
  public:
   virtual ~Decoder() = default;
@@ -20,7 +20,8 @@ class Decoder {
   /// A batch of one with the recording's format, complete on return. Its info is left blank.
   virtual Batch take(av::Frame frame) = 0;
 
-  /// Throws what a callback could not throw through FFmpeg's code.
+  /// An exception cannot pass through FFmpeg's C code, so our callbacks store theirs with
+  /// `keep_failure`. This throws the stored one, if there is one.
   void rethrow_failure();
 
  protected:

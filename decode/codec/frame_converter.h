@@ -1,5 +1,7 @@
 #pragma once
 
+// From the many pixel formats that FFmpeg decodes to the planar formats that the chain takes.
+
 #include <cstdint>
 #include <span>
 #include "core/batch.h"
@@ -18,8 +20,8 @@ bool same_samples(const FrameFormat& one, const FrameFormat& other);
 /// The nearest quarter turn to one of FFmpeg's display matrices.
 Orientation orientation_of(std::span<const std::uint8_t> display_matrix);
 
-/// Copies frames of any pixel format and size into planes of one format. Samples that the format
-/// can hold are only moved, never computed.
+/// Copies frames of any pixel format and size into planes of one format. A sample that
+/// the target can hold keeps its exact value.
 class FrameConverter {
  public:
   /// `target` is one planar frame in host memory.

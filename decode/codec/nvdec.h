@@ -26,15 +26,15 @@ struct NvdecSetup {
   std::string path;  ///< for messages
   /// What the driver takes for each session, which is charged to the device's budget.
   std::size_t session_bytes = 0;
-  std::size_t pooled_frames = 0;  ///< the most that are planned for
+  std::size_t pooled_frames = 0;  ///< the most frames that the plan expects outside the driver
   /// Whether frames that NVDEC refuses in mid-stream are decoded in software, or are an error.
   bool may_fall_back = false;
 };
 
-/// Decoders whose frames lie in one pool on `gpu`. `video` and `gpu` must outlive them.
+/// Makes decoders whose frames lie in one pool on `gpu`. `video` and `gpu` must outlive them.
 DecoderFactory nvdec_decoders(const VideoTraits& video, Device& gpu, const NvdecSetup& setup);
 
-/// What one of their frames takes. The driver hands out large blocks in steps of 2 MiB.
+/// The GPU memory of one decoded frame. The driver hands out large blocks in steps of 2 MiB.
 inline std::size_t nvdec_frame_bytes(FrameFormat format) {
   constexpr std::size_t kPage = std::size_t{2} << 20;
   format.layout = Layout::kSemiPlanar;

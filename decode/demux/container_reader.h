@@ -12,7 +12,8 @@ namespace framepipe::decode {
 /// True for `rtsp://...` and the like, unless a file has that name.
 bool is_network_address(const std::string& path);
 
-/// One file, pipe or address with its header read. Nothing in it can open anything else.
+/// One file, pipe or address, with its header read. FFmpeg is not allowed to open any other on its
+/// behalf, as it would for a playlist.
 class ContainerReader {
  public:
   /// Throws an Error that gives the cause, without the path.
@@ -22,7 +23,7 @@ class ContainerReader {
 
   AVFormatContext& context() const { return *context_; }
 
-  /// `name` is the first of the demuxer's names: `mov`, `mpegts`.
+  /// Whether the first of FFmpeg's names for this format is `name`, such as `mov` or `mpegts`.
   bool is(std::string_view name) const;
   bool is_image_file() const { return is_image_file_; }
 

@@ -33,7 +33,7 @@ class SpliceMender {
   std::int64_t end_ = INT64_MIN;
 };
 
-/// One step through an input. It has a packet, a fault, or both.
+/// The result of one read: a packet, a description of damage, or both.
 struct Demuxed {
   av::Packet packet;
   std::string fault;
@@ -58,7 +58,7 @@ class Demuxer {
   }
   bool is_photo() const { return container_.is_image_file() && sequence_.empty(); }
 
-  /// The files of an image sequence, each at its own pts; else empty.
+  /// The files of an image sequence, indexed by pts. Empty for any other input.
   const std::vector<std::filesystem::path>& sequence() const { return sequence_; }
 
   /// Empty unless the container lists every frame.
@@ -99,7 +99,7 @@ class Demuxer {
   std::deque<Demuxed> ahead_;
   std::int64_t next_image_ = 0;
   std::int64_t packets_end_ = 0;  ///< the byte after the last packet
-  std::string early_fault_;       ///< met while the tracks were studied, before this byte:
+  std::string early_fault_;       ///< damage met while probing, before the byte `early_fault_end_`
   std::int64_t early_fault_end_ = 0;
   int failures_in_a_row_ = 0;
   int doubt_left_ = 0;

@@ -7,7 +7,7 @@
 
 namespace framepipe::decode {
 
-/// Whether a decoder that has seen nothing before a packet can start there.
+/// An entry is a packet at which a new decoder can start. These are its kinds.
 enum class Entry {
   kNone,
   kClosed,  ///< nothing after it refers to anything before it
@@ -48,11 +48,13 @@ class EntryFinder {
   bool header_has_parameters_ = true;
 };
 
-/// True if `packet`, which follows the open entry shown at `entry_pts`, is shown before it.
+/// True for a leading frame: one that is stored after the open entry at `entry_pts`, but shown
+/// before it.
 inline bool leads(const AVPacket& packet, std::int64_t entry_pts) {
   return packet.pts != AV_NOPTS_VALUE && packet.pts < entry_pts;
 }
 
+/// False for a packet that is decoded only as a reference, such as one that an edit list hides.
 inline bool is_shown(const AVPacket& packet) { return (packet.flags & AV_PKT_FLAG_DISCARD) == 0; }
 
 }  // namespace framepipe::decode

@@ -30,7 +30,7 @@ inline std::int64_t rescale(std::int64_t ticks, AVRational from, AVRational to) 
   return std::clamp(result, -kNever, kNever);
 }
 
-/// When a packet is due, in its stream's order; AV_NOPTS_VALUE if it does not say.
+/// A packet's decoding time, or else its presentation time; AV_NOPTS_VALUE if it has neither.
 inline std::int64_t due_time(const AVPacket& packet) {
   return packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;
 }

@@ -14,7 +14,7 @@
 
 namespace framepipe::decode {
 
-/// In packets, so that a stream of key frames is not dealt out one by one.
+/// The fewest packets in a segment, so that a stream of key frames is not dealt out one at a time.
 inline constexpr int kShortestSegment = 8;
 
 /// Where the video may be cut into segments.
@@ -48,8 +48,8 @@ struct Fault {
   std::string text;
 };
 
-/// Reads the input once: video goes to the splitter and all else to the cutter. Video before the
-/// last entry ahead of `start_pts` is counted and not decoded.
+/// Reads the input once. Video packets go to the Splitter, and all others to the TrackCutter.
+/// Decoding starts at the last entry before `start_pts`; earlier frames are only counted.
 class PacketReader {
  public:
   PacketReader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pts,
@@ -65,7 +65,7 @@ class PacketReader {
 
   // These are for after `run`.
   std::int64_t packets_shown() const { return packets_shown_; }
-  /// The first from `start_pts` on.
+  /// The first damage that was met from `start_pts` on.
   const std::optional<Fault>& fault() const { return fault_; }
 
  private:

@@ -14,7 +14,7 @@
 
 namespace framepipe::decode {
 
-/// A frame with the input's own times, or word of a packet that could not be decoded, or both.
+/// A session's result: a frame with the input's own times, a description of damage, or both.
 struct Decoded {
   std::optional<Batch> frame;
   std::string fault;
@@ -30,13 +30,14 @@ struct Segment {
 struct QueueLimits {
   std::size_t packets = 0;
   std::size_t packet_bytes = 0;
-  /// Frames waiting for their turn. The segment being read may hold kFramesOfFirstSegment in any
-  /// case.
+  /// Frames that wait for their turn. The oldest segment may hold kFramesOfFirstSegment even when
+  /// this is reached, so that the consumer is never starved.
   std::size_t frames = 0;
 };
 
-/// Where one reader, any number of sessions and one consumer meet. Packets go in by segments, and
-/// frames come out in order whichever session made them. Both are bounded.
+/// Joins one packet reader, any number of decoder sessions and one consumer. The reader adds
+/// packets a segment at a time, each session claims whole segments, and the consumer gets the
+/// frames in the input's order. QueueLimits bounds both the packets and the frames that wait.
 class SegmentQueue {
  public:
   static constexpr std::size_t kFramesOfFirstSegment = 2;

@@ -126,8 +126,7 @@ class Session {
     if (--progress.frames_due == 0 && unfinished_.size() > 1) finish_oldest();
   }
 
-  /// Only for the oldest segment: waiting for room in a later one could hold the oldest up for
-  /// ever.
+  /// Only for the oldest segment: waiting for room in a later one could deadlock.
   void report_fault(Progress& progress) {
     if (std::exchange(progress.has_fault, false))
       queue_.push_frame(progress.segment, {.fault = "a packet cannot be decoded"});

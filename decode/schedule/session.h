@@ -16,12 +16,13 @@ struct SessionGate {
   Stopwatch clock;  ///< since decoding began, for the debug log
 };
 
-/// Decodes segments from `queue` until there are no more. The decoder is made for the first of
-/// them.
+/// Decodes segments from `queue` until there are no more. It opens its decoder only once it
+/// has claimed a segment.
 ///
-/// It goes from one closed GOP straight on to its next, because a flush makes FFmpeg rebuild an
-/// H.264 session on NVDEC, which costs more than the GOP. A segment's last frames therefore come
-/// out during the next segment, and a label on each packet tells whose they are.
+/// It goes from one segment straight on to the next, unless that starts with an open GOP, because a
+/// flush makes FFmpeg rebuild an H.264 session on NVDEC, which costs more than the GOP. A segment's
+/// last frames therefore come out during the next segment, and a label on each packet tells whose
+/// they are.
 void run_session(SegmentQueue& queue, SessionGate& gate, const VideoTraits& video,
                  const DecoderFactory& make_decoder);
 

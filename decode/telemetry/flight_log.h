@@ -27,13 +27,13 @@ class FlightLog {
   /// longitude of 0, 0 mean that there was no fix. Returns false for a place that is not on Earth.
   bool add_position(double seconds, Position position);
 
-  /// The receiver had no fix then. A gap between fixes is still bridged, but the first and the last
-  /// fix are not held past such a moment.
+  /// Notes a moment at which the receiver had no fix. A gap between fixes is still bridged, but the
+  /// first and the last fix are not held past such a moment.
   void add_no_fix(double seconds) { times_without_fix_.insert(seconds); }
 
   void add_clock(double seconds, double unix_seconds, bool is_utc);
 
-  /// Only the first few are kept; the rest are counted.
+  /// Notes a line or packet that could not be read. The first few are kept, and the rest counted.
   void add_problem(std::string place_and_cause);
 
   bool has_positions() const { return !positions_.empty(); }

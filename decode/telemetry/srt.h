@@ -8,8 +8,8 @@
 /// DJI's telemetry, which is written as subtitles. A bad line costs only its own cue.
 namespace framepipe::telemetry {
 
-/// A .SRT file. A cue's time is its start or, in a file with no timing lines, its clock's lead over
-/// the first cue's.
+/// A .SRT file. A cue's time is its start. In a file with no timing lines, it is the time on the
+/// cue's clock less that on the first cue's.
 FlightLog parse_srt(std::string_view bytes);
 
 /// The text of each cue of a subtitle track.

@@ -9,7 +9,7 @@
 
 namespace framepipe::decode {
 
-/// Gives decoded frames their index and times, and picks those of the chosen part. A frame lasts
+/// Gives decoded frames their index and times, and drops those outside the trim. A frame lasts
 /// until the next one, so each is held until that is known.
 class FrameClock {
  public:
@@ -27,13 +27,13 @@ class FrameClock {
   /// Returns the last frame, when no more will come.
   std::optional<Batch> flush();
 
-  /// True once a frame beyond the chosen part has come.
+  /// True once a frame after the trim's end has come.
   bool is_past_end() const { return is_past_end_; }
   std::int64_t frames_seen() const { return next_index_; }
   std::int64_t frames_kept() const { return frames_kept_; }
 
-  // These two are the input's times, and known once a frame has been returned.
-  std::int64_t origin() const { return origin_; }  ///< what becomes 0
+  // These two are on the input's timeline, and are known once a frame has been returned.
+  std::int64_t origin() const { return origin_; }  ///< becomes 0 in the outputs
   std::int64_t end() const { return end_; }        ///< of the frame last returned
 
  private:

@@ -18,7 +18,7 @@ namespace framepipe::decode {
 /// starts and ends. Times are the input's, in the video's time base. Thread-safe.
 class TrackCutter {
  public:
-  /// Nothing that ends by `start_pts` is wanted. `on_packet` may be empty.
+  /// Drops packets that end by `start_pts`. `on_packet` may be empty.
   TrackCutter(const Recording& recording, std::int64_t start_pts, PacketHandler on_packet);
 
   /// False if packets would go nowhere.
@@ -27,10 +27,11 @@ class TrackCutter {
   /// A packet with no time of its own takes `video_clock`.
   void offer(av::Packet packet, std::int64_t video_clock);
 
-  /// Sets the time that becomes 0.
+  /// Sets the input's time that becomes 0 in the outputs.
   void begin(std::int64_t origin);
 
-  /// Hands on what starts before `pts`. If that `is_end`, subtitles and data are cut off there.
+  /// Hands on what starts before `pts`. If `is_end`, the video ends there, and subtitles and data
+  /// are cut off at it.
   void release(std::int64_t pts, bool is_end);
 
  private:

@@ -122,8 +122,8 @@ std::vector<std::string> EncoderChoice::working(const EncoderRequest& request,
                                                 Device& device) const {
   std::vector<std::string> names{open(request, device).encoder->name()};
   if (names[0] != backend_.name) names.push_back(backend_.name);
-  // Our own are listed even where they serve only by name, since `ffmpeg -encoders` cannot show
-  // them.
+  // Those that are not FFmpeg's are listed even if they serve only by name, since
+  // `ffmpeg -encoders` cannot show them.
   for (const EncoderBackend& row : preferred_) {
     if (row.missing || row.ffmpeg_codec != nullptr || row.name == names[0]) continue;
     try {

@@ -1,7 +1,6 @@
 #pragma once
 
-// Reads and writes the EXIF and XMP of images. An EXIF block here is a bare TIFF structure, with no
-// preamble.
+// The EXIF and XMP of images. An EXIF block here is a bare TIFF structure, with no preamble.
 
 #include <cstdint>
 #include <optional>

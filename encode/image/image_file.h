@@ -10,8 +10,8 @@
 
 namespace framepipe {
 
-/// The most EXIF or XMP that a type of image holds, after the `preamble` that a JPEG gives it; 0 if
-/// framepipe writes none to that type.
+/// The most bytes of EXIF or XMP that a type of image holds; 0 if framepipe writes none to that
+/// type. `preamble` is what comes before that metadata in a JPEG, where it takes some of the room.
 std::size_t metadata_capacity(AVCodecID codec, std::string_view preamble);
 
 /// Writes an encoded image, with framepipe's tag near its start.

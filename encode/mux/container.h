@@ -25,11 +25,11 @@ struct Container {
   bool is_quicktime() const { return id == Id::kMp4 || id == Id::kMov; }
   bool wants_global_header() const { return id != Id::kTransportStream; }
 
-  /// Whether a video, audio or subtitle stream goes in, and is known for what it is when read.
+  /// Whether it can store a video, audio or subtitle stream so that a reader recognizes the codec.
   bool holds(const AVCodecParameters& stream) const;
   bool holds(AVCodecID video_codec) const;
 
-  /// With no streams and no file.
+  /// A context for writing this kind of file, with no streams and no file yet.
   MuxerContext make_context() const;
 };
 

@@ -19,7 +19,8 @@ namespace framepipe {
 /// until the video reaches its time. Video never waits for them, so a sparse track costs no memory.
 class Muxer {
  public:
-  /// Decides what is kept. The output is the one that `losses` is for.
+  /// Decides which tracks and tags the output keeps, and adds the rest to `losses`, which also has
+  /// the output's path.
   Muxer(const Container& container, const Recording& recording, const FrameFormat& format,
         Losses& losses);
   ~Muxer();

@@ -7,12 +7,12 @@
 
 namespace framepipe {
 
-/// Codes a track again, for a container that cannot hold it as it is.
+/// Transcodes a track, for a container that cannot hold it as it is.
 class TrackConverter {
  public:
   virtual ~TrackConverter() = default;
 
-  /// Describes the new packets, and gives their times' unit.
+  /// The encoder of the new packets, which has their parameters and time base.
   virtual const AVCodecContext& encoder() const = 0;
 
   virtual void convert(const AVPacket& packet, const av::PacketConsumer& consume) = 0;

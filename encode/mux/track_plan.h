@@ -20,7 +20,7 @@ struct TrackPlan {
   }
 };
 
-/// Where the tracks go.
+/// The facts about an output that decide which tracks it can hold.
 struct Destination {
   const Container& container;
   bool is_seekable = true;
