@@ -49,8 +49,7 @@ TableRows plan_rows(const Plan& plan, const Recording& recording) {
                                           output.sink->format().describe())});
     rows.push_back({"encoder", output.sink->encoder_name()});
     for (const SkippedEncoder& skipped : output.sink->skipped_encoders()) {
-      if (!skipped.is_routine)
-        rows.push_back({"", fmt::format("not {}: {}", skipped.name, skipped.reason)});
+      if (!skipped.is_routine) rows.push_back({"", skipped.describe()});
     }
   }
   rows.push_back({"memory", describe_memory(plan.memory())});

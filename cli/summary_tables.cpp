@@ -38,6 +38,9 @@ TableRows summary_rows(const Summary& summary) {
     if (output.frames_without_position.value_or(0) > 0) {
       rows.back().back() += fmt::format("; {} with no position", *output.frames_without_position);
     }
+    for (const SkippedEncoder& skipped : output.skipped_encoders) {
+      if (!skipped.is_routine) rows.push_back({"", skipped.describe()});
+    }
     for (const DroppedStream& stream : output.dropped_streams) {
       dropped.insert(stream.index < 0 ? stream.kind
                                       : fmt::format("stream {} ({})", stream.index, stream.kind));

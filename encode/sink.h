@@ -70,6 +70,9 @@ struct SkippedEncoder {
   std::string name;
   std::string reason;
   bool is_routine = false;  ///< true of every run on this back end, and so not worth showing
+
+  /// For people: `not h264_nvenc: this GPU has no NVENC`.
+  std::string describe() const { return "not " + name + ": " + reason; }
 };
 
 enum class Ending {

@@ -179,9 +179,9 @@ class Run::Execution {
       const Plan::Output& output = plan.outputs()[i];
       std::filesystem::path path = output.target.path;
       if (totals.interrupted && !is_stream(path)) path = partial_path(path);
-      summary.outputs.push_back({path, output.sink->encoder_name(), totals.written[i],
-                                 output.sink->dropped_streams(),
-                                 output.sink->frames_without_position()});
+      summary.outputs.push_back(
+          {path, output.sink->encoder_name(), totals.written[i], output.sink->dropped_streams(),
+           output.sink->frames_without_position(), output.sink->skipped_encoders()});
     }
   }
 

@@ -51,6 +51,11 @@ std::string summary_json(const Summary& summary) {
     if (output.frames_without_position) {
       outputs.back()["frames_without_position"] = *output.frames_without_position;
     }
+    for (const SkippedEncoder& skipped : output.skipped_encoders) {
+      if (skipped.is_routine) continue;
+      outputs.back()["skipped_encoders"].push_back(
+          {{"name", skipped.name}, {"reason", skipped.reason}});
+    }
     for (const DroppedStream& stream : output.dropped_streams) {
       dropped.push_back({{"output", output.path},
                          {"index", stream.index},

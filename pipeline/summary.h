@@ -21,6 +21,7 @@ struct OutputSummary {
   std::int64_t frames = 0;
   std::vector<DroppedStream> dropped_streams;
   std::optional<std::int64_t> frames_without_position;  ///< of a video's images
+  std::vector<SkippedEncoder> skipped_encoders;
 };
 
 /// What became of one input.

@@ -29,11 +29,17 @@ class BatchRecord(TypedDict):
     megapixels_per_s: float
 
 
+class SkippedEncoder(TypedDict):
+    name: str
+    reason: str
+
+
 class Output(TypedDict):
     path: str
     encoder: str
     frames: int
     frames_without_position: NotRequired[int]
+    skipped_encoders: NotRequired[list[SkippedEncoder]]
 
 
 class DroppedStream(TypedDict):

@@ -1,4 +1,4 @@
-// A plan whose encoders do not all fit in memory.
+// How encoders that do not fit in memory give way, and how a summary tells of those passed over.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -11,6 +11,8 @@
 #include "encode/sinks/file_sink.h"
 #include "framepipe/error.h"
 #include "pipeline/plan.h"
+#include "pipeline/run.h"
+#include "pipeline/stats.h"
 #include "tests/support/files.h"
 #include "tests/support/log_capture.h"
 #include "tests/support/process.h"
@@ -108,6 +110,21 @@ TEST_F(StandIns, LeaveAPlanThatRunsAndSaysWhy) {
 TEST_F(StandIns, DoNotGiveWayIfNamed) {
   EXPECT_THAT([&] { plan_within("64MiB", "hungry"); },
               testing::ThrowsMessage<OutOfMemory>(testing::HasSubstr("needs 384 MiB")));
+}
+
+TEST_F(StandIns, ThatWerePassedOverAreInTheSummaryUnlessThatIsRoutine) {
+  const RunOptions options{.inputs = {folder / "in.y4m"}, .output_folder = folder / "out"};
+  Summary summary = framepipe::Run(parse_config("backend: cpu\nchain: []", {"job.yaml"}), options)
+                        .execute({}, {})
+                        .at(0);
+  SkippedEncoder& skipped = summary.outputs.at(0).skipped_encoders.at(0);
+  EXPECT_EQ(skipped.name, "h264_nvenc");
+  EXPECT_THAT(summary_json(summary), testing::Not(testing::HasSubstr("nvenc")));
+
+  skipped = {"h264_nvenc", "no session is left"};
+  EXPECT_THAT(summary_json(summary),
+              testing::HasSubstr(
+                  R"("skipped_encoders":[{"name":"h264_nvenc","reason":"no session is left"}])"));
 }
 
 }  // namespace
