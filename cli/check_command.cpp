@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/table.h"
 #include "cli/text_file.h"
-#include "cli/wording.h"
+#include "core/table.h"
 #include "core/text.h"
+#include "pipeline/command/results.h"
 #include "pipeline/plan.h"
 
 namespace framepipe::cli {

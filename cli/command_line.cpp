@@ -6,9 +6,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "cli/completion/scripts.h"
+#include "cli/completion/completion.h"
 #include "core/text.h"
-#include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
 #include "pipeline/config/names.h"
 
@@ -24,92 +23,36 @@ CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string&
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
-std::string value_name_of(const Parameter& key) {
-  switch (key.type) {
-    case ValueType::kChoice:
-      return text::join(key.choices, "|");
-    case ValueType::kIntegerList:
-      return "N[,N...]";
-    case ValueType::kBytes:
-      return "SIZE";
-    case ValueType::kTime:
-      return "TIME";
-    default:
-      return "N";
+void add_flag(CLI::App& app, CommandLine& line, const Flag& flag) {
+  const std::string names = flag.short_name.empty() ? flag.name : flag.short_name + "," + flag.name;
+  const TextHandler take = [&line, apply = flag.apply](const std::string& value) {
+    apply(line, value);
+  };
+  CLI::Option* option = nullptr;
+  if (flag.value_name.empty()) {
+    option = app.add_flag_callback(
+        names, [take] { take({}); }, flag.help);
+  } else if (flag.repeats) {
+    const auto take_each = [take](const std::vector<std::string>& values) {
+      for (const std::string& value : values) take(value);
+    };
+    option = app.add_option_function<std::vector<std::string>>(names, take_each, flag.help)
+                 ->type_name(flag.value_name)
+                 ->allow_extra_args(false);
+  } else {
+    option = add_text(app, names, flag.value_name, flag.help, take);
   }
+  if (!flag.excludes.empty()) option->excludes(flag.excludes);
 }
 
-/// A flag that takes a number, read and checked as a config's would be.
-void add_number(CLI::App& app, const Parameter& key, const std::function<void(double)>& take) {
-  const std::string flag = fmt::format("--{}", key.name);
-  add_text(app, flag, value_name_of(key), std::string(key.help),
-           [=](const std::string& text) { take(std::get<double>(read_value(text, flag, key))); });
-}
-
-void add_config_options(CLI::App& app, CommandLine& line) {
+/// Adds CONFIG, and the flags whose scope includes `scope`.
+void add_run_arguments(CLI::App& app, CommandLine& line, FlagScope scope) {
   app.add_option("CONFIG", line.config, "a YAML file, or a preset's name")
       ->type_name(value_name::kConfig)
       ->required();
-  app.add_option_function<std::vector<std::string>>(
-         "--set",
-         [&line](const std::vector<std::string>& assignments) {
-           for (const std::string& assignment : assignments) {
-             line.changes.overrides.push_back(parse_override(assignment));
-           }
-         },
-         "override the config: clahe.clip=3, chain.0.sigma=3, outputs.0.crf=23")
-      ->type_name(value_name::kOverride)
-      ->allow_extra_args(false);
-  for (const Parameter& key : setting_keys()) {
-    std::string flag = fmt::format("--{}", key.name);
-    std::replace(flag.begin(), flag.end(), '_', '-');
-    add_text(app, flag, value_name_of(key), std::string(key.help),
-             [&line, &key, flag](const std::string& value) {
-               line.changes.overrides.push_back({std::string(key.name), value, flag});
-             });
+  for (const Flag& flag : run_flags()) {
+    if (flag.scope >= scope) add_flag(app, line, flag);
   }
-}
-
-/// What `run`, `check` and `preview` share.
-void add_common_options(CLI::App& app, CommandLine& line) {
-  add_config_options(app, line);
-  add_number(app, key_named(input_keys(), "fps"),
-             [&line](double rate) { line.run.sequence_fps = rate; });
-  add_text(app, "--output-dir", value_name::kFolder, "where relative output paths go",
-           [&line](const std::string& folder) { line.run.output_folder = folder; });
-
-  CLI::Option* overwrite = app.add_flag_callback(
-      "--overwrite", [&line] { line.run.existing = ExistingOutputs::kOverwrite; },
-      "replace outputs that exist");
-  app.add_flag_callback(
-         "--skip-existing", [&line] { line.run.existing = ExistingOutputs::kSkip; },
-         "keep outputs that exist, and make the rest")
-      ->excludes(overwrite);
-  CLI::Option* quiet = app.add_flag_callback(
-      "-q,--quiet", [&line] { line.log_level = log::Level::kWarning; }, "only warnings and errors");
-  app.add_flag_callback(
-         "-v,--verbose", [&line] { line.log_level = log::Level::kDebug; }, "a line for each batch")
-      ->excludes(quiet);
-}
-
-void add_trim_options(CLI::App& app, Trim& trim) {
-  add_number(app, key_named(input_keys(), "start"),
-             [&trim](double seconds) { trim.start_seconds = seconds; });
-  add_number(app, key_named(input_keys(), "duration"),
-             [&trim](double seconds) { trim.duration_seconds = seconds; });
-  add_number(app, key_named(input_keys(), "frames"),
-             [&trim](double frames) { trim.frames = static_cast<std::int64_t>(frames); });
-}
-
-/// What `run` and `check` share.
-void add_job_options(CLI::App& app, CommandLine& line) {
-  add_common_options(app, line);
-  add_trim_options(app, line.run.trim);
-  CLI::Option* output = add_text(
-      app, "-o,--output", value_name::kPath, "path of the only output; - is y4m on standard output",
-      [&line](const std::string& path) { line.changes.output_path = path; });
-  app.add_flag("--no-output", line.run.discard_output, "discard the result, to measure the chain")
-      ->excludes(output);
 }
 
 /// CLI11 would read `[a,b].mp4` as a list of two inputs, so inputs are what it leaves over.
@@ -140,25 +83,24 @@ void add_commands(CLI::App& app, CommandLine& line) {
   };
 
   CLI::App& run = add_command(Command::kRun, "run", "run CONFIG INPUT...: process footage");
-  add_job_options(run, line);
-  add_text(run, "--stats", value_name::kFile, "write throughput as JSON Lines",
-           [&line](const std::string& path) { line.stats_path = path; });
+  add_run_arguments(run, line, FlagScope::kRun);
   add_text(run, "--report", value_name::kFile, "write throughput as one HTML page",
            [&line](const std::string& path) { line.report_path = path; });
   take_inputs(run, line, 1, SIZE_MAX);
 
   CLI::App& check =
       add_command(Command::kCheck, "check", "check CONFIG [INPUT]: validate, and print the plan");
-  add_job_options(check, line);
+  add_run_arguments(check, line, FlagScope::kRunAndCheck);
   take_inputs(check, line, 0, SIZE_MAX);
 
   CLI::App& preview = add_command(Command::kPreview, "preview",
                                   "preview CONFIG INPUT: one frame before and after each stage");
-  add_common_options(preview, line);
+  add_run_arguments(preview, line, FlagScope::kRunCheckAndPreview);
   Parameter at = key_named(input_keys(), "start");
   at.name = "at";
   at.help = "the frame to show (the first)";
-  add_number(preview, at, [&line](double seconds) { line.run.trim.start_seconds = seconds; });
+  const auto store_time = [](RunArguments& to, double time) { to.run.trim.start_seconds = time; };
+  add_flag(preview, line, number_flag(at, FlagScope::kRunCheckAndPreview, store_time));
   add_text(preview, "-o,--output", value_name::kPath,
            "the picture to write ({stem}_{config}_preview.png)",
            [&line](const std::string& path) { line.preview_path = path; });

@@ -2,10 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "cli/syntax.h"
 #include "core/log.h"
-#include "pipeline/run.h"
+#include "pipeline/command/flags.h"
 
 namespace framepipe::cli {
 
@@ -22,22 +22,33 @@ enum class Command {
 };
 
 /// What the user typed.
-struct CommandLine {
+struct CommandLine : RunArguments {
   Command command = Command::kRun;
-  std::string config;
-  ConfigChanges changes;
-  RunOptions run;
-  std::optional<std::string> stats_path;
   std::optional<std::string> report_path;
   std::optional<std::string> name;  ///< of the stage, the preset or the shell
   std::optional<std::string> preview_path;
-  log::Level log_level = log::Level::kInfo;
 };
 
 /// Empty if it has printed the help or the version that was asked for. Throws a UsageError.
 std::optional<CommandLine> parse_command_line(int argc, const char* const* argv);
 
-/// What `parse_command_line` takes, less what the help hides.
+struct OptionSyntax {
+  std::vector<std::string> flags;  ///< with their dashes
+  std::string value_name;          ///< empty if it takes no value
+  std::string help;
+};
+
+/// What the program, or one of its commands, can be given.
+struct Syntax {
+  std::string name;
+  std::string help;
+  std::vector<OptionSyntax> options;
+  std::vector<std::string> positionals;  ///< their value names
+  bool takes_inputs = false;             ///< after the positionals
+  std::vector<Syntax> commands;
+};
+
+/// The commands and options that the help lists, for shell completion.
 Syntax program_syntax();
 
 }  // namespace framepipe::cli

@@ -1,14 +1,12 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "cli/command_line.h"
 #include "cli/console.h"
 
 namespace framepipe::cli {
-
-inline constexpr int kExitDone = 0;
-inline constexpr int kExitFailed = 1;
-inline constexpr int kExitUsage = 2;
-inline constexpr int kExitDamaged = 3;
 
 /// Returns the exit status, or ends the process with it. The other commands throw unless they
 /// succeed.

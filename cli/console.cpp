@@ -1,14 +1,18 @@
 #include "cli/console.h"
 
+#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
 
 #include "core/log.h"
+#include "core/text.h"
+#include "pipeline/command/results.h"
 
 namespace framepipe::cli {
 namespace {
@@ -55,6 +59,78 @@ void Console::redraw(std::string_view above, std::string status) {
   status_ = std::move(status);
   text.append(above).append(status_);
   std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void Progress::on_start(int position, const Recording& recording) {
+  in_flight_[position] = {.expected = recording.expected_frames.value_or(0)};
+}
+
+void Progress::on_batch(int position, const std::string& input, const BatchRecord& record) {
+  const BusyTimes& busy = record.busy;
+  log::debug(
+      "{}batch {}: frames {}-{}, {:.1f} fps; ms: decode {:.2f}, upload {:.2f}, compute {:.2f}, "
+      "download {:.2f}, encode {:.2f}",
+      inputs_ > 1 ? input + ": " : "", record.batch, record.first_frame,
+      record.first_frame + record.frames - 1, record.fps, busy.decode_ms, busy.upload_ms,
+      busy.compute_ms, busy.download_ms, busy.encode_ms);
+  in_flight_[position].frames += record.frames;
+  frames_ += record.frames;
+  draw_bar();
+}
+
+void Progress::on_summary(int position, const Summary& summary) {
+  in_flight_.erase(position);
+  ++(summary.status == RunStatus::kSkipped ? skipped_ : finished_);
+  if (!summary.error) return;
+  log::write(summary.status == RunStatus::kFailed ? log::Level::kError : log::Level::kWarning,
+             *summary.error_naming_input());
+}
+
+std::optional<double> Progress::share_done() const {
+  double done = finished_;
+  for (const auto& [position, input] : in_flight_) {
+    if (input.expected <= 0) continue;
+    done += std::min(1.0, static_cast<double>(input.frames) / static_cast<double>(input.expected));
+  }
+  if (done == 0) return std::nullopt;
+  return done / (inputs_ - skipped_);
+}
+
+void Progress::draw_bar() {
+  constexpr double kSecondsBetweenDraws = 0.1;
+  constexpr int kBarWidth = 20;
+  const double seconds = clock_.seconds();
+  if (seconds < next_draw_seconds_ || !log::enabled(log::Level::kInfo)) return;
+  next_draw_seconds_ = seconds + kSecondsBetweenDraws;
+
+  std::string status = fmt::format("{}, {:.0f} fps", text::counted(frames_, "frame"),
+                                   per_second(static_cast<double>(frames_), seconds));
+  if (const std::optional<double> share = share_done()) {
+    const std::string filled(static_cast<std::size_t>(*share * kBarWidth), '#');
+    status = fmt::format("[{:-<{}}] {:3.0f}%  {}, {} left", filled, kBarWidth, 100 * *share, status,
+                         format_clock(seconds * (1 - *share) / *share));
+  }
+  if (inputs_ > 1) status += fmt::format(", {}/{} inputs", finished_ + skipped_, inputs_);
+  console_.set_status(status.substr(0, Console::columns()));
+}
+
+void log_closing(std::span<const Summary> summaries, double seconds) {
+  if (summaries.size() > 1) {
+    log::info("{}", format_table(input_rows(summaries)));
+    log::info("{}", describe_totals(summaries, seconds));
+    const Summary& longest =
+        *std::max_element(summaries.begin(), summaries.end(),
+                          [](const Summary& a, const Summary& b) { return a.seconds < b.seconds; });
+    if (longest.has_times()) log::info("bottleneck: {}", describe_limit(longest));
+  } else if (summaries.front().status != RunStatus::kFailed) {  // a failure has had its error line
+    log::info("{}", format_table(summary_rows(summaries.front())));
+  }
+}
+
+std::string format_clock(double seconds) {
+  const long long whole = std::llround(seconds);
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 }  // namespace framepipe::cli

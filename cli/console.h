@@ -1,12 +1,20 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "core/stopwatch.h"
+#include "pipeline/summary.h"
+
+/// What the program shows on standard error: log lines, progress, and the tables that end a run.
 namespace framepipe::cli {
 
-/// Owns standard error while it lives: the log's lines scroll above one line of status.
+/// Owns standard error while it lives, and scrolls the log's lines above one line of status.
 class Console {
  public:
   Console();
@@ -14,7 +22,8 @@ class Console {
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
 
-  /// The room for a status; 0 unless standard error is a terminal that can redraw a line.
+  /// The width that a status may have; 0 unless standard error is a terminal that can redraw a
+  /// line.
   static int columns();
 
   /// Replaces the status, which is ASCII. An empty one clears it.
@@ -26,5 +35,43 @@ class Console {
   std::mutex mutex_;
   std::string status_;
 };
+
+/// Shows how a run is going: a bar on a terminal, each failure as it happens, and with `-v` a line
+/// for each batch.
+class Progress final : public RunObserver {
+ public:
+  Progress(Console& console, int inputs) : console_(console), inputs_(inputs) {}
+  ~Progress() override { console_.set_status({}); }
+
+  void on_start(int position, const Recording& recording) override;
+  void on_batch(int position, const std::string& input, const BatchRecord& record) override;
+  void on_summary(int position, const Summary& summary) override;
+
+ private:
+  struct InFlight {
+    std::int64_t frames = 0;
+    std::int64_t expected = 0;  ///< 0 if unknown
+  };
+
+  void draw_bar();
+
+  /// The part of the whole run that is done, from 0 to 1; empty if that is not known.
+  std::optional<double> share_done() const;
+
+  Console& console_;
+  int inputs_;
+  int finished_ = 0;
+  int skipped_ = 0;
+  std::int64_t frames_ = 0;
+  std::map<int, InFlight> in_flight_;
+  Stopwatch clock_;
+  double next_draw_seconds_ = 0;
+};
+
+/// Logs the tables that end a run that took `seconds`.
+void log_closing(std::span<const Summary> summaries, double seconds);
+
+/// `0:07`, `1:02:03`.
+std::string format_clock(double seconds);
 
 }  // namespace framepipe::cli

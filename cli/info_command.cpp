@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "cli/commands.h"
-#include "cli/table.h"
 #include "cli/text_file.h"
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
+#include "core/table.h"
 #include "encode/codec/choice.h"
 
 namespace framepipe::cli {

@@ -7,11 +7,10 @@
 #include <thread>
 
 #include "core/stopwatch.h"
+#include "pipeline/command/results.h"
 
 namespace framepipe::cli {
 namespace {
-
-constexpr int kSignalStatusBase = 128;
 
 std::atomic<int> first_signal = 0;
 
@@ -26,12 +25,12 @@ void handle_interrupts(const sigset_t& signals, const std::stop_source& stop) {
   const Stopwatch since_first;
   std::stop_source(stop).request_stop();
 
-  // One `timeout` or hang-up signals both the process and its group.
+  // `timeout` and a hang-up signal both the process and its group, so one request comes twice.
   constexpr double kEchoSeconds = 0.02;
   while (true) {
     const int signal = wait_for_signal(signals);
     if (signal != first_signal || since_first.seconds() > kEchoSeconds) {
-      _exit(kSignalStatusBase + signal);
+      _exit(signal_exit_status(signal));
     }
   }
 }
@@ -53,6 +52,6 @@ std::stop_token watch_for_interrupts() {
   return stop.get_token();
 }
 
-int interrupted_status() { return kSignalStatusBase + first_signal; }
+int interrupting_signal() { return first_signal; }
 
 }  // namespace framepipe::cli

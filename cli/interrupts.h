@@ -8,7 +8,7 @@ namespace framepipe::cli {
 /// Call before any thread starts.
 std::stop_token watch_for_interrupts();
 
-/// The exit status for the first of those signals: 128 plus its number.
-int interrupted_status();
+/// The first of those signals to have come, or 0 if none has.
+int interrupting_signal();
 
 }  // namespace framepipe::cli

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/table.h"
 #include "cli/text_file.h"
+#include "core/table.h"
 #include "core/text.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/config.h"

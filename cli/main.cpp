@@ -3,9 +3,10 @@
 
 #include "cli/commands.h"
 #include "cli/completion/completion.h"
-#include "cli/completion/scripts.h"
 #include "cli/text_file.h"
+#include "core/log.h"
 #include "core/text.h"
+#include "pipeline/command/results.h"
 #include "pipeline/config/schema.h"
 
 namespace framepipe::cli {
@@ -53,12 +54,12 @@ int main(int argc, char** argv) {
   cli::Console console;
   try {
     const std::optional<cli::CommandLine> line = cli::parse_command_line(argc, argv);
-    return line ? cli::dispatch(*line, console) : cli::kExitDone;
+    return line ? cli::dispatch(*line, console) : kExitDone;
   } catch (const UsageError& error) {
     log::write(log::Level::kError, error.what());
-    return cli::kExitUsage;
+    return kExitUsage;
   } catch (const std::exception& error) {
     log::write(log::Level::kError, error.what());
-    return cli::kExitFailed;
+    return kExitFailed;
   }
 }

@@ -1,27 +1,53 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "cli/closing.h"
 #include "cli/commands.h"
 #include "cli/interrupts.h"
-#include "cli/progress.h"
 #include "cli/report/report.h"
-#include "cli/stats_file.h"
+#include "cli/text_file.h"
+#include "core/log.h"
+#include "framepipe/error.h"
+#include "pipeline/command/results.h"
+#include "pipeline/stats.h"
 
 namespace framepipe::cli {
 namespace {
 
-int exit_status(std::span<const Summary> summaries) {
-  const auto any_is = [&](RunStatus status) {
-    return std::any_of(summaries.begin(), summaries.end(),
-                       [&](const Summary& summary) { return summary.status == status; });
-  };
-  if (any_is(RunStatus::kInterrupted)) return interrupted_status();
-  if (summaries.size() == 1 && summaries.front().is_usage_error()) return kExitUsage;
-  if (any_is(RunStatus::kFailed)) return kExitFailed;
-  return any_is(RunStatus::kDamaged) ? kExitDamaged : kExitDone;
-}
+/// The file of `--stats`. A record that cannot be written is no reason to lose the footage, so the
+/// run goes on.
+class StatsFile final : public RunObserver {
+ public:
+  explicit StatsFile(const std::filesystem::path& path) : file_(path) {}
+
+  bool has_failed() const { return has_failed_; }
+
+  void on_batch(int /*position*/, const std::string& input, const BatchRecord& record) override {
+    write_line(batch_json(input, record));
+  }
+
+  void on_summary(int /*position*/, const Summary& summary) override {
+    write_line(summary_json(summary));
+  }
+
+ private:
+  void write_line(const std::string& line) {
+    try {
+      if (!has_failed_) file_.write(line + "\n");
+    } catch (const Error& error) {
+      has_failed_ = true;
+      log::error("{}", error.what());
+    }
+  }
+
+  TextFile file_;
+  bool has_failed_ = false;
+};
 
 /// Freeing a GPU's memory and decoders one by one takes tenths of a second, and the end of the
 /// process frees them all at once. But a profiler saves its data in the exit handlers.
@@ -56,11 +82,11 @@ int run_command(const CommandLine& line, Console& console) {
   console.set_status({});
   log_closing(summaries, clock.seconds());
   if (report) {
-    // It opens inputs again, and their warnings have been given.
+    // The report opens the inputs again, which would repeat their warnings.
     log::set_level(log::Level::kError);
     report->write(summaries);
   }
-  const int status = stats && stats->has_failed() ? kExitFailed : exit_status(summaries);
+  const int status = exit_status(summaries, interrupting_signal(), stats && stats->has_failed());
   if (should_skip_teardown(summaries)) std::_Exit(status);
   return status;
 }

@@ -1,4 +1,4 @@
-#include "framepipe/run.h"
+#include "library/run.h"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ namespace {
 
 class RecordRelay final : public RunObserver {
  public:
-  explicit RecordRelay(const RunRequest& request) : on_record_(request.on_record) {}
+  explicit RecordRelay(const library::RecordHandler& on_record) : on_record_(on_record) {}
 
   void on_batch(int /*position*/, const std::string& input, const BatchRecord& record) override {
     if (on_record_) on_record_(batch_json(input, record));
@@ -27,7 +27,7 @@ class RecordRelay final : public RunObserver {
   }
 
  private:
-  const std::function<void(std::string_view)>& on_record_;
+  const library::RecordHandler& on_record_;
 };
 
 Run prepare_run(const RunRequest& request) {
@@ -43,31 +43,50 @@ Run prepare_run(const RunRequest& request) {
            .sequence_fps = request.fps}};
 }
 
-std::vector<Summary> execute_request(const RunRequest& request) {
-  RecordRelay relay(request);
-  return prepare_run(request).execute(std::array<RunObserver*, 1>{&relay}, request.stop);
+Run prepare_run(const RunArguments& line) {
+  return {load_config(line.config, line.changes), line.run};
 }
 
-}  // namespace
-
-std::vector<RunResult> run(const RunRequest& request) {
+template <typename Request>
+std::vector<RunResult> execute_request(const Request& request, const std::stop_token& stop,
+                                       const library::RecordHandler& on_record) {
+  const auto execute = [&] {
+    RecordRelay relay(on_record);
+    return prepare_run(request).execute(std::array<RunObserver*, 1>{&relay}, stop);
+  };
   // On a thread of its own, so that the caller's current GPU stays as it is.
-  const std::vector<Summary> summaries =
-      std::async(std::launch::async, execute_request, std::cref(request)).get();
+  const std::vector<Summary> summaries = std::async(std::launch::async, execute).get();
   std::vector<RunResult> results(summaries.size());
   std::transform(summaries.begin(), summaries.end(), results.begin(), library::to_result);
   return results;
 }
 
-std::vector<RunPart> split_run(const RunRequest& request) {
-  const Run whole = prepare_run(request);
+std::vector<RunPart> parts_of(const Run& whole) {
   std::vector<RunPart> parts;
   for (int position = 0; position < std::ssize(whole.inputs()); ++position) {
     const InputName& input = whole.inputs()[position];
-    parts.push_back({input.path, request.output_dir / input.subfolder,
+    parts.push_back({input.path, whole.options().output_folder / input.subfolder,
                      whole.expected_outputs(position), whole.is_done(position)});
   }
   return parts;
+}
+
+}  // namespace
+
+std::vector<RunResult> run(const RunRequest& request) {
+  return execute_request(request, request.stop, request.on_record);
+}
+
+std::vector<RunResult> library::run_command_line(const RunArguments& line,
+                                                 const std::stop_token& stop,
+                                                 const RecordHandler& on_record) {
+  return execute_request(line, stop, on_record);
+}
+
+std::vector<RunPart> split_run(const RunRequest& request) { return parts_of(prepare_run(request)); }
+
+std::vector<RunPart> library::split_command_line(const RunArguments& line) {
+  return parts_of(prepare_run(line));
 }
 
 void check_config(const ConfigSource& config) { library::read_config(config); }

@@ -10,9 +10,19 @@
 #include "core/text.h"
 #include "pipeline/config/config.h"
 #include "pipeline/config/keys.h"
+#include "pipeline/config/names.h"
 
 namespace framepipe::cli {
 namespace {
+
+struct Script {
+  std::string_view name;  ///< of its shell
+  std::string_view text;
+};
+
+constexpr Script kScripts[] = {
+#include "scripts.inc"
+};
 
 /// A key of `--set`.
 struct Settable {
@@ -187,6 +197,12 @@ Completion complete(const Syntax& program, std::span<const std::string> words) {
   Completer completer(program);
   for (const std::string& word : words.first(words.size() - 1)) completer.read(word);
   return std::move(completer).finish(words.back());
+}
+
+std::vector<std::string_view> shell_names() { return names_of(kScripts); }
+
+std::string_view completion_script(std::string_view shell) {
+  return find_named<Script>(kScripts, shell, "shell").text;
 }
 
 }  // namespace framepipe::cli

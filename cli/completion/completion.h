@@ -2,10 +2,13 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "cli/syntax.h"
+#include "cli/command_line.h"
 
+/// Tab completion. Each shell runs a small script from scripts/, which passes the words typed so
+/// far to `framepipe __complete` and offers what that prints.
 namespace framepipe::cli {
 
 struct Candidate {
@@ -17,9 +20,9 @@ struct Candidate {
 struct Completion {
   enum class Paths { kNone, kFolders, kFiles };
 
-  std::string kept;  ///< the start of the word, such as `--backend=`, which the rest follows
+  std::string kept;  ///< the start of the word that stays as typed, such as `--backend=`
   std::vector<Candidate> candidates;
-  Paths paths = Paths::kNone;           ///< which the shell lists, since it knows how to quote them
+  Paths paths = Paths::kNone;           ///< the shell lists these, since it can quote them
   std::vector<std::string> extensions;  ///< of those files; any if there are none
 
   /// As the shells' scripts read it: a line of `none`, `folders` or `files` with the extensions, a
@@ -29,5 +32,10 @@ struct Completion {
 
 /// Completes the last of `words`, which follow the program's name.
 Completion complete(const Syntax& program, std::span<const std::string> words);
+
+std::vector<std::string_view> shell_names();
+
+/// The script for `shell`. Throws a UsageError if there is none.
+std::string_view completion_script(std::string_view shell);
 
 }  // namespace framepipe::cli

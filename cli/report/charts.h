@@ -5,7 +5,8 @@
 
 #include "pipeline/engine/throughput.h"
 
-/// Each is a heading, a line of explanation and an inline SVG. `batches` is not empty.
+/// The report's charts. Each function returns HTML: a heading, a line of explanation and an inline
+/// SVG. `batches` must not be empty.
 namespace framepipe::cli {
 
 std::string throughput_chart(std::span<const BatchRecord> batches);

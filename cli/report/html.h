@@ -3,14 +3,14 @@
 #include <string>
 #include <string_view>
 
-#include "cli/table.h"
+#include "core/table.h"
 
 namespace framepipe::cli {
 
 /// `text`, safe within an element or a quoted attribute.
 std::string escape_html(std::string_view text);
 
-/// With `has_heading` the first row is the heading; without, the first column.
+/// The heading is the first row if `has_heading`, and the first column if not.
 std::string html_table(const TableRows& rows, bool has_heading);
 
 std::string data_url(std::string_view media_type, std::string_view bytes);

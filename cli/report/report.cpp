@@ -8,11 +8,11 @@
 #include <cstring>
 #include <memory>
 
+#include "cli/console.h"
 #include "cli/report/charts.h"
 #include "cli/report/html.h"
-#include "cli/summary_tables.h"
-#include "cli/wording.h"
 #include "core/file.h"
+#include "pipeline/command/results.h"
 #include "pipeline/preview/picture.h"
 #include "pipeline/preview/snapshots.h"
 

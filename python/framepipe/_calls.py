@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 logger = logging.getLogger("framepipe")
 
 _POLL_SECONDS = 0.05
-_LEVELS = {
+LEVELS = {
     _native.Level.DEBUG: logging.DEBUG,
     _native.Level.INFO: logging.INFO,
     _native.Level.WARNING: logging.WARNING,
@@ -78,7 +78,7 @@ def interruptibly(work: Callable[[], Result], stop: _native.Stop, poll: Callable
 
 def _pass_on_messages() -> None:
     for level, message in _native.take_messages():
-        logger.log(_LEVELS[level], "%s", message)
+        logger.log(LEVELS[level], "%s", message)
 
 
 @atexit.register

@@ -57,8 +57,57 @@ class RunPart:
     outputs: list[str]
     is_done: bool
 
-def run(request: RunRequest, stop: Stop, on_record: Callable[[str], None], /) -> list[RunResult]: ...
-def split_run(request: RunRequest, /) -> list[RunPart]: ...
+class Flag:
+    name: str
+    short_name: str
+    value_name: str
+    help: str
+    excludes: str
+    repeats: bool
+
+class RunArguments:
+    stats_path: str | None
+    log_level: Level
+    overrides: list[tuple[str, str]]
+
+def run_flags() -> list[Flag]: ...
+def make_arguments(config: str, inputs: Sequence[str], flags: Sequence[tuple[str, str]], /) -> RunArguments: ...
+def run(request: RunRequest | RunArguments, stop: Stop, on_record: Callable[[str], None], /) -> list[RunResult]: ...
+def split_run(request: RunRequest | RunArguments, /) -> list[RunPart]: ...
+
+class RunStatus(enum.Enum):
+    OK = 0
+    DAMAGED = 1
+    FAILED = 2
+    SKIPPED = 3
+    INTERRUPTED = 4
+
+class Backend(enum.Enum):
+    CPU = 0
+    CUDA = 1
+
+class Summary:
+    def error_naming_input(self) -> str | None: ...
+
+def make_summary(
+    input: str,
+    status: RunStatus,
+    error: str | None,
+    is_usage_error: bool,
+    frames: int,
+    seconds: float,
+    backend: Backend | None,
+    outputs: Sequence[str],
+) -> Summary: ...
+def empty_summary_json(status: RunStatus, /) -> str: ...
+def input_table(summaries: Sequence[Summary], /) -> str: ...
+def describe_totals(summaries: Sequence[Summary], seconds: float, /) -> str: ...
+
+exit_failed: int
+exit_usage: int
+
+def signal_exit_status(signal: int, /) -> int: ...
+def exit_status(summaries: Sequence[Summary], signal: int, stats_failed: bool, /) -> int: ...
 
 class FrameTime:
     index: int

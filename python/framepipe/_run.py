@@ -83,6 +83,16 @@ def run(
     request = _request(config, input, options)
     if isinstance(input, str | os.PathLike) and os.path.isdir(input):  # noqa: PTH112 - Path raises for a long name
         raise UsageError(f"a folder gives a list of summaries, so pass it in a list: [{path_text(input)!r}]")
+    summaries = run_request(request, on_batch, stop)
+    return summaries[0] if isinstance(input, str | os.PathLike) else summaries
+
+
+def run_request(
+    request: _native.RunRequest | _native.RunArguments,
+    on_batch: Callable[[BatchRecord], object] | None,
+    stop: threading.Event | None,
+) -> list[Summary]:
+    """Does the work of `run`, for Python's keywords or for a command line."""
     native_stop = _native.Stop()
     lines: deque[str] = deque()
 
@@ -106,13 +116,17 @@ def run(
             error = (type(cause) if isinstance(cause, Error) else Error)(result.error)
             error.summaries = summaries
             raise error from None
-    return summaries[0] if isinstance(input, str | os.PathLike) else summaries
+    return summaries
 
 
 def split_run(config: Config, input: PathLike | Iterable[PathLike], **options: Unpack[RunOptions]) -> list[RunPart]:
     """Checks all that `run` checks before it begins, and lists the inputs, to share out among processes."""
+    return split_request(_request(config, input, options))
+
+
+def split_request(request: _native.RunRequest | _native.RunArguments) -> list[RunPart]:
     with library_call():
-        parts = _native.split_run(_request(config, input, options))
+        parts = _native.split_run(request)
     return [RunPart(part.input, part.output_dir, part.outputs, part.is_done) for part in parts]
 
 

@@ -5,12 +5,16 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
+#include <string_view>
 
 #include "framepipe/framepipe.h"
 
-/// The public C++ API, name for name. The package's Python code makes it idiomatic.
+/// The module `framepipe._native`. It has the public C++ API under the same names, which the
+/// package's Python code makes idiomatic, and what `framepipe-ray` shares with the program.
 namespace framepipe::python {
 
 namespace nb = nanobind;
@@ -22,8 +26,16 @@ inline nb::dlpack::dtype dtype_of(SampleType type) {
   return type == SampleType::kU8 ? nb::dtype<std::uint8_t>() : nb::dtype<std::uint16_t>();
 }
 
-void bind_messages(nb::module_& module);
+/// Lets the library's threads pass text to `callback`, which must outlive the result.
+inline std::function<void(std::string_view)> with_gil(const nb::callable& callback) {
+  return [&callback](std::string_view text) {
+    const nb::gil_scoped_acquire gil;
+    callback(nb::str(text.data(), text.size()));
+  };
+}
+
 void bind_run(nb::module_& module);
+void bind_command(nb::module_& module);
 void bind_reader(nb::module_& module);
 void bind_processor(nb::module_& module);
 
@@ -31,8 +43,8 @@ void bind_processor(nb::module_& module);
 
 namespace nanobind::detail {
 
-/// File names need not be UTF-8, and they turn up in all our text, so all of it goes as
-/// `os.fsencode` and `os.fsdecode` would take it.
+/// Converts strings as `os.fsencode` and `os.fsdecode` do. File names need not be UTF-8, and any of
+/// our strings may hold one.
 template <typename Text>
 struct FileSystemCaster {
   NB_TYPE_CASTER(Text, const_name("str"))

@@ -24,10 +24,7 @@ void bind_options(nb::module_& module) {
 std::vector<RunResult> run_with(RunRequest request, const std::stop_source& stop,
                                 const nb::callable& on_record) {
   request.stop = stop.get_token();
-  request.on_record = [&on_record](std::string_view json) {
-    const nb::gil_scoped_acquire gil;
-    on_record(nb::str(json.data(), json.size()));
-  };
+  request.on_record = with_gil(on_record);
   const nb::gil_scoped_release released;
   return run(request);
 }

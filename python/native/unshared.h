@@ -7,7 +7,8 @@
 
 namespace framepipe::python {
 
-/// Owns an object that has threads. A forked child lacks them, so there it is left as it is.
+/// Owns an object that has threads of its own. A forked child lacks those threads, so it treats the
+/// object as closed and never runs its destructor, which would wait for them.
 template <typename T>
 class Unshared {
  public:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -18,7 +19,8 @@ import pytest
 from ray_support import Command, descendants, is_alive, run, tree, wait_for
 
 import framepipe
-from framepipe.ray.shares import Share, share_node
+from framepipe.ray.arguments import parse
+from framepipe.ray.cluster import Share, share_node
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="Ray is not installed")
 
@@ -63,6 +65,23 @@ def test_usage_errors_change_nothing(folder: Path, arguments: str, message: str)
     assert tree(folder) == before
 
 
+def test_it_takes_the_options_of_the_program(folder: Path, program: str) -> None:
+    def options(*command: str) -> set[str]:
+        text = subprocess.run([*command, "--help"], check=True, capture_output=True, text=True).stdout
+        return set(re.findall(r"^  (?:-\w(?: \w+)?, ?)?(--[a-z-]+)", text, re.MULTILINE))
+
+    ours, programs = options(sys.executable, "-m", "framepipe.ray"), options(program, "run")
+    assert ours - programs == {"--address", "--retries", "--version"}
+    assert programs - ours == {"--device", "--jobs", "--report"}
+
+
+def test_the_last_value_counts_and_a_setting_wins_over_set() -> None:
+    line = "blur a.mp4 --frames 0 --backend CPU --set backend=cuda --frames 2 --set batch=2"
+    job = parse(line.split()).job
+    assert job.flags == [("--set", "backend=cuda"), ("--set", "batch=2"), ("--backend", "CPU"), ("--frames", "2")]
+    assert job.backend == "cpu"
+
+
 def test_an_address_with_no_cluster_fails_at_once(folder: Path) -> None:
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -83,6 +102,11 @@ def test_a_finished_run_resumes_without_a_cluster(folder: Path) -> None:
     (folder / "run.jsonl").write_text('{"type":"summary"}\n')
     command = run(folder, "blur", "--skip-existing", "--stats", "run.jsonl", "--", "a.mp4")
     assert command.wait() == 0
+    assert command.messages.splitlines()[:2] == [
+        "input  status   frames  seconds  fps  back end  result",
+        "a.mp4  skipped  0       0.00     0.0",
+    ]
+    assert command.messages.splitlines()[2].startswith("1 input: 1 skipped; 0 frames in ")
     assert "cluster" not in command.messages
     expected = framepipe.run("blur", folder / "a.mp4", output_dir=folder, skip_existing=True)
     assert json.loads((folder / "run.jsonl").read_text()) == expected | {"input": "a.mp4", "seconds": 0}

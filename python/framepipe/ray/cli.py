@@ -3,13 +3,15 @@
 import importlib.util
 import logging
 import os
+import signal
 import sys
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import framepipe
+from framepipe import _native
+from framepipe._run import split_request
 from framepipe.ray import arguments, cluster, terminal
 from framepipe.ray.arguments import CommandLine
 from framepipe.ray.interrupts import Interrupts
@@ -17,8 +19,6 @@ from framepipe.ray.job import Outcome, Part
 from framepipe.ray.stats import StatsFile
 
 log = logging.getLogger("framepipe")
-
-_DONE, _FAILED, _USAGE, _DAMAGED, _INTERRUPTED = 0, 1, 2, 3, 130
 
 
 def _refuse_stream(path: str) -> None:
@@ -32,7 +32,7 @@ def _split(line: CommandLine) -> tuple[list[Part], list[Part]]:
     job = line.job
     for path in (job.config, *line.inputs):
         _refuse_stream(path)
-    pieces = framepipe.split_run(job.config, line.inputs, output_dir=line.output_dir, set=job.overrides, **job.options)
+    pieces = split_request(job.arguments(line.inputs))
     done: list[Part] = []
     rest: list[Part] = []
     for position, piece in enumerate(pieces):
@@ -43,17 +43,6 @@ def _split(line: CommandLine) -> tuple[list[Part], list[Part]]:
         part = Part(position, piece.input, piece.output_dir, piece.outputs)
         (done if piece.is_done else rest).append(part)
     return done, rest
-
-
-def _exit_status(outcomes: Sequence[Outcome], interrupts: Interrupts) -> int:
-    statuses = {outcome.summary["status"] for outcome in outcomes}
-    if "interrupted" in statuses and interrupts.should_stop():
-        return interrupts.exit_status
-    if len(outcomes) == 1 and outcomes[0].is_usage_error:
-        return _USAGE
-    if statuses & {"failed", "interrupted"}:
-        return _FAILED
-    return _DAMAGED if "damaged" in statuses else _DONE
 
 
 def _run(line: CommandLine) -> int:
@@ -83,8 +72,9 @@ def _run(line: CommandLine) -> int:
             for outcome in WorkerPool(line.job, rest).outcomes(interrupts.should_stop):
                 report(outcome)
         outcomes.sort(key=lambda outcome: outcome.position)
-        terminal.log_closing([outcome.summary for outcome in outcomes], time.monotonic() - start)
-    return _FAILED if stats and stats.has_failed else _exit_status(outcomes, interrupts)
+        summaries = [outcome.to_native() for outcome in outcomes]
+        terminal.log_closing(summaries, time.monotonic() - start)
+    return _native.exit_status(summaries, interrupts.first, stats is not None and stats.has_failed)
 
 
 def main() -> int:
@@ -93,6 +83,6 @@ def main() -> int:
         return _run(arguments.parse(sys.argv[1:]))
     except framepipe.Error as error:
         log.error("%s", error)
-        return _USAGE if isinstance(error, framepipe.UsageError) else _FAILED
+        return _native.exit_usage if isinstance(error, framepipe.UsageError) else _native.exit_failed
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return _native.signal_exit_status(signal.SIGINT)

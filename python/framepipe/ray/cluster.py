@@ -1,4 +1,4 @@
-"""Joins a Ray cluster, or starts a private one."""
+"""Joins a Ray cluster or starts a private one, and divides its nodes among workers."""
 
 import logging
 import os
@@ -8,8 +8,9 @@ import site
 import socket
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -129,3 +130,27 @@ def connect(address: str | None) -> Iterator[None]:
             yield
         except ray.exceptions.RayError as error:
             raise framepipe.Error(f"the cluster failed: {error}") from error
+
+
+@dataclass(frozen=True)
+class Share:
+    """The part of a node that one worker may use."""
+
+    cores: int
+    gpus: int
+
+    def settings(self) -> dict[str, str]:
+        """The settings that keep a worker within it. Call this on the worker's node."""
+        settings = {"device": "0"} if self.gpus else {"backend": "cpu"}  # Ray shows it one GPU
+        if self.cores < len(os.sched_getaffinity(0)):
+            settings["threads"] = str(max(self.cores, 1))
+        return settings
+
+
+def share_node(resources: Mapping[str, float], backend: str) -> list[Share]:
+    """A share for each of the node's GPUs, or else one for the whole node."""
+    cores = int(resources.get("CPU", 0))
+    gpus = 0 if backend == "cpu" else int(resources.get("GPU", 0))
+    if gpus:
+        return [Share(cores // gpus, 1)] * gpus
+    return [Share(cores, 0)] if cores and backend != "cuda" else []

@@ -1,10 +1,15 @@
 """What goes to the workers, and what comes back."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from framepipe import BatchRecord, Summary
+from framepipe import BatchRecord, Summary, _native
+
+Flags = list[tuple[str, str]]
+"""Options of `framepipe run`, each as its long name and its value, or "" if it takes none. A later one wins."""
 
 StatusWithoutWork = Literal["failed", "skipped", "interrupted"]
 
@@ -14,16 +19,15 @@ class Job:
     """All that the inputs share."""
 
     config: str
-    options: dict[str, Any]  # keywords of framepipe.run
-    overrides: dict[str, str]
+    flags: Flags
+    backend: str  # as the flags set it
     folder: Path  # where relative paths start
     retries: int
     log_level: int
     keeps_batches: bool
 
-    @property
-    def backend(self) -> str:
-        return self.overrides.get("backend", "auto").lower()
+    def arguments(self, inputs: Sequence[str], *more_flags: tuple[str, str]) -> _native.RunArguments:
+        return _native.make_arguments(self.config, inputs, [*self.flags, *more_flags])
 
 
 @dataclass(frozen=True)
@@ -48,22 +52,20 @@ class Outcome:
 
     @classmethod
     def without_work(cls, part: Part, status: StatusWithoutWork, error: str | None = None) -> Self:
-        summary: Summary = {
-            "type": "summary",
-            "version": 1,
-            "input": part.input,
-            "status": status,
-            "error": error,
-            "frames": 0,
-            "seconds": 0.0,
-            "fps": 0.0,
-            "realtime": 0.0,
-            "backend": "",
-            "decoder": "",
-            "outputs": [],
-            "bottleneck": "",
-            "peak_host_bytes": 0,
-            "peak_device_bytes": 0,
-            "dropped_streams": [],
-        }
+        summary: Summary = json.loads(_native.empty_summary_json(_native.RunStatus[status.upper()]))
+        summary["input"], summary["error"] = part.input, error
         return cls(part.position, summary)
+
+    def to_native(self) -> _native.Summary:
+        """For the program's own closing table, messages and exit status."""
+        record = self.summary
+        return _native.make_summary(
+            input=record["input"],
+            status=_native.RunStatus[record["status"].upper()],
+            error=record["error"],
+            is_usage_error=self.is_usage_error,
+            frames=record["frames"],
+            seconds=record["seconds"],
+            backend=_native.Backend[record["backend"].upper()] if record["backend"] else None,
+            outputs=[output["path"] for output in record["outputs"]],
+        )

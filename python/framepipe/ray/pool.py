@@ -14,10 +14,9 @@ from ray.util import ActorPool
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 import framepipe
+from framepipe.ray.cluster import Share, share_node
 from framepipe.ray.job import Job, Outcome, Part, StatusWithoutWork
-from framepipe.ray.ledger import Ledger
-from framepipe.ray.shares import Share, share_node
-from framepipe.ray.worker import Worker
+from framepipe.ray.worker import Ledger, Worker
 
 log = logging.getLogger("framepipe")
 

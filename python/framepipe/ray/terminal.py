@@ -2,16 +2,13 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from framepipe import Summary
+from framepipe import _native
 from framepipe.ray.job import Outcome
 
 log = logging.getLogger("framepipe")
-
-_STATUSES = ("ok", "damaged", "failed", "skipped", "interrupted")
 
 
 class _Formatter(logging.Formatter):
@@ -26,10 +23,6 @@ def set_up_logging() -> None:
     handler.setFormatter(_Formatter())
     log.addHandler(handler)
     log.propagate = False
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _is_visible(name: str) -> bool:
@@ -47,7 +40,7 @@ def log_outcome(outcome: Outcome, ended: int, inputs: int) -> None:
         log.log(level, "%s", message)
     error = summary["error"]
     if error and status == "failed":  # damage has had its warning
-        log.error("%s", error if name in error else f"{name}: {error}")
+        log.error("%s", outcome.to_native().error_naming_input())
     for output in summary["outputs"]:
         if not _is_visible(output["path"]):
             log.warning("%s is not to be seen from here; is its folder shared?", output["path"])
@@ -55,29 +48,6 @@ def log_outcome(outcome: Outcome, ended: int, inputs: int) -> None:
         log.info("[%d/%d] %s: %s", ended, inputs, name, status)
 
 
-def _row(summary: Summary) -> list[str]:
-    outputs = summary["outputs"]
-    result = summary["error"] or (outputs[0]["path"] if outputs else "")
-    if not summary["error"] and len(outputs) > 1:
-        result += f" and {len(outputs) - 1} more"
-    figures = [str(summary["frames"]), f"{summary['seconds']:.2f}", f"{summary['fps']:.1f}"]
-    return [summary["input"], summary["status"], *figures, summary["backend"], result]
-
-
-def log_closing(summaries: Sequence[Summary], seconds: float) -> None:
-    rows = [["input", "status", "frames", "seconds", "fps", "back end", "result"]]
-    rows += map(_row, summaries)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        log.info("%s", "  ".join(map(str.ljust, row, widths)).rstrip())
-
-    statuses = Counter[str](summary["status"] for summary in summaries)
-    frames = sum(summary["frames"] for summary in summaries)
-    log.info(
-        "%s: %s; %s in %.2f s, %.1f fps",
-        _counted(len(summaries), "input"),
-        ", ".join(f"{statuses[status]} {status}" for status in _STATUSES if statuses[status]),
-        _counted(frames, "frame"),
-        seconds,
-        frames / seconds,
-    )
+def log_closing(summaries: Sequence[_native.Summary], seconds: float) -> None:
+    log.info("%s", _native.input_table(summaries))
+    log.info("%s", _native.describe_totals(summaries, seconds))

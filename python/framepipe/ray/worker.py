@@ -1,23 +1,46 @@
-"""The actor that processes inputs, one at a time."""
+"""The actors: workers, which each process one input at a time, and the ledger that they share."""
 
+import asyncio
 import logging
 import os
 import threading
 import time
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import ray
 
 import framepipe
-from framepipe.ray.job import Job, Outcome, Part
-from framepipe.ray.shares import Share
+from framepipe._run import run_request, split_request
+from framepipe.ray.cluster import Share
+from framepipe.ray.job import Flags, Job, Outcome, Part
 
 log = logging.getLogger("framepipe")
 
 _LOCKED = "another run is writing it"
 _LOCK_SECONDS = 120  # an NFS server frees a dead node's locks after 90
 _LOCK_POLL_SECONDS = 0.5
+
+
+class Ledger:
+    """Remembers what a worker forgets when it dies. It runs on the command's own node."""
+
+    def __init__(self) -> None:
+        self._attempts: Counter[int] = Counter()
+        self._stopped = asyncio.Event()
+
+    async def begin(self, position: int) -> int:
+        """Notes an attempt at an input, and returns how many came before it."""
+        self._attempts[position] += 1
+        return self._attempts[position] - 1
+
+    async def stop(self) -> None:
+        self._stopped.set()
+
+    async def wait_for_stop(self) -> None:
+        await self._stopped.wait()
 
 
 class _Messages(logging.Handler):
@@ -31,8 +54,8 @@ class _Messages(logging.Handler):
 
 class Worker:
     def __init__(self, job: Job, share: Share) -> None:
-        self._job = job
-        self._options = job.options | {"set": share.settings() | job.overrides}
+        defaults = [("--set", f"{key}={value}") for key, value in share.settings().items()]
+        self._job = replace(job, flags=defaults + job.flags)
         self._stop = threading.Event()
         self._is_watching_for_stop = False
 
@@ -43,7 +66,7 @@ class Worker:
         log.setLevel(logging.DEBUG if job.log_level == logging.DEBUG else logging.WARNING)
 
     def check(self, version: str, landmark: str | None) -> str | None:
-        """Returns the actor's id. Raises if it would fail every input, and so use them all up."""
+        """Returns the actor's id. Raises if this worker would fail every input, so that it is given none."""
         if version != framepipe.__version__:
             raise framepipe.Error(f"it has framepipe {framepipe.__version__}, not {version}")
         for path in filter(None, (str(self._job.folder), landmark)):
@@ -51,7 +74,7 @@ class Worker:
                 raise framepipe.Error(f"it does not see {path}; the storage must be shared")
         if landmark:
             os.chdir(self._job.folder)
-            framepipe.split_run(self._job.config, [landmark], no_output=True, set=self._job.overrides)
+            split_request(self._job.arguments([landmark], ("--no-output", "")))
         return ray.get_runtime_context().get_actor_id()
 
     def process(self, part: Part, ledger: Any) -> Outcome:
@@ -66,24 +89,18 @@ class Worker:
             return Outcome.without_work(part, "failed", f"its worker died {times}")
         try:
             os.chdir(self._job.folder)
-            outcome = self._run_again(part) if deaths else self._run(part, self._options)
+            outcome = self._run_again(part) if deaths else self._run(part, [])
         except (framepipe.Error, OSError) as error:
             outcome = Outcome.without_work(part, "failed", str(error))
         outcome.messages = self._messages.kept
         return outcome
 
-    def _run(self, part: Part, options: dict[str, Any]) -> Outcome:
+    def _run(self, part: Part, more_flags: Flags) -> Outcome:
         batches: list[framepipe.BatchRecord] = []
         is_usage_error = False
+        arguments = self._job.arguments([part.input], ("--output-dir", part.output_dir), *more_flags)
         try:
-            summary = framepipe.run(
-                self._job.config,
-                part.input,
-                output_dir=part.output_dir,
-                on_batch=batches.append if self._job.keeps_batches else None,
-                stop=self._stop,
-                **options,
-            )
+            [summary] = run_request(arguments, batches.append if self._job.keeps_batches else None, self._stop)
         except framepipe.Error as error:
             if not error.summaries:
                 raise
@@ -101,15 +118,15 @@ class Worker:
             del self._messages.kept[1:]
             self._stop.wait(_LOCK_POLL_SECONDS)
 
-    def _reclaim_outputs(self, part: Part) -> dict[str, Any]:
-        """Returns options that redo what the dead worker finished, for a summary of the whole."""
+    def _reclaim_outputs(self, part: Part) -> Flags:
+        """Returns flags that redo the outputs that the dead worker finished, so that the summary covers them all."""
         finished = [path for path in map(Path, part.outputs) if path.is_file()]
         if not finished:
-            return self._options  # it may have died before the checks that overwriting waives
-        overwriting: dict[str, Any] = self._options | {"overwrite": True, "skip_existing": False}
-        [whole] = framepipe.split_run(self._job.config, [part.input], output_dir=part.output_dir, **overwriting)
+            return []  # it may have died before the checks that --overwrite would skip
+        overwriting = [("--overwrite", "")]
+        [whole] = split_request(self._job.arguments([part.input], ("--output-dir", part.output_dir), *overwriting))
         if len(whole.outputs) == len(part.outputs):
             return overwriting
         for path in finished:  # the other outputs are older than this run, and are to be kept
             path.unlink()
-        return self._options
+        return []

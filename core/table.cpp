@@ -1,10 +1,10 @@
-#include "cli/table.h"
+#include "core/table.h"
 
 #include <algorithm>
 
 #include "core/text.h"
 
-namespace framepipe::cli {
+namespace framepipe {
 namespace {
 
 std::size_t characters_in(std::string_view utf8) {
@@ -34,4 +34,4 @@ std::string format_table(const TableRows& rows, std::string_view indent) {
   return text::join(lines, "\n");
 }
 
-}  // namespace framepipe::cli
+}  // namespace framepipe

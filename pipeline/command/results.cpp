@@ -1,13 +1,16 @@
-#include "cli/summary_tables.h"
+#include "pipeline/command/results.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdint>
+#include <map>
 #include <set>
+#include <vector>
 
-#include "cli/wording.h"
 #include "core/text.h"
 
-namespace framepipe::cli {
+namespace framepipe {
 namespace {
 
 std::string describe_busy(const Summary& summary) {
@@ -20,6 +23,32 @@ std::string describe_busy(const Summary& summary) {
 }
 
 }  // namespace
+
+std::string describe_backend(Backend backend, std::string_view device, BatchSizes sizes) {
+  return fmt::format("{} ({}), {}", backend_name(backend), device, describe_sizes(sizes));
+}
+
+std::string describe_limit(const Summary& summary) {
+  return fmt::format("{}; to go faster: {}", summary.busy.bottleneck(), summary.advice());
+}
+
+std::string describe_totals(std::span<const Summary> summaries, double seconds) {
+  std::map<RunStatus, int> statuses;
+  std::int64_t frames = 0;
+  for (const Summary& summary : summaries) {
+    ++statuses[summary.status];
+    frames += summary.frames;
+  }
+  std::vector<std::string> counts;
+  counts.reserve(statuses.size());
+  for (const auto& [status, count] : statuses) {
+    counts.push_back(fmt::format("{} {}", count, status_name(status)));
+  }
+  return fmt::format("{}: {}; {} in {:.2f} s, {:.1f} fps",
+                     text::counted(std::ssize(summaries), "input"), text::join(counts),
+                     text::counted(frames, "frame"), seconds,
+                     per_second(static_cast<double>(frames), seconds));
+}
 
 TableRows summary_rows(const Summary& summary) {
   TableRows rows{{"input", summary.input}, {"status", std::string(status_name(summary.status))}};
@@ -53,8 +82,10 @@ TableRows summary_rows(const Summary& summary) {
   return rows;
 }
 
-TableRows input_rows(std::span<const Summary> summaries) {
-  TableRows rows{{"input", "status", "frames", "seconds", "fps", "result"}};
+TableRows input_rows(std::span<const Summary> summaries, bool with_backend) {
+  TableRows rows{{"input", "status", "frames", "seconds", "fps"}};
+  if (with_backend) rows.back().emplace_back("back end");
+  rows.back().emplace_back("result");
   for (const Summary& summary : summaries) {
     std::string result = summary.error.value_or("");
     if (!summary.error && !summary.outputs.empty()) {
@@ -64,9 +95,25 @@ TableRows input_rows(std::span<const Summary> summaries) {
     }
     rows.push_back({summary.input, std::string(status_name(summary.status)),
                     std::to_string(summary.frames), fmt::format("{:.2f}", summary.seconds),
-                    fmt::format("{:.1f}", summary.fps()), result});
+                    fmt::format("{:.1f}", summary.fps())});
+    if (with_backend)
+      rows.back().emplace_back(summary.backend ? backend_name(*summary.backend) : "");
+    rows.back().push_back(result);
   }
   return rows;
 }
 
-}  // namespace framepipe::cli
+int exit_status(std::span<const Summary> summaries, int signal, bool stats_failed) {
+  const auto any_is = [&](RunStatus status) {
+    return std::any_of(summaries.begin(), summaries.end(),
+                       [&](const Summary& summary) { return summary.status == status; });
+  };
+  if (stats_failed) return kExitFailed;
+  if (any_is(RunStatus::kInterrupted))
+    return signal != 0 ? signal_exit_status(signal) : kExitFailed;
+  if (summaries.size() == 1 && summaries.front().is_usage_error()) return kExitUsage;
+  if (any_is(RunStatus::kFailed)) return kExitFailed;
+  return any_is(RunStatus::kDamaged) ? kExitDamaged : kExitDone;
+}
+
+}  // namespace framepipe
