@@ -19,9 +19,10 @@ function(framepipe_layer name)
   set_target_properties(framepipe_${name} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
 
-# framepipe_pixel_loops(TARGET): under AddressSanitizer, too slow to test unless it is optimized.
+# framepipe_pixel_loops(TARGET): optimizes TARGET under a sanitizer, where it would otherwise be too
+# slow to test.
 function(framepipe_pixel_loops target)
-  if(FRAMEPIPE_SANITIZE MATCHES "address")
+  if(FRAMEPIPE_SANITIZE MATCHES "address|thread")
     target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-O1>)
   endif()
 endfunction()

@@ -64,7 +64,11 @@ class SoftwareDecoder final : public Decoder {
     if (is_pooled(*frame) && frame->linesize[0] > 0 &&
         same_samples(planar_format_of(*frame), format)) {
       Batch batch = av::view_of(*frame, format, MemorySpace::kHost);
-      batch.storage.fill(std::shared_ptr<AVFrame>(std::move(frame)));
+      // The frame alone would keep the buffer alive, but ThreadSanitizer cannot see FFmpeg's
+      // reference counts, and would take the buffer's reuse for a race with our reads.
+      Buffer buffer = *static_cast<Buffer*>(av_buffer_get_opaque(frame->buf[0]));
+      batch.storage.fill(
+          std::make_shared<std::pair<av::Frame, Buffer>>(std::move(frame), std::move(buffer)));
       return batch;
     }
     Batch batch = allocate_batch(format, std::vector<FrameInfo>(1), MemorySpace::kHost, pool_, 1);

@@ -1,9 +1,12 @@
 """The tests take the package that Python imports, and the `framepipe` that is on the path."""
 
 import functools
+import importlib
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
+from types import ModuleType
 
 import pytest
 
@@ -26,6 +29,17 @@ def gpu(program):
     """Skips the test without a GPU, or fails it if FRAMEPIPE_REQUIRE_GPU=1."""
     if reason := why_no_gpu(program):
         (pytest.fail if os.environ.get("FRAMEPIPE_REQUIRE_GPU") == "1" else pytest.skip)(f"no GPU: {reason}")
+
+
+@pytest.fixture
+def import_framework() -> Callable[[str], ModuleType]:
+    """Skips the test if the framework is missing. With FRAMEPIPE_REQUIRE_PYTORCH=1, a missing PyTorch fails it."""
+
+    def load(name: str) -> ModuleType:
+        is_required = name == "torch" and os.environ.get("FRAMEPIPE_REQUIRE_PYTORCH") == "1"
+        return importlib.import_module(name) if is_required else pytest.importorskip(name)
+
+    return load
 
 
 @pytest.fixture(scope="session")

@@ -18,12 +18,12 @@ def box_reference(frames):
 
 
 @pytest.fixture(params=["numpy", "torch", "torch-cuda", "cupy"])
-def convert(request):
+def convert(request, import_framework):
     """To the framework under test and back, checking that the result is of the same kind."""
     name, _, device = request.param.partition("-")
     if request.param in ("torch-cuda", "cupy"):
         request.getfixturevalue("gpu")
-    module = pytest.importorskip(name)
+    module = import_framework(name)
 
     def there(array):
         return module.asarray(array, device=device or "cpu") if name == "torch" else module.asarray(array)
@@ -147,8 +147,8 @@ def test_other_arrays_are_refused(array, depth, error, text):
         framepipe.apply("box", array, depth=depth)
 
 
-def test_work_on_a_gpu_follows_the_current_stream(gpu):
-    torch = pytest.importorskip("torch")
+def test_work_on_a_gpu_follows_the_current_stream(gpu, import_framework):
+    torch = import_framework("torch")
     frames = noise((64, 540, 960))
     expected = framepipe.apply("box", frames)
     processor = framepipe.Processor(["box", *IDENTITY * 8])

@@ -84,8 +84,8 @@ def test_a_failure_comes_from_the_loop(clip):
 
 
 @pytest.mark.parametrize("name", ["torch", "cupy"])
-def test_a_gpu_framework_takes_planes_with_no_copy(gpu, clip, tmp_path, name):
-    framework = pytest.importorskip(name)
+def test_a_gpu_framework_takes_planes_with_no_copy(gpu, clip, tmp_path, name, import_framework):
+    framework = import_framework(name)
     parts = []
     for batch in framepipe.batches(clip, CHAIN, 8):
         assert batch.planes[0].__dlpack_device__() == (2, 0)
@@ -96,8 +96,8 @@ def test_a_gpu_framework_takes_planes_with_no_copy(gpu, clip, tmp_path, name):
     np.testing.assert_array_equal(np.concatenate(parts), written_by_run(CHAIN, clip, tmp_path, "cuda"))
 
 
-def test_memory_is_not_reused_under_work_that_the_caller_has_queued(gpu, make_clip, tmp_path):
-    torch = pytest.importorskip("torch")
+def test_memory_is_not_reused_under_work_that_the_caller_has_queued(gpu, make_clip, tmp_path, import_framework):
+    torch = import_framework("torch")
     clip = make_clip(tmp_path / "long.mp4", 120)
     copies = torch.empty((120, 64, 96), dtype=torch.uint8, device="cuda")
     addresses = set()

@@ -12,9 +12,9 @@ PRINTED = ["out/DJI_0001_enhance.mp4\ncard/DJI_0002.MP4 ok\n", "0.0 tensor(", "u
 @pytest.mark.parametrize(
     ("example", "printed"), list(zip(EXAMPLES, PRINTED, strict=True)), ids=["run", "batches", "apply"]
 )
-def test_the_example_runs(example, printed, clip, tmp_path, monkeypatch, capsys):
+def test_the_example_runs(example, printed, clip, tmp_path, monkeypatch, capsys, import_framework):
     if "import torch" in example:
-        pytest.importorskip("torch")
+        import_framework("torch")
     monkeypatch.chdir(tmp_path)
     Path("card").mkdir()
     shutil.copy(clip, "DJI_0001.MP4")
