@@ -59,8 +59,8 @@ void add_run_arguments(CLI::App& app, CommandLine& line, FlagScope scope) {
 void take_inputs(CLI::App& app, CommandLine& line, std::size_t least, std::size_t most) {
   app.allow_extras();
   app.footer(
-      "INPUT is a video, a photo, a sequence such as frame_%04d.png, a folder, or - for "
-      "standard input.");
+      "INPUT is a video, a photo, a sequence such as frame_%04d.png, a folder, an address, or - "
+      "for standard input.");
   app.final_callback([&app, &line, least, most] {
     const std::vector<std::string> words = app.remaining();
     for (const std::string& word : words) {
