@@ -14,16 +14,16 @@ namespace framepipe {
 
 /// What belongs to one frame, beside its samples.
 struct FrameInfo {
-  std::int64_t index = 0;     ///< among all the input's shown frames, from 0, whatever part is read
+  std::int64_t index = 0;     ///< from 0 at the input's first shown frame, even if trimmed
   std::int64_t pts = 0;       ///< on the outputs' timeline, in the recording's time base
   std::int64_t duration = 0;  ///< in the same units; above 0
-  double seconds = 0;         ///< since the input's first shown frame, whatever part is read
+  double seconds = 0;         ///< since the input's first shown frame, even if trimmed
   std::optional<double> sharpness;
-  std::shared_ptr<const void> side_data;  ///< from decoder to encoder; opaque in between
+  std::shared_ptr<const void> side_data;  ///< the decoder's, for encoders; stages pass it on
 };
 
-/// Frames of one format, stacked in one allocation for each plane. Copies are shallow, and each
-/// plane is counted on its own, so a stage that leaves a plane alone shares it and copies nothing.
+/// Frames of one format, stacked in one allocation for each plane. Copies are shallow. Each plane
+/// has its own reference count, so a stage that leaves a plane alone shares it and copies nothing.
 struct Batch {
   FrameFormat format;
   MemorySpace space = MemorySpace::kHost;
@@ -42,7 +42,7 @@ struct Batch {
     storage[plane] = source.storage[plane];
   }
 
-  /// `count` of the frames, in the same memory.
+  /// A view of `count` frames from `first` on, which shares this batch's memory.
   Batch slice(int first, int count) const;
 };
 

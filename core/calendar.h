@@ -10,7 +10,7 @@ namespace framepipe {
 std::optional<double> take_time_of_day(std::string_view& text);
 
 /// The first date and time in `text`, such as `2022-08-07 13:40:40,774` or `2017.8.5 14:11:51`, in
-/// seconds since 1970 on the same clock.
+/// seconds since 1970. The text has no time zone, so it is read as if it were UTC.
 std::optional<double> find_date_and_time(std::string_view text);
 
 /// The start of that day in seconds since 1970; empty if there is no such day.

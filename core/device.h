@@ -21,7 +21,7 @@ class Device {
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
 
-  /// The space that this device's kernels work in.
+  /// The memory that this device's kernels work in: the GPU's, or else the host's.
   MemorySpace space() const {
     return backend() == Backend::kCuda ? MemorySpace::kDevice : MemorySpace::kHost;
   }
@@ -44,8 +44,8 @@ class Device {
     return space == MemorySpace::kHost ? *host_budget_ : *device_budget_;
   }
 
-  /// What could still be allocated: the lesser of the cap's remainder and the machine's free
-  /// memory.
+  /// What could still be allocated: what is left under the cap, but no more than the GPU's free
+  /// memory or the host's total memory.
   std::size_t available_bytes(MemorySpace space) const;
 
  protected:

@@ -20,7 +20,7 @@ FRAMEPIPE_HD constexpr int size_of(SampleType type) {
 /// Plane order is Y, or Y U V, or R G B; alpha, if any, comes last.
 enum class ColorModel : std::uint8_t { kGray, kYuv, kRgb };
 
-/// Stages see only kPlanar. The others exist where a codec makes or wants them.
+/// Stages see only kPlanar. The others occur only in a decoder's output or an encoder's input.
 enum class Layout : std::uint8_t {
   kPlanar,      ///< a plane for each component, values in the low bits
   kSemiPlanar,  ///< Y, then U and V interleaved; past 8 bits, values in the high bits (NV12, P010)
@@ -85,7 +85,7 @@ struct CodeRange {
   int hi = 255;
 };
 
-/// All that is the same for every frame of a stream.
+/// The properties that every frame of a video stream shares.
 struct FrameFormat {
   int width = 0;
   int height = 0;
@@ -101,7 +101,7 @@ struct FrameFormat {
   FieldOrder field_order = FieldOrder::kProgressive;
   std::optional<Coefficients> coefficients;
 
-  /// Components that carry the picture: all but alpha.
+  /// The number of components, not counting alpha.
   int color_planes() const { return model == ColorModel::kGray ? 1 : 3; }
   int plane_count() const;
   bool is_chroma(int plane) const {

@@ -52,7 +52,7 @@ std::vector<GpuTraits> list_gpus();
 /// Throws an Error that says why if that GPU is missing or cannot be used.
 GpuTraits find_gpu(int ordinal);
 
-/// Kernels choose their code by `gpu`, so a test lowers its figures to run an older device's paths.
+/// Kernels choose their code path by `gpu`, so a test can pass the traits of an older device.
 std::unique_ptr<CudaDevice> open_cuda_device(const GpuTraits& gpu,
                                              std::size_t max_memory = kNoMemoryLimit);
 

@@ -8,7 +8,7 @@
 
 #include "framepipe/log.h"
 
-/// A thin front on spdlog, whose headers are slow to compile.
+/// Logging. It wraps spdlog, so that only one file includes those headers, which compile slowly.
 namespace framepipe::log {
 
 bool enabled(Level level);

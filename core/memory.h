@@ -27,7 +27,7 @@ struct MemoryAmount {
     return {host + other.host, device + other.device};
   }
 
-  /// Stops at zero.
+  /// A part that would be negative is zero instead.
   MemoryAmount operator-(MemoryAmount other) const {
     return {host - std::min(host, other.host), device - std::min(device, other.device)};
   }

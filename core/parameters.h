@@ -12,7 +12,7 @@ namespace framepipe {
 using NumberList = std::vector<double>;
 using NumberRows = std::vector<NumberList>;
 
-/// Empty (monostate) is "not set": the stage works the value out, or does without.
+/// A parameter's value. `monostate` means not set: the stage then derives it, or needs none.
 using Value = std::variant<std::monostate, bool, double, std::string, NumberList, NumberRows>;
 
 enum class ValueType {
@@ -47,8 +47,8 @@ struct Parameter {
 
 using ParameterTable = std::vector<Parameter>;
 
-/// The values of a table's parameters: its defaults, then what was set. Whoever sets a value has
-/// checked it against the table.
+/// A value for each of a table's parameters, which is its default until it is set. `set` checks
+/// nothing, so the caller must validate the value first.
 class Arguments {
  public:
   explicit Arguments(const ParameterTable& table) {

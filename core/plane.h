@@ -33,7 +33,7 @@ struct Plane {
     return {data + first * frame_stride, pitch, frame_stride, width, height, count, type};
   }
 
-  /// The top left corner, which keeps the rows' alignment.
+  /// A view of the top left part. Its rows start where this plane's do, so they stay aligned.
   Plane corner(int corner_width, int corner_height) const {
     return {data, pitch, frame_stride, corner_width, corner_height, frames, type};
   }

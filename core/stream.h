@@ -22,7 +22,7 @@ class Event {
 };
 
 /// A queue of work that runs in order. A CUDA stream returns at once; a CPU stream does the work,
-/// on its threads, before it returns. Code that is right for the first is right for both.
+/// on its threads, before it returns. So code that works on CUDA streams works on both.
 class Stream {
  public:
   virtual ~Stream() = default;

@@ -15,7 +15,7 @@ int available_cores();
 /// Runs loops on a fixed set of threads. Several threads may run loops on one pool at once.
 class ThreadPool {
  public:
-  /// The caller of a loop works too, so this starts `threads - 1`.
+  /// Starts `threads - 1` threads, since the caller of `parallel_for` does its share too.
   explicit ThreadPool(int threads);
   ~ThreadPool();
 
