@@ -67,11 +67,11 @@ MemoryAmount lesser_of(MemoryAmount a, MemoryAmount b) {
 OutOfMemory shortage(std::string_view who, MemoryAmount needed, std::string_view purpose,
                      MemoryAmount room, const Settings& settings, std::string_view advice) {
   const bool host_is_short = needed.host > room.host;
-  return OutOfMemory(fmt::format(
+  return OutOfMemory{fmt::format(
       "{} needs {} of {} memory {}, and has {}{}{}", who,
       describe_bytes(host_is_short ? needed.host : needed.device), host_is_short ? "host" : "GPU",
       purpose, describe_bytes(host_is_short ? room.host : room.device),
-      settings.max_memory != kNoMemoryLimit ? "; raise --max-memory" : "", advice));
+      settings.max_memory != kNoMemoryLimit ? "; raise --max-memory" : "", advice)};
 }
 
 /// Chooses the decoder within `room`, and returns what it takes. It leaves `for_sinks` alone,
