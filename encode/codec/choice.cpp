@@ -101,6 +101,7 @@ ChosenEncoder EncoderChoice::open(const EncoderRequest& request, Device& device,
     if (!reason) {
       try {
         chosen.encoder = row.open(request, device);
+        chosen.is_stand_in = true;
         break;
       } catch (const Error& error) {
         reason = failures.emplace_back(error.what());

@@ -36,6 +36,7 @@ inline constexpr std::array<CodecFamily, 6> kCodecFamilies{{
 struct ChosenEncoder {
   std::unique_ptr<Encoder> encoder;
   std::vector<SkippedEncoder> skipped;  ///< those that the table prefers to it
+  bool is_stand_in = false;             ///< false for an encoder that was named
 };
 
 class EncoderChoice {

@@ -37,7 +37,7 @@ EncodingSink::EncodingSink(const SinkSetup& setup, EncoderOrder order)
       chosen_(order_.choice.open(order_.request, device_, order_.keep_software)) {}
 
 bool EncodingSink::drop_stand_in(const std::string& reason) {
-  if (encoder().name() == order_.choice.backend().name) return false;
+  if (!chosen_.is_stand_in) return false;
   const av::CallScope scope;
   log::info("{}: encoding in software, and not with {}: {}", path().string(), encoder().name(),
             reason);
