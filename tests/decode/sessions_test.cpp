@@ -101,7 +101,7 @@ class Sessions : public ClipTest {
   }
 };
 
-TEST_F(Sessions, RunsFollowTheCutsThatCanBeTrusted) {
+TEST_F(Sessions, SegmentsFollowTheCutsThatCanBeTrusted) {
   using testing::ElementsAre;
   EXPECT_THAT(segment_lengths(make_tricky("h264_b_frames.ts", 40)), ElementsAre(12, 12, 12, 4));
   EXPECT_THAT(segment_lengths(make_tricky("hevc_open_gop.mp4", 40)), ElementsAre(14, 14, 12));
@@ -132,7 +132,7 @@ TEST(EntryPoints, NeedTheParameterSetsThatAreInForce) {
   EXPECT_EQ(classify({kSps, kPps, kIdr}), decode::Entry::kClosed);
 }
 
-TEST(SegmentQueue, LetsLaterRunsWorkAheadUpToItsLimit) {
+TEST(SegmentQueue, LetsLaterSegmentsWorkAheadUpToItsLimit) {
   decode::SegmentQueue queue({.packets = 10, .packet_bytes = 10, .frames = 3});
   queue.begin_segment(false);
   queue.begin_segment(false);

@@ -10,6 +10,7 @@
 
 #include "encode/sinks/file_sink.h"
 #include "framepipe/error.h"
+#include "pipeline/command/results.h"
 #include "pipeline/plan.h"
 #include "pipeline/run.h"
 #include "pipeline/stats.h"
@@ -121,7 +122,11 @@ TEST_F(StandIns, ThatWerePassedOverAreInTheSummaryUnlessThatIsRoutine) {
   EXPECT_EQ(skipped.name, "h264_nvenc");
   EXPECT_THAT(summary_json(summary), testing::Not(testing::HasSubstr("nvenc")));
 
+  EXPECT_THAT(format_table(summary_rows(summary)), testing::Not(testing::HasSubstr("nvenc")));
+
   skipped = {"h264_nvenc", "no session is left"};
+  EXPECT_THAT(format_table(summary_rows(summary)),
+              testing::HasSubstr("not h264_nvenc: no session is left"));
   EXPECT_THAT(summary_json(summary),
               testing::HasSubstr(
                   R"("skipped_encoders":[{"name":"h264_nvenc","reason":"no session is left"}])"));
