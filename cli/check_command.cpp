@@ -10,7 +10,7 @@
 namespace framepipe::cli {
 namespace {
 
-std::string describe_recording(const Recording& recording) {
+std::string describe_recording(const media::Recording& recording) {
   std::string text = recording.format.describe();
   if (recording.is_photo) return text + ", a photo";
   text += fmt::format(", {:.5g} fps", recording.frame_rate.value());
@@ -20,11 +20,11 @@ std::string describe_recording(const Recording& recording) {
 }
 
 /// A row for each stage, with what it makes for its first level.
-TableRows stage_rows(const Graph& graph) {
+TableRows stage_rows(const pipeline::Graph& graph) {
   TableRows rows;
   for (int stage = 0; stage < std::ssize(graph.stage_names()); ++stage) {
-    std::vector<Graph::Slot> results;
-    for (const Graph::Step& step : graph.steps()) {
+    std::vector<pipeline::Graph::Slot> results;
+    for (const pipeline::Graph::Step& step : graph.steps()) {
       if (step.stage == stage && step.meter() == nullptr)
         results.insert(results.end(), step.outputs.begin(), step.outputs.end());
     }
@@ -35,46 +35,47 @@ TableRows stage_rows(const Graph& graph) {
   return rows;
 }
 
-TableRows plan_rows(const Plan& plan, const Recording& recording) {
-  const Graph& graph = plan.executor().graph();
+TableRows plan_rows(const pipeline::Plan& plan, const media::Recording& recording) {
+  const pipeline::Graph& graph = plan.executor().graph();
   const Device& device = graph.device();
-  TableRows rows{{"input", fmt::format("{}: {}", recording.path, describe_recording(recording))},
-                 {"back end", describe_backend(device.backend(), device.name(), plan.sizes())},
-                 {"decoder", plan.decoder().name}};
+  TableRows rows{
+      {"input", fmt::format("{}: {}", recording.path, describe_recording(recording))},
+      {"back end", pipeline::describe_backend(device.backend(), device.name(), plan.sizes())},
+      {"decoder", plan.decoder().name}};
   if (!plan.decoder().note.empty()) rows.push_back({"", plan.decoder().note});
   const TableRows stages = stage_rows(graph);
   rows.insert(rows.end(), stages.begin(), stages.end());
-  for (const Plan::Output& output : plan.outputs()) {
+  for (const pipeline::Plan::Output& output : plan.outputs()) {
     rows.push_back({"output", fmt::format("{}: {}", output.target.path.string(),
                                           output.sink->format().describe())});
     rows.push_back({"encoder", output.sink->encoder_name()});
-    for (const SkippedEncoder& skipped : output.sink->skipped_encoders()) {
+    for (const encode::SkippedEncoder& skipped : output.sink->skipped_encoders()) {
       if (!skipped.is_routine) rows.push_back({"", skipped.describe()});
     }
   }
-  rows.push_back({"memory", describe_memory(plan.memory())});
+  rows.push_back({"memory", pipeline::describe_memory(plan.memory())});
   return rows;
 }
 
 }  // namespace
 
 void check_command(const CommandLine& line) {
-  const Config config = load_config(line.config, line.changes);
+  const pipeline::Config config = pipeline::load_config(line.config, line.changes);
   if (line.run.inputs.empty()) {
     print(fmt::format("{} is valid: {}, {}", line.config,
                       text::counted(std::ssize(config.chain), "stage"),
                       text::counted(std::ssize(config.outputs), "output")));
     return;
   }
-  RunOptions options = line.run;
+  pipeline::RunOptions options = line.run;
   options.existing = ExistingOutputs::kOverwrite;  // a plan is as good for an output that exists
-  Run run(config, options);
-  std::vector<Worker> workers = open_workers(config.settings);
+  pipeline::Run run(config, options);
+  std::vector<pipeline::Worker> workers = pipeline::open_workers(config.settings);
   for (int position = 0; position < std::ssize(run.inputs()); ++position) {
     const auto input =
-        open_input({run.inputs()[position].path, options.sequence_fps, options.trim});
-    const Plan plan(config, *input, run.claim_targets(position, input->recording()),
-                    workers.front());
+        decode::open_input({run.inputs()[position].path, options.sequence_fps, options.trim});
+    const pipeline::Plan plan(config, *input, run.claim_targets(position, input->recording()),
+                              workers.front());
     print((position > 0 ? "\n" : "") + format_table(plan_rows(plan, input->recording())));
   }
 }

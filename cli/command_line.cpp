@@ -23,7 +23,7 @@ CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string&
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
-void add_flag(CLI::App& app, CommandLine& line, const Flag& flag) {
+void add_flag(CLI::App& app, CommandLine& line, const pipeline::Flag& flag) {
   const std::string names = flag.short_name.empty() ? flag.name : flag.short_name + "," + flag.name;
   const TextHandler take = [&line, apply = flag.apply](const std::string& value) {
     apply(line, value);
@@ -46,11 +46,11 @@ void add_flag(CLI::App& app, CommandLine& line, const Flag& flag) {
 }
 
 /// Adds CONFIG, and the flags whose scope includes `scope`.
-void add_run_arguments(CLI::App& app, CommandLine& line, FlagScope scope) {
+void add_run_arguments(CLI::App& app, CommandLine& line, pipeline::FlagScope scope) {
   app.add_option("CONFIG", line.config, "a YAML file, or a preset's name")
-      ->type_name(value_name::kConfig)
+      ->type_name(pipeline::value_name::kConfig)
       ->required();
-  for (const Flag& flag : run_flags()) {
+  for (const pipeline::Flag& flag : pipeline::run_flags()) {
     if (flag.scope >= scope) add_flag(app, line, flag);
   }
 }
@@ -83,25 +83,28 @@ void add_commands(CLI::App& app, CommandLine& line) {
   };
 
   CLI::App& run = add_command(Command::kRun, "run", "run CONFIG INPUT...: process footage");
-  add_run_arguments(run, line, FlagScope::kRun);
-  add_text(run, "--report", value_name::kFile, "write throughput as one HTML page",
+  add_run_arguments(run, line, pipeline::FlagScope::kRun);
+  add_text(run, "--report", pipeline::value_name::kFile, "write throughput as one HTML page",
            [&line](const std::string& path) { line.report_path = path; });
   take_inputs(run, line, 1, SIZE_MAX);
 
   CLI::App& check =
       add_command(Command::kCheck, "check", "check CONFIG [INPUT]: validate, and print the plan");
-  add_run_arguments(check, line, FlagScope::kRunAndCheck);
+  add_run_arguments(check, line, pipeline::FlagScope::kRunAndCheck);
   take_inputs(check, line, 0, SIZE_MAX);
 
   CLI::App& preview = add_command(Command::kPreview, "preview",
                                   "preview CONFIG INPUT: one frame before and after each stage");
-  add_run_arguments(preview, line, FlagScope::kRunCheckAndPreview);
-  Parameter at = key_named(input_keys(), "start");
+  add_run_arguments(preview, line, pipeline::FlagScope::kRunCheckAndPreview);
+  Parameter at = pipeline::key_named(pipeline::input_keys(), "start");
   at.name = "at";
   at.help = "the frame to show (the first)";
-  const auto store_time = [](RunArguments& to, double time) { to.run.trim.start_seconds = time; };
-  add_flag(preview, line, number_flag(at, FlagScope::kRunCheckAndPreview, store_time));
-  add_text(preview, "-o,--output", value_name::kPath,
+  const auto store_time = [](pipeline::RunArguments& to, double time) {
+    to.run.trim.start_seconds = time;
+  };
+  add_flag(preview, line,
+           pipeline::number_flag(at, pipeline::FlagScope::kRunCheckAndPreview, store_time));
+  add_text(preview, "-o,--output", pipeline::value_name::kPath,
            "the picture to write ({stem}_{config}_preview.png)",
            [&line](const std::string& path) { line.preview_path = path; });
   take_inputs(preview, line, 1, 1);
@@ -109,10 +112,10 @@ void add_commands(CLI::App& app, CommandLine& line) {
   const auto take_name = [&line](const std::string& name) { line.name = name; };
   add_command(Command::kStages, "stages", "stages [NAME]: parameters, defaults and ranges")
       .add_option_function<std::string>("NAME", take_name, "only this stage")
-      ->type_name(value_name::kStage);
+      ->type_name(pipeline::value_name::kStage);
   add_command(Command::kPresets, "presets", "presets [NAME]: list them, or print one")
       .add_option_function<std::string>("NAME", take_name, "the preset to print")
-      ->type_name(value_name::kPreset);
+      ->type_name(pipeline::value_name::kPreset);
   add_command(Command::kInfo, "info", "GPUs, and the decoders and encoders that open here");
   add_command(Command::kSchema, "schema", "the config's JSON Schema, for editors");
   add_command(Command::kCompletion, "completion", "completion SHELL: a script for Tab completion")
@@ -179,7 +182,8 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
                                    app.get_subcommands().front()->get_name()));
     }
     if (argc < 2) throw UsageError("a command is needed\n\n" + app.help());
-    throw UsageError(unknown_name("command", argv[1], names_of(syntax_of(app).commands)));
+    throw UsageError(
+        pipeline::unknown_name("command", argv[1], pipeline::names_of(syntax_of(app).commands)));
   }
   return line;
 }

@@ -22,7 +22,7 @@ enum class Command {
 };
 
 /// What the user typed.
-struct CommandLine : RunArguments {
+struct CommandLine : pipeline::RunArguments {
   Command command = Command::kRun;
   std::optional<std::string> report_path;
   std::optional<std::string> name;  ///< of the stage, the preset or the shell

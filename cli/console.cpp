@@ -61,12 +61,13 @@ void Console::redraw(std::string_view above, std::string status) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-void Progress::on_start(int position, const Recording& recording) {
+void Progress::on_start(int position, const media::Recording& recording) {
   in_flight_[position] = {.expected = recording.expected_frames.value_or(0)};
 }
 
-void Progress::on_batch(int position, const std::string& input, const BatchRecord& record) {
-  const BusyTimes& busy = record.busy;
+void Progress::on_batch(int position, const std::string& input,
+                        const pipeline::BatchRecord& record) {
+  const pipeline::BusyTimes& busy = record.busy;
   log::debug(
       "{}batch {}: frames {}-{}, {:.1f} fps; ms: decode {:.2f}, upload {:.2f}, compute {:.2f}, "
       "download {:.2f}, encode {:.2f}",
@@ -78,7 +79,7 @@ void Progress::on_batch(int position, const std::string& input, const BatchRecor
   draw_bar();
 }
 
-void Progress::on_summary(int position, const Summary& summary) {
+void Progress::on_summary(int position, const pipeline::Summary& summary) {
   in_flight_.erase(position);
   ++(summary.status == RunStatus::kSkipped ? skipped_ : finished_);
   if (!summary.error) return;
@@ -104,7 +105,7 @@ void Progress::draw_bar() {
   next_draw_seconds_ = seconds + kSecondsBetweenDraws;
 
   std::string status = fmt::format("{}, {:.0f} fps", text::counted(frames_, "frame"),
-                                   per_second(static_cast<double>(frames_), seconds));
+                                   pipeline::per_second(static_cast<double>(frames_), seconds));
   if (const std::optional<double> share = share_done()) {
     const std::string filled(static_cast<std::size_t>(*share * kBarWidth), '#');
     status = fmt::format("[{:-<{}}] {:3.0f}%  {}, {} left", filled, kBarWidth, 100 * *share, status,
@@ -114,16 +115,18 @@ void Progress::draw_bar() {
   console_.set_status(status.substr(0, Console::columns()));
 }
 
-void log_closing(std::span<const Summary> summaries, double seconds) {
+void log_closing(std::span<const pipeline::Summary> summaries, double seconds) {
   if (summaries.size() > 1) {
-    log::info("{}", format_table(input_rows(summaries)));
-    log::info("{}", describe_totals(summaries, seconds));
-    const Summary& longest =
+    log::info("{}", format_table(pipeline::input_rows(summaries)));
+    log::info("{}", pipeline::describe_totals(summaries, seconds));
+    const pipeline::Summary& longest =
         *std::max_element(summaries.begin(), summaries.end(),
-                          [](const Summary& a, const Summary& b) { return a.seconds < b.seconds; });
-    if (longest.has_times()) log::info("bottleneck: {}", describe_limit(longest));
+                          [](const pipeline::Summary& a, const pipeline::Summary& b) {
+                            return a.seconds < b.seconds;
+                          });
+    if (longest.has_times()) log::info("bottleneck: {}", pipeline::describe_limit(longest));
   } else if (summaries.front().status != RunStatus::kFailed) {  // a failure has had its error line
-    log::info("{}", format_table(summary_rows(summaries.front())));
+    log::info("{}", format_table(pipeline::summary_rows(summaries.front())));
   }
 }
 

@@ -38,14 +38,15 @@ class Console {
 
 /// Shows how a run is going: a bar on a terminal, each failure as it happens, and with `-v` a line
 /// for each batch.
-class Progress final : public RunObserver {
+class Progress final : public pipeline::RunObserver {
  public:
   Progress(Console& console, int inputs) : console_(console), inputs_(inputs) {}
   ~Progress() override { console_.set_status({}); }
 
-  void on_start(int position, const Recording& recording) override;
-  void on_batch(int position, const std::string& input, const BatchRecord& record) override;
-  void on_summary(int position, const Summary& summary) override;
+  void on_start(int position, const media::Recording& recording) override;
+  void on_batch(int position, const std::string& input,
+                const pipeline::BatchRecord& record) override;
+  void on_summary(int position, const pipeline::Summary& summary) override;
 
  private:
   struct InFlight {
@@ -69,7 +70,7 @@ class Progress final : public RunObserver {
 };
 
 /// Logs the tables that end a run that took `seconds`.
-void log_closing(std::span<const Summary> summaries, double seconds);
+void log_closing(std::span<const pipeline::Summary> summaries, double seconds);
 
 /// `0:07`, `1:02:03`.
 std::string format_clock(double seconds);

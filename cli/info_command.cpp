@@ -31,8 +31,8 @@ void info_command() {
   } catch (const Error& error) {
     rows.push_back({"GPU", fmt::format("none in use: {}", error.what())});
   }
-  add_rows(rows, "decoders", working_decoders(*device));
-  add_rows(rows, "encoders", working_encoders(*device));
+  add_rows(rows, "decoders", decode::working_decoders(*device));
+  add_rows(rows, "encoders", encode::working_encoders(*device));
   print(format_table(rows));
 }
 

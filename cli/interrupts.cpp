@@ -30,7 +30,7 @@ void handle_interrupts(const sigset_t& signals, const std::stop_source& stop) {
   while (true) {
     const int signal = wait_for_signal(signals);
     if (signal != first_signal || since_first.seconds() > kEchoSeconds) {
-      _exit(signal_exit_status(signal));
+      _exit(pipeline::signal_exit_status(signal));
     }
   }
 }

@@ -10,13 +10,14 @@
 namespace framepipe::cli {
 namespace {
 
-std::string describe_stage(const Stage& stage) {
+std::string describe_stage(const stages::Stage& stage) {
   TableRows rows;
   for (const Parameter& parameter : stage.parameters) {
     const std::string fallback =
-        parameter.required ? "required" : "default " + describe_value(parameter.default_value);
-    rows.push_back({std::string(parameter.name), describe_meaning(parameter)});
-    rows.push_back({"", fmt::format("{}; {}", describe_allowed(parameter), fallback)});
+        parameter.required ? "required"
+                           : "default " + pipeline::describe_value(parameter.default_value);
+    rows.push_back({std::string(parameter.name), pipeline::describe_meaning(parameter)});
+    rows.push_back({"", fmt::format("{}; {}", pipeline::describe_allowed(parameter), fallback)});
   }
   const std::string heading = fmt::format("{}: {}", stage.name, stage.summary);
   return rows.empty() ? heading : heading + "\n" + format_table(rows, "  ");
@@ -25,16 +26,17 @@ std::string describe_stage(const Stage& stage) {
 }  // namespace
 
 void stages_command(const std::optional<std::string>& name) {
-  if (name) return print(describe_stage(stage_named(*name)));
+  if (name) return print(describe_stage(pipeline::stage_named(*name)));
   std::vector<std::string> descriptions;
-  for (const Stage& stage : all_stages()) descriptions.push_back(describe_stage(stage));
+  for (const stages::Stage& stage : stages::all_stages())
+    descriptions.push_back(describe_stage(stage));
   print(text::join(descriptions, "\n\n"));
 }
 
 void presets_command(const std::optional<std::string>& name) {
-  if (name) return print(text::trimmed(find_preset(*name).text));
+  if (name) return print(text::trimmed(pipeline::find_preset(*name).text));
   TableRows rows;
-  for (const Preset& preset : all_presets()) {
+  for (const pipeline::Preset& preset : pipeline::all_presets()) {
     rows.push_back({std::string(preset.name), std::string(preset.summary())});
   }
   print(format_table(rows));

@@ -33,7 +33,7 @@ int dispatch(const CommandLine& line, Console& console) {
       info_command();
       break;
     case Command::kSchema:
-      print(config_schema());
+      print(pipeline::config_schema());
       break;
     case Command::kCompletion:
       print(text::trimmed(completion_script(*line.name)));
@@ -42,24 +42,25 @@ int dispatch(const CommandLine& line, Console& console) {
       print(complete(program_syntax(), line.run.inputs).lines());
       break;
   }
-  return kExitDone;
+  return pipeline::kExitDone;
+}
+
+int run_program(int argc, char** argv) {
+  setenv("SVT_LOG", "0", 0);  // or SVT-AV1 prints its settings on standard error
+  Console console;
+  try {
+    const std::optional<CommandLine> line = parse_command_line(argc, argv);
+    return line ? dispatch(*line, console) : pipeline::kExitDone;
+  } catch (const UsageError& error) {
+    log::write(log::Level::kError, error.what());
+    return pipeline::kExitUsage;
+  } catch (const std::exception& error) {
+    log::write(log::Level::kError, error.what());
+    return pipeline::kExitFailed;
+  }
 }
 
 }  // namespace
 }  // namespace framepipe::cli
 
-int main(int argc, char** argv) {
-  using namespace framepipe;
-  setenv("SVT_LOG", "0", 0);  // or SVT-AV1 prints its settings on standard error
-  cli::Console console;
-  try {
-    const std::optional<cli::CommandLine> line = cli::parse_command_line(argc, argv);
-    return line ? cli::dispatch(*line, console) : kExitDone;
-  } catch (const UsageError& error) {
-    log::write(log::Level::kError, error.what());
-    return kExitUsage;
-  } catch (const std::exception& error) {
-    log::write(log::Level::kError, error.what());
-    return kExitFailed;
-  }
-}
+int main(int argc, char** argv) { return framepipe::cli::run_program(argc, argv); }

@@ -18,30 +18,31 @@
 #include "media/call_scope.h"
 #include "media/output_tag.h"
 
-namespace framepipe {
+namespace framepipe::decode {
 namespace {
 
 class FfmpegInput final : public Input {
  public:
   explicit FfmpegInput(const InputOptions& options) : opened_(options) {}
 
-  const Recording& recording() const override { return opened_.recording; }
+  const media::Recording& recording() const override { return opened_.recording; }
 
   std::unique_ptr<FrameSource> decode(Device& device, const DecodeOptions& options,
-                                      PacketHandler on_packet) override {
-    return decode::make_source(opened_, decode::choose_strategy(opened_, device, options),
-                               std::move(on_packet));
+                                      media::PacketHandler on_packet) override {
+    return make_source(opened_, choose_strategy(opened_, device, options), std::move(on_packet));
   }
 
  private:
-  decode::OpenedInput opened_;
+  OpenedInput opened_;
 };
 
-bool has_output_tag(std::string_view text) { return text.find(kOutputTag) != std::string::npos; }
+bool has_output_tag(std::string_view text) {
+  return text.find(media::kOutputTag) != std::string::npos;
+}
 
 bool starts_tagged(const std::filesystem::path& path) {
   const std::size_t size = checked_file_size(path, std::numeric_limits<std::size_t>::max());
-  std::string start(std::min<std::size_t>(size, kOutputTagReach), '\0');
+  std::string start(std::min<std::size_t>(size, media::kOutputTagReach), '\0');
   read_start(path, std::as_writable_bytes(std::span(start)));
   return has_output_tag(start);
 }
@@ -49,7 +50,7 @@ bool starts_tagged(const std::filesystem::path& path) {
 /// An MP4 may describe its tracks at its end.
 bool has_tagged_track(const std::filesystem::path& path) {
   const av::CallScope scope;
-  const decode::ContainerReader container(std::filesystem::absolute(path), {});
+  const ContainerReader container(std::filesystem::absolute(path), {});
   const AVFormatContext& context = container.context();
   const std::span streams(context.streams, context.nb_streams);
   return std::any_of(streams.begin(), streams.end(), [](const AVStream* stream) {
@@ -94,9 +95,9 @@ std::vector<std::string> working_decoders(Device& device) {
 
   try {
     for (const AVCodecID id : kCodecs) {
-      if (decode::find_nvdec_decoder(id) == nullptr) continue;
+      if (find_nvdec_decoder(id) == nullptr) continue;
       for (const int depth : {8, 10, 12}) {
-        const decode::NvdecAbility card = decode::ask_nvdec(device, id, depth);
+        const NvdecAbility card = ask_nvdec(device, id, depth);
         if (card.engines == 0) continue;
         lines.push_back(fmt::format("{} (nvdec, {}-bit 4:2:0, up to {}x{}, engines: {})",
                                     avcodec_get_name(id), depth, card.max_width, card.max_height,
@@ -109,4 +110,4 @@ std::vector<std::string> working_decoders(Device& device) {
   return lines;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::decode

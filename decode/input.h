@@ -13,7 +13,7 @@
 #include "core/device.h"
 #include "media/recording.h"
 
-namespace framepipe {
+namespace framepipe::decode {
 
 struct InputOptions {
   /// A file, `-` for standard input, a network address, or, if no file has that name, a pattern of
@@ -68,13 +68,13 @@ class Input {
  public:
   virtual ~Input() = default;
 
-  virtual const Recording& recording() const = 0;
+  virtual const media::Recording& recording() const = 0;
 
   /// Chooses a decoder, and throws if there is none. Nothing is read and no frame memory is taken
   /// until the source's first `next`, so a source can be dropped before that and another made. The
   /// input and the device must outlive it. `on_packet` may be empty.
   virtual std::unique_ptr<FrameSource> decode(Device& device, const DecodeOptions& options,
-                                              PacketHandler on_packet) = 0;
+                                              media::PacketHandler on_packet) = 0;
 };
 
 /// Throws an Error that names the cause if the input cannot be read or holds no picture.
@@ -86,4 +86,4 @@ bool is_framepipe_output(const std::filesystem::path& path);
 /// A line for each decoder that really opens on `device`, for `framepipe info`.
 std::vector<std::string> working_decoders(Device& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::decode

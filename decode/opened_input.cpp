@@ -16,45 +16,45 @@
 namespace framepipe::decode {
 namespace {
 
-Tags tags_of(const AVDictionary* dictionary) {
-  Tags tags;
+media::Tags tags_of(const AVDictionary* dictionary) {
+  media::Tags tags;
   const AVDictionaryEntry* entry = nullptr;
   while ((entry = av_dict_get(dictionary, "", entry, AV_DICT_IGNORE_SUFFIX)) != nullptr)
     tags[entry->key] = entry->value;
   return tags;
 }
 
-TrackKind kind_of(const AVStream& stream) {
-  if ((stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) return TrackKind::kPicture;
+media::TrackKind kind_of(const AVStream& stream) {
+  if ((stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) return media::TrackKind::kPicture;
   switch (stream.codecpar->codec_type) {
     case AVMEDIA_TYPE_VIDEO:
-      return TrackKind::kVideo;
+      return media::TrackKind::kVideo;
     case AVMEDIA_TYPE_AUDIO:
-      return TrackKind::kAudio;
+      return media::TrackKind::kAudio;
     case AVMEDIA_TYPE_SUBTITLE:
-      return TrackKind::kSubtitle;
+      return media::TrackKind::kSubtitle;
     case AVMEDIA_TYPE_ATTACHMENT:
-      return TrackKind::kAttachment;
+      return media::TrackKind::kAttachment;
     default:
-      return TrackKind::kData;
+      return media::TrackKind::kData;
   }
 }
 
-Track track_of(const AVStream& stream) {
+media::Track track_of(const AVStream& stream) {
   const bool is_timed = stream.time_base.num > 0 && stream.time_base.den > 0;
-  Track track{.index = stream.index,
-              .kind = kind_of(stream),
-              .codec = av::clone(*stream.codecpar),
-              .time_base = is_timed ? av::from_av(stream.time_base) : Rational{1, 1000},
-              .disposition = stream.disposition,
-              .tags = tags_of(stream.metadata)};
+  media::Track track{.index = stream.index,
+                     .kind = kind_of(stream),
+                     .codec = av::clone(*stream.codecpar),
+                     .time_base = is_timed ? av::from_av(stream.time_base) : Rational{1, 1000},
+                     .disposition = stream.disposition,
+                     .tags = tags_of(stream.metadata)};
   for (const AVPacketSideData& entry : av::side_data(stream))
     track.side_data[entry.type].assign(entry.data, entry.data + entry.size);
   return track;
 }
 
 /// Cameras often put what holds for the whole stream only in its frames.
-void add_hdr_metadata(const AVFrame& frame, Track& track) {
+void add_hdr_metadata(const AVFrame& frame, media::Track& track) {
   constexpr std::array<std::pair<AVFrameSideDataType, AVPacketSideDataType>, 2> kKinds{{
       {AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_MASTERING_DISPLAY_METADATA},
       {AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, AV_PKT_DATA_CONTENT_LIGHT_LEVEL},
@@ -66,14 +66,15 @@ void add_hdr_metadata(const AVFrame& frame, Track& track) {
 }
 
 /// Infinite if the part runs to the end.
-double longest_seconds(const Recording& recording) {
+double longest_seconds(const media::Recording& recording) {
   const Trim& trim = recording.trim;
   double seconds = trim.duration_seconds.value_or(std::numeric_limits<double>::infinity());
   if (trim.frames) seconds = std::min(seconds, *trim.frames / recording.frame_rate.value());
   return seconds;
 }
 
-std::optional<std::int64_t> expected_frames(const Demuxer& demuxer, const Recording& recording) {
+std::optional<std::int64_t> expected_frames(const Demuxer& demuxer,
+                                            const media::Recording& recording) {
   const AVStream& stream = demuxer.video();
   const double rate = recording.frame_rate.value();
   const std::int64_t microseconds = demuxer.container().context().duration;
@@ -92,8 +93,9 @@ std::optional<std::int64_t> expected_frames(const Demuxer& demuxer, const Record
 }
 
 /// `origin` is the input's time, in seconds, that becomes 0.
-std::vector<Chapter> chapters_of(const AVFormatContext& context, double origin, double length) {
-  std::vector<Chapter> chapters;
+std::vector<media::Chapter> chapters_of(const AVFormatContext& context, double origin,
+                                        double length) {
+  std::vector<media::Chapter> chapters;
   for (const AVChapter* chapter : std::span(context.chapters, context.nb_chapters)) {
     const double start = to_seconds(chapter->start, chapter->time_base) - origin;
     const double end = to_seconds(chapter->end, chapter->time_base) - origin;
@@ -113,7 +115,7 @@ std::optional<std::filesystem::path> find_sidecar(const std::filesystem::path& p
   return std::nullopt;
 }
 
-void describe_images(Demuxer& demuxer, const VideoTraits& video, Recording& recording) {
+void describe_images(Demuxer& demuxer, const VideoTraits& video, media::Recording& recording) {
   demuxer.look_ahead([&](const AVPacket& file) {
     recording.photo = find_metadata(av::bytes_of(file));
     recording.unread = find_unread_parts(file, video.codec->codec_id);
@@ -136,7 +138,7 @@ std::int64_t lead_of_other_tracks(const Demuxer& demuxer, const VideoTraits& vid
   std::int64_t lead = 0;
   for (const AVStream* stream : std::span(context.streams, context.nb_streams)) {
     if (stream == &demuxer.video() || stream->start_time == AV_NOPTS_VALUE ||
-        kind_of(*stream) == TrackKind::kPicture) {
+        kind_of(*stream) == media::TrackKind::kPicture) {
       continue;
     }
     // Sound before 0 is an encoder's warm-up, which is not played.
@@ -147,17 +149,17 @@ std::int64_t lead_of_other_tracks(const Demuxer& demuxer, const VideoTraits& vid
   return lead;
 }
 
-Recording describe(Demuxer& demuxer, const VideoTraits& video, const InputOptions& options,
-                   std::int64_t lead) {
+media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const InputOptions& options,
+                          std::int64_t lead) {
   const AVFormatContext& context = demuxer.container().context();
-  Recording recording{.path = options.path,
-                      .format = video.format,
-                      .time_base = av::from_av(video.time_base),
-                      .frame_rate = av::from_av(video.frame_rate),
-                      .trim = options.trim,
-                      .is_photo = demuxer.is_photo(),
-                      .tags = tags_of(context.metadata),
-                      .video = track_of(demuxer.video())};
+  media::Recording recording{.path = options.path,
+                             .format = video.format,
+                             .time_base = av::from_av(video.time_base),
+                             .frame_rate = av::from_av(video.frame_rate),
+                             .trim = options.trim,
+                             .is_photo = demuxer.is_photo(),
+                             .tags = tags_of(context.metadata),
+                             .video = track_of(demuxer.video())};
   recording.expected_frames = expected_frames(demuxer, recording);
   add_hdr_metadata(*video.first_frame, recording.video);
   for (const AVStream* stream : std::span(context.streams, context.nb_streams))

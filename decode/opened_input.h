@@ -18,7 +18,7 @@ struct OpenedInput {
   Demuxer demuxer;
   VideoTraits video;
   std::int64_t lead = 0;  ///< from 0 on the outputs' timeline to the first frame, in ticks
-  Recording recording;
+  media::Recording recording;
   bool is_spent = false;  ///< a source has started to read it
 };
 

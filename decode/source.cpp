@@ -26,7 +26,7 @@ std::optional<std::int64_t> declared_end(const Demuxer& demuxer) {
 
 class ThreadedSource final : public FrameSource {
  public:
-  ThreadedSource(OpenedInput& input, Strategy strategy, PacketHandler on_packet)
+  ThreadedSource(OpenedInput& input, Strategy strategy, media::PacketHandler on_packet)
       : input_(input),
         strategy_(std::move(strategy)),
         start_pts_(input.video.first_pts +
@@ -157,7 +157,7 @@ class ThreadedSource final : public FrameSource {
 }  // namespace
 
 std::unique_ptr<FrameSource> make_source(OpenedInput& input, Strategy strategy,
-                                         PacketHandler on_packet) {
+                                         media::PacketHandler on_packet) {
   return std::make_unique<ThreadedSource>(input, std::move(strategy), std::move(on_packet));
 }
 

@@ -24,6 +24,6 @@ inline constexpr int kFramesInSource = 2;
 
 /// The source's first `next` starts its threads: one that reads packets, and one for each session.
 std::unique_ptr<FrameSource> make_source(OpenedInput& input, Strategy strategy,
-                                         PacketHandler on_packet);
+                                         media::PacketHandler on_packet);
 
 }  // namespace framepipe::decode

@@ -30,7 +30,8 @@ std::size_t session_bytes_of(const VideoTraits& video) {
 /// Not above 0 if it is unknown. Many containers give only the whole file's.
 std::int64_t video_bit_rate(const OpenedInput& input) {
   std::int64_t rest_of_file = input.demuxer.container().context().bit_rate;
-  for (const Track& track : input.recording.other_tracks) rest_of_file -= track.codec->bit_rate;
+  for (const media::Track& track : input.recording.other_tracks)
+    rest_of_file -= track.codec->bit_rate;
   return std::max(input.video.codec->bit_rate, rest_of_file);
 }
 
@@ -158,7 +159,7 @@ Workload workload_of(const OpenedInput& input) {
   constexpr double kUsualBitsPerPixel = 0.2;
   constexpr int kUsualGop = 60;
   constexpr std::int64_t kLongestGop = 1 << 20;
-  const Recording& recording = input.recording;
+  const media::Recording& recording = input.recording;
   Workload work{
       .frames = static_cast<double>(recording.expected_frames.value_or(kEndless)),
       .frame_pixels = static_cast<double>(recording.format.width) * recording.format.height,

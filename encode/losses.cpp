@@ -6,37 +6,37 @@
 #include "core/text.h"
 #include "media/ffmpeg.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
-const char* kind_name(TrackKind kind) {
+const char* kind_name(media::TrackKind kind) {
   switch (kind) {
-    case TrackKind::kVideo:
+    case media::TrackKind::kVideo:
       return "video";
-    case TrackKind::kPicture:
+    case media::TrackKind::kPicture:
       return "picture";
-    case TrackKind::kAudio:
+    case media::TrackKind::kAudio:
       return "audio";
-    case TrackKind::kSubtitle:
+    case media::TrackKind::kSubtitle:
       return "subtitle";
-    case TrackKind::kAttachment:
+    case media::TrackKind::kAttachment:
       return "attachment";
-    case TrackKind::kData:
+    case media::TrackKind::kData:
       break;
   }
   return "data";
 }
 
-DroppedStream dropped_entry(const Track& track, const std::string& reason) {
+DroppedStream dropped_entry(const media::Track& track, const std::string& reason) {
   return {track.index, kind_name(track.kind), fmt::format("{}: {}", describe_track(track), reason)};
 }
 
 }  // namespace
 
-std::optional<std::string> find_tag(const Recording& recording, std::string_view key) {
-  std::vector<const Tags*> places{&recording.video.tags, &recording.tags};
-  for (const Track& track : recording.other_tracks) places.push_back(&track.tags);
-  for (const Tags* tags : places) {
+std::optional<std::string> find_tag(const media::Recording& recording, std::string_view key) {
+  std::vector<const media::Tags*> places{&recording.video.tags, &recording.tags};
+  for (const media::Track& track : recording.other_tracks) places.push_back(&track.tags);
+  for (const media::Tags* tags : places) {
     for (const auto& [name, value] : *tags) {
       if (text::lower_case(name) == key) return value;
     }
@@ -44,7 +44,7 @@ std::optional<std::string> find_tag(const Recording& recording, std::string_view
   return std::nullopt;
 }
 
-std::string sample_entry_type(const Track& track) {
+std::string sample_entry_type(const media::Track& track) {
   std::string type;
   for (int shift = 0; shift < 32; shift += 8) {
     const auto letter = static_cast<unsigned char>(track.codec->codec_tag >> shift);
@@ -54,7 +54,7 @@ std::string sample_entry_type(const Track& track) {
   return type;
 }
 
-std::string describe_track(const Track& track) {
+std::string describe_track(const media::Track& track) {
   const AVCodecID codec = track.codec->codec_id;
   const std::string type = sample_entry_type(track);
   const bool type_says_more =
@@ -63,12 +63,12 @@ std::string describe_track(const Track& track) {
                      type_says_more ? type : avcodec_get_name(codec));
 }
 
-Losses::Losses(std::filesystem::path output, const Recording& recording)
+Losses::Losses(std::filesystem::path output, const media::Recording& recording)
     : output_(std::move(output)) {
-  for (const UnreadPart& part : recording.unread) add_metadata(part.what, part.reason);
+  for (const media::UnreadPart& part : recording.unread) add_metadata(part.what, part.reason);
 }
 
-void Losses::add(const Track& track, const std::string& reason) {
+void Losses::add(const media::Track& track, const std::string& reason) {
   log::warn("{}: stream {}, {}, is dropped: {}", output_.string(), track.index,
             describe_track(track), reason);
   dropped_.push_back(dropped_entry(track, reason));
@@ -82,7 +82,7 @@ void Losses::add_metadata(const std::string& what, const std::string& reason) {
   dropped_.push_back({DroppedStream::kNoIndex, "metadata", loss});
 }
 
-void Losses::add_description(const Recording& recording, const std::string& reason) {
+void Losses::add_description(const media::Recording& recording, const std::string& reason) {
   std::vector<std::string_view> names;
   if (!recording.photo.exif.empty()) names.emplace_back("EXIF");
   if (!recording.photo.xmp.empty()) names.emplace_back("XMP");
@@ -93,13 +93,13 @@ void Losses::add_description(const Recording& recording, const std::string& reas
   if (!names.empty()) add_metadata("the " + text::join(names), reason);
 }
 
-void Losses::add_other_tracks(const Recording& recording, const std::string& reason) {
+void Losses::add_other_tracks(const media::Recording& recording, const std::string& reason) {
   std::vector<std::string> names;
-  for (const Track& track : recording.other_tracks) {
+  for (const media::Track& track : recording.other_tracks) {
     names.push_back(describe_track(track));
     dropped_.push_back(dropped_entry(track, reason));
   }
   if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), text::join(names), reason);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -8,34 +8,34 @@
 #include "encode/sink.h"
 #include "media/recording.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// The tag of the video, or else of the file or another track. `key` is in lower case, and matches
 /// in any, as Matroska gives its keys in capitals.
-std::optional<std::string> find_tag(const Recording& recording, std::string_view key);
+std::optional<std::string> find_tag(const media::Recording& recording, std::string_view key);
 
 /// For people: `audio (aac)`, `data (gpmd)`.
-std::string describe_track(const Track& track);
+std::string describe_track(const media::Track& track);
 
 /// The four-character type of an MP4 or MOV track, such as `gpmd`; else empty.
-std::string sample_entry_type(const Track& track);
+std::string sample_entry_type(const media::Track& track);
 
 /// What one output does not keep of its input. Each addition is also a warning.
 class Losses {
  public:
   /// Starts with the parts of `recording` that are not read.
-  Losses(std::filesystem::path output, const Recording& recording);
+  Losses(std::filesystem::path output, const media::Recording& recording);
 
-  void add(const Track& track, const std::string& reason);
+  void add(const media::Track& track, const std::string& reason);
 
   /// Adds something that is not a stream, such as chapters, unless it is already listed.
   void add_metadata(const std::string& what, const std::string& reason);
 
   /// Adds every track but the main video, with one warning, for an output that holds only pictures.
-  void add_other_tracks(const Recording& recording, const std::string& reason);
+  void add_other_tracks(const media::Recording& recording, const std::string& reason);
 
   /// Adds the EXIF, XMP, sidecar, chapters and main tags, for an output that holds only samples.
-  void add_description(const Recording& recording, const std::string& reason);
+  void add_description(const media::Recording& recording, const std::string& reason);
 
   const std::filesystem::path& output() const { return output_; }
   const std::vector<DroppedStream>& list() const { return dropped_; }
@@ -45,4 +45,4 @@ class Losses {
   std::vector<DroppedStream> dropped_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -10,7 +10,7 @@
 #include "core/text.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 int chroma_lost(const FrameFormat& from, const FrameFormat& to) {
@@ -195,4 +195,4 @@ void warn_of_changes(const std::filesystem::path& output, std::string_view write
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -9,7 +9,7 @@
 #include "core/format.h"
 #include "encode/codec/backends.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// The format of the picture that shows `format`'s coefficients; `format` itself if it has none.
 FrameFormat as_picture(FrameFormat format);
@@ -41,4 +41,4 @@ Obstacle format_obstacle(const EncoderBackend& backend, const FrameFormat& forma
 void warn_of_changes(const std::filesystem::path& output, std::string_view writer,
                      const FrameFormat& picture, const FrameFormat& taken);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

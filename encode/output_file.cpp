@@ -17,7 +17,7 @@
 
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 namespace fs = std::filesystem;
@@ -209,4 +209,4 @@ void OutputFile::fail(std::string_view action) const {
       code == EPIPE ? "its reader closed the pipe" : std::generic_category().message(code)));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -11,7 +11,7 @@
 #include "core/plane.h"
 #include "encode/sink.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// `NAME.partial.EXT`
 std::filesystem::path partial_path(const std::filesystem::path& path);
@@ -80,4 +80,4 @@ class OutputFile {
   Descriptor deferred_stream_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -12,7 +12,7 @@
 #include "framepipe/error.h"
 #include "media/call_scope.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 void check_video_settings(const Container& container, const EncodeSettings& settings) {
@@ -106,7 +106,7 @@ void commit_all(std::span<Sink* const> sinks) {
 }
 
 std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
-                                                   const Recording& recording) {
+                                                   const media::Recording& recording) {
   if (is_stream(path)) return {};
   std::vector<std::filesystem::path> paths{partial_path(path)};
   if (find_container(path) == nullptr) return paths;
@@ -117,4 +117,4 @@ std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& 
   return paths;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

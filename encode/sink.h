@@ -18,7 +18,7 @@
 #include "core/memory.h"
 #include "media/recording.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 enum class OutputKind { kVideo, kY4m, kArray, kImages };
 
@@ -51,7 +51,7 @@ struct SinkSetup {
   std::function<std::filesystem::path(std::int64_t frame_index)> image_path;
   EncodeSettings settings;
   FrameFormat format;  ///< what the chain makes, coefficients too
-  const Recording& recording;
+  const media::Recording& recording;
   Device& device;
   int threads = 1;
   double selection_seconds = 0;  ///< the chain keeps one frame in this time; 0 if it keeps all
@@ -148,6 +148,6 @@ void commit_all(std::span<Sink* const> sinks);
 /// Every file that the sink for `path` may create or replace beside `path` itself, less a video's
 /// images: its partial file and its copy of the sidecar. None may be an input.
 std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
-                                                   const Recording& recording);
+                                                   const media::Recording& recording);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -49,16 +49,17 @@ std::string name_of_planes(const FrameFormat& format) {
   return format.model == ColorModel::kRgb ? name.replace(0, 3, "rgb") : name;
 }
 
-int frames_in_a_batch(int asked_for, const Recording& recording) {
+int frames_in_a_batch(int asked_for, const media::Recording& recording) {
   const std::int64_t most = recording.is_photo ? 1 : recording.trim.frames.value_or(asked_for);
   return static_cast<int>(std::min<std::int64_t>(asked_for, most));
 }
 
 /// Copies, where it could lend the lanes' own planes: those have gaps between rows and are shared
 /// among levels, and their batches have the size that suits the chain, not the caller.
-class BatchSink final : public Sink {
+class BatchSink final : public encode::Sink {
  public:
-  BatchSink(const SinkSetup& setup, int batch_frames, Outbox& outbox, const std::stop_token& stop)
+  BatchSink(const encode::SinkSetup& setup, int batch_frames, Outbox& outbox,
+            const std::stop_token& stop)
       : format_(setup.format),
         time_base_(setup.recording.time_base),
         device_(setup.device),
@@ -92,7 +93,7 @@ class BatchSink final : public Sink {
     }
   }
 
-  void drain(Ending /*ending*/) override {
+  void drain(encode::Ending /*ending*/) override {
     if (frames_filled() > 0) hand_over();
   }
 
@@ -160,8 +161,8 @@ class BatchSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_batch_sink(const SinkSetup& setup, int batch_frames, Outbox& outbox,
-                                      const std::stop_token& stop) {
+std::unique_ptr<encode::Sink> make_batch_sink(const encode::SinkSetup& setup, int batch_frames,
+                                              Outbox& outbox, const std::stop_token& stop) {
   return std::make_unique<BatchSink>(setup, frames_in_a_batch(batch_frames, setup.recording),
                                      outbox, stop);
 }

@@ -20,7 +20,7 @@ struct Outbox {
 
 /// Gathers frames into batches of `batch_frames`, in memory that the caller may keep. `stop` closes
 /// the outbox, and so ends a wait for the caller.
-std::unique_ptr<Sink> make_batch_sink(const SinkSetup& setup, int batch_frames, Outbox& outbox,
-                                      const std::stop_token& stop);
+std::unique_ptr<encode::Sink> make_batch_sink(const encode::SinkSetup& setup, int batch_frames,
+                                              Outbox& outbox, const std::stop_token& stop);
 
 }  // namespace framepipe::library

@@ -13,10 +13,10 @@
 namespace framepipe {
 namespace {
 
-Worker open_worker_for(const ArrayFormat& input, Settings settings) {
+pipeline::Worker open_worker_for(const ArrayFormat& input, pipeline::Settings settings) {
   settings.backend = input.gpu ? Backend::kCuda : Backend::kCpu;
   settings.devices = {input.gpu.value_or(0)};
-  return std::move(open_workers(settings).front());
+  return std::move(pipeline::open_workers(settings).front());
 }
 
 double checked_fps(double fps) {
@@ -43,13 +43,14 @@ class Processor::State {
         lane_(*worker_.device),
         idle_(worker_.device->make_event()),
         executor_(build_graph()) {
-    for (const Graph::Tap& tap : executor_->graph().taps()) {
+    for (const pipeline::Graph::Tap& tap : executor_->graph().taps()) {
       outputs_.push_back(
           library::array_format_of(with_layout(tap.format, Layout::kPlanar), input.gpu));
     }
     most_frames_held_ = executor_->graph().timing(result_slot()).frames_held;
     config_.settings.streams = 1;
-    largest_batch_ = choose_sizes(*executor_, config_.settings, worker_.room, std::nullopt).batch;
+    largest_batch_ =
+        pipeline::choose_sizes(*executor_, config_.settings, worker_.room, std::nullopt).batch;
   }
 
   ~State() {
@@ -100,17 +101,17 @@ class Processor::State {
   }
 
  private:
-  Graph build_graph() const {
+  pipeline::Graph build_graph() const {
     Device& device = *worker_.device;
-    Graph graph(with_layout(given_format_, Layout::kPlanar), device, fps_);
-    for (const Graph::Slot level : graph.append(config_.chain)) {
+    pipeline::Graph graph(with_layout(given_format_, Layout::kPlanar), device, fps_);
+    for (const pipeline::Graph::Slot level : graph.append(config_.chain)) {
       graph.add_tap({level, with_layout(graph.format(level), Layout::kPacked), device.space(), 1});
     }
     return graph;
   }
 
   /// The first level's, with which the others keep in step.
-  Graph::Slot result_slot() const { return executor_->graph().taps().front().slot; }
+  pipeline::Graph::Slot result_slot() const { return executor_->graph().taps().front().slot; }
 
   /// Grows the lane's buffers, and only so far as the calls need.
   void make_room(int frames) {
@@ -128,9 +129,10 @@ class Processor::State {
       frame = {index, index, 1, static_cast<double>(index) / fps_};
     }
     const MemorySpace space = worker_.device->space();
-    Batch batch = allocate_batch(executor_->graph().format(Graph::kInput), frames, space,
+    Batch batch = allocate_batch(executor_->graph().format(pipeline::Graph::kInput), frames, space,
                                  lane_.pools().work, capacity_);
-    gather_frames(lane_.stream(), {given_format_, space, {source}, {}, std::move(frames)}, batch);
+    kernels::gather_frames(lane_.stream(), {given_format_, space, {source}, {}, std::move(frames)},
+                           batch);
     return batch;
   }
 
@@ -145,7 +147,7 @@ class Processor::State {
     int written = 0;
     library::wait_for_stream(stream, options.stream);
     try {
-      work([&](const std::vector<Delivery>& deliveries) {
+      work([&](const std::vector<pipeline::Delivery>& deliveries) {
         const int count = deliveries.front().batch.size();
         check_room(targets, written + count);
         for (std::size_t i = 0; count > 0 && i < targets.size(); ++i) {
@@ -182,14 +184,15 @@ class Processor::State {
     }
   }
 
-  Config config_;
+  pipeline::Config config_;
   ArrayFormat input_;
   FrameFormat given_format_;
   double fps_;
-  Worker worker_;
-  Lane lane_;
-  std::unique_ptr<Event> idle_;       ///< after all that is queued
-  std::optional<Executor> executor_;  ///< made anew for each clip, if the chain keeps state
+  pipeline::Worker worker_;
+  pipeline::Lane lane_;
+  std::unique_ptr<Event> idle_;  ///< after all that is queued
+  std::optional<pipeline::Executor>
+      executor_;  ///< made anew for each clip, if the chain keeps state
   std::vector<ArrayFormat> outputs_;
   int most_frames_held_ = 0;
   int largest_batch_ = 0;

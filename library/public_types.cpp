@@ -10,25 +10,28 @@
 
 namespace framepipe::library {
 
-Config read_config(const ConfigSource& source, std::optional<std::string> output_path) {
-  ConfigChanges changes{.output_path = std::move(output_path)};
+pipeline::Config read_config(const ConfigSource& source, std::optional<std::string> output_path) {
+  pipeline::ConfigChanges changes{.output_path = std::move(output_path)};
   for (const std::string& assignment : source.set) {
-    changes.overrides.push_back(parse_override(assignment));
+    changes.overrides.push_back(pipeline::parse_override(assignment));
   }
-  if (!source.text) return load_config(source.name, changes);
+  if (!source.text) return pipeline::load_config(source.name, changes);
   const bool has_lines = source.text->find('\n') != std::string::npos;
-  return parse_config(*source.text, {.name = source.name, .has_lines = has_lines}, changes);
+  return pipeline::parse_config(*source.text, {.name = source.name, .has_lines = has_lines},
+                                changes);
 }
 
-Config read_config_without_outputs(const ConfigSource& source) {
-  Config config = read_config(source);
-  config.outputs = {{.level_sigmas = check_chain(config.chain)}};
+pipeline::Config read_config_without_outputs(const ConfigSource& source) {
+  pipeline::Config config = read_config(source);
+  config.outputs = {{.level_sigmas = pipeline::check_chain(config.chain)}};
   return config;
 }
 
 void check_timing(const Trim& trim, double fps) {
   const auto check = [](std::string_view name, std::optional<double> value) {
-    if (value) read_value(fmt::format("{}", *value), "the request", key_named(input_keys(), name));
+    if (value)
+      pipeline::read_value(fmt::format("{}", *value), "the request",
+                           pipeline::key_named(pipeline::input_keys(), name));
   };
   check("fps", fps);
   check("start", trim.start_seconds);
@@ -36,15 +39,16 @@ void check_timing(const Trim& trim, double fps) {
   check("frames", trim.frames);
 }
 
-RunResult to_result(const Summary& summary) {
+RunResult to_result(const pipeline::Summary& summary) {
   RunResult result{.input = summary.input,
                    .status = summary.status,
                    .error = summary.error_naming_input(),
                    .failure = summary.failure,
                    .frames = summary.frames,
                    .seconds = summary.seconds,
-                   .json = summary_json(summary)};
-  for (const OutputSummary& output : summary.outputs) result.outputs.emplace_back(output.path);
+                   .json = pipeline::summary_json(summary)};
+  for (const pipeline::OutputSummary& output : summary.outputs)
+    result.outputs.emplace_back(output.path);
   return result;
 }
 

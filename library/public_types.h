@@ -9,15 +9,16 @@
 /// UsageError.
 namespace framepipe::library {
 
-Config read_config(const ConfigSource& source, std::optional<std::string> output_path = {});
+pipeline::Config read_config(const ConfigSource& source,
+                             std::optional<std::string> output_path = {});
 
 /// Replaces the config's outputs with a single one that takes the shared chain's result.
-Config read_config_without_outputs(const ConfigSource& source);
+pipeline::Config read_config_without_outputs(const ConfigSource& source);
 
 /// Refuses the values that `--start`, `--duration`, `--frames` and `--fps` would refuse.
 void check_timing(const Trim& trim, double fps);
 
-RunResult to_result(const Summary& summary);
+RunResult to_result(const pipeline::Summary& summary);
 
 /// RGB stays interleaved, as the array has it.
 FrameFormat frame_format_of(const ArrayFormat& format);

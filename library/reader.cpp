@@ -27,26 +27,26 @@ void check_read_request(const ReadRequest& request) {
 }  // namespace
 
 /// A run whose sinks hand their frames to the caller. It has a thread of its own.
-class Reader::State final : private RunObserver {
+class Reader::State final : private pipeline::RunObserver {
  public:
   explicit State(const ReadRequest& request)
       : pass_on_stop_(request.stop, [this] { stop_.request_stop(); }) {
     check_read_request(request);
-    Config config = library::read_config_without_outputs(request.config);
+    pipeline::Config config = library::read_config_without_outputs(request.config);
     for (const double sigma : config.outputs.front().level_sigmas) {
       outboxes_.emplace_back(outboxes_.size(), sigma);
     }
     if (outboxes_.empty()) outboxes_.emplace_back(0, 0);
 
-    RunOptions options{
+    pipeline::RunOptions options{
         .inputs = {request.input}, .trim = request.trim, .sequence_fps = request.fps};
-    options.make_sink = [this, frames = request.batch](const SinkSetup& setup, int level,
+    options.make_sink = [this, frames = request.batch](const encode::SinkSetup& setup, int level,
                                                        const std::stop_token& stop) {
       return library::make_batch_sink(setup, frames, outboxes_.at(level), stop);
     };
-    auto run = std::make_unique<Run>(std::move(config), std::move(options));
+    auto run = std::make_unique<pipeline::Run>(std::move(config), std::move(options));
     thread_ = std::jthread([this, run = std::move(run)] {
-      run->execute(std::array<RunObserver*, 1>{this}, stop_.get_token());
+      run->execute(std::array<pipeline::RunObserver*, 1>{this}, stop_.get_token());
     });
     if (!started_.pop()) take_result();
   }
@@ -63,9 +63,11 @@ class Reader::State final : private RunObserver {
   const std::optional<RunResult>& result() const { return result_; }
 
  private:
-  void on_start(int /*position*/, const Recording& /*recording*/) override { started_.push(true); }
+  void on_start(int /*position*/, const media::Recording& /*recording*/) override {
+    started_.push(true);
+  }
 
-  void on_summary(int /*position*/, const Summary& summary) override {
+  void on_summary(int /*position*/, const pipeline::Summary& summary) override {
     outcome_.set_value(library::to_result(summary));
     started_.close();
     for (library::Outbox& outbox : outboxes_) outbox.batches.close();

@@ -14,9 +14,10 @@ namespace framepipe::library {
 
 using RecordHandler = std::function<void(std::string_view json)>;
 
-std::vector<RunResult> run_command_line(const RunArguments& line, const std::stop_token& stop,
+std::vector<RunResult> run_command_line(const pipeline::RunArguments& line,
+                                        const std::stop_token& stop,
                                         const RecordHandler& on_record);
 
-std::vector<RunPart> split_command_line(const RunArguments& line);
+std::vector<RunPart> split_command_line(const pipeline::RunArguments& line);
 
 }  // namespace framepipe::library

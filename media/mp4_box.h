@@ -7,7 +7,7 @@
 
 #include "core/bytes.h"
 
-namespace framepipe {
+namespace framepipe::media {
 
 /// What starts each box of an MP4 or MOV file.
 struct BoxHeader {
@@ -30,4 +30,4 @@ inline std::optional<BoxHeader> parse_box_header(std::string_view bytes) {
   return box;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::media

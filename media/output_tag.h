@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace framepipe {
+namespace framepipe::media {
 
 /// The text that marks a file as framepipe's output, so that a folder search passes over it. It is
 /// followed by a space and the version. It lies within a file's first kOutputTagReach bytes, or is
@@ -15,4 +15,4 @@ inline std::string versioned_output_tag() {
   return std::string(kOutputTag) + " " FRAMEPIPE_VERSION;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::media

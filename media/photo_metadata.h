@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace framepipe {
+namespace framepipe::media {
 
 /// What a JPEG or a PNG holds beside its picture. Either may be empty.
 struct PhotoMetadata {
@@ -20,4 +20,4 @@ inline constexpr std::string_view kXmpPreamble{"http://ns.adobe.com/xap/1.0/\0",
 /// What comes before XMP in a PNG's iTXt chunk. The zeros say: not compressed, in no language.
 inline constexpr std::string_view kPngXmpPreamble{"XML:com.adobe.xmp\0\0\0\0\0", 22};
 
-}  // namespace framepipe
+}  // namespace framepipe::media

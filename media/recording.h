@@ -16,7 +16,7 @@
 struct AVCodecParameters;
 struct AVPacket;
 
-namespace framepipe {
+namespace framepipe::media {
 
 using Tags = std::map<std::string, std::string>;
 
@@ -90,4 +90,4 @@ struct Recording {
 /// thread; must not wait for video.
 using PacketHandler = std::function<void(const AVPacket&)>;
 
-}  // namespace framepipe
+}  // namespace framepipe::media

@@ -5,7 +5,7 @@
 
 #include "core/bytes.h"
 
-namespace framepipe {
+namespace framepipe::media {
 namespace {
 
 constexpr std::size_t kTiffEntryBytes = 12;
@@ -45,4 +45,4 @@ std::size_t TiffView::value(std::size_t directory, TiffTag tag) const {
   return field ? number(*field) : 0;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::media

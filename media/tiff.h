@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace framepipe {
+namespace framepipe::media {
 
 enum class TiffTag : std::uint16_t {
   kSubfileType = 254,
@@ -59,4 +59,4 @@ class TiffView {
   std::string_view bytes_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::media

@@ -11,7 +11,7 @@
 #include "core/text.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 constexpr std::int64_t kPixelsOf4k = std::int64_t{3840} * 2160;
@@ -84,13 +84,13 @@ MemoryAmount choose_decoder_within(const MemoryClaims& claims, const Settings& s
     const Device& device = claims.executor.graph().device();
     offer.device = std::min(offer.device, device.available_bytes(MemorySpace::kDevice) / 2);
   }
-  const auto memory_of = [](const DecoderPlan& plan) {
+  const auto memory_of = [](const decode::DecoderPlan& plan) {
     return MemoryAmount{plan.host_bytes, plan.device_bytes};
   };
-  const DecoderPlan ample = claims.choose_decoder(offer);
+  const decode::DecoderPlan ample = claims.choose_decoder(offer);
   if (for_sinks.fits_in(room - memory_of(ample))) return memory_of(ample);
   try {
-    const DecoderPlan modest = claims.choose_decoder(lesser_of(offer, room - for_sinks));
+    const decode::DecoderPlan modest = claims.choose_decoder(lesser_of(offer, room - for_sinks));
     if (modest.on_device == ample.on_device) return memory_of(modest);
   } catch (const OutOfMemory& error) {
     log::debug("the decoder cannot leave the encoders their share: {}", error.what());
@@ -202,4 +202,4 @@ BatchSizes prepare_or_shrink(Scheduler& scheduler, Executor& executor, BatchSize
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

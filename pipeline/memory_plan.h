@@ -18,7 +18,7 @@
 /// 2. The lanes, which shrink to stay within half of the rest if they can.
 /// 3. The decoder and the sinks, which share what is left. Each side may have what the other does
 ///    not want, and if both want more than half, each gets half.
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// For people: `96 MiB on the host, 1.2 GiB on the GPU`.
 std::string describe_memory(MemoryAmount amount);
@@ -46,7 +46,7 @@ struct MemoryClaims {
   std::optional<std::int64_t> expected_frames;
   std::vector<MemoryDemand> sinks;
   /// Chooses a decoder that keeps within the amount if it can, in place of any chosen before.
-  std::function<DecoderPlan(MemoryAmount)> choose_decoder;
+  std::function<decode::DecoderPlan(MemoryAmount)> choose_decoder;
 };
 
 struct MemoryPlan {
@@ -63,4 +63,4 @@ MemoryPlan divide_memory(const MemoryClaims& claims, const Settings& settings, M
 BatchSizes prepare_or_shrink(Scheduler& scheduler, Executor& executor, BatchSizes sizes,
                              const Settings& settings);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

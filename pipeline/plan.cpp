@@ -6,10 +6,10 @@
 
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
-Plan::Plan(const Config& config, Input& input, const std::vector<Target>& targets, Worker& worker,
-           const SinkMaker& make_own_sink)
+Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>& targets,
+           Worker& worker, const SinkMaker& make_own_sink)
     : settings_(config.settings), worker_(worker) {
   const MemoryAmount before = memory_in_use(*worker.device);
   while (true) {
@@ -29,25 +29,26 @@ Plan::Plan(const Config& config, Input& input, const std::vector<Target>& target
 
 /// An encoder that the user did not name must not be the reason why a run fails.
 bool Plan::drop_largest_stand_in() {
-  std::vector<Sink*> sinks;
+  std::vector<encode::Sink*> sinks;
   sinks.reserve(outputs_.size());
   for (const Output& output : outputs_) sinks.push_back(output.sink.get());
-  const auto least_bytes = [](const Sink* sink) {
+  const auto least_bytes = [](const encode::Sink* sink) {
     const MemoryAmount least = sink->memory_demand().least;
     return least.host + least.device;
   };
-  std::stable_sort(sinks.begin(), sinks.end(),
-                   [&](const Sink* a, const Sink* b) { return least_bytes(a) > least_bytes(b); });
+  std::stable_sort(sinks.begin(), sinks.end(), [&](const encode::Sink* a, const encode::Sink* b) {
+    return least_bytes(a) > least_bytes(b);
+  });
   const char* reason = settings_.max_memory != kNoMemoryLimit
                            ? "it does not fit in --max-memory"
                            : "it does not fit in the free memory";
-  for (Sink* sink : sinks) {
+  for (encode::Sink* sink : sinks) {
     if (sink->drop_stand_in(reason)) return true;
   }
   return false;
 }
 
-void Plan::allot_memory(Input& input) {
+void Plan::allot_memory(decode::Input& input) {
   MemoryClaims claims{*executor_, input.recording().expected_frames};
   for (const Output& output : outputs_) claims.sinks.push_back(output.sink->memory_demand());
   claims.choose_decoder = [&](MemoryAmount room) { return choose_decoder(input, room); };
@@ -61,7 +62,7 @@ void Plan::allot_memory(Input& input) {
   }
 }
 
-Graph Plan::build_graph(const Config& config, const Recording& recording,
+Graph Plan::build_graph(const Config& config, const media::Recording& recording,
                         const std::vector<Target>& targets, const SinkMaker& make_own_sink) {
   Graph graph(recording.format, *worker_.device, recording.frame_rate.value());
   const std::vector<Graph::Slot> shared = graph.append(config.chain);
@@ -79,26 +80,26 @@ Graph Plan::build_graph(const Config& config, const Recording& recording,
     if (levels.empty()) levels = graph.append(output.chain, shared);
 
     const Graph::Slot slot = levels.at(target.level);
-    const SinkSetup setup{.path = target.path,
-                          .image_path = target.image_path,
-                          .settings = output.encoding,
-                          .format = graph.format(slot),
-                          .recording = recording,
-                          .device = *worker_.device,
-                          .threads = threads,
-                          .selection_seconds = graph.timing(slot).selection_seconds};
+    const encode::SinkSetup setup{.path = target.path,
+                                  .image_path = target.image_path,
+                                  .settings = output.encoding,
+                                  .format = graph.format(slot),
+                                  .recording = recording,
+                                  .device = *worker_.device,
+                                  .threads = threads,
+                                  .selection_seconds = graph.timing(slot).selection_seconds};
     if (i == outputs_.size()) {
       outputs_.push_back(
-          {target, make_own_sink ? make_own_sink(setup, target.level) : make_sink(setup)});
+          {target, make_own_sink ? make_own_sink(setup, target.level) : encode::make_sink(setup)});
     }
-    const Sink& sink = *outputs_[i].sink;
+    const encode::Sink& sink = *outputs_[i].sink;
     graph.add_tap({slot, sink.format(), sink.space(), sink.planes_read()});
   }
   return graph;
 }
 
-DecoderPlan Plan::choose_decoder(Input& input, MemoryAmount room) {
-  PacketHandler offer_to_sinks;
+decode::DecoderPlan Plan::choose_decoder(decode::Input& input, MemoryAmount room) {
+  media::PacketHandler offer_to_sinks;
   if (!outputs_.empty()) {
     offer_to_sinks = [this](const AVPacket& packet) {
       for (const Output& output : outputs_) output.sink->offer(packet);
@@ -116,7 +117,7 @@ DecoderPlan Plan::choose_decoder(Input& input, MemoryAmount room) {
 }
 
 MemoryAmount Plan::memory() const {
-  const DecoderPlan decoding = decoder();
+  const decode::DecoderPlan decoding = decoder();
   return fixed_memory_ + lane_memory(*executor_, sizes_) +
          MemoryAmount{decoding.host_bytes, decoding.device_bytes};
 }
@@ -127,10 +128,10 @@ void Plan::reserve_memory() {
 
 LoopTotals Plan::run(std::stop_source stop, Stopwatch clock,
                      std::function<void(const BatchRecord&)> on_batch) {
-  std::vector<Sink*> sinks;
+  std::vector<encode::Sink*> sinks;
   for (const Output& output : outputs_) sinks.push_back(output.sink.get());
   return worker_.scheduler->run(
       {*executor_, *source_, sinks, std::move(stop), clock, std::move(on_batch)});
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

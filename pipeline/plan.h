@@ -8,7 +8,7 @@
 #include "pipeline/files/targets.h"
 #include "pipeline/worker.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// All that one input needs on one worker, worked out before a frame is read or a file is made.
 /// Every error that can be known is thrown from the constructor.
@@ -16,19 +16,20 @@ class Plan {
  public:
   struct Output {
     Target target;
-    std::unique_ptr<Sink> sink;
+    std::unique_ptr<encode::Sink> sink;
   };
 
-  using SinkMaker = std::function<std::unique_ptr<Sink>(const SinkSetup&, int level)>;
+  using SinkMaker =
+      std::function<std::unique_ptr<encode::Sink>(const encode::SinkSetup&, int level)>;
 
   /// With no targets, every output's chain runs and its frames are discarded. The input and the
   /// worker must outlive the plan. Sinks write files, unless `make_own_sink` is given.
-  Plan(const Config& config, Input& input, const std::vector<Target>& targets, Worker& worker,
-       const SinkMaker& make_own_sink = {});
+  Plan(const Config& config, decode::Input& input, const std::vector<Target>& targets,
+       Worker& worker, const SinkMaker& make_own_sink = {});
 
   const Executor& executor() const { return *executor_; }
   const std::vector<Output>& outputs() const { return outputs_; }
-  DecoderPlan decoder() const { return source_->plan(); }
+  decode::DecoderPlan decoder() const { return source_->plan(); }
   BatchSizes sizes() const { return sizes_; }
 
   /// The most that the run takes, not counting what software encoders allocate for themselves.
@@ -47,11 +48,11 @@ class Plan {
 
  private:
   /// Makes only the sinks that `outputs_` lacks, so that it can be called again.
-  Graph build_graph(const Config& config, const Recording& recording,
+  Graph build_graph(const Config& config, const media::Recording& recording,
                     const std::vector<Target>& targets, const SinkMaker& make_own_sink);
-  void allot_memory(Input& input);
+  void allot_memory(decode::Input& input);
   bool drop_largest_stand_in();
-  DecoderPlan choose_decoder(Input& input, MemoryAmount room);
+  decode::DecoderPlan choose_decoder(decode::Input& input, MemoryAmount room);
 
   const Settings& settings_;
   Worker& worker_;
@@ -59,7 +60,8 @@ class Plan {
   std::optional<Executor> executor_;
   MemoryAmount fixed_memory_;  ///< the operators', the rings' and the sinks'
   BatchSizes sizes_;
-  std::unique_ptr<FrameSource> source_;  ///< last, since its threads offer packets to the sinks
+  std::unique_ptr<decode::FrameSource>
+      source_;  ///< last, since its threads offer packets to the sinks
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

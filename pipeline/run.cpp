@@ -10,7 +10,7 @@
 #include "encode/output_file.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 std::vector<Target> unnamed_targets(const OutputConfig& output) {
@@ -46,7 +46,7 @@ Run::Run(Config config, RunOptions options)
   }
 }
 
-std::vector<Target> Run::claim_targets(int position, const Recording& recording) {
+std::vector<Target> Run::claim_targets(int position, const media::Recording& recording) {
   std::vector<Target> targets = claim_names(position, recording.is_photo);
   if (options_.make_sink) return targets;
   for (const Target& target : targets) claims_.check_companions(target, recording);
@@ -121,8 +121,8 @@ class Run::Execution {
     std::stop_source stop;
     const std::stop_callback pass_on(stop_, [&] { stop.request_stop(); });
     PlannedInput planned{
-        open_input({summary.input, options.sequence_fps, options.trim, stop.get_token()})};
-    const Recording& recording = planned.input->recording();
+        decode::open_input({summary.input, options.sequence_fps, options.trim, stop.get_token()})};
+    const media::Recording& recording = planned.input->recording();
     std::vector<Target> targets = run_.claim_targets(position, recording);
     if (targets.empty() && !options.discard_output) {
       summary.status = RunStatus::kSkipped;
@@ -135,7 +135,7 @@ class Run::Execution {
     summary.device = worker.device->name();
     Plan::SinkMaker make_own_sink;
     if (options.make_sink) {
-      make_own_sink = [&](const SinkSetup& setup, int level) {
+      make_own_sink = [&](const encode::SinkSetup& setup, int level) {
         return options.make_sink(setup, level, stop.get_token());
       };
     }
@@ -178,7 +178,7 @@ class Run::Execution {
     for (std::size_t i = 0; i < plan.outputs().size(); ++i) {
       const Plan::Output& output = plan.outputs()[i];
       std::filesystem::path path = output.target.path;
-      if (totals.interrupted && !is_stream(path)) path = partial_path(path);
+      if (totals.interrupted && !encode::is_stream(path)) path = encode::partial_path(path);
       summary.outputs.push_back(
           {path, output.sink->encoder_name(), totals.written[i], output.sink->dropped_streams(),
            output.sink->frames_without_position(), output.sink->skipped_encoders()});
@@ -217,4 +217,4 @@ std::vector<Summary> Run::execute(std::span<RunObserver* const> observers,
   return Execution(*this, observers, stop).process_all();
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

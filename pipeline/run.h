@@ -13,7 +13,7 @@
 #include "pipeline/plan.h"
 #include "pipeline/summary.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 struct RunOptions {
   std::vector<std::string> inputs;  ///< files, folders, sequence patterns, or `-`
@@ -26,7 +26,8 @@ struct RunOptions {
   std::map<std::string, std::filesystem::path> extra_files;
   /// If set, takes each level of the config's first output, and no file is written. `stop` says
   /// that the input has failed or was interrupted, and must end any wait in the sink.
-  std::function<std::unique_ptr<Sink>(const SinkSetup&, int level, const std::stop_token& stop)>
+  std::function<std::unique_ptr<encode::Sink>(const encode::SinkSetup&, int level,
+                                              const std::stop_token& stop)>
       make_sink;
 };
 
@@ -53,7 +54,7 @@ class Run {
 
   /// What is to be written for the input at `position`, now that it is open. Throws as the
   /// constructor does.
-  std::vector<Target> claim_targets(int position, const Recording& recording);
+  std::vector<Target> claim_targets(int position, const media::Recording& recording);
 
   /// Processes every input, and returns their summaries in order. One's failure is in its summary,
   /// and does not stop the rest. Call once. The devices and their memory are freed only with the
@@ -66,7 +67,7 @@ class Run {
 
   /// An input and its plan, which refers to it.
   struct PlannedInput {
-    std::unique_ptr<Input> input;
+    std::unique_ptr<decode::Input> input;
     std::unique_ptr<Plan> plan;
   };
 
@@ -82,4 +83,4 @@ class Run {
   std::vector<PlannedInput> last_inputs_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

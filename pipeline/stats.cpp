@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -51,12 +51,12 @@ std::string summary_json(const Summary& summary) {
     if (output.frames_without_position) {
       outputs.back()["frames_without_position"] = *output.frames_without_position;
     }
-    for (const SkippedEncoder& skipped : output.skipped_encoders) {
+    for (const encode::SkippedEncoder& skipped : output.skipped_encoders) {
       if (skipped.is_routine) continue;
       outputs.back()["skipped_encoders"].push_back(
           {{"name", skipped.name}, {"reason", skipped.reason}});
     }
-    for (const DroppedStream& stream : output.dropped_streams) {
+    for (const encode::DroppedStream& stream : output.dropped_streams) {
       dropped.push_back({{"output", output.path},
                          {"index", stream.index},
                          {"kind", stream.kind},
@@ -81,4 +81,4 @@ std::string summary_json(const Summary& summary) {
                    {"dropped_streams", dropped}});
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

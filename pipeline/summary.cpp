@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 std::string_view status_name(RunStatus status) {
   constexpr std::array<std::string_view, 5> kNames{"ok", "damaged", "failed", "skipped",
@@ -57,4 +57,4 @@ std::string Summary::advice() const {
   return on_gpu && !decoded_on_device ? "--decoder nvdec, which needs no upload" : "faster memory";
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -10,7 +10,7 @@
 #include "framepipe/status.h"
 #include "pipeline/memory_plan.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 std::string_view status_name(RunStatus status);
 std::string_view backend_name(Backend backend);
@@ -19,9 +19,9 @@ struct OutputSummary {
   std::string path;
   std::string encoder;
   std::int64_t frames = 0;
-  std::vector<DroppedStream> dropped_streams;
+  std::vector<encode::DroppedStream> dropped_streams;
   std::optional<std::int64_t> frames_without_position;  ///< of a video's images
-  std::vector<SkippedEncoder> skipped_encoders;
+  std::vector<encode::SkippedEncoder> skipped_encoders;
 };
 
 /// What became of one input.
@@ -64,10 +64,10 @@ class RunObserver {
  public:
   virtual ~RunObserver() = default;
 
-  virtual void on_start(int /*position*/, const Recording& /*recording*/) {}
+  virtual void on_start(int /*position*/, const media::Recording& /*recording*/) {}
   virtual void on_batch(int /*position*/, const std::string& /*input*/,
                         const BatchRecord& /*record*/) {}
   virtual void on_summary(int /*position*/, const Summary& /*summary*/) {}
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -7,7 +7,7 @@
 #include "core/log.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 int jobs_for_each_device(const Settings& settings, Workload workload, int threads) {
@@ -84,4 +84,4 @@ std::vector<Worker> open_workers(const Settings& settings, Workload workload) {
   return open_workers_on({}, settings, workload);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -5,7 +5,7 @@
 
 #include "pipeline/memory_plan.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// Processes inputs one after another. It has a device, its lanes, and a share of the machine.
 struct Worker {
@@ -25,4 +25,4 @@ struct Workload {
 /// back end, says which it took. Throws an Error if a GPU that was asked for cannot be used.
 std::vector<Worker> open_workers(const Settings& settings, Workload workload = {});
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -6,7 +6,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_box(const StageSetup& setup) {
@@ -14,9 +14,10 @@ std::unique_ptr<Operator> create_box(const StageSetup& setup) {
   const Arguments& arguments = setup.arguments;
   const int radius = arguments.integer("radius");
   const auto make = [&](int plane) {
-    const BoxSpec spec{plane_traits(format, plane, chosen_border(arguments)),
-                       radius >> shift_x_of(format, plane), radius >> shift_y_of(format, plane)};
-    return make_kernel(spec, setup.device);
+    const kernels::BoxSpec spec{kernels::plane_traits(format, plane, chosen_border(arguments)),
+                                radius >> kernels::shift_x_of(format, plane),
+                                radius >> kernels::shift_y_of(format, plane)};
+    return kernels::make_kernel(spec, setup.device);
   };
   // Chroma whose window has shrunk to one sample is shared.
   const bool reaches_chroma = radius >> std::min(format.chroma_shift_x, format.chroma_shift_y) > 0;
@@ -33,7 +34,7 @@ Stage box_stage() {
                           .type = ValueType::kInteger,
                           .default_value = 1.0,
                           .min = 1,
-                          .max = kMaxBoxRadius,
+                          .max = kernels::kMaxBoxRadius,
                           .unit = "pixels",
                           .help = "how far the window reaches each way"},
                          iterations_parameter(),
@@ -42,4 +43,4 @@ Stage box_stage() {
           .create = create_box};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

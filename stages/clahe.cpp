@@ -2,17 +2,17 @@
 #include "stages/common/tone.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_clahe(const StageSetup& setup) {
   const NumberList& tiles = setup.arguments.list("tiles");
-  const ClaheSpec spec{.plane = plane_traits(setup.input(), 0),
-                       .range = setup.input().nominal_range(),
-                       .tiles_x = static_cast<int>(tiles[0]),
-                       .tiles_y = static_cast<int>(tiles[1]),
-                       .clip = setup.arguments.number("clip")};
-  return make_tone_operator(setup, make_kernel(spec, setup.device));
+  const kernels::ClaheSpec spec{.plane = kernels::plane_traits(setup.input(), 0),
+                                .range = setup.input().nominal_range(),
+                                .tiles_x = static_cast<int>(tiles[0]),
+                                .tiles_y = static_cast<int>(tiles[1]),
+                                .clip = setup.arguments.number("clip")};
+  return make_tone_operator(setup, kernels::make_kernel(spec, setup.device));
 }
 
 }  // namespace
@@ -29,10 +29,10 @@ Stage clahe_stage() {
                           .type = ValueType::kIntegerPair,
                           .default_value = NumberList{8, 8},
                           .min = 1,
-                          .max = kMaxClaheTiles,
+                          .max = kernels::kMaxClaheTiles,
                           .help = "tiles across and down, each with its own histogram"},
                          smooth_parameter()},
           .create = create_clahe};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -12,7 +12,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 /// Less than this share of the weights is what decimal fractions lose in binary, and counts as 0.
@@ -30,20 +30,20 @@ NumberRows kernel_rows(const Arguments& arguments) {
 }
 
 double kernel_sum(const std::vector<double>& weights) {
-  const double sum = sum_of(weights);
-  return std::abs(sum) > kNegligibleShare * sum_of_magnitudes(weights) ? sum : 0;
+  const double sum = kernels::sum_of(weights);
+  return std::abs(sum) > kNegligibleShare * kernels::sum_of_magnitudes(weights) ? sum : 0;
 }
 
 /// The same filter as a row times a column, if it is one. The magnitudes along each axis sum to 1,
 /// so the first pass stays within the samples' own range.
-std::optional<SeparableSpec> as_separable(const ConvolveSpec& spec) {
+std::optional<kernels::SeparableSpec> as_separable(const kernels::ConvolveSpec& spec) {
   const std::vector<double>& weights = spec.weights;
   const auto pivot = std::max_element(weights.begin(), weights.end(),
                                       [](double a, double b) { return std::abs(a) < std::abs(b); });
   if (*pivot == 0) return std::nullopt;
   const int pivot_index = static_cast<int>(pivot - weights.begin());
   const auto pivot_row = pivot - pivot_index % spec.width;
-  SeparableTaps taps{.x = {pivot_row, pivot_row + spec.width}};
+  kernels::SeparableTaps taps{.x = {pivot_row, pivot_row + spec.width}};
   for (int y = 0; y < spec.height; ++y) {
     taps.y.push_back(weights[y * spec.width + pivot_index % spec.width] / *pivot);
     for (int x = 0; x < spec.width; ++x) {
@@ -52,13 +52,13 @@ std::optional<SeparableSpec> as_separable(const ConvolveSpec& spec) {
     }
   }
   for (std::vector<double>* axis : {&taps.x, &taps.y}) {
-    const double scale = sum_of_magnitudes(*axis);
+    const double scale = kernels::sum_of_magnitudes(*axis);
     for (double& weight : *axis) weight /= scale;
   }
-  return SeparableSpec{.plane = spec.plane,
-                       .filters = {taps},
-                       .filter_gain = sum_of_magnitudes(weights) / spec.divisor,
-                       .offset = spec.offset};
+  return kernels::SeparableSpec{.plane = spec.plane,
+                                .filters = {taps},
+                                .filter_gain = kernels::sum_of_magnitudes(weights) / spec.divisor,
+                                .offset = spec.offset};
 }
 
 StageOutput check_convolve(const Arguments& arguments) {
@@ -77,8 +77,8 @@ std::unique_ptr<Operator> create_convolve(const StageSetup& setup) {
   const FrameFormat& format = setup.input();
   const Arguments& arguments = setup.arguments;
   const NumberRows rows = kernel_rows(arguments);
-  ConvolveSpec spec{.width = static_cast<int>(rows.front().size()),
-                    .height = static_cast<int>(rows.size())};
+  kernels::ConvolveSpec spec{.width = static_cast<int>(rows.front().size()),
+                             .height = static_cast<int>(rows.size())};
   for (const NumberList& row : rows)
     spec.weights.insert(spec.weights.end(), row.begin(), row.end());
 
@@ -87,10 +87,11 @@ std::unique_ptr<Operator> create_convolve(const StageSetup& setup) {
   spec.divisor = arguments.has("divisor") ? arguments.number("divisor") : sum != 0 ? sum : 1;
   const double offset = arguments.has("offset") ? arguments.number("offset") : sum != 0 ? 0 : mid;
   const auto make = [&](int plane) {
-    spec.plane = plane_traits(format, plane, chosen_border(arguments));
+    spec.plane = kernels::plane_traits(format, plane, chosen_border(arguments));
     spec.offset = format.is_chroma(plane) ? mid * (1 - sum / spec.divisor) : offset;
-    if (const auto separable = as_separable(spec)) return make_kernel(*separable, setup.device);
-    return make_kernel(spec, setup.device);
+    if (const auto separable = as_separable(spec))
+      return kernels::make_kernel(*separable, setup.device);
+    return kernels::make_kernel(spec, setup.device);
   };
   return make_filter(format, {format, chosen_planes(setup), make}, arguments.integer("iterations"));
 }
@@ -105,7 +106,7 @@ Stage convolve_stage() {
                       .type = ValueType::kMatrix,
                       .min = -kMaxConvolveValue,
                       .max = kMaxConvolveValue,
-                      .max_items = kMaxKernelSide,
+                      .max_items = kernels::kMaxKernelSide,
                       .choices = {"sharpen", "emboss", "laplacian", "sobel_x", "sobel_y"},
                       .required = true,
                       .help = "rows of weights, with odd sides; or a kernel's name"},
@@ -126,4 +127,4 @@ Stage convolve_stage() {
       .create = create_convolve};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

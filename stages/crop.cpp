@@ -11,7 +11,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 struct CropSpan {
@@ -65,15 +65,16 @@ std::unique_ptr<Operator> create_crop(const StageSetup& setup) {
                                                                : FieldOrder::kTopFirst;
   }
   if (to == from) return make_identity(from);
-  keep_guessed_matrix(from, to);
+  kernels::keep_guessed_matrix(from, to);
   return make_stateless_operator(
       to, {}, [x, y](Stream& stream, const Batch& input, const Batch& output, int plane) {
         const Plane& target = output.planes[plane];
-        const Plane part =
-            region(input.planes[plane], x.start >> shift_x_of(input.format, plane),
-                   y.start >> shift_y_of(input.format, plane), target.width, target.height);
+        const Plane part = kernels::region(
+            input.planes[plane], x.start >> kernels::shift_x_of(input.format, plane),
+            y.start >> kernels::shift_y_of(input.format, plane), target.width, target.height);
         // One launch for the batch, where a GPU would copy a region frame by frame.
-        launch(stream, Interleave{.interleaved = part, .planes = {target}, .splits = true});
+        kernels::launch(
+            stream, kernels::Interleave{.interleaved = part, .planes = {target}, .splits = true});
       });
 }
 
@@ -100,4 +101,4 @@ Stage crop_stage() {
           .create = create_crop};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -3,18 +3,18 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_denoise(const StageSetup& setup) {
   const FrameFormat& format = setup.input();
   const Arguments& arguments = setup.arguments;
-  DenoiseSpec spec{.gains = cdf97_noise_gains(arguments.integer("levels")),
-                   .strength = static_cast<float>(arguments.number("strength"))};
+  kernels::DenoiseSpec spec{.gains = kernels::cdf97_noise_gains(arguments.integer("levels")),
+                            .strength = static_cast<float>(arguments.number("strength"))};
   if (arguments.has("sigma")) spec.sigma = static_cast<float>(arguments.number("sigma"));
   const auto make = [&](int plane) {
-    spec.plane = plane_traits(format, plane);
-    return make_kernel(spec, setup.device);
+    spec.plane = kernels::plane_traits(format, plane);
+    return kernels::make_kernel(spec, setup.device);
   };
   return make_filter(format, {format, chosen_planes(setup), make});
 }
@@ -39,4 +39,4 @@ Stage denoise_stage() {
           .create = create_denoise};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

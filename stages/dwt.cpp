@@ -3,7 +3,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_dwt(const StageSetup& setup) {
@@ -16,9 +16,9 @@ std::unique_ptr<Operator> create_dwt(const StageSetup& setup) {
   FrameFormat output = setup.input();
   output.coefficients = coefficients;
   const auto make = [&](int plane) {
-    const DwtSpec spec{plane_traits(setup.input(), plane), coefficients.wavelet_levels,
-                       coefficients.wavelet};
-    return make_kernel(spec, setup.device);
+    const kernels::DwtSpec spec{kernels::plane_traits(setup.input(), plane),
+                                coefficients.wavelet_levels, coefficients.wavelet};
+    return kernels::make_kernel(spec, setup.device);
   };
   return make_filter(output, {output, coefficients.planes, make});
 }
@@ -40,4 +40,4 @@ Stage dwt_stage() {
           .create = create_dwt};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

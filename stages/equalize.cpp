@@ -2,12 +2,13 @@
 #include "stages/common/tone.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_equalize(const StageSetup& setup) {
-  const EqualizeSpec spec{plane_traits(setup.input(), 0), setup.input().nominal_range()};
-  return make_tone_operator(setup, make_kernel(spec, setup.device));
+  const kernels::EqualizeSpec spec{kernels::plane_traits(setup.input(), 0),
+                                   setup.input().nominal_range()};
+  return make_tone_operator(setup, kernels::make_kernel(spec, setup.device));
 }
 
 }  // namespace
@@ -19,4 +20,4 @@ Stage equalize_stage() {
           .create = create_equalize};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

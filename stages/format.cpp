@@ -6,14 +6,15 @@
 #include "stages/common/conversions.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 /// The matrix that goes with the primaries of RGB, or else with its size.
 int matrix_for_rgb(const FrameFormat& rgb) {
   constexpr int kBt2020 = 9;  // as primaries and as a matrix
   const int primaries = rgb.color.primaries;
-  return primaries == ColorTags::kBt709 || primaries == kBt2020 ? primaries : effective_matrix(rgb);
+  return primaries == ColorTags::kBt709 || primaries == kBt2020 ? primaries
+                                                                : kernels::effective_matrix(rgb);
 }
 
 FrameFormat reformatted(const FrameFormat& from, const Arguments& arguments) {
@@ -65,4 +66,4 @@ Stage format_stage() {
       .create = create_format};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

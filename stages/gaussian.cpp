@@ -3,17 +3,19 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_gaussian(const StageSetup& setup) {
   const FrameFormat& format = setup.input();
   const Arguments& arguments = setup.arguments;
   const auto make = [&](int plane) {
-    const SeparableTaps taps =
-        gaussian_taps(arguments.number("sigma"), arguments.number("epsilon"), format, plane);
-    return make_kernel(SeparableSpec{plane_traits(format, plane, chosen_border(arguments)), {taps}},
-                       setup.device);
+    const kernels::SeparableTaps taps = kernels::gaussian_taps(
+        arguments.number("sigma"), arguments.number("epsilon"), format, plane);
+    return kernels::make_kernel(
+        kernels::SeparableSpec{kernels::plane_traits(format, plane, chosen_border(arguments)),
+                               {taps}},
+        setup.device);
   };
   return make_filter(format, {format, chosen_planes(setup), make});
 }
@@ -28,4 +30,4 @@ Stage gaussian_stage() {
           .create = create_gaussian};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

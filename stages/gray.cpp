@@ -1,7 +1,7 @@
 #include "stages/common/conversions.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_gray(const StageSetup& setup) {
@@ -19,4 +19,4 @@ Stage gray_stage() {
   return {.name = "gray", .summary = "Keeps luma and drops the colour", .create = create_gray};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -2,7 +2,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_idwt(const StageSetup& setup) {
@@ -10,9 +10,9 @@ std::unique_ptr<Operator> create_idwt(const StageSetup& setup) {
   FrameFormat output = setup.input();
   output.coefficients.reset();
   const auto make = [&](int plane) {
-    const DwtSpec forward{plane_traits(output, plane), coefficients.wavelet_levels,
-                          coefficients.wavelet};
-    return make_kernel(InverseDwtSpec{forward}, setup.device);
+    const kernels::DwtSpec forward{kernels::plane_traits(output, plane),
+                                   coefficients.wavelet_levels, coefficients.wavelet};
+    return kernels::make_kernel(kernels::InverseDwtSpec{forward}, setup.device);
   };
   return make_filter(output, {output, coefficients.planes, make});
 }
@@ -26,4 +26,4 @@ Stage idwt_stage() {
           .create = create_idwt};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -6,7 +6,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 FrameFormat graded_format(const StageSetup& setup) {
@@ -18,8 +18,8 @@ FrameFormat graded_format(const StageSetup& setup) {
   return format;
 }
 
-FloatColorMap to_floats(const ColorMap& map) {
-  FloatColorMap floats;
+kernels::FloatColorMap to_floats(const kernels::ColorMap& map) {
+  kernels::FloatColorMap floats;
   for (int row = 0; row < 3; ++row) {
     for (int k = 0; k < 4; ++k) floats.rows[row][k] = static_cast<float>(map.rows[row][k]);
   }
@@ -37,26 +37,27 @@ class LutOperator final : public Operator {
                .shift_x = from.chroma_shift_x,
                .shift_y = from.chroma_shift_y,
                .max_value = from.max_value(),
-               .to_rgb = to_floats(rgb_from_codes(from)),
-               .to_codes = to_floats(codes_from_rgb(outputs().front().format)),
+               .to_rgb = to_floats(kernels::rgb_from_codes(from)),
+               .to_codes = to_floats(kernels::codes_from_rgb(outputs().front().format)),
                .curves = upload(cube.curves, setup.device),
                .lattice = upload(cube.lattice, setup.device)};
   }
 
   void run(const Work& work) override {
-    ApplyLut kernel = kernel_;
+    kernels::ApplyLut kernel = kernel_;
     for (int plane = 0; plane < kernel.planes; ++plane) {
       kernel.sources[plane] = work.inputs.front().planes[plane];
       kernel.targets[plane] = work.outputs.front().planes[plane];
     }
-    launch(work.stream, kernel);
+    kernels::launch(work.stream, kernel);
   }
 
  private:
-  LutTable upload(const CubeTable& table, Device& device) {
+  kernels::LutTable upload(const CubeTable& table, Device& device) {
     if (table.size == 0) return {};
-    tables_.push_back(device.upload<LutColor>(table.colors));
-    LutTable uploaded{reinterpret_cast<const LutColor*>(tables_.back().get()), table.size};
+    tables_.push_back(device.upload<kernels::LutColor>(table.colors));
+    kernels::LutTable uploaded{reinterpret_cast<const kernels::LutColor*>(tables_.back().get()),
+                               table.size};
     for (int c = 0; c < 3; ++c) {
       const double scale = (table.size - 1) / (table.domain_max[c] - table.domain_min[c]);
       uploaded.scale[c] = static_cast<float>(scale);
@@ -66,7 +67,7 @@ class LutOperator final : public Operator {
   }
 
   std::vector<Buffer> tables_;
-  ApplyLut kernel_;
+  kernels::ApplyLut kernel_;
 };
 
 StageOutput check_lut(const Arguments& arguments) {
@@ -98,4 +99,4 @@ Stage lut_stage() {
           .create = create_lut};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

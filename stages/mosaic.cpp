@@ -9,7 +9,7 @@
 #include "kernels/resize/resampler.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 /// Where the tiles lie along one axis, in luma samples: on the chroma grid, and centred.
@@ -47,7 +47,7 @@ class MosaicOperator final : public Operator {
 
   std::size_t scratch_bytes(int frames) const override {
     std::size_t bytes = 0;
-    for (const Resampler& resampler : resamplers_)
+    for (const kernels::Resampler& resampler : resamplers_)
       bytes = std::max(bytes, resampler.scratch_bytes(frames));
     return bytes;
   }
@@ -55,13 +55,14 @@ class MosaicOperator final : public Operator {
   void run(const Work& work) override {
     for (int plane = 0; plane < format().plane_count(); ++plane) {
       const Plane& sheet = work.outputs.front().planes[plane];
-      launch(work.stream, MixPlanes{sheet, format().max_value(), static_cast<float>(black(plane))});
-      const int step_x = 1 << shift_x_of(format(), plane);
-      const int step_y = 1 << shift_y_of(format(), plane);
+      kernels::launch(work.stream, kernels::MixPlanes{sheet, format().max_value(),
+                                                      static_cast<float>(black(plane))});
+      const int step_x = 1 << kernels::shift_x_of(format(), plane);
+      const int step_y = 1 << kernels::shift_y_of(format(), plane);
       for (int level = 0; level < std::ssize(resamplers_); ++level) {
-        const Plane tile = region(sheet, x_.start_of(level % columns_) / step_x,
-                                  y_.start_of(level / columns_) / step_y, ceil_div(x_.size, step_x),
-                                  ceil_div(y_.size, step_y));
+        const Plane tile = kernels::region(sheet, x_.start_of(level % columns_) / step_x,
+                                           y_.start_of(level / columns_) / step_y,
+                                           ceil_div(x_.size, step_x), ceil_div(y_.size, step_y));
         resamplers_[level].run(work.stream, plane, work.inputs[level].planes[plane], tile,
                                work.scratch);
       }
@@ -81,7 +82,7 @@ class MosaicOperator final : public Operator {
   int rows_;
   TileAxis x_;
   TileAxis y_;
-  std::vector<Resampler> resamplers_;
+  std::vector<kernels::Resampler> resamplers_;
 };
 
 }  // namespace
@@ -99,4 +100,4 @@ Stage mosaic_stage() {
           .create = create_operator<MosaicOperator>};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

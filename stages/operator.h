@@ -16,7 +16,7 @@
 ///
 /// None of them allocates, keeps or waits for a frame. They say what they need, and the pipeline's
 /// executor does that for them.
-namespace framepipe {
+namespace framepipe::stages {
 
 using PlaneSet = std::bitset<kMaxPlanes>;
 
@@ -185,4 +185,4 @@ class Selector : public Operator {
   explicit Selector(const FrameFormat& format) : Operator({{format}}) {}
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -13,7 +13,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 constexpr int kMaxSigmas = 16;
@@ -23,7 +23,7 @@ FrameFormat octave_format(const FrameFormat& input, int octave) {
   FrameFormat format = input;
   format.width = ceil_div(input.width, 1 << octave);
   format.height = ceil_div(input.height, 1 << octave);
-  keep_guessed_matrix(input, format);
+  kernels::keep_guessed_matrix(input, format);
   return format;
 }
 
@@ -55,13 +55,15 @@ PlaneKernels octave_blurs(const StageSetup& setup, int octave, const NumberList&
   const FrameFormat format = octave_format(setup.input(), octave);
   const double start = octave > 0 ? arguments.list("sigmas").front() : 0;
   const auto make = [&](int plane) {
-    SeparableSpec spec{.plane = plane_traits(format, plane, chosen_border(arguments)),
-                       .differences = differences};
+    kernels::SeparableSpec spec{
+        .plane = kernels::plane_traits(format, plane, chosen_border(arguments)),
+        .differences = differences};
     for (const double sigma : sigmas) {
       const double added = octave > 0 ? std::sqrt((sigma - start) * (sigma + start)) : sigma;
-      spec.filters.push_back(gaussian_taps(added, arguments.number("epsilon"), format, plane));
+      spec.filters.push_back(
+          kernels::gaussian_taps(added, arguments.number("epsilon"), format, plane));
     }
-    return make_kernel(spec, setup.device);
+    return kernels::make_kernel(spec, setup.device);
   };
   return {format, chosen_planes(setup), make};
 }
@@ -87,13 +89,13 @@ class PyramidOperator final : public Operator {
   }
 
   std::size_t scratch_bytes(int frames) const override {
-    Scratch scratch;
+    kernels::Scratch scratch;
     lay_out(scratch, frames);
     return scratch.used();
   }
 
   void run(const Work& work) override {
-    Scratch scratch(work.scratch);
+    kernels::Scratch scratch(work.scratch);
     const Buffers buffers = lay_out(scratch, work.inputs.front().size());
     for (int plane = 0; plane < input_.plane_count(); ++plane) {
       if (plane < blurs_.front().size()) {
@@ -111,7 +113,7 @@ class PyramidOperator final : public Operator {
     std::byte* kernel;
   };
 
-  Buffers lay_out(Scratch& scratch, int frames) const {
+  Buffers lay_out(kernels::Scratch& scratch, int frames) const {
     std::size_t kernel_bytes = 0;
     for (const auto* list : {&blurs_, &seed_blurs_}) {
       for (const PlaneKernels& kernels : *list)
@@ -125,7 +127,7 @@ class PyramidOperator final : public Operator {
   }
 
   static void decimate(Stream& stream, const Plane& source, int step, const Plane& target) {
-    launch(stream, MoveSamples{source, target, {.per_x = step}, {.per_y = step}});
+    kernels::launch(stream, kernels::MoveSamples{source, target, {.per_x = step}, {.per_y = step}});
   }
 
   void blur_plane(const Work& work, int plane, const Buffers& buffers) const {
@@ -206,4 +208,4 @@ Stage pyramid_stage() {
           .create = create_operator<PyramidOperator>};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

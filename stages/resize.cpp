@@ -10,7 +10,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 class ResizeOperator final : public Operator {
@@ -29,7 +29,7 @@ class ResizeOperator final : public Operator {
   }
 
  private:
-  Resampler resampler_;
+  kernels::Resampler resampler_;
 };
 
 /// The even number nearest to `side`, scaled as the other side is.
@@ -82,7 +82,7 @@ std::unique_ptr<Operator> create_resize(const StageSetup& setup) {
                                  to.height, kMaxFrameSide));
   }
   if (to == from) return make_identity(from);
-  keep_guessed_matrix(from, to);
+  kernels::keep_guessed_matrix(from, to);
   return std::make_unique<ResizeOperator>(from, to, setup.device);
 }
 
@@ -110,4 +110,4 @@ Stage resize_stage() {
           .create = create_resize};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -5,7 +5,7 @@
 #include "kernels/sharpness/sharpness.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 /// Cuts a clip into intervals of equal length, counted from its first frame.
@@ -63,7 +63,7 @@ class SharpnessMeter final : public Meter {
   }
 
  private:
-  SharpnessKernel kernel_;
+  kernels::SharpnessKernel kernel_;
   Intervals intervals_;
   bool keeps_first_;
 };
@@ -112,4 +112,4 @@ Stage select_stage() {
           .create_meter = create_operator<SharpnessMeter>};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -29,7 +29,7 @@
 #define FRAMEPIPE_DECLARE_STAGE(name) Stage name##_stage();
 #define FRAMEPIPE_LIST_STAGE(name) name##_stage(),
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::deque<Stage>& unlisted_stages() {
@@ -58,4 +58,4 @@ const Stage* find_stage(std::string_view name) {
   return nullptr;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -9,7 +9,7 @@
 #include "framepipe/options.h"
 #include "stages/operator.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 
 /// What a stage does with the levels of a pyramid.
 enum class LevelRole {
@@ -75,4 +75,4 @@ void add_unlisted_stage(Stage stage);
 /// A listed or an unlisted stage; null if there is none of that name.
 const Stage* find_stage(std::string_view name);
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -4,7 +4,7 @@
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> create_unsharp(const StageSetup& setup) {
@@ -12,14 +12,15 @@ std::unique_ptr<Operator> create_unsharp(const StageSetup& setup) {
   const Arguments& arguments = setup.arguments;
   const double amount = arguments.number("amount");
   const auto make = [&](int plane) {
-    const SeparableSpec spec{
-        .plane = plane_traits(format, plane, chosen_border(arguments)),
-        .filters = {gaussian_taps(arguments.number("sigma"), kDefaultEpsilon, format, plane)},
+    const kernels::SeparableSpec spec{
+        .plane = kernels::plane_traits(format, plane, chosen_border(arguments)),
+        .filters = {kernels::gaussian_taps(arguments.number("sigma"), kDefaultEpsilon, format,
+                                           plane)},
         .filter_gain = -amount,
         .input_gain = 1 + amount};
-    return make_kernel(spec, setup.device);
+    return kernels::make_kernel(spec, setup.device);
   };
-  return make_filter(format, {format, luma_planes(format), make});
+  return make_filter(format, {format, kernels::luma_planes(format), make});
 }
 
 }  // namespace
@@ -37,4 +38,4 @@ Stage unsharp_stage() {
           .create = create_unsharp};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -12,6 +12,8 @@
 namespace framepipe::bench {
 namespace {
 
+using namespace kernels;
+
 using reference::Content;
 using reference::Image;
 using Images = std::vector<Image>;

@@ -22,13 +22,13 @@ struct Contender {
 
 struct Workload {
   std::string name;
-  PlaneTraits plane;
+  kernels::PlaneTraits plane;
   std::function<std::vector<reference::Image>(const reference::Image&)> expect;
   std::vector<Contender> contenders;  ///< framepipe, and then its peers
   reference::Content content = reference::Content::kScene;
   bool makes_floats = false;
 };
 
-std::vector<Workload> cpu_workloads(const PlaneTraits& plane);
+std::vector<Workload> cpu_workloads(const kernels::PlaneTraits& plane);
 
 }  // namespace framepipe::bench

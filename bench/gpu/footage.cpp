@@ -16,7 +16,7 @@ reference::Image made_up(reference::Content content) {
 
 reference::Image first_luma(const std::string& path) {
   const auto cpu = open_cpu_device(1);
-  const auto input = open_input({.path = path});
+  const auto input = decode::open_input({.path = path});
   const auto source = input->decode(*cpu, {}, {});
   const Batch frame = source->next().value();
   reference::Image picture = reference::read_frame(frame.planes[0], 0);
@@ -38,7 +38,7 @@ void Footage::fill(Stream& stream, const Batch& batch) const {
   std::vector<std::byte> memory(stacked_bytes(shape, 1));
   const Plane canvas = stack_at(memory.data(), shape, 1);
   const int scale = 1 << (batch.format.depth - 8);
-  on_integer_type(luma.type, [&]<typename T>(T) {
+  kernels::on_integer_type(luma.type, [&]<typename T>(T) {
     for (int y = 0; y < shape.height; ++y) {
       const double* row = &picture_.at(0, y % picture_.height);
       for (int x = 0; x < shape.width; ++x)
@@ -49,7 +49,7 @@ void Footage::fill(Stream& stream, const Batch& batch) const {
   for (int plane = 0; plane < batch.format.plane_count(); ++plane) {
     for (int frame = 0; frame < batch.size(); ++frame) {
       const Plane target = batch.planes[plane].frame_range(frame, 1);
-      stream.copy(region(canvas, frame, frame, target.width, target.height), target);
+      stream.copy(kernels::region(canvas, frame, frame, target.width, target.height), target);
     }
   }
   stream.synchronize();

@@ -39,7 +39,7 @@ class KernelBenchmark {
       : rig_(rig),
         workload_(workload),
         stream_(rig.gpu.make_stream()),
-        batch_(frames_for_a_launch(format)),
+        batch_(pipeline::frames_for_a_launch(format)),
         input_(make_batch(rig.gpu, format, kBatches * batch_, MemorySpace::kDevice)),
         spare_(make_batch(rig.gpu, format, input_.size(), MemorySpace::kDevice)) {
     (workload.on_sky ? rig.sky : rig.footage).fill(*stream_, input_);

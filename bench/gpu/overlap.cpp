@@ -10,15 +10,17 @@
 namespace framepipe::bench {
 namespace {
 
+using namespace pipeline;
+
 constexpr int kDistinctFrames = 16;
 constexpr int kFrames = 960;
 constexpr int kPasses = 5;
 
-class PinnedSource final : public FrameSource {
+class PinnedSource final : public decode::FrameSource {
  public:
   explicit PinnedSource(const Batch& frames) : frames_(frames) {}
 
-  DecoderPlan plan() const override { return {"pinned frames"}; }
+  decode::DecoderPlan plan() const override { return {"pinned frames"}; }
   std::optional<std::string> damage() const override { return std::nullopt; }
 
   std::optional<Batch> next() override {
@@ -35,14 +37,14 @@ class PinnedSource final : public FrameSource {
 };
 
 /// Looks at nothing but the last frame.
-class LastFrameSink final : public Sink {
+class LastFrameSink final : public encode::Sink {
  public:
   explicit LastFrameSink(const FrameFormat& format) : format_(format) {}
 
   const FrameFormat& format() const override { return format_; }
   std::string encoder_name() const override { return "none"; }
   void open() override {}
-  void drain(Ending /*ending*/) override {}
+  void drain(encode::Ending /*ending*/) override {}
 
   void write(const Batch& batch) override {
     if (batch.frames.back().index != kFrames - 1) return;
@@ -94,7 +96,7 @@ double scheduled_fps(Device& gpu, const Chain& chain, const Batch& frames, int s
   for (int pass = 0; pass < kPasses; ++pass) {
     PinnedSource source(frames);
     LastFrameSink sink(frames.format);
-    Sink* const sinks[] = {&sink};
+    encode::Sink* const sinks[] = {&sink};
     scheduler.run({.executor = executor, .source = source, .sinks = sinks});
     require_close(sink.luma, expected, 0, "the last frame's");
     rates.push_back(kFrames / sink.seconds);

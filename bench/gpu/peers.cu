@@ -51,7 +51,8 @@ __global__ void make_palette(const unsigned* counts, unsigned samples, Npp8u* pa
   Scan(storage).InclusiveSum(count, at_most);
   if (count != 0 && count == at_most) lowest = count;
   __syncthreads();
-  palette[threadIdx.x] = equalized(threadIdx.x, at_most, lowest, samples, {0, kValues - 1});
+  palette[threadIdx.x] =
+      kernels::equalized(threadIdx.x, at_most, lowest, samples, {0, kValues - 1});
 }
 
 }  // namespace
@@ -124,7 +125,8 @@ Peer Peers::equalize() {
                     context = npp_context(stream_)](const Plane& input,
                                                     const Plane& output) mutable {
     count(scratch, scratch_bytes, input.row<Npp8u>(0, 0));
-    cuda::launch(stream_, make_palette, {1, kValues}, counts, input.width * input.height, palette);
+    kernels::cuda::launch(stream_, make_palette, {1, kValues}, counts, input.width * input.height,
+                          palette);
     check_npp(nppiLUTPalette_8u_C1R_Ctx(input.row<Npp8u>(0, 0), static_cast<int>(input.pitch),
                                         output.row<Npp8u>(0, 0), static_cast<int>(output.pitch),
                                         {input.width, input.height}, palette, 8, context));

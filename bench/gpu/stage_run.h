@@ -10,7 +10,7 @@ Batch make_batch(Device& device, const FrameFormat& format, int frames, MemorySp
 /// time.
 class StageRun {
  public:
-  StageRun(const StageUse& stage, Device& device, Batch input, int batch);
+  StageRun(const pipeline::StageUse& stage, Device& device, Batch input, int batch);
 
   void run(Stream& stream);
 
@@ -22,7 +22,7 @@ class StageRun {
     std::vector<Batch> outputs;
   };
 
-  std::unique_ptr<Operator> operator_;
+  std::unique_ptr<stages::Operator> operator_;
   std::vector<Batch> outputs_;
   std::vector<Part> parts_;
   Buffer scratch_;

@@ -15,19 +15,20 @@ auto gaussian_peers(const NumberList& sigmas, double epsilon) {
   return [=](Peers& peers) {
     PeerChoices choices;
     for (const double sigma : sigmas)
-      choices.push_back(peers.gaussian(gaussian_taps(sigma, epsilon, {}, 0).x));
+      choices.push_back(peers.gaussian(kernels::gaussian_taps(sigma, epsilon, {}, 0).x));
     return choices;
   };
 }
 
 Workload five_sigmas(double epsilon) {
-  const StageUse stage = use_stage("pyramid", {{"epsilon", epsilon}});
+  const pipeline::StageUse stage = use_stage("pyramid", {{"epsilon", epsilon}});
   return {fmt::format("five sigmas, epsilon {}", epsilon), stage,
           gaussian_peers(stage.arguments.list("sigmas"), epsilon)};
 }
 
 Workload one_gaussian(double sigma, double epsilon) {
-  return {fmt::format("gaussian, radius {}", gaussian_taps(sigma, epsilon, {}, 0).x.size() / 2),
+  return {fmt::format("gaussian, radius {}",
+                      kernels::gaussian_taps(sigma, epsilon, {}, 0).x.size() / 2),
           use_stage("gaussian", {{"sigma", sigma}, {"epsilon", epsilon}}),
           gaussian_peers({sigma}, epsilon)};
 }
@@ -57,9 +58,9 @@ Workload convolve(int side) {
 
 }  // namespace
 
-StageUse use_stage(const std::string& name, const std::map<std::string, Value>& values) {
-  const Stage& stage = stage_named(name);
-  StageUse use{&stage, Arguments(stage.parameters), name};
+pipeline::StageUse use_stage(const std::string& name, const std::map<std::string, Value>& values) {
+  const stages::Stage& stage = pipeline::stage_named(name);
+  pipeline::StageUse use{&stage, Arguments(stage.parameters), name};
   for (const auto& [key, value] : values) use.arguments.set(key, value);
   return use;
 }
@@ -67,9 +68,9 @@ StageUse use_stage(const std::string& name, const std::map<std::string, Value>& 
 std::vector<Workload> all_workloads() {
   const auto equalize_peers = [](Peers& peers) { return PeerChoices{{peers.equalize()}}; };
   return {five_sigmas(kWideEpsilon),
-          five_sigmas(kDefaultEpsilon),
+          five_sigmas(stages::kDefaultEpsilon),
           one_gaussian(1.6, kWideEpsilon),
-          one_gaussian(1.6, kDefaultEpsilon),
+          one_gaussian(1.6, stages::kDefaultEpsilon),
           {"equalize, footage", use_stage("equalize"), equalize_peers},
           {"equalize, flat sky", use_stage("equalize"), equalize_peers, true},
           {"clahe", use_stage("clahe")},

@@ -16,12 +16,13 @@ using PeerChoices = std::vector<std::vector<Peer>>;
 /// A row of the performance table.
 struct Workload {
   std::string name;
-  StageUse stage;
+  pipeline::StageUse stage;
   std::function<PeerChoices(Peers&)> peers;  ///< empty if NVIDIA's libraries have no such call
   bool on_sky = false;
 };
 
-StageUse use_stage(const std::string& name, const std::map<std::string, Value>& values = {});
+pipeline::StageUse use_stage(const std::string& name,
+                             const std::map<std::string, Value>& values = {});
 
 std::vector<Workload> all_workloads();
 

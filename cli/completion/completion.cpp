@@ -31,32 +31,33 @@ struct Settable {
 };
 
 /// Empty if the config is wrong, or is a pipe, which reading would drain.
-Config config_if_readable(const std::string& name) {
+pipeline::Config config_if_readable(const std::string& name) {
   try {
     const bool is_readable = !std::filesystem::is_other(name);
-    return is_readable ? load_config(name) : Config();
+    return is_readable ? pipeline::load_config(name) : pipeline::Config();
   } catch (const std::exception&) {
     return {};
   }
 }
 
-std::vector<Settable> settable_keys(const Config& config) {
+std::vector<Settable> settable_keys(const pipeline::Config& config) {
   std::vector<Settable> keys;
   const auto add = [&](const std::string& prefix, const ParameterTable& table) {
     for (const Parameter& key : table) keys.push_back({prefix + std::string(key.name), &key});
   };
-  std::vector<std::pair<const Stage*, std::string>> stages;  // each with its key by position
-  const auto add_chain = [&](const std::string& prefix, const Chain& chain) {
+  std::vector<std::pair<const stages::Stage*, std::string>>
+      stages;  // each with its key by position
+  const auto add_chain = [&](const std::string& prefix, const pipeline::Chain& chain) {
     for (std::size_t i = 0; i < chain.size(); ++i) {
       stages.emplace_back(chain[i].stage, fmt::format("{}chain.{}.", prefix, i));
     }
   };
 
-  add("", setting_keys());
+  add("", pipeline::setting_keys());
   add_chain("", config.chain);
   for (std::size_t i = 0; i < config.outputs.size(); ++i) {
     const std::string prefix = fmt::format("outputs.{}.", i);
-    add(prefix, output_keys());
+    add(prefix, pipeline::output_keys());
     add_chain(prefix, config.outputs[i].chain);
   }
   for (const auto& use : stages) {
@@ -140,19 +141,20 @@ class Completer {
   }
 
   void offer_value(std::string_view name) {
-    if (name == value_name::kFile || name == value_name::kPath) {
+    if (name == pipeline::value_name::kFile || name == pipeline::value_name::kPath) {
       result_.paths = Completion::Paths::kFiles;
-    } else if (name == value_name::kFolder) {
+    } else if (name == pipeline::value_name::kFolder) {
       result_.paths = Completion::Paths::kFolders;
-    } else if (name == value_name::kConfig) {
-      offer_value(value_name::kPreset);
+    } else if (name == pipeline::value_name::kConfig) {
+      offer_value(pipeline::value_name::kPreset);
       result_.paths = Completion::Paths::kFiles;
       result_.extensions = {"yaml", "yml", "json"};
-    } else if (name == value_name::kPreset) {
-      for (const Preset& preset : all_presets()) offer(preset.name, preset.summary());
-    } else if (name == value_name::kStage) {
-      for (const Stage& stage : all_stages()) offer(stage.name, stage.summary);
-    } else if (name == value_name::kOverride) {
+    } else if (name == pipeline::value_name::kPreset) {
+      for (const pipeline::Preset& preset : pipeline::all_presets())
+        offer(preset.name, preset.summary());
+    } else if (name == pipeline::value_name::kStage) {
+      for (const stages::Stage& stage : stages::all_stages()) offer(stage.name, stage.summary);
+    } else if (name == pipeline::value_name::kOverride) {
       offer_override();
     } else if (name.find('|') != std::string_view::npos) {
       for (const std::string_view choice : text::split(name, '|')) offer(choice);
@@ -160,7 +162,8 @@ class Completer {
   }
 
   void offer_override() {
-    const Config config = positionals_.empty() ? Config() : config_if_readable(positionals_[0]);
+    const pipeline::Config config =
+        positionals_.empty() ? pipeline::Config() : config_if_readable(positionals_[0]);
     for (const Settable& settable : settable_keys(config)) {
       if (keep_assignment(settable.key)) return offer_values_of(*settable.parameter);
       offer(settable.key + "=", settable.parameter->help);
@@ -199,10 +202,10 @@ Completion complete(const Syntax& program, std::span<const std::string> words) {
   return std::move(completer).finish(words.back());
 }
 
-std::vector<std::string_view> shell_names() { return names_of(kScripts); }
+std::vector<std::string_view> shell_names() { return pipeline::names_of(kScripts); }
 
 std::string_view completion_script(std::string_view shell) {
-  return find_named<Script>(kScripts, shell, "shell").text;
+  return pipeline::find_named<Script>(kScripts, shell, "shell").text;
 }
 
 }  // namespace framepipe::cli

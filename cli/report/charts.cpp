@@ -83,7 +83,7 @@ std::string chart(std::string_view title, std::string_view note, double height,
 
 }  // namespace
 
-std::string throughput_chart(std::span<const BatchRecord> batches) {
+std::string throughput_chart(std::span<const pipeline::BatchRecord> batches) {
   constexpr std::size_t kMostPoints = 300;
   constexpr double kBottom = 180;
   struct Point {
@@ -96,9 +96,10 @@ std::string throughput_chart(std::span<const BatchRecord> batches) {
   for (std::size_t first = 0; first < batches.size(); first += group) {
     const auto part = batches.subspan(first, std::min(group, batches.size() - first));
     int frames = 0;
-    for (const BatchRecord& batch : part) frames += batch.frames;
+    for (const pipeline::BatchRecord& batch : part) frames += batch.frames;
     const double end = part.back().whole.end;
-    points.push_back({end, per_second(frames, end - (points.empty() ? 0 : points.back().seconds))});
+    points.push_back(
+        {end, pipeline::per_second(frames, end - (points.empty() ? 0 : points.back().seconds))});
     highest = std::max(highest, points.back().fps);
   }
 
@@ -123,14 +124,14 @@ std::string throughput_chart(std::span<const BatchRecord> batches) {
       kBottom + kRowHeight, svg);
 }
 
-std::string busy_chart(const BusyTimes& busy, std::int64_t frames) {
+std::string busy_chart(const pipeline::BusyTimes& busy, std::int64_t frames) {
   struct Row {
-    StageTime time;
+    pipeline::StageTime time;
     std::string_view style;
   };
   std::vector<Row> rows{{{"decode", busy.decode_ms}, "decode"},
                         {{"upload", busy.upload_ms}, "decode"}};
-  for (const StageTime& stage : busy.stages) rows.push_back({stage, "chain"});
+  for (const pipeline::StageTime& stage : busy.stages) rows.push_back({stage, "chain"});
   rows.push_back({{"download", busy.download_ms}, "encode"});
   rows.push_back({{"encode", busy.encode_ms}, "encode"});
 
@@ -138,7 +139,7 @@ std::string busy_chart(const BusyTimes& busy, std::int64_t frames) {
   for (const Row& row : rows) time.high = std::max(time.high, row.time.ms);
   std::string svg;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const StageTime& part = rows[i].time;
+    const pipeline::StageTime& part = rows[i].time;
     const double ms = part.ms / static_cast<double>(frames);
     svg += row_label(i, part.name);
     svg += svg_bar(i, kPlotLeft, time.at(part.ms), rows[i].style,
@@ -151,16 +152,16 @@ std::string busy_chart(const BusyTimes& busy, std::int64_t frames) {
                static_cast<double>(rows.size()) * kRowHeight, svg);
 }
 
-std::string timeline_chart(std::span<const BatchRecord> batches) {
+std::string timeline_chart(std::span<const pipeline::BatchRecord> batches) {
   constexpr std::size_t kMostBatches = 16;
   struct Phase {
     std::string_view label;
     std::string_view style;
-    Interval BatchRecord::*interval;
+    pipeline::Interval pipeline::BatchRecord::*interval;
   };
-  constexpr Phase kPhases[] = {{"decode, upload", "decode", &BatchRecord::gathering},
-                               {"chain, download", "chain", &BatchRecord::running},
-                               {"encode", "encode", &BatchRecord::encoding}};
+  constexpr Phase kPhases[] = {{"decode, upload", "decode", &pipeline::BatchRecord::gathering},
+                               {"chain, download", "chain", &pipeline::BatchRecord::running},
+                               {"encode", "encode", &pipeline::BatchRecord::encoding}};
   const std::size_t count = std::min(kMostBatches, batches.size());
   const auto shown = batches.subspan((batches.size() - count) / 2, count);
   const Axis time{shown.front().whole.start, shown.back().whole.end};
@@ -170,8 +171,8 @@ std::string timeline_chart(std::span<const BatchRecord> batches) {
   for (std::size_t row = 0; row < std::size(kPhases); ++row) {
     const Phase& phase = kPhases[row];
     svg += row_label(row, phase.label);
-    for (const BatchRecord& batch : shown) {
-      const Interval interval = batch.*phase.interval;
+    for (const pipeline::BatchRecord& batch : shown) {
+      const pipeline::Interval interval = batch.*phase.interval;
       if (interval.milliseconds() <= 0) continue;
       svg += svg_bar(row, time.at(interval.start), time.at(interval.end),
                      fmt::format("{}{}", phase.style, batch.batch % 2 != 0 ? " odd" : ""),

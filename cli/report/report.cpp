@@ -30,51 +30,52 @@ std::string jpeg_bytes(const Batch& picture) {
   const std::unique_ptr<char, decltype(remove)> made(mkdtemp(folder.data()), remove);
   if (!made) throw Error(fmt::format("cannot make {}: {}", folder, std::strerror(errno)));
   const std::string path = folder + "/picture.jpg";
-  save_picture(picture, path);
+  pipeline::save_picture(picture, path);
   return read_file(path, SIZE_MAX);
 }
 
-bool can_be_read_again(const InputName& input) {
+bool can_be_read_again(const pipeline::InputName& input) {
   std::error_code ignored;
   return input.path != "-" && std::filesystem::is_regular_file(input.files().front(), ignored);
 }
 
 }  // namespace
 
-void Report::on_batch(int position, const std::string& /*input*/, const BatchRecord& record) {
+void Report::on_batch(int position, const std::string& /*input*/,
+                      const pipeline::BatchRecord& record) {
   if (batches_.size() == kMostInputsInDetail && !batches_.contains(position)) return;
   batches_[position].push_back(record);
   batches_[position].back().busy = {};  // the summary has the totals
 }
 
-void Report::write(std::span<const Summary> summaries) {
+void Report::write(std::span<const pipeline::Summary> summaries) {
   std::string body;
-  if (summaries.size() > 1) body = html_table(input_rows(summaries), true);
+  if (summaries.size() > 1) body = html_table(pipeline::input_rows(summaries), true);
   if (summaries.size() == 1) batches_.try_emplace(0);
   for (const auto& [position, batches] : batches_)
     body += input_section(summaries[position], batches);
   file_.write(html_page("framepipe: " + run_.config().name, body));
 }
 
-std::string Report::input_section(const Summary& summary,
-                                  std::span<const BatchRecord> batches) const {
+std::string Report::input_section(const pipeline::Summary& summary,
+                                  std::span<const pipeline::BatchRecord> batches) const {
   std::string html = fmt::format("<h2>{}</h2>\n", escape_html(summary.input)) +
-                     html_table(summary_rows(summary), false);
+                     html_table(pipeline::summary_rows(summary), false);
   if (!summary.has_times()) return html;
   return html + before_and_after(summary) + throughput_chart(batches) +
          busy_chart(summary.busy, summary.frames) + timeline_chart(batches);
 }
 
-std::string Report::before_and_after(const Summary& summary) const {
+std::string Report::before_and_after(const pipeline::Summary& summary) const {
   constexpr int kPictureSide = 960;
   if (summary.status == RunStatus::kInterrupted || !can_be_read_again({summary.input})) return {};
-  const RunOptions& options = run_.options();
+  const pipeline::RunOptions& options = run_.options();
   // A flight starts on the ground, so its middle says more.
   const double seconds =
       options.trim.start_seconds + (summary.frames > 2 ? summary.video_seconds / 2 : 0);
   try {
     std::string figures;
-    for (const Snapshot& snapshot : snapshot_ends(
+    for (const pipeline::Snapshot& snapshot : pipeline::snapshot_ends(
              run_.config(), {summary.input, options.sequence_fps, {seconds}}, kPictureSide)) {
       figures +=
           fmt::format(R"(<figure><img alt="{0}" src="{1}"><figcaption>{0}</figcaption></figure>)",

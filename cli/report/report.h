@@ -12,22 +12,24 @@
 namespace framepipe::cli {
 
 /// The HTML page of `--report`: a table of every input, and charts and pictures of the first few.
-class Report final : public RunObserver {
+class Report final : public pipeline::RunObserver {
  public:
   /// Creates the file now, so that a wrong path is known before the work.
-  Report(const std::filesystem::path& path, const Run& run) : file_(path), run_(run) {}
+  Report(const std::filesystem::path& path, const pipeline::Run& run) : file_(path), run_(run) {}
 
-  void on_batch(int position, const std::string& input, const BatchRecord& record) override;
+  void on_batch(int position, const std::string& input,
+                const pipeline::BatchRecord& record) override;
 
-  void write(std::span<const Summary> summaries);
+  void write(std::span<const pipeline::Summary> summaries);
 
  private:
-  std::string input_section(const Summary& summary, std::span<const BatchRecord> batches) const;
-  std::string before_and_after(const Summary& summary) const;
+  std::string input_section(const pipeline::Summary& summary,
+                            std::span<const pipeline::BatchRecord> batches) const;
+  std::string before_and_after(const pipeline::Summary& summary) const;
 
   TextFile file_;
-  const Run& run_;
-  std::map<int, std::vector<BatchRecord>> batches_;  ///< by the input's position
+  const pipeline::Run& run_;
+  std::map<int, std::vector<pipeline::BatchRecord>> batches_;  ///< by the input's position
 };
 
 }  // namespace framepipe::cli

@@ -63,11 +63,11 @@ void study_tracks(AVFormatContext& context, const AVStream* known) {
 bool ends_inside_fragment(AVIOContext& io) {
   const std::int64_t file_size = avio_size(&io);
   bool has_fragments = false;
-  for (std::int64_t start = 0;
-       start + BoxHeader::kShortBytes <= file_size && avio_seek(&io, start, SEEK_SET) >= 0;) {
-    std::array<std::uint8_t, BoxHeader::kLongBytes> bytes{};
+  for (std::int64_t start = 0; start + media::BoxHeader::kShortBytes <= file_size &&
+                               avio_seek(&io, start, SEEK_SET) >= 0;) {
+    std::array<std::uint8_t, media::BoxHeader::kLongBytes> bytes{};
     avio_read(&io, bytes.data(), bytes.size());
-    const std::optional<BoxHeader> box = parse_box_header(as_text(bytes));
+    const std::optional<media::BoxHeader> box = media::parse_box_header(as_text(bytes));
     if (!box) return false;
     has_fragments |= box->type == "moof";
     if (std::cmp_greater(box->box_bytes, file_size - start))

@@ -36,8 +36,8 @@ PhotoParts split_jpeg(std::string_view file) {
   while (file.size() >= kHeaderBytes && file[0] == '\xFF' && file[1] != '\xDA') {
     const std::string_view segment = file.substr(0, 2 + big_endian(file.substr(2, 2)));
     if (file[1] == '\xE1' && segment.size() > kHeaderBytes) {
-      take_block(segment.substr(kHeaderBytes), kExifPreamble, parts.exif);
-      take_block(segment.substr(kHeaderBytes), kXmpPreamble, parts.xmp);
+      take_block(segment.substr(kHeaderBytes), media::kExifPreamble, parts.exif);
+      take_block(segment.substr(kHeaderBytes), media::kXmpPreamble, parts.xmp);
     }
     file.remove_prefix(file[1] == '\xFF' ? 1 : segment.size());  // a marker may be padded
   }
@@ -53,7 +53,7 @@ PhotoParts split_png(std::string_view file) {
     const std::size_t length = big_endian(file.substr(at, 4));
     const std::string_view type = file.substr(at + 4, 4);
     if (type == "eXIf") take_block(file.substr(at + 8, length), "", parts.exif);
-    if (type == "iTXt") take_block(file.substr(at + 8, length), kPngXmpPreamble, parts.xmp);
+    if (type == "iTXt") take_block(file.substr(at + 8, length), media::kPngXmpPreamble, parts.xmp);
     at += length + kChunkOverhead;
   }
   return parts;
@@ -66,7 +66,7 @@ PhotoParts split_photo(std::span<const std::uint8_t> file) {
 }
 
 /// Less thumbnails, overviews and masks.
-int count_pictures(const TiffView& tiff, std::size_t file_size) {
+int count_pictures(const media::TiffView& tiff, std::size_t file_size) {
   constexpr std::size_t kReducedOrMask = 0b101;
   int pictures = 0;
   // Links may form a loop, but directories that are apart cannot take more room than the file has.
@@ -74,7 +74,7 @@ int count_pictures(const TiffView& tiff, std::size_t file_size) {
   for (std::size_t walked = 0; directory != 0 && tiff.entry_count(directory) > 0;) {
     walked += tiff.link(directory).at - directory;
     if (walked > file_size) break;
-    pictures += (tiff.value(directory, TiffTag::kSubfileType) & kReducedOrMask) == 0 ? 1 : 0;
+    pictures += (tiff.value(directory, media::TiffTag::kSubfileType) & kReducedOrMask) == 0 ? 1 : 0;
     directory = tiff.number(tiff.link(directory));
   }
   return pictures;
@@ -106,7 +106,7 @@ av::Packet read_image(const std::filesystem::path& path) {
   return packet;
 }
 
-PhotoMetadata find_metadata(std::span<const std::uint8_t> file) {
+media::PhotoMetadata find_metadata(std::span<const std::uint8_t> file) {
   const PhotoParts parts = split_photo(file);
   return {{parts.exif.begin(), parts.exif.end()}, std::string(parts.xmp)};
 }
@@ -115,29 +115,32 @@ Orientation find_orientation(std::span<const std::uint8_t> file) {
   constexpr std::array<Orientation, 9> kByCode{
       {{}, {}, {0, true}, {2, false}, {2, true}, {3, true}, {1, false}, {1, true}, {3, false}}};
   const std::string_view exif = split_photo(file).exif;
-  const std::optional<TiffView> tiff = TiffView::of(exif.empty() ? as_text(file) : exif);
-  const std::size_t code = tiff ? tiff->value(tiff->first_directory(), TiffTag::kOrientation) : 0;
+  const std::optional<media::TiffView> tiff =
+      media::TiffView::of(exif.empty() ? as_text(file) : exif);
+  const std::size_t code =
+      tiff ? tiff->value(tiff->first_directory(), media::TiffTag::kOrientation) : 0;
   return code < kByCode.size() ? kByCode[code] : Orientation{};
 }
 
-std::vector<UnreadPart> find_unread_parts(const AVPacket& file, AVCodecID codec) {
+std::vector<media::UnreadPart> find_unread_parts(const AVPacket& file, AVCodecID codec) {
   const std::span bytes = av::bytes_of(file);
-  const std::optional<TiffView> tiff = TiffView::of(as_text(bytes));
-  const auto has = [&](TiffTag tag) {
+  const std::optional<media::TiffView> tiff = media::TiffView::of(as_text(bytes));
+  const auto has = [&](media::TiffTag tag) {
     return tiff && tiff->value(tiff->first_directory(), tag) != 0;
   };
-  std::vector<UnreadPart> parts;
+  std::vector<media::UnreadPart> parts;
   // What follows a camera's photo is a preview of it.
   if ((tiff && count_pictures(*tiff, bytes.size()) > 1) ||
       (split_photo(bytes).exif.empty() && has_second_image(file, codec))) {
     parts.push_back({"every picture but the first",
                      "an image file gives one frame; save them as a numbered sequence"});
   }
-  if (has(TiffTag::kExifDirectory) || has(TiffTag::kGpsDirectory) || has(TiffTag::kXmp)) {
+  if (has(media::TiffTag::kExifDirectory) || has(media::TiffTag::kGpsDirectory) ||
+      has(media::TiffTag::kXmp)) {
     parts.push_back({"the TIFF's EXIF, GPS and XMP tags",
                      "they are read only from JPEG and PNG; exiftool -tagsFromFile copies them"});
   }
-  if (has(TiffTag::kGeoKeys)) parts.push_back({"the GeoTIFF tags", "they are not read"});
+  if (has(media::TiffTag::kGeoKeys)) parts.push_back({"the GeoTIFF tags", "they are not read"});
   return parts;
 }
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <utility>
 
-namespace framepipe::telemetry {
+namespace framepipe::decode::telemetry {
 
-bool FlightLog::add_position(double seconds, Position position) {
+bool FlightLog::add_position(double seconds, media::Position position) {
   constexpr double kMaxAltitudeMetres = 100'000;
   const bool is_on_earth = std::abs(position.latitude) <= 90 && std::abs(position.longitude) <= 180;
   if (!is_on_earth) return false;
@@ -31,8 +31,8 @@ void FlightLog::add_problem(std::string place_and_cause) {
   if (problem_count_++ < kMostKept) problems_.push_back(std::move(place_and_cause));
 }
 
-Fix FlightLog::at(double seconds) const {
-  Fix fix{.position = position_at(seconds), .clock_is_utc = clock_is_utc_};
+media::Fix FlightLog::at(double seconds) const {
+  media::Fix fix{.position = position_at(seconds), .clock_is_utc = clock_is_utc_};
   if (has_clock()) {
     auto reading = clock_offsets_.upper_bound(seconds);
     if (reading != clock_offsets_.begin()) --reading;
@@ -41,7 +41,7 @@ Fix FlightLog::at(double seconds) const {
   return fix;
 }
 
-std::optional<Position> FlightLog::position_at(double seconds) const {
+std::optional<media::Position> FlightLog::position_at(double seconds) const {
   if (positions_.empty()) return std::nullopt;
   auto after = positions_.upper_bound(seconds);
   const auto before = after == positions_.begin() ? after : std::prev(after);
@@ -58,15 +58,15 @@ std::optional<Position> FlightLog::position_at(double seconds) const {
     return was_lost ? std::nullopt : std::optional(nearest->second);
   }
 
-  const Position& from = before->second;
-  const Position& to = after->second;
+  const media::Position& from = before->second;
+  const media::Position& to = after->second;
   const double share = (seconds - before->first) / (after->first - before->first);
   const double eastward = std::remainder(to.longitude - from.longitude, 360.0);
-  return Position{std::lerp(from.latitude, to.latitude, share),
-                  std::remainder(from.longitude + share * eastward, 360.0),
-                  from.altitude_m && to.altitude_m
-                      ? std::lerp(*from.altitude_m, *to.altitude_m, share)
-                      : nearest->second.altitude_m};
+  return media::Position{std::lerp(from.latitude, to.latitude, share),
+                         std::remainder(from.longitude + share * eastward, 360.0),
+                         from.altitude_m && to.altitude_m
+                             ? std::lerp(*from.altitude_m, *to.altitude_m, share)
+                             : nearest->second.altitude_m};
 }
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe::decode::telemetry

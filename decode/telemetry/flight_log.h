@@ -8,7 +8,7 @@
 
 #include "media/recording.h"
 
-namespace framepipe::telemetry {
+namespace framepipe::decode::telemetry {
 
 /// A piece of a telemetry track, timed from the first shown frame.
 struct Payload {
@@ -25,7 +25,7 @@ class FlightLog {
 
   /// Times may come in any order; of several fixes at one time, the first counts. Latitude and
   /// longitude of 0, 0 mean that there was no fix. Returns false for a place that is not on Earth.
-  bool add_position(double seconds, Position position);
+  bool add_position(double seconds, media::Position position);
 
   /// Notes a moment at which the receiver had no fix. A gap between fixes is still bridged, but the
   /// first and the last fix are not held past such a moment.
@@ -42,12 +42,12 @@ class FlightLog {
   std::size_t problem_count() const { return problem_count_; }
 
   /// Interpolates between the fixes on either side, by the short way round the Earth.
-  Fix at(double seconds) const;
+  media::Fix at(double seconds) const;
 
  private:
-  std::optional<Position> position_at(double seconds) const;
+  std::optional<media::Position> position_at(double seconds) const;
 
-  std::map<double, Position> positions_;
+  std::map<double, media::Position> positions_;
   std::set<double> times_without_fix_;
   std::map<double, double> clock_offsets_;  ///< the clock's reading less the video's time
   bool clock_is_utc_ = false;
@@ -55,4 +55,4 @@ class FlightLog {
   std::size_t problem_count_ = 0;
 };
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe::decode::telemetry

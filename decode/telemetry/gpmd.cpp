@@ -14,7 +14,7 @@
 #include "core/text.h"
 #include "framepipe/error.h"
 
-namespace framepipe::telemetry {
+namespace framepipe::decode::telemetry {
 namespace {
 
 /// GoPro's metadata format, GPMF, is nested records. Each has a key, a type and a number of samples
@@ -200,8 +200,8 @@ class GpmdParser {
       log_.add_no_fix(seconds);
       return;
     }
-    const Position position{place[0], place[1],
-                            fix >= kFix3d ? std::optional(place[2]) : std::nullopt};
+    const media::Position position{place[0], place[1],
+                                   fix >= kFix3d ? std::optional(place[2]) : std::nullopt};
     if (!log_.add_position(seconds, position)) throw Error("a position is not on Earth");
   }
 
@@ -252,4 +252,4 @@ class GpmdParser {
 
 FlightLog parse_gpmd(std::span<const Payload> packets) { return GpmdParser().parse(packets); }
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe::decode::telemetry

@@ -12,7 +12,7 @@
 #include "core/text.h"
 #include "media/recording.h"
 
-namespace framepipe::telemetry {
+namespace framepipe::decode::telemetry {
 namespace {
 
 /// What the text of one of DJI's subtitles says. Models differ, so fields are found by their form:
@@ -26,7 +26,7 @@ class DjiText {
   std::optional<std::string> read_line(std::string_view line);
 
   /// Empty if the text gives none, or was damaged.
-  std::optional<Position> position() const;
+  std::optional<media::Position> position() const;
 
   /// True if it has a field for the position, with no value in it.
   bool lacks_fix() const { return lacks_fix_; }
@@ -123,16 +123,17 @@ bool DjiText::read_tuple(std::string_view rest) {
   return true;
 }
 
-std::optional<Position> DjiText::position() const {
+std::optional<media::Position> DjiText::position() const {
   if (is_damaged_ || !latitude_ || !longitude_) return std::nullopt;
-  return Position{*latitude_, *longitude_, absolute_altitude_ ? absolute_altitude_ : altitude_};
+  return media::Position{*latitude_, *longitude_,
+                         absolute_altitude_ ? absolute_altitude_ : altitude_};
 }
 
 /// Returns what is wrong with the cue, if anything.
 std::optional<std::string> add_cue(FlightLog& log, double seconds, const DjiText& cue) {
   if (cue.clock()) log.add_clock(seconds, *cue.clock(), false);
   if (cue.lacks_fix()) log.add_no_fix(seconds);
-  const std::optional<Position> position = cue.position();
+  const std::optional<media::Position> position = cue.position();
   if (!position || log.add_position(seconds, *position)) return std::nullopt;
   return fmt::format("latitude {} and longitude {} are not on Earth", position->latitude,
                      position->longitude);
@@ -215,4 +216,4 @@ FlightLog parse_subtitles(std::span<const Payload> cues) {
   return log;
 }
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe::decode::telemetry

@@ -6,7 +6,7 @@
 #include "decode/telemetry/flight_log.h"
 
 /// DJI's telemetry, which is written as subtitles. A bad line costs only its own cue.
-namespace framepipe::telemetry {
+namespace framepipe::decode::telemetry {
 
 /// A .SRT file. A cue's time is its start. In a file with no timing lines, it is the time on the
 /// cue's clock less that on the first cue's.
@@ -15,4 +15,4 @@ FlightLog parse_srt(std::string_view bytes);
 /// The text of each cue of a subtitle track.
 FlightLog parse_subtitles(std::span<const Payload> cues);
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe::decode::telemetry

@@ -15,7 +15,7 @@
 #include "framepipe/error.h"
 #include "media/call_scope.h"
 
-namespace framepipe::telemetry {
+namespace framepipe::decode::telemetry {
 namespace {
 
 /// Several hours of the wordiest sidecar or track.
@@ -26,11 +26,14 @@ struct LogSource {
   std::function<FlightLog()> read;
 };
 
-bool is_gpmd_track(const Track& track) {
-  return track.kind == TrackKind::kData && track.codec->codec_tag == MKTAG('g', 'p', 'm', 'd');
+bool is_gpmd_track(const media::Track& track) {
+  return track.kind == media::TrackKind::kData &&
+         track.codec->codec_tag == MKTAG('g', 'p', 'm', 'd');
 }
 
-bool is_text_track(const Track& track) { return av::is_text_subtitle(track.codec->codec_id); }
+bool is_text_track(const media::Track& track) {
+  return av::is_text_subtitle(track.codec->codec_id);
+}
 
 /// An MP4's subtitle is its length in two bytes, its text, then its styles.
 std::string_view text_of_mp4_subtitle(std::string_view bytes) {
@@ -46,7 +49,7 @@ std::vector<Payload> read_track(const std::string& path, int index, double origi
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored))
     throw Error("positions can be read only from a file, not from a pipe or an address");
   const av::CallScope scope;
-  const decode::ContainerReader container(path, stop);
+  const ContainerReader container(path, stop);
   AVFormatContext& context = container.context();
   for (AVStream* stream : std::span(context.streams, context.nb_streams))
     stream->discard = stream->index == index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
@@ -68,7 +71,7 @@ std::vector<Payload> read_track(const std::string& path, int index, double origi
   return payloads;
 }
 
-std::vector<LogSource> log_sources(const Recording& recording, double origin,
+std::vector<LogSource> log_sources(const media::Recording& recording, double origin,
                                    const std::stop_token& stop) {
   std::vector<LogSource> sources;
   if (recording.sidecar) {
@@ -76,9 +79,9 @@ std::vector<LogSource> log_sources(const Recording& recording, double origin,
                          return parse_srt(read_file(path, kMaxTelemetryBytes));
                        }});
   }
-  const auto add_tracks = [&](bool (*suits)(const Track&),
+  const auto add_tracks = [&](bool (*suits)(const media::Track&),
                               FlightLog (*parse)(std::span<const Payload>)) {
-    for (const Track& track : recording.other_tracks) {
+    for (const media::Track& track : recording.other_tracks) {
       if (!suits(track)) continue;
       sources.push_back({fmt::format("{}, stream {}", recording.path, track.index),
                          [=, path = recording.path, index = track.index] {
@@ -117,9 +120,9 @@ FlightLog best_log(const std::vector<LogSource>& sources, std::optional<double> 
 
 }  // namespace
 
-std::function<Fix(double seconds)> make_locator(const Recording& recording,
-                                                double first_frame_seconds,
-                                                const std::stop_token& stop) {
+std::function<media::Fix(double seconds)> make_locator(const media::Recording& recording,
+                                                       double first_frame_seconds,
+                                                       const std::stop_token& stop) {
   const auto tag = recording.tags.find("creation_time");
   const std::optional<double> created =
       tag != recording.tags.end() ? find_date_and_time(tag->second) : std::nullopt;
@@ -137,4 +140,4 @@ std::function<Fix(double seconds)> make_locator(const Recording& recording,
       };
 }
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe::decode::telemetry

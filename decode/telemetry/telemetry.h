@@ -5,15 +5,15 @@
 
 #include "media/recording.h"
 
-namespace framepipe::telemetry {
+namespace framepipe::decode::telemetry {
 
 /// Makes `Recording::locate`. Positions come from the first of these that has any: the sidecar, a
 /// GoPro `gpmd` track, a subtitle track. If it has no clock, the container's creation time serves.
 /// Telemetry that cannot be read is a warning, never an error.
 ///
 /// `first_frame_seconds` is the first shown frame's time on the container's own timeline.
-std::function<Fix(double seconds)> make_locator(const Recording& recording,
-                                                double first_frame_seconds,
-                                                const std::stop_token& stop);
+std::function<media::Fix(double seconds)> make_locator(const media::Recording& recording,
+                                                       double first_frame_seconds,
+                                                       const std::stop_token& stop);
 
-}  // namespace framepipe::telemetry
+}  // namespace framepipe::decode::telemetry

@@ -8,8 +8,8 @@
 
 namespace framepipe::decode {
 
-FrameClock::FrameClock(const Recording& recording, const VideoTraits& video, std::int64_t lead,
-                       std::optional<std::int64_t> declared_end)
+FrameClock::FrameClock(const media::Recording& recording, const VideoTraits& video,
+                       std::int64_t lead, std::optional<std::int64_t> declared_end)
     : recording_(recording), video_(video), lead_(lead), declared_end_(declared_end) {}
 
 void FrameClock::skip(std::int64_t frames) {

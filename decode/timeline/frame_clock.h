@@ -15,7 +15,7 @@ class FrameClock {
  public:
   /// `lead` is the time by which other tracks start before the video. `declared_end` is where the
   /// container says that the video ends.
-  FrameClock(const Recording& recording, const VideoTraits& video, std::int64_t lead,
+  FrameClock(const media::Recording& recording, const VideoTraits& video, std::int64_t lead,
              std::optional<std::int64_t> declared_end);
 
   /// Call before the first `push`, with the number of frames that were not decoded.
@@ -40,7 +40,7 @@ class FrameClock {
   std::int64_t rising_pts(std::int64_t pts);
   std::optional<Batch> release(std::int64_t end);
 
-  const Recording& recording_;
+  const media::Recording& recording_;
   const VideoTraits& video_;
   const std::int64_t lead_;
   const std::optional<std::int64_t> declared_end_;

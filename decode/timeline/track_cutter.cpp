@@ -14,27 +14,28 @@ std::size_t footprint(const AVPacket& packet) { return packet.size + sizeof pack
 bool has_end(const Trim& trim) { return trim.duration_seconds || trim.frames; }
 
 /// Sound and video can start before 0, where players skip them; a cue or a fix cannot.
-bool can_be_shortened(const Track& track) {
-  return track.kind == TrackKind::kSubtitle || track.kind == TrackKind::kData;
+bool can_be_shortened(const media::Track& track) {
+  return track.kind == media::TrackKind::kSubtitle || track.kind == media::TrackKind::kData;
 }
 
 }  // namespace
 
-TrackCutter::TrackCutter(const Recording& recording, std::int64_t start_pts,
-                         PacketHandler on_packet)
+TrackCutter::TrackCutter(const media::Recording& recording, std::int64_t start_pts,
+                         media::PacketHandler on_packet)
     : recording_(recording), start_pts_(start_pts), on_packet_(std::move(on_packet)) {
-  for (const Track& track : recording.other_tracks) tracks_[track.index].track = &track;
+  for (const media::Track& track : recording.other_tracks) tracks_[track.index].track = &track;
 }
 
-std::int64_t TrackCutter::in_units_of(const Track& track, std::int64_t pts) const {
+std::int64_t TrackCutter::in_units_of(const media::Track& track, std::int64_t pts) const {
   return rescale(pts, av::to_av(recording_.time_base), av::to_av(track.time_base));
 }
 
-bool TrackCutter::ends_by(const AVPacket& packet, const Track& track, std::int64_t pts) const {
+bool TrackCutter::ends_by(const AVPacket& packet, const media::Track& track,
+                          std::int64_t pts) const {
   const Trim& trim = recording_.trim;
   // Sound before 0 is an encoder's warm-up, which the packet after it needs.
   const bool is_warm_up = packet.pts < 0 && trim.start_seconds == 0;
-  return !trim.is_whole() && !is_warm_up && track.kind != TrackKind::kPicture &&
+  return !trim.is_whole() && !is_warm_up && track.kind != media::TrackKind::kPicture &&
          packet.pts + std::max<std::int64_t>(packet.duration, 1) <= in_units_of(track, pts);
 }
 
@@ -52,7 +53,7 @@ void TrackCutter::offer(av::Packet packet, std::int64_t video_clock) {
     return;
   }
   Waiting& waiting = found->second;
-  const Track& track = *waiting.track;
+  const media::Track& track = *waiting.track;
   packet->dts = due_time(*packet);
   if (packet->dts == AV_NOPTS_VALUE) packet->dts = in_units_of(track, video_clock);
   if (packet->pts == AV_NOPTS_VALUE) packet->pts = packet->dts;
@@ -73,8 +74,8 @@ void TrackCutter::release(std::int64_t pts, bool is_end) {
   const std::scoped_lock lock(mutex_);
   for (auto& entry : tracks_) {
     Waiting& waiting = entry.second;
-    const Track& track = *waiting.track;
-    const bool takes_all = pts == kNever || track.kind == TrackKind::kPicture;
+    const media::Track& track = *waiting.track;
+    const bool takes_all = pts == kNever || track.kind == media::TrackKind::kPicture;
     const std::int64_t limit = takes_all ? INT64_MAX : in_units_of(track, pts);
     // A cue that is still showing waits if the end may yet cut it short.
     const bool waits_for_end = !is_end && can_be_shortened(track) && has_end(recording_.trim);
@@ -87,13 +88,13 @@ void TrackCutter::release(std::int64_t pts, bool is_end) {
 }
 
 void TrackCutter::release_first(Waiting& waiting, std::int64_t end) {
-  const Track& track = *waiting.track;
+  const media::Track& track = *waiting.track;
   const av::Packet packet = std::move(waiting.packets.front());
   waiting.packets.pop_front();
   waiting_bytes_ -= footprint(*packet);
   if (ends_by(*packet, track, *origin_)) return;
 
-  if (track.kind == TrackKind::kPicture) {
+  if (track.kind == media::TrackKind::kPicture) {
     packet->pts = packet->dts = 0;
   } else {
     const std::int64_t origin = in_units_of(track, *origin_);

@@ -19,7 +19,8 @@ namespace framepipe::decode {
 class TrackCutter {
  public:
   /// Drops packets that end by `start_pts`. `on_packet` may be empty.
-  TrackCutter(const Recording& recording, std::int64_t start_pts, PacketHandler on_packet);
+  TrackCutter(const media::Recording& recording, std::int64_t start_pts,
+              media::PacketHandler on_packet);
 
   /// False if packets would go nowhere.
   bool is_needed() const { return on_packet_ && !tracks_.empty(); }
@@ -36,17 +37,17 @@ class TrackCutter {
 
  private:
   struct Waiting {
-    const Track* track = nullptr;
+    const media::Track* track = nullptr;
     std::deque<av::Packet> packets;
   };
 
   void release_first(Waiting& waiting, std::int64_t end);
-  bool ends_by(const AVPacket& packet, const Track& track, std::int64_t pts) const;
-  std::int64_t in_units_of(const Track& track, std::int64_t pts) const;
+  bool ends_by(const AVPacket& packet, const media::Track& track, std::int64_t pts) const;
+  std::int64_t in_units_of(const media::Track& track, std::int64_t pts) const;
 
-  const Recording& recording_;
+  const media::Recording& recording_;
   const std::int64_t start_pts_;
-  const PacketHandler on_packet_;
+  const media::PacketHandler on_packet_;
   std::mutex mutex_;
   std::map<int, Waiting> tracks_;
   std::set<int> late_tracks_;

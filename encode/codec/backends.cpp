@@ -7,7 +7,7 @@
 #include "encode/codec/ffmpeg_encoder.h"
 #include "encode/codec/gpu_encoders.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 bool fits_nvenc_surfaces(const FrameFormat& format) {
@@ -125,4 +125,4 @@ Obstacle unless_cuda(const Device& device) {
   return "it needs the CUDA back end";
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

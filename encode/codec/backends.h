@@ -13,7 +13,7 @@
 
 #include "encode/codec/encoder.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// Why a back end does not serve, as a clause such as "it does not take interlaced frames". Empty
 /// if nothing is in its way.
@@ -60,4 +60,4 @@ EncoderBackend ffmpeg_backend(const std::string& name, AVCodecID codec = AV_CODE
 /// The obstacle of a back end that needs a GPU.
 Obstacle unless_cuda(const Device& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

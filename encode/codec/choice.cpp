@@ -12,7 +12,7 @@
 #include "framepipe/error.h"
 #include "media/call_scope.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 EncoderBackend backend_named(std::string_view codec, BackendTable table) {
@@ -188,4 +188,4 @@ std::vector<std::string> working_encoders(Device& device, BackendTable table) {
   return lines;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -16,7 +16,7 @@
 #include "encode/codec/backends.h"
 #include "encode/sink.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// A `codec` that leaves the choice of encoder to framepipe.
 struct CodecFamily {
@@ -74,4 +74,4 @@ std::vector<std::string_view> unused_keys(AVCodecID codec, const EncodeSettings&
 /// A line for each family, with its encoders that really open on `device`, for `framepipe info`.
 std::vector<std::string> working_encoders(Device& device, BackendTable table = encoder_backends());
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -10,11 +10,11 @@
 #include "framepipe/error.h"
 #include "media/pixel_format.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 template <typename T>
-std::optional<T> stream_side_data(const Track& video, AVPacketSideDataType type) {
+std::optional<T> stream_side_data(const media::Track& video, AVPacketSideDataType type) {
   const auto entry = video.side_data.find(type);
   if (entry == video.side_data.end() || entry->second.size() < sizeof(T)) return std::nullopt;
   T value;
@@ -24,7 +24,7 @@ std::optional<T> stream_side_data(const Track& video, AVPacketSideDataType type)
 
 }  // namespace
 
-HdrMetadata HdrMetadata::of(const Track& video, const FrameFormat& format) {
+HdrMetadata HdrMetadata::of(const media::Track& video, const FrameFormat& format) {
   if (!format.color.is_hdr()) return {};
   return {
       stream_side_data<AVMasteringDisplayMetadata>(video, AV_PKT_DATA_MASTERING_DISPLAY_METADATA),
@@ -123,4 +123,4 @@ Batch make_trial_batch(const FrameFormat& format, Device& device) {
   return batch;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

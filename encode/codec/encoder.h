@@ -19,7 +19,7 @@ extern "C" {
 #include "media/ffmpeg.h"
 #include "media/recording.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// A stream's static HDR metadata.
 struct HdrMetadata {
@@ -29,7 +29,7 @@ struct HdrMetadata {
   bool empty() const { return !display && !light; }
 
   /// What `video` has, if it still describes frames of `format`.
-  static HdrMetadata of(const Track& video, const FrameFormat& format);
+  static HdrMetadata of(const media::Track& video, const FrameFormat& format);
 };
 
 struct EncoderRequest {
@@ -131,4 +131,4 @@ inline std::span<const std::uint8_t> closed_captions(const FrameInfo& frame) {
 /// One frame of zeros in device memory, complete on return, with which to prove an encoder.
 Batch make_trial_batch(const FrameFormat& format, Device& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

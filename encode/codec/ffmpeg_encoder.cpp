@@ -20,7 +20,7 @@ extern "C" {
 #include "media/compat.h"
 #include "media/pixel_format.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 /// The format that the pipeline can make with the same samples as `format`.
@@ -244,4 +244,4 @@ std::unique_ptr<Encoder> open_ffmpeg_encoder(const AVCodec& codec, const Encoder
   return std::make_unique<FfmpegEncoder>(codec, request, std::move(feed));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -5,7 +5,7 @@
 
 #include "encode/codec/encoder.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// Puts a batch's frames where an FFmpeg encoder can read them.
 class FrameFeed {
@@ -29,4 +29,4 @@ std::vector<FrameFormat> formats_taken_by(const AVCodec& codec);
 std::unique_ptr<Encoder> open_ffmpeg_encoder(const AVCodec& codec, const EncoderRequest& request,
                                              std::unique_ptr<FrameFeed> feed = nullptr);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -9,7 +9,7 @@
 #include "encode/codec/encoder.h"
 #include "encode/codec/ffmpeg_encoder.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 inline constexpr bool kWithNvjpeg = FRAMEPIPE_WITH_NVJPEG != 0;
 
@@ -24,4 +24,4 @@ std::unique_ptr<Encoder> open_nvenc(const AVCodec& codec, EncoderRequest request
 /// Feeds NVENC with semi-planar frames that are in device memory. Only in a build with CUDA.
 std::unique_ptr<FrameFeed> make_device_feed(const FrameFormat& format, CudaDevice& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -12,7 +12,7 @@ extern "C" {
 #include "media/hardware_device.h"
 #include "media/pixel_format.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 /// NVENC is given one address and one pitch, expects chroma right after luma, and holds a frame
@@ -95,4 +95,4 @@ std::unique_ptr<Encoder> open_nvenc(const AVCodec& codec, EncoderRequest request
   return open_ffmpeg_encoder(codec, request, make_device_feed(request.format, device));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -18,7 +18,7 @@
 #include "encode/codec/tuning.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 /// The functions of nvJPEG that framepipe calls, loaded on first use.
@@ -268,4 +268,4 @@ std::unique_ptr<Encoder> open_nvjpeg(const EncoderRequest& request, CudaDevice& 
   return std::make_unique<NvjpegEncoder>(request, device);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

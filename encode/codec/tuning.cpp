@@ -19,7 +19,7 @@ extern "C" {
 #include "core/thread_pool.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 using ByEffort = std::array<int, kSpeedPresets.size()>;
@@ -298,4 +298,4 @@ void apply_user_options(AVCodecContext& context,
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -8,7 +8,7 @@
 
 #include "encode/codec/encoder.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// The values of `preset`, fastest first.
 inline constexpr std::array<const char*, 10> kSpeedPresets{
@@ -36,4 +36,4 @@ void tune(AVCodecContext& context, const EncoderRequest& request);
 /// Throws a UsageError for an option or a value that the encoder does not know.
 void apply_user_options(AVCodecContext& context, const std::map<std::string, std::string>& options);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -15,7 +15,7 @@
 #include "core/bytes.h"
 #include "media/tiff.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 struct ExifDeleter {
@@ -61,7 +61,7 @@ class ExifBuilder {
     exif_data_save_data(data_.get(), &saved, &size);
     const std::unique_ptr<unsigned char, ExifDeleter> owner(saved);
     if (!owner) throw std::bad_alloc();
-    return {saved + kExifPreamble.size(), saved + size};
+    return {saved + media::kExifPreamble.size(), saved + size};
   }
 
  private:
@@ -94,7 +94,7 @@ void add_angle(ExifBuilder& exif, int tag, double degrees) {
                   {static_cast<ExifLong>(units % (60 * kPerSecond)), kPerSecond}});
 }
 
-void add_position(ExifBuilder& exif, const Position& position) {
+void add_position(ExifBuilder& exif, const media::Position& position) {
   exif.bytes(EXIF_IFD_GPS, EXIF_TAG_GPS_VERSION_ID, {2, 3, 0, 0});
   exif.text(EXIF_IFD_GPS, EXIF_TAG_GPS_LATITUDE_REF, position.latitude < 0 ? "S" : "N");
   add_angle(exif, EXIF_TAG_GPS_LATITUDE, position.latitude);
@@ -108,7 +108,7 @@ void add_position(ExifBuilder& exif, const Position& position) {
   exif.fractions(EXIF_IFD_GPS, EXIF_TAG_GPS_ALTITUDE, {{millimetres, 1000}});
 }
 
-void add_time(ExifBuilder& exif, const Fix& fix) {
+void add_time(ExifBuilder& exif, const media::Fix& fix) {
   const std::int64_t milliseconds = std::llround(*fix.unix_seconds * 1000);
   const std::time_t seconds = milliseconds / 1000;
   std::tm clock{};
@@ -149,7 +149,7 @@ std::optional<double> gps_number(ExifData& exif, int tag, unsigned char negative
 
 }  // namespace
 
-std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format) {
+std::vector<std::uint8_t> exif_of_fix(const media::Fix& fix, const FrameFormat& format) {
   if (!fix.position && !fix.unix_seconds) return {};
   ExifBuilder exif;
   exif.bytes(EXIF_IFD_EXIF, EXIF_TAG_EXIF_VERSION, {'0', '2', '3', '2'}, EXIF_FORMAT_UNDEFINED);
@@ -161,8 +161,8 @@ std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format)
   return exif.finish();
 }
 
-std::optional<Position> position_in_exif(std::span<const std::uint8_t> exif) {
-  std::vector<std::uint8_t> block(kExifPreamble.begin(), kExifPreamble.end());
+std::optional<media::Position> position_in_exif(std::span<const std::uint8_t> exif) {
+  std::vector<std::uint8_t> block(media::kExifPreamble.begin(), media::kExifPreamble.end());
   block.insert(block.end(), exif.begin(), exif.end());
   const std::unique_ptr<ExifData, ExifDeleter> data(
       exif_data_new_from_data(block.data(), block.size()));
@@ -171,38 +171,38 @@ std::optional<Position> position_in_exif(std::span<const std::uint8_t> exif) {
   const std::optional<double> longitude = gps_number(*data, EXIF_TAG_GPS_LONGITUDE, 'W');
   // Cameras write 0, 0 when they have no fix.
   if (!latitude || !longitude || (*latitude == 0 && *longitude == 0)) return std::nullopt;
-  return Position{*latitude, *longitude, gps_number(*data, EXIF_TAG_GPS_ALTITUDE, 1)};
+  return media::Position{*latitude, *longitude, gps_number(*data, EXIF_TAG_GPS_ALTITUDE, 1)};
 }
 
 // A photo's EXIF is patched where it lies. Written afresh, by libexif or any other, its entries
 // would move, and a maker's note holds offsets that only its maker can correct.
 std::vector<std::uint8_t> updated_exif(std::span<const std::uint8_t> exif,
                                        const FrameFormat& format) {
-  const std::optional<TiffView> tiff = TiffView::of(as_text(exif));
+  const std::optional<media::TiffView> tiff = media::TiffView::of(as_text(exif));
   if (!tiff) return {};
   const std::size_t image = tiff->first_directory();
-  const std::size_t details = tiff->value(image, TiffTag::kExifDirectory);
+  const std::size_t details = tiff->value(image, media::TiffTag::kExifDirectory);
   if (!tiff->holds(tiff->link(image)) || (details != 0 && !tiff->holds({tiff->link(details).at})))
     return {};
 
   std::vector<std::uint8_t> bytes(exif.begin(), exif.end());
-  const auto set = [&](const std::optional<TiffView::Field>& field, unsigned value) {
+  const auto set = [&](const std::optional<media::TiffView::Field>& field, unsigned value) {
     for (std::size_t byte = 0; field && byte < field->size; ++byte, value >>= 8U)
       bytes[field->at + (tiff->is_little_endian() ? byte : field->size - 1 - byte)] = value;
   };
-  set(tiff->find(image, TiffTag::kOrientation), 1);
-  set(tiff->find(image, TiffTag::kImageWidth), format.width);
-  set(tiff->find(image, TiffTag::kImageHeight), format.height);
+  set(tiff->find(image, media::TiffTag::kOrientation), 1);
+  set(tiff->find(image, media::TiffTag::kImageWidth), format.width);
+  set(tiff->find(image, media::TiffTag::kImageHeight), format.height);
   if (details != 0) {
-    set(tiff->find(details, TiffTag::kExifWidth), format.width);
-    set(tiff->find(details, TiffTag::kExifHeight), format.height);
+    set(tiff->find(details, media::TiffTag::kExifWidth), format.width);
+    set(tiff->find(details, media::TiffTag::kExifHeight), format.height);
   }
 
   // The thumbnail is blanked as well as unlinked, as it may show what a crop has removed.
   set(tiff->link(image), 0);
   if (const std::size_t directory = tiff->number(tiff->link(image)); directory != 0) {
-    const TiffView::Field thumbnail{tiff->value(directory, TiffTag::kThumbnailOffset),
-                                    tiff->value(directory, TiffTag::kThumbnailBytes)};
+    const media::TiffView::Field thumbnail{tiff->value(directory, media::TiffTag::kThumbnailOffset),
+                                           tiff->value(directory, media::TiffTag::kThumbnailBytes)};
     if (thumbnail.at != 0 && tiff->holds(thumbnail))
       std::fill_n(bytes.data() + thumbnail.at, thumbnail.size, 0);
   }
@@ -218,4 +218,4 @@ std::string upright_xmp(std::string xmp) {
   return xmp;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

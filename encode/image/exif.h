@@ -10,15 +10,15 @@
 #include "core/format.h"
 #include "media/recording.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// Empty if the block has no GPS position.
-std::optional<Position> position_in_exif(std::span<const std::uint8_t> exif);
+std::optional<media::Position> position_in_exif(std::span<const std::uint8_t> exif);
 
 // These two make the EXIF for an upright image of `format`.
 
 /// The position, altitude and time that `fix` has; empty if it has none.
-std::vector<std::uint8_t> exif_of_fix(const Fix& fix, const FrameFormat& format);
+std::vector<std::uint8_t> exif_of_fix(const media::Fix& fix, const FrameFormat& format);
 
 /// A photo's own EXIF with its orientation reset, its size corrected and its thumbnail, which shows
 /// the picture as it was, unlinked. Empty if `exif` cannot be read.
@@ -28,4 +28,4 @@ std::vector<std::uint8_t> updated_exif(std::span<const std::uint8_t> exif,
 /// `xmp` with its orientation reset, whether that is an attribute or an element.
 std::string upright_xmp(std::string xmp);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

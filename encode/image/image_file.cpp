@@ -12,7 +12,7 @@ extern "C" {
 #include "core/bytes.h"
 #include "media/output_tag.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 std::string to_big_endian(std::size_t value, int bytes) {
@@ -31,16 +31,17 @@ std::string jpeg_segment(char marker, const std::string& content) {
   return std::string{'\xff', marker} + to_big_endian(content.size() + 2, 2) + content;
 }
 
-void write_jpeg(OutputFile& file, std::string_view image, const PhotoMetadata& metadata) {
+void write_jpeg(OutputFile& file, std::string_view image, const media::PhotoMetadata& metadata) {
   std::size_t position = 2;  // past the start marker, and past JFIF's segment, which must be first
   if (image.substr(position).starts_with("\xff\xe0")) position += 2 + AV_RB16(&image[position + 2]);
   std::string segments;
   if (!metadata.exif.empty()) {
-    segments = jpeg_segment('\xe1', std::string(kExifPreamble).append(as_text(metadata.exif)));
+    segments =
+        jpeg_segment('\xe1', std::string(media::kExifPreamble).append(as_text(metadata.exif)));
   }
-  segments += jpeg_segment('\xfe', versioned_output_tag());
+  segments += jpeg_segment('\xfe', media::versioned_output_tag());
   if (!metadata.xmp.empty()) {
-    segments += jpeg_segment('\xe1', std::string(kXmpPreamble).append(metadata.xmp));
+    segments += jpeg_segment('\xe1', std::string(media::kXmpPreamble).append(metadata.xmp));
   }
   write_with_insertion(file, image, position, segments);
 }
@@ -53,12 +54,13 @@ std::string png_chunk(std::string type, std::string_view content) {
   return to_big_endian(content.size(), 4) + body + to_big_endian(checksum, 4);
 }
 
-void write_png(OutputFile& file, std::string_view image, const PhotoMetadata& metadata) {
+void write_png(OutputFile& file, std::string_view image, const media::PhotoMetadata& metadata) {
   constexpr std::size_t kSignatureAndHeaderBytes = 33;
-  std::string chunks = png_chunk("tEXt", std::string("Software") + '\0' + versioned_output_tag());
+  std::string chunks =
+      png_chunk("tEXt", std::string("Software") + '\0' + media::versioned_output_tag());
   if (!metadata.exif.empty()) chunks += png_chunk("eXIf", as_text(metadata.exif));
   if (!metadata.xmp.empty()) {
-    chunks += png_chunk("iTXt", std::string(kPngXmpPreamble) + metadata.xmp);
+    chunks += png_chunk("iTXt", std::string(media::kPngXmpPreamble) + metadata.xmp);
   }
   write_with_insertion(file, image, kSignatureAndHeaderBytes, chunks);
 }
@@ -72,7 +74,7 @@ void write_tiff(OutputFile& file, std::string image) {
   constexpr int kSoftware = 305;
   constexpr std::array<int, 6> kBytesOfType{0, 1, 1, 2, 4, 8};
 
-  std::string tag = versioned_output_tag() + '\0';
+  std::string tag = media::versioned_output_tag() + '\0';
   const std::size_t tag_length = tag.size();
   tag.resize(round_up<std::size_t>(tag_length, 4));
   const auto move_offset = [&](char* offset) { AV_WL32(offset, AV_RL32(offset) + tag.size()); };
@@ -99,7 +101,8 @@ void write_tiff(OutputFile& file, std::string image) {
 }
 
 void write_netpbm(OutputFile& file, std::string_view image) {
-  write_with_insertion(file, image, image.find('\n') + 1, "# " + versioned_output_tag() + '\n');
+  write_with_insertion(file, image, image.find('\n') + 1,
+                       "# " + media::versioned_output_tag() + '\n');
 }
 
 }  // namespace
@@ -110,7 +113,7 @@ std::size_t metadata_capacity(AVCodecID codec, std::string_view preamble) {
 }
 
 void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t> image,
-                 const PhotoMetadata& metadata) {
+                 const media::PhotoMetadata& metadata) {
   switch (codec) {
     case AV_CODEC_ID_MJPEG:
       return write_jpeg(file, as_text(image), metadata);
@@ -123,4 +126,4 @@ void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

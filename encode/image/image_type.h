@@ -7,7 +7,7 @@
 #include "core/text.h"
 #include "media/ffmpeg.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 struct ImageType {
   std::string_view extension;
@@ -34,4 +34,4 @@ inline const ImageType* find_image_type(const std::filesystem::path& path) {
   return nullptr;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 // The MPEG-TS muxer takes any codec, but writes the rest as private data that nothing can read.
@@ -73,4 +73,4 @@ AVStream& add_stream(AVFormatContext& context, const AVCodecParameters& paramete
   return *stream;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -7,7 +7,7 @@
 
 #include "media/ffmpeg.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 struct MuxerDeleter {
   void operator()(AVFormatContext* context) const { avformat_free_context(context); }
@@ -48,4 +48,4 @@ av::CodecParameters untagged_copy(const AVCodecParameters& parameters);
 
 AVStream& add_stream(AVFormatContext& context, const AVCodecParameters& parameters);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

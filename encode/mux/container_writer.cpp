@@ -8,7 +8,7 @@
 #include "framepipe/error.h"
 #include "media/mp4_box.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 struct Box {
@@ -22,11 +22,11 @@ std::vector<Box> child_boxes(OutputFile& file, const std::vector<Box>& parents,
                              std::string_view type) {
   std::vector<Box> children;
   for (const Box& parent : parents) {
-    for (std::int64_t start = parent.body; start + BoxHeader::kShortBytes <= parent.end;) {
-      std::array<std::uint8_t, BoxHeader::kLongBytes> bytes{};
+    for (std::int64_t start = parent.body; start + media::BoxHeader::kShortBytes <= parent.end;) {
+      std::array<std::uint8_t, media::BoxHeader::kLongBytes> bytes{};
       file.seek(start);
       file.read(std::as_writable_bytes(std::span(bytes)));
-      const std::optional<BoxHeader> box = parse_box_header(as_text(bytes));
+      const std::optional<media::BoxHeader> box = media::parse_box_header(as_text(bytes));
       if (!box || std::cmp_greater(box->box_bytes, parent.end - start)) break;
       const std::int64_t end = start + static_cast<std::int64_t>(box->box_bytes);
       if (box->type == type) children.push_back({start, start + box->header_bytes, end});
@@ -85,7 +85,8 @@ ContainerWriter::ContainerWriter(const Destination& destination, const Metadata&
   metadata.describe_file(*context_);
 }
 
-int ContainerWriter::add_video(const AVCodecParameters& parameters, const Recording& recording) {
+int ContainerWriter::add_video(const AVCodecParameters& parameters,
+                               const media::Recording& recording) {
   AVStream& stream = add_stream(*context_, parameters);
   stream.time_base = av::to_av(recording.time_base);
   stream.avg_frame_rate = av::to_av(recording.frame_rate);
@@ -182,4 +183,4 @@ void relabel_telemetry(OutputFile& file, std::span<const std::string> types) {
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -11,7 +11,7 @@
 #include "encode/output_file.h"
 #include "media/compat.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// Lets a muxer write to an OutputFile, so that FFmpeg never sees a name that it could take for a
 /// protocol or a pattern.
@@ -44,7 +44,7 @@ class ContainerWriter {
   ContainerWriter(const Destination& destination, const Metadata& metadata, OutputFile& file);
 
   /// These return the stream's number. The video comes first.
-  int add_video(const AVCodecParameters& parameters, const Recording& recording);
+  int add_video(const AVCodecParameters& parameters, const media::Recording& recording);
   int add_track(const TrackPlan& plan);
 
   void write_header();
@@ -75,4 +75,4 @@ class ContainerWriter {
 /// MOV file their real sample entry types, `types`, in order.
 void relabel_telemetry(OutputFile& file, std::span<const std::string> types);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -16,18 +16,18 @@ extern "C" {
 #include "media/compat.h"
 #include "media/output_tag.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 using KeySet = std::set<std::string_view>;
 
 /// `tags` without those that describe the input's own file or bitstream, or that are written apart.
-Tags lasting_tags(const Tags& tags) {
+media::Tags lasting_tags(const media::Tags& tags) {
   static const KeySet kStaleKeys{
       "bps",         "compatible_brands", "duration",        "encoder",
       "major_brand", "minor_version",     "number_of_bytes", "number_of_frames",
       "rotate",      "timecode",          "vendor_id"};
-  Tags lasting;
+  media::Tags lasting;
   for (const auto& [key, value] : tags) {
     const std::string name = text::lower_case(key);
     const std::string stem = name.substr(0, name.rfind('-'));  // less a language, as in `-eng`
@@ -54,7 +54,7 @@ bool has_fixed_box(const Container& container, const std::string& key) {
 
 /// The timecode of the first frame that is read; empty if it does not fit the frame rate.
 std::optional<std::string> timecode_at_start(const std::string& timecode,
-                                             const Recording& recording) {
+                                             const media::Recording& recording) {
   AVTimecode clock{};
   if (av_timecode_init_from_string(&clock, av::to_av(recording.frame_rate), timecode.c_str(),
                                    nullptr) < 0) {
@@ -77,7 +77,7 @@ std::vector<std::uint8_t> display_matrix(Orientation orientation) {
   return {bytes, bytes + sizeof(matrix)};
 }
 
-void set_tags(AVDictionary*& dictionary, const Tags& tags) {
+void set_tags(AVDictionary*& dictionary, const media::Tags& tags) {
   for (const auto& [key, value] : tags) {
     av::check(av_dict_set(&dictionary, key.c_str(), value.c_str(), 0), "write a tag");
   }
@@ -85,14 +85,14 @@ void set_tags(AVDictionary*& dictionary, const Tags& tags) {
 
 }  // namespace
 
-Metadata::Metadata(const Container& container, const Recording& recording,
+Metadata::Metadata(const Container& container, const media::Recording& recording,
                    const FrameFormat& format, Losses& losses)
     : container_(container),
       file_tags_(lasting_tags(recording.tags)),
       video_tags_(lasting_tags(recording.video.tags)),
       chapters_(recording.chapters) {
   // The old handler was the old encoder's, so the tag there replaces nothing of the user's.
-  video_tags_["handler_name"] = versioned_output_tag();
+  video_tags_["handler_name"] = media::versioned_output_tag();
   if (const auto timecode = find_tag(recording, "timecode")) {
     if (const auto moved = timecode_at_start(*timecode, recording)) {
       video_tags_["timecode"] = *moved;
@@ -105,15 +105,16 @@ Metadata::Metadata(const Container& container, const Recording& recording,
   choose_side_data(recording, format, losses);
 }
 
-void Metadata::choose_quicktime_tags(const Recording& recording, Losses& losses) {
+void Metadata::choose_quicktime_tags(const media::Recording& recording, Losses& losses) {
   std::vector<std::string> keyed;
   for (const auto& [key, value] : file_tags_) {
     if (!has_fixed_box(container_, key)) keyed.push_back(key);
   }
-  const bool has_picture =
-      container_.id == Container::Id::kMp4 &&
-      std::any_of(recording.other_tracks.begin(), recording.other_tracks.end(),
-                  [](const Track& track) { return track.kind == TrackKind::kPicture; });
+  const bool has_picture = container_.id == Container::Id::kMp4 &&
+                           std::any_of(recording.other_tracks.begin(), recording.other_tracks.end(),
+                                       [](const media::Track& track) {
+                                         return track.kind == media::TrackKind::kPicture;
+                                       });
   const bool has_apple_location = file_tags_.contains("com.apple.quicktime.location.ISO6709");
   has_keyed_tags_ = !keyed.empty() && (has_apple_location || !has_picture);
   if (!keyed.empty() && !has_keyed_tags_) {
@@ -130,10 +131,10 @@ void Metadata::keep_transport_stream_tags(Losses& losses) {
   if (video_tags_.contains("timecode")) lost.emplace_back("timecode");
   if (!lost.empty()) losses.add_metadata("the tags " + text::join(lost), ".ts cannot hold them");
   if (!chapters_.empty()) losses.add_metadata("the chapters", ".ts cannot hold them");
-  file_tags_["service_provider"] = versioned_output_tag();
+  file_tags_["service_provider"] = media::versioned_output_tag();
 }
 
-void Metadata::choose_side_data(const Recording& recording, const FrameFormat& format,
+void Metadata::choose_side_data(const media::Recording& recording, const FrameFormat& format,
                                 Losses& losses) {
   if (format.orientation != Orientation{}) {
     side_data_[AV_PKT_DATA_DISPLAYMATRIX] = display_matrix(format.orientation);
@@ -176,7 +177,7 @@ void Metadata::choose_side_data(const Recording& recording, const FrameFormat& f
 
 void Metadata::describe_file(AVFormatContext& file) const {
   set_tags(file.metadata, file_tags_);
-  for (const Chapter& chapter : chapters_) {
+  for (const media::Chapter& chapter : chapters_) {
     auto* entry = static_cast<AVChapter*>(av_mallocz(sizeof(AVChapter)));
     auto* count = reinterpret_cast<int*>(&file.nb_chapters);
     if (entry == nullptr || av_dynarray_add_nofree(&file.chapters, count, entry) < 0) {
@@ -199,11 +200,11 @@ void Metadata::describe_video(AVStream& video) const {
   }
 }
 
-void Metadata::describe_track(const Track& track, AVStream& stream) {
-  Tags tags = lasting_tags(track.tags);
+void Metadata::describe_track(const media::Track& track, AVStream& stream) {
+  media::Tags tags = lasting_tags(track.tags);
   if (stream.codecpar->codec_type != AVMEDIA_TYPE_ATTACHMENT) {
     stream.disposition = track.disposition;
-  } else if (track.kind == TrackKind::kPicture) {
+  } else if (track.kind == media::TrackKind::kPicture) {
     const bool is_png = track.codec->codec_id == AV_CODEC_ID_PNG;
     tags.emplace("filename", is_png ? "cover.png" : "cover.jpg");
     tags.emplace("mimetype", is_png ? "image/png" : "image/jpeg");
@@ -215,4 +216,4 @@ void Metadata::describe_track(const Track& track, AVStream& stream) {
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -6,13 +6,13 @@
 #include "encode/losses.h"
 #include "encode/mux/container.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// The tags, chapters and side data of a recording that one output can hold and that are still true
 /// of it. The rest go to `losses`.
 class Metadata {
  public:
-  Metadata(const Container& container, const Recording& recording, const FrameFormat& format,
+  Metadata(const Container& container, const media::Recording& recording, const FrameFormat& format,
            Losses& losses);
 
   /// Whether the tags need QuickTime's `mdta` keys, in place of its fixed set.
@@ -20,19 +20,20 @@ class Metadata {
 
   void describe_file(AVFormatContext& file) const;
   void describe_video(AVStream& video) const;
-  static void describe_track(const Track& track, AVStream& stream);
+  static void describe_track(const media::Track& track, AVStream& stream);
 
  private:
-  void choose_quicktime_tags(const Recording& recording, Losses& losses);
+  void choose_quicktime_tags(const media::Recording& recording, Losses& losses);
   void keep_transport_stream_tags(Losses& losses);
-  void choose_side_data(const Recording& recording, const FrameFormat& format, Losses& losses);
+  void choose_side_data(const media::Recording& recording, const FrameFormat& format,
+                        Losses& losses);
 
   const Container& container_;
-  Tags file_tags_;
-  Tags video_tags_;
-  std::vector<Chapter> chapters_;
+  media::Tags file_tags_;
+  media::Tags video_tags_;
+  std::vector<media::Chapter> chapters_;
   std::map<int, std::vector<std::uint8_t>> side_data_;
   bool has_keyed_tags_ = false;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -8,7 +8,7 @@
 #include "core/trace.h"
 #include "media/call_scope.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 constexpr double kForever = std::numeric_limits<double>::infinity();
@@ -23,22 +23,24 @@ av::CodecParameters video_parameters(const Encoder& encoder) {
 }
 
 /// An attached picture is due at once.
-double due_seconds(const AVPacket& packet, const Track& track) {
-  return track.kind == TrackKind::kPicture ? -kForever : packet.dts * track.time_base.value();
+double due_seconds(const AVPacket& packet, const media::Track& track) {
+  return track.kind == media::TrackKind::kPicture ? -kForever
+                                                  : packet.dts * track.time_base.value();
 }
 
 /// Only QuickTime's edit lists can hide sound before 0. Elsewhere, just what primes a decoder
 /// stays.
-bool is_hidden_lead_in(const AVPacket& packet, const Track& track, const Container& container) {
+bool is_hidden_lead_in(const AVPacket& packet, const media::Track& track,
+                       const Container& container) {
   constexpr double kPrimingSeconds = 0.08;
-  return !container.is_quicktime() && track.kind == TrackKind::kAudio &&
+  return !container.is_quicktime() && track.kind == media::TrackKind::kAudio &&
          (packet.pts + packet.duration) * track.time_base.value() < -kPrimingSeconds;
 }
 
 }  // namespace
 
-Muxer::Muxer(const Container& container, const Recording& recording, const FrameFormat& format,
-             Losses& losses)
+Muxer::Muxer(const Container& container, const media::Recording& recording,
+             const FrameFormat& format, Losses& losses)
     : recording_(recording),
       metadata_(container, recording, format, losses),
       destination_{container, !is_stream(losses.output()), metadata_.has_keyed_tags()} {
@@ -161,4 +163,4 @@ std::pair<Muxer::TrackQueue*, av::Packet> Muxer::take_earliest(double until_seco
   return {earliest, std::move(packet)};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

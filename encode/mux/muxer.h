@@ -10,7 +10,7 @@
 #include "encode/codec/encoder.h"
 #include "encode/mux/container_writer.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// Interleaves the encoded video with the input's other tracks, and writes them on a thread of its
 /// own, so that the disk and the encoder do not wait for each other.
@@ -21,7 +21,7 @@ class Muxer {
  public:
   /// Decides which tracks and tags the output keeps, and adds the rest to `losses`, which also has
   /// the output's path.
-  Muxer(const Container& container, const Recording& recording, const FrameFormat& format,
+  Muxer(const Container& container, const media::Recording& recording, const FrameFormat& format,
         Losses& losses);
   ~Muxer();
 
@@ -48,7 +48,7 @@ class Muxer {
   void write_tracks_until(ContainerWriter& writer, double seconds);
   std::pair<TrackQueue*, av::Packet> take_earliest(double until_seconds);
 
-  const Recording& recording_;
+  const media::Recording& recording_;
   av::CodecParameters video_;
   Metadata metadata_;
   Destination destination_;
@@ -60,4 +60,4 @@ class Muxer {
   std::jthread thread_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -9,10 +9,10 @@ extern "C" {
 #include "core/log.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
-av::CodecContext open_track_decoder(const Track& track) {
+av::CodecContext open_track_decoder(const media::Track& track) {
   const AVCodec* codec = avcodec_find_decoder(track.codec->codec_id);
   if (codec == nullptr) throw Error("FFmpeg cannot decode it");
   av::CodecContext decoder = av::make_decoder(*codec, *track.codec, av::to_av(track.time_base));
@@ -57,7 +57,7 @@ av::CodecContext open_audio_encoder(AVCodecID id, const AVCodecContext& source) 
 
 class AudioConverter final : public TrackConverter {
  public:
-  AudioConverter(const Track& track, AVCodecID codec)
+  AudioConverter(const media::Track& track, AVCodecID codec)
       : index_(track.index), decoder_(open_track_decoder(track)) {
     if (decoder_->sample_fmt == AV_SAMPLE_FMT_NONE) {  // some decoders learn it from a packet
       decoder_->sample_fmt = static_cast<AVSampleFormat>(track.codec->format);
@@ -166,7 +166,7 @@ struct DecodedCue : AVSubtitle {
 
 class SubtitleConverter final : public TrackConverter {
  public:
-  SubtitleConverter(const Track& track, AVCodecID id)
+  SubtitleConverter(const media::Track& track, AVCodecID id)
       : index_(track.index), decoder_(open_track_decoder(track)) {
     const AVCodec* codec = avcodec_find_encoder(id);
     if (codec == nullptr || decoder_->subtitle_header == nullptr) throw Error("it is not text");
@@ -213,12 +213,13 @@ class SubtitleConverter final : public TrackConverter {
 
 }  // namespace
 
-std::unique_ptr<TrackConverter> make_audio_converter(const Track& track, AVCodecID codec) {
+std::unique_ptr<TrackConverter> make_audio_converter(const media::Track& track, AVCodecID codec) {
   return std::make_unique<AudioConverter>(track, codec);
 }
 
-std::unique_ptr<TrackConverter> make_subtitle_converter(const Track& track, AVCodecID codec) {
+std::unique_ptr<TrackConverter> make_subtitle_converter(const media::Track& track,
+                                                        AVCodecID codec) {
   return std::make_unique<SubtitleConverter>(track, codec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

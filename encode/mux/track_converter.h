@@ -5,7 +5,7 @@
 #include "media/ffmpeg.h"
 #include "media/recording.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// Transcodes a track, for a container that cannot hold it as it is.
 class TrackConverter {
@@ -20,7 +20,7 @@ class TrackConverter {
 };
 
 /// These throw an Error if the track cannot be decoded, or `codec` cannot take it.
-std::unique_ptr<TrackConverter> make_audio_converter(const Track& track, AVCodecID codec);
-std::unique_ptr<TrackConverter> make_subtitle_converter(const Track& track, AVCodecID codec);
+std::unique_ptr<TrackConverter> make_audio_converter(const media::Track& track, AVCodecID codec);
+std::unique_ptr<TrackConverter> make_subtitle_converter(const media::Track& track, AVCodecID codec);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -3,14 +3,14 @@
 #include "core/log.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 // Each of these plans one kind of track, or throws an Error that says why it is dropped.
 
-TrackPlan plan_copy(const Track& track) { return {&track, untagged_copy(*track.codec)}; }
+TrackPlan plan_copy(const media::Track& track) { return {&track, untagged_copy(*track.codec)}; }
 
-TrackPlan plan_conversion(const Track& track, std::unique_ptr<TrackConverter> converter) {
+TrackPlan plan_conversion(const media::Track& track, std::unique_ptr<TrackConverter> converter) {
   av::CodecParameters parameters = av::make_parameters();
   av::check(avcodec_parameters_from_context(parameters.get(), &converter->encoder()), "convert it");
   return {&track, std::move(parameters), std::move(converter)};
@@ -21,14 +21,14 @@ TrackPlan plan_conversion(const Track& track, std::unique_ptr<TrackConverter> co
                           advice));
 }
 
-TrackPlan plan_audio(const Track& track, const Container& container) {
+TrackPlan plan_audio(const media::Track& track, const Container& container) {
   if (container.holds(*track.codec)) return plan_copy(track);
   const bool is_transport_stream = container.id == Container::Id::kTransportStream;
   return plan_conversion(
       track, make_audio_converter(track, is_transport_stream ? AV_CODEC_ID_AAC : AV_CODEC_ID_ALAC));
 }
 
-TrackPlan plan_subtitles(const Track& track, const Container& container) {
+TrackPlan plan_subtitles(const media::Track& track, const Container& container) {
   if (container.holds(*track.codec)) return plan_copy(track);
   if (!av::is_text_subtitle(track.codec->codec_id) ||
       container.id == Container::Id::kTransportStream) {
@@ -39,7 +39,7 @@ TrackPlan plan_subtitles(const Track& track, const Container& container) {
                  track, container.is_quicktime() ? AV_CODEC_ID_MOV_TEXT : AV_CODEC_ID_SUBRIP));
 }
 
-TrackPlan plan_data(const Track& track, const Destination& destination) {
+TrackPlan plan_data(const media::Track& track, const Destination& destination) {
   const Container& container = destination.container;
   const AVCodecID codec = track.codec->codec_id;
   if (codec == AV_CODEC_ID_SMPTE_KLV || codec == AV_CODEC_ID_TIMED_ID3) {
@@ -60,7 +60,7 @@ TrackPlan plan_data(const Track& track, const Destination& destination) {
   return plan;
 }
 
-TrackPlan plan_picture(const Track& track, const Destination& destination) {
+TrackPlan plan_picture(const media::Track& track, const Destination& destination) {
   const Container& container = destination.container;
   const AVCodecID codec = track.codec->codec_id;
   if (codec != AV_CODEC_ID_MJPEG && codec != AV_CODEC_ID_PNG) throw Error("it is not JPEG or PNG");
@@ -75,22 +75,22 @@ TrackPlan plan_picture(const Track& track, const Destination& destination) {
   return plan_copy(track);
 }
 
-TrackPlan plan_track(const Track& track, const Recording& recording,
+TrackPlan plan_track(const media::Track& track, const media::Recording& recording,
                      const Destination& destination) {
   const Container& container = destination.container;
   switch (track.kind) {
-    case TrackKind::kAudio:
+    case media::TrackKind::kAudio:
       return plan_audio(track, container);
-    case TrackKind::kSubtitle:
+    case media::TrackKind::kSubtitle:
       return plan_subtitles(track, container);
-    case TrackKind::kData:
+    case media::TrackKind::kData:
       return plan_data(track, destination);
-    case TrackKind::kPicture:
+    case media::TrackKind::kPicture:
       return plan_picture(track, destination);
-    case TrackKind::kAttachment:
+    case media::TrackKind::kAttachment:
       if (container.id != Container::Id::kMatroska) refuse_track(container, "only .mkv can");
       break;
-    case TrackKind::kVideo:
+    case media::TrackKind::kVideo:
       if (!recording.trim.is_whole()) throw Error("a further video cannot be cut to the frame");
       if (!container.holds(*track.codec)) refuse_track(container);
       break;
@@ -99,9 +99,9 @@ TrackPlan plan_track(const Track& track, const Recording& recording,
 }
 
 /// QuickTime's timecode and chapter tracks, whose content travels as a tag and as chapters.
-bool is_rebuilt_from_metadata(const Track& track) {
+bool is_rebuilt_from_metadata(const media::Track& track) {
   const std::string type = sample_entry_type(track);
-  return track.kind == TrackKind::kData && (type == "tmcd" || type == "text");
+  return track.kind == media::TrackKind::kData && (type == "tmcd" || type == "text");
 }
 
 void announce_conversion(const TrackPlan& plan, const std::filesystem::path& output) {
@@ -117,10 +117,10 @@ void announce_conversion(const TrackPlan& plan, const std::filesystem::path& out
 
 }  // namespace
 
-std::vector<TrackPlan> plan_tracks(const Recording& recording, const Destination& destination,
-                                   Losses& losses) {
+std::vector<TrackPlan> plan_tracks(const media::Recording& recording,
+                                   const Destination& destination, Losses& losses) {
   std::vector<TrackPlan> plans;
-  for (const Track& track : recording.other_tracks) {
+  for (const media::Track& track : recording.other_tracks) {
     if (is_rebuilt_from_metadata(track)) continue;
     try {
       plans.push_back(plan_track(track, recording, destination));
@@ -132,4 +132,4 @@ std::vector<TrackPlan> plan_tracks(const Recording& recording, const Destination
   return plans;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

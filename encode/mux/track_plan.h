@@ -7,11 +7,11 @@
 #include "encode/mux/container.h"
 #include "encode/mux/track_converter.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// How one of the input's other tracks gets into an output.
 struct TrackPlan {
-  const Track* track = nullptr;
+  const media::Track* track = nullptr;
   av::CodecParameters parameters;             ///< as written
   std::unique_ptr<TrackConverter> converter;  ///< null if the packets are copied
 
@@ -28,7 +28,7 @@ struct Destination {
 };
 
 /// A plan for each track that the output can hold, as it is or converted. The rest go to `losses`.
-std::vector<TrackPlan> plan_tracks(const Recording& recording, const Destination& destination,
-                                   Losses& losses);
+std::vector<TrackPlan> plan_tracks(const media::Recording& recording,
+                                   const Destination& destination, Losses& losses);
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -8,7 +8,7 @@
 #include "encode/output_file.h"
 #include "encode/sinks/file_sink.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, ".npy and .y4m samples are written raw");
@@ -75,4 +75,4 @@ std::unique_ptr<Sink> make_array_sink(const SinkSetup& setup) {
   return std::make_unique<ArraySink>(setup);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

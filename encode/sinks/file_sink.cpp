@@ -8,7 +8,7 @@
 #include "framepipe/error.h"
 #include "media/call_scope.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 void FileSink::commit() {
   try {
@@ -50,4 +50,4 @@ void EncodingSink::open() {
   open_output();
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -13,7 +13,7 @@
 #include "encode/output_file.h"
 #include "encode/sink.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup,
                                       BackendTable backends = encoder_backends());
@@ -88,4 +88,4 @@ class EncodingSink : public FileSink {
   std::optional<MemoryAmount> granted_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

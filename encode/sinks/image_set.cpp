@@ -6,7 +6,7 @@
 #include <system_error>
 #include <utility>
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 namespace fs = std::filesystem;
@@ -41,7 +41,7 @@ ImageSet::~ImageSet() {
                  [&](const fs::path& image) { fs::remove(partial_path(image), ignored); });
 }
 
-void ImageSet::add(const FrameInfo& frame, const std::optional<Position>& position,
+void ImageSet::add(const FrameInfo& frame, const std::optional<media::Position>& position,
                    const std::function<void(OutputFile&)>& write) {
   OutputFile file(image_path_(frame.index));
   write(file);
@@ -76,7 +76,7 @@ void ImageSet::for_each_image(const std::vector<bool>& marks,
 }
 
 void ImageSet::add_row(const fs::path& image, const FrameInfo& frame,
-                       const std::optional<Position>& position) {
+                       const std::optional<media::Position>& position) {
   const auto name = fs::absolute(image).lexically_normal().lexically_relative(table_folder_);
   const std::string place =
       position ? fmt::format("{:.7f},{:.7f},{}", position->latitude, position->longitude,
@@ -86,4 +86,4 @@ void ImageSet::add_row(const fs::path& image, const FrameInfo& frame,
                            frame.seconds, number_field(frame.sharpness, 3), place));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -10,7 +10,7 @@
 #include "encode/output_file.h"
 #include "media/recording.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// A video's images, and the rows of the CSV that lists them. The CSV names the set: the set is
 /// complete once that file has its final name.
@@ -29,7 +29,7 @@ class ImageSet {
   ImageSet& operator=(const ImageSet&) = delete;
 
   /// Makes the frame's file, which `write` fills, and adds its row. Frames come in order.
-  void add(const FrameInfo& frame, const std::optional<Position>& position,
+  void add(const FrameInfo& frame, const std::optional<media::Position>& position,
            const std::function<void(OutputFile&)>& write);
 
   /// Removes an earlier set's CSV, and gives the waiting images their names. The images stay on
@@ -38,7 +38,7 @@ class ImageSet {
 
  private:
   void add_row(const std::filesystem::path& image, const FrameInfo& frame,
-               const std::optional<Position>& position);
+               const std::optional<media::Position>& position);
   void for_each_image(const std::vector<bool>& marks,
                       const std::function<void(const std::filesystem::path&)>& visit) const;
 
@@ -52,4 +52,4 @@ class ImageSet {
   std::vector<bool> is_waiting_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -11,7 +11,7 @@
 #include "encode/sinks/image_set.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 Obstacle reason_for_software(const SinkSetup& setup, const FrameFormat& format) {
@@ -92,17 +92,17 @@ class ImageSink final : public EncodingSink {
     if (set_) set_->commit_images();
   }
 
-  PhotoMetadata kept_metadata(const PhotoMetadata& source) {
-    PhotoMetadata kept;
+  media::PhotoMetadata kept_metadata(const media::PhotoMetadata& source) {
+    media::PhotoMetadata kept;
     const std::string no_room =
         fmt::format("it cannot be written to {}; try .png", type_.extension);
-    if (source.exif.size() > metadata_capacity(type_.codec, kExifPreamble)) {
+    if (source.exif.size() > metadata_capacity(type_.codec, media::kExifPreamble)) {
       losses().add_metadata("the EXIF", no_room);
     } else if (!source.exif.empty()) {
       kept.exif = updated_exif(source.exif, format());
       if (kept.exif.empty()) losses().add_metadata("the EXIF", "it is damaged");
     }
-    if (source.xmp.size() > metadata_capacity(type_.codec, kXmpPreamble)) {
+    if (source.xmp.size() > metadata_capacity(type_.codec, media::kXmpPreamble)) {
       losses().add_metadata("the XMP", no_room);
     } else {
       kept.xmp = upright_xmp(source.xmp);
@@ -123,10 +123,10 @@ class ImageSink final : public EncodingSink {
     const FrameInfo frame = std::move(encoding_.front());
     encoding_.pop_front();
     note_color_profile(frame);
-    Fix fix = recording_.locate ? recording_.locate(frame.seconds) : Fix{};
-    PhotoMetadata metadata = photo_metadata_;
+    media::Fix fix = recording_.locate ? recording_.locate(frame.seconds) : media::Fix{};
+    media::PhotoMetadata metadata = photo_metadata_;
     if (recording_.sequence_photo) {
-      const PhotoMetadata source = recording_.sequence_photo(frame.seconds);
+      const media::PhotoMetadata source = recording_.sequence_photo(frame.seconds);
       metadata = kept_metadata(source);
       fix.position = position_in_exif(source.exif);
     }
@@ -147,8 +147,8 @@ class ImageSink final : public EncodingSink {
 
   std::function<std::filesystem::path(std::int64_t)> image_path_;
   const ImageType& type_;
-  const Recording& recording_;
-  PhotoMetadata photo_metadata_;
+  const media::Recording& recording_;
+  media::PhotoMetadata photo_metadata_;
   std::optional<ImageSet> set_;  ///< empty for a single photo
   std::deque<FrameInfo> encoding_;
   std::int64_t written_ = 0;
@@ -163,4 +163,4 @@ std::unique_ptr<Sink> make_image_sink(const SinkSetup& setup) {
       setup, *find_image_type(setup.image_path ? setup.image_path(0) : setup.path));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

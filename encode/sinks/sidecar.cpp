@@ -10,7 +10,7 @@
 #include "encode/output_file.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 namespace fs = std::filesystem;
@@ -43,7 +43,8 @@ bool is_cue_number(std::string_view line, std::string_view following) {
 
 }  // namespace
 
-std::optional<fs::path> sidecar_copy_path(const fs::path& output, const Recording& recording) {
+std::optional<fs::path> sidecar_copy_path(const fs::path& output,
+                                          const media::Recording& recording) {
   if (!recording.sidecar || is_stream(output)) return std::nullopt;
   fs::path path = fs::path(output).replace_extension(recording.sidecar->extension());
   std::error_code ignored;
@@ -81,7 +82,7 @@ std::optional<std::string> cut_subrip(std::string_view content, TimeSpan span) {
   return cut;
 }
 
-SidecarCopy::SidecarCopy(const fs::path& output, const Recording& recording, Losses& losses)
+SidecarCopy::SidecarCopy(const fs::path& output, const media::Recording& recording, Losses& losses)
     : recording_(recording), output_(output), path_(sidecar_copy_path(output, recording)) {
   if (!recording.sidecar) return;
   const std::string what = "the sidecar " + recording.sidecar->filename().string();
@@ -112,4 +113,4 @@ void SidecarCopy::drain(TimeSpan written, Ending ending) {
   file_->drain(ending);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

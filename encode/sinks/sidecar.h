@@ -8,7 +8,7 @@
 #include "encode/losses.h"
 #include "encode/output_file.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 
 /// In seconds since the input's first shown frame.
 struct TimeSpan {
@@ -19,7 +19,7 @@ struct TimeSpan {
 /// Where a video output's copy of the sidecar goes. Empty if there is no sidecar, the output is a
 /// stream, or the original already has that name.
 std::optional<std::filesystem::path> sidecar_copy_path(const std::filesystem::path& output,
-                                                       const Recording& recording);
+                                                       const media::Recording& recording);
 
 /// Where that copy waits to be committed: `NAME.mp4.partial.SRT`. The name has the video's
 /// extension because `NAME.mp4` and `NAME.mov` of one run each write a copy called `NAME.SRT`.
@@ -33,7 +33,8 @@ std::optional<std::string> cut_subrip(std::string_view content, TimeSpan span);
 /// Puts the input's `.SRT` beside a video output.
 class SidecarCopy {
  public:
-  SidecarCopy(const std::filesystem::path& output, const Recording& recording, Losses& losses);
+  SidecarCopy(const std::filesystem::path& output, const media::Recording& recording,
+              Losses& losses);
 
   /// Writes the copy, cut to `written`: the part of the input that the output holds.
   void drain(TimeSpan written, Ending ending);
@@ -42,11 +43,11 @@ class SidecarCopy {
   OutputFile* file() { return file_ ? &*file_ : nullptr; }
 
  private:
-  const Recording& recording_;
+  const media::Recording& recording_;
   std::filesystem::path output_;
   std::optional<std::filesystem::path> path_;
   std::string text_;
   std::optional<OutputFile> file_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

@@ -9,7 +9,7 @@
 #include "encode/sinks/file_sink.h"
 #include "encode/sinks/sidecar.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 /// Encoders count frames at the input's rate, so when few are kept each must get more bits.
@@ -109,7 +109,7 @@ class VideoSink final : public EncodingSink {
     }
   }
 
-  const Recording& recording_;
+  const media::Recording& recording_;
   Muxer muxer_;
   SidecarCopy sidecar_;
   std::optional<TimeSpan> written_;
@@ -124,4 +124,4 @@ std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup, BackendTable backe
   return std::make_unique<VideoSink>(setup, *find_container(setup.path), backends);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

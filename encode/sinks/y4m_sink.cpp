@@ -9,7 +9,7 @@
 #include "encode/sinks/file_sink.h"
 #include "media/output_tag.h"
 
-namespace framepipe {
+namespace framepipe::encode {
 namespace {
 
 FrameFormat y4m_format(const FrameFormat& picture) {
@@ -50,7 +50,7 @@ std::string y4m_header(const FrameFormat& format, Rational frame_rate, bool is_t
       format.sample_aspect.num, format.sample_aspect.den, y4m_color_space(format),
       format.color.full_range ? "FULL" : "LIMITED");
   constexpr std::size_t kLongestHeader = 95;  // that FFmpeg 5.1 reads
-  for (const std::string& tag : {versioned_output_tag(), std::string(kOutputTag)}) {
+  for (const std::string& tag : {media::versioned_output_tag(), std::string(media::kOutputTag)}) {
     if (is_tagged && header.size() + 2 + tag.size() <= kLongestHeader) {
       return fmt::format("{} X{}\n", header, tag);
     }
@@ -126,4 +126,4 @@ std::unique_ptr<Sink> make_y4m_sink(const SinkSetup& setup) {
   return std::make_unique<Y4mSink>(setup);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::encode

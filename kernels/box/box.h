@@ -2,7 +2,7 @@
 
 #include "kernels/common/plane_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 inline constexpr int kMaxBoxRadius = 255;
 
@@ -17,4 +17,4 @@ struct BoxSpec {
 std::unique_ptr<PlaneKernel> make_cpu_kernel(const BoxSpec& spec);
 std::unique_ptr<PlaneKernel> make_cuda_kernel(const BoxSpec& spec, CudaDevice& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -16,7 +16,7 @@
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 namespace {
 
 template <typename Sample>
@@ -152,11 +152,11 @@ std::unique_ptr<PlaneKernel> make_box(const BoxSpec& spec) {
 }
 
 }  // namespace
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace framepipe {
+namespace framepipe::kernels {
 
 HWY_EXPORT(make_box);
 
@@ -164,5 +164,5 @@ std::unique_ptr<PlaneKernel> make_cpu_kernel(const BoxSpec& spec) {
   return HWY_DYNAMIC_DISPATCH(make_box)(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels
 #endif

@@ -15,7 +15,7 @@
 #include "kernels/common/cuda/samples.cuh"
 #include "kernels/separable/cuda_paths.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace cuda {
 namespace {
 
@@ -246,4 +246,4 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const BoxSpec& spec, CudaDevice& d
   return std::make_unique<cuda::RunningBox>(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

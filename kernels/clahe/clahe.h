@@ -5,7 +5,7 @@
 
 #include "kernels/tone/tone_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 inline constexpr int kMaxClaheTiles = 64;  ///< along an axis
 
@@ -60,4 +60,4 @@ struct ClaheSpec {
 std::unique_ptr<ToneKernel> make_cpu_kernel(const ClaheSpec& spec);
 std::unique_ptr<ToneKernel> make_cuda_kernel(const ClaheSpec& spec, CudaDevice& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

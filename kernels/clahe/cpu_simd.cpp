@@ -19,7 +19,7 @@
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 namespace {
 
 constexpr int kTableSize = ClaheSpec::kTableSize;
@@ -313,11 +313,11 @@ std::unique_ptr<ToneKernel> make_clahe(const ClaheSpec& spec) {
 }
 
 }  // namespace
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace framepipe {
+namespace framepipe::kernels {
 
 HWY_EXPORT(make_clahe);
 
@@ -325,5 +325,5 @@ std::unique_ptr<ToneKernel> make_cpu_kernel(const ClaheSpec& spec) {
   return HWY_DYNAMIC_DISPATCH(make_clahe)(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels
 #endif

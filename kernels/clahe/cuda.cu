@@ -12,7 +12,7 @@
 #include "kernels/common/cuda/histogram.cuh"
 #include "kernels/common/planes.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace cuda {
 namespace {
 
@@ -262,4 +262,4 @@ std::unique_ptr<ToneKernel> make_cuda_kernel(const ClaheSpec& spec, CudaDevice& 
   return std::make_unique<cuda::CudaClahe>(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

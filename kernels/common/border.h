@@ -5,7 +5,7 @@
 
 #include "core/numeric.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 enum class Border : std::uint8_t { kReflect, kReplicate, kZero };
 
@@ -32,4 +32,4 @@ FRAMEPIPE_HD constexpr int border_index(int index, int size, Border border) {
   return index < 0 ? 0 : size - 1;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -8,7 +8,7 @@
 #include "core/gpu_device.h"
 #include "kernels/common/border.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// The plane that a kernel is made for.
 struct PlaneTraits {
@@ -52,4 +52,4 @@ auto make_kernel(const Spec& spec, Device& device) {
   return make_cpu_kernel(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -5,7 +5,7 @@
 #include "core/format.h"
 #include "core/plane.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// How many planes carry brightness: one for YUV and grey, and all three for RGB.
 inline int luma_planes(const FrameFormat& format) {
@@ -39,4 +39,4 @@ void on_integer_type(SampleType type, Body&& body) {
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

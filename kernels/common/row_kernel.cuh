@@ -5,7 +5,7 @@
 #include "kernels/common/cuda/launch.cuh"
 #include "kernels/common/row_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// A warp takes neighbouring Vecs of one row, so its loads and stores coalesce; a block's warps
 /// take neighbouring rows, so they find each other's in the cache.
@@ -36,7 +36,7 @@ void launch_on(CudaStream& stream, Extent extent, const RowKernel& kernel) {
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels
 
 /// Compiles a row kernel for the GPU. Goes within namespace framepipe.
 #define FRAMEPIPE_CUDA_ROW_KERNEL(RowKernel) \

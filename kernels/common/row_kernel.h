@@ -15,7 +15,7 @@
 ///
 /// A row kernel is plain data, which is copied to the device. To compile it for the GPU, name it in
 /// FRAMEPIPE_CUDA_ROW_KERNEL in a .cu file beside it.
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// The positions that a kernel covers.
 struct Extent {
@@ -30,7 +30,7 @@ inline Extent extent_of(const Plane& plane) { return {plane.width, plane.height,
 template <typename RowKernel>
 void launch_on(CudaStream& stream, Extent extent, const RowKernel& kernel);
 
-namespace launch_detail {
+namespace detail {
 
 /// Long enough to pay for finding the rows, and a divisor of the usual widths.
 inline constexpr int kCpuWidth = 128;
@@ -62,14 +62,14 @@ auto best_run_rows() {
 }
 #endif
 
-}  // namespace launch_detail
+}  // namespace detail
 
 template <typename RowKernel>
 void launch_on(CpuStream& stream, Extent extent, const RowKernel& kernel) {
   constexpr int kSamplesPerTask = 1 << 16;
   const int rows_per_task = ceil_div(kSamplesPerTask, extent.width);
   const int bands = ceil_div(extent.height, rows_per_task);
-  const auto run_rows = launch_detail::best_run_rows<RowKernel>();
+  const auto run_rows = detail::best_run_rows<RowKernel>();
   stream.threads().parallel_for(extent.frames * bands, [&](int task) {
     const int top = task % bands * rows_per_task;
     run_rows(kernel, task / bands, top, std::min(top + rows_per_task, extent.height), extent.width);
@@ -106,4 +106,4 @@ void launch_each(Stream& stream, int frames, int items, const Task& task) {
   launch(stream, {items, 1, frames}, EachItem<Task>{task, items});
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -4,7 +4,7 @@
 
 #include "core/plane.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// Hands out aligned pieces of a kernel's temporary memory. With no memory it only measures, so
 /// one function can both size the scratch and lay it out.
@@ -34,4 +34,4 @@ class Scratch {
   std::size_t used_ = 0;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -24,7 +24,7 @@
 #define FRAMEPIPE_KEEP_LOOP
 #endif
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// `N` neighbouring samples of one row, which a row kernel works on together.
 template <typename T, int N>
@@ -178,4 +178,4 @@ FRAMEPIPE_HD inline void add_scaled(Vec<float, N>& sum, float weight, const Vec<
   for (int i = 0; i < N; ++i) sum[i] += weight * term[i];
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <span>
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 inline double sum_of(std::span<const double> weights) {
   return std::accumulate(weights.begin(), weights.end(), 0.0);
@@ -16,4 +16,4 @@ inline double sum_of_magnitudes(std::span<const double> weights) {
   return sum;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 struct LumaWeights {
@@ -142,4 +142,4 @@ double chroma_lead_y(const FrameFormat& format) {
   return format.chroma_shift_y == 1 && is_top ? 0.5 : 0;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

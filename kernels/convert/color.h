@@ -4,7 +4,7 @@
 
 #include "core/format.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// An affine map between colour triples. Each row holds three weights, then an offset.
 struct ColorMap {
@@ -38,4 +38,4 @@ ColorMap codes_from_codes(const FrameFormat& from, FrameFormat to);
 double chroma_lead_x(const FrameFormat& format);
 double chroma_lead_y(const FrameFormat& format);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

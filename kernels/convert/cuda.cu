@@ -1,7 +1,7 @@
 #include "kernels/common/row_kernel.cuh"
 #include "kernels/convert/samples.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 FRAMEPIPE_CUDA_ROW_KERNEL(Mix<false>);
 FRAMEPIPE_CUDA_ROW_KERNEL(Mix<true>);
@@ -10,4 +10,4 @@ FRAMEPIPE_CUDA_ROW_KERNEL(MoveSamples);
 FRAMEPIPE_CUDA_ROW_KERNEL(Interleave);
 FRAMEPIPE_CUDA_ROW_KERNEL(InterleaveFloats);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

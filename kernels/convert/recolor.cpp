@@ -5,7 +5,7 @@
 #include "kernels/common/planes.h"
 #include "kernels/convert/color.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 /// Clears what rounding leaves of a whole number after a matrix meets its inverse.
@@ -79,4 +79,4 @@ MixPlanes luma_mix(const Batch& source, const Plane& target, int depth, int shri
   return kernel;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -4,7 +4,7 @@
 
 #include "kernels/convert/samples.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// One plane of the result as a sum of the source's planes.
 struct PlaneRecipe {
@@ -34,4 +34,4 @@ class Recolorer {
 /// bits, and averaged over squares of `1 << shrink` samples a side.
 MixPlanes luma_mix(const Batch& source, const Plane& target, int depth, int shrink = 0);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

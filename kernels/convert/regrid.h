@@ -3,7 +3,7 @@
 #include "kernels/common/border.h"
 #include "kernels/common/vec.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// How a plane's samples lie on another plane's grid, along one axis.
 struct GridStep {
@@ -112,4 +112,4 @@ struct Regridded {
   }
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

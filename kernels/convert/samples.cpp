@@ -2,7 +2,7 @@
 
 #include "kernels/common/row_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 /// The kernel between one plane of an interleaved batch and the planes that it holds.
@@ -58,4 +58,4 @@ void gather_frames(Stream& stream, const Batch& source, const Batch& target) {
   }
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

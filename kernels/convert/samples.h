@@ -7,7 +7,7 @@
 #include "kernels/convert/regrid.h"
 
 /// Row kernels that mix, draw, move and interleave samples. Conversions are made of them.
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// A plane as a weighted sum of others: any change of matrix, range, depth or subsampling. With no
 /// terms it fills the plane.
@@ -199,4 +199,4 @@ void interleave_plane(Stream& stream, const Batch& planar, const Batch& interlea
 /// need no alignment.
 void gather_frames(Stream& stream, const Batch& source, const Batch& target);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

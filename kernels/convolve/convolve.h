@@ -4,7 +4,7 @@
 
 #include "kernels/common/plane_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 inline constexpr int kMaxKernelSide = 31;
 
@@ -22,4 +22,4 @@ struct ConvolveSpec {
 std::unique_ptr<PlaneKernel> make_cpu_kernel(const ConvolveSpec& spec);
 std::unique_ptr<PlaneKernel> make_cuda_kernel(const ConvolveSpec& spec, CudaDevice& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -13,7 +13,7 @@
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 namespace {
 
 template <typename Real>
@@ -72,11 +72,11 @@ std::unique_ptr<PlaneKernel> make_convolve(const ConvolveSpec& spec) {
 }
 
 }  // namespace
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace framepipe {
+namespace framepipe::kernels {
 
 HWY_EXPORT(make_convolve);
 
@@ -84,5 +84,5 @@ std::unique_ptr<PlaneKernel> make_cpu_kernel(const ConvolveSpec& spec) {
   return HWY_DYNAMIC_DISPATCH(make_convolve)(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels
 #endif

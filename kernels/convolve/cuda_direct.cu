@@ -8,7 +8,7 @@
 #include "kernels/common/planes.h"
 #include "kernels/convolve/cuda_paths.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 namespace {
 
 constexpr int kThreadRows = 8;
@@ -108,4 +108,4 @@ std::unique_ptr<PlaneKernel> make_direct_convolution(const ConvolveSpec& spec, C
   return std::make_unique<DirectConvolution<float>>(spec, device);
 }
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

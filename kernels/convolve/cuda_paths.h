@@ -5,7 +5,7 @@
 #include "kernels/common/weights.h"
 #include "kernels/convolve/convolve.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 /// The most that a partial sum can reach, in code values of the output. Its rounding errors grow
 /// with this.
@@ -19,4 +19,4 @@ inline bool needs_doubles(const ConvolveSpec& spec) { return largest_sum(spec) >
 /// The fallback where the tensor cores do not serve. It takes any kernel, depth and device.
 std::unique_ptr<PlaneKernel> make_direct_convolution(const ConvolveSpec& spec, CudaDevice& device);
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

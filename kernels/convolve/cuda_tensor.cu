@@ -12,7 +12,7 @@
 #include "kernels/common/planes.h"
 #include "kernels/convolve/cuda_paths.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 namespace {
 
 constexpr int kRowGroups = 4;  // of 8 rows
@@ -144,9 +144,9 @@ class TensorConvolution final : public PlaneKernel {
 };
 
 }  // namespace
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 std::unique_ptr<PlaneKernel> make_cuda_kernel(const ConvolveSpec& spec, CudaDevice& device) {
   // The tensor cores truncate their sums to 24 bits, once for each of up to 186 products.
@@ -157,4 +157,4 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const ConvolveSpec& spec, CudaDevi
   return std::make_unique<cuda::TensorConvolution>(spec, device);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -11,7 +11,7 @@
 #include "kernels/denoise/denoise.h"
 #include "kernels/dwt/cpu_level.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 constexpr int kDigitBits = 16;
@@ -138,4 +138,4 @@ std::unique_ptr<PlaneKernel> make_cpu_kernel(const DenoiseSpec& spec) {
   return std::make_unique<CpuDenoiseKernel>(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

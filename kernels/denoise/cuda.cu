@@ -14,7 +14,7 @@
 #include "kernels/denoise/denoise.h"
 #include "kernels/dwt/cuda_transform.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace cuda {
 namespace {
 
@@ -201,4 +201,4 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevic
   return std::make_unique<cuda::CudaDenoise>(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -6,7 +6,7 @@
 
 #include "kernels/dwt/dwt.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// What one level of the 9/7 transform does to the deviation of white noise.
 struct NoiseGain {
@@ -45,4 +45,4 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevic
 /// The gain of each of `levels` levels of the 9/7 transform, finest first.
 std::vector<NoiseGain> cdf97_noise_gains(int levels);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -6,7 +6,7 @@
 
 #include "kernels/dwt/dwt.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 /// The weights that one band's sample gives to the nine inputs around it.
@@ -57,4 +57,4 @@ std::vector<NoiseGain> cdf97_noise_gains(int levels) {
   return gains;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

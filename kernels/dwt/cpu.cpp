@@ -1,7 +1,7 @@
 #include "kernels/common/cpu/work.h"
 #include "kernels/dwt/cpu_level.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 /// Frames go one at a time, so that each LL is still in the cache for the next level.
@@ -63,4 +63,4 @@ std::unique_ptr<PlaneKernel> make_cpu_kernel(const InverseDwtSpec& spec) {
   return std::make_unique<CpuDwtKernel>(spec.forward, true);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -6,7 +6,7 @@
 #include "core/thread_pool.h"
 #include "kernels/dwt/dwt.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// One value for each quadrant of a level: the low band (LL), high in x, high in y, high in both.
 template <typename T>
@@ -36,4 +36,4 @@ void split_level(ThreadPool& threads, const WaveletLevel& level, float* row_ener
 void merge_level(ThreadPool& threads, const WaveletLevel& level, const Quadrants<float>& thresholds,
                  int max_value);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

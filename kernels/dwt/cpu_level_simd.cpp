@@ -17,7 +17,7 @@
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 namespace {
 
 /// Samples that lifting reaches past either end: one for each step.
@@ -252,11 +252,11 @@ void merge_band(const WaveletLevel& level, const Tile& band, const Quadrants<flo
 }
 
 }  // namespace
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace framepipe {
+namespace framepipe::kernels {
 
 HWY_EXPORT(split_band);
 HWY_EXPORT(merge_band);
@@ -276,5 +276,5 @@ void merge_level(ThreadPool& threads, const WaveletLevel& level, const Quadrants
   });
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels
 #endif

@@ -11,7 +11,7 @@
 #include "kernels/dwt/cuda_transform.h"
 #include "kernels/dwt/lifting.cuh"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace cuda {
 namespace {
 
@@ -328,4 +328,4 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const InverseDwtSpec& spec, CudaDe
   return std::make_unique<cuda::CudaDwt>(spec.forward, true);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -4,7 +4,7 @@
 
 #include "kernels/dwt/dwt.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 /// A level's detail bands: high in x, high in y, high in both. Figures for each band are laid out
 /// by frame, then by level from the finest, then in this order.
@@ -27,4 +27,4 @@ void forward_transform(Stream& stream, const DwtSpec& spec, const Plane& samples
 void inverse_transform(Stream& stream, const DwtSpec& spec, const Plane& coefficients,
                        const Plane& samples, std::byte* scratch, const float* thresholds);
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

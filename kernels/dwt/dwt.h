@@ -2,7 +2,7 @@
 
 #include "kernels/common/plane_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// Enough to bring the largest frame down to one sample.
 inline constexpr int kMaxWaveletLevels = 14;
@@ -40,4 +40,4 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const DwtSpec& spec, CudaDevice& d
 std::unique_ptr<PlaneKernel> make_cpu_kernel(const InverseDwtSpec& spec);
 std::unique_ptr<PlaneKernel> make_cuda_kernel(const InverseDwtSpec& spec, CudaDevice& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

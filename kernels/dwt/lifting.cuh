@@ -8,7 +8,7 @@
 #include "kernels/common/cuda/launch.cuh"
 #include "kernels/dwt/dwt.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 inline constexpr int kLaneColumns = 8;
 inline constexpr int kLanePairs = kLaneColumns / 2;
@@ -145,4 +145,4 @@ class ColumnLifter {
   float odd_[Bank::kStages][kLaneColumns] = {};
 };
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

@@ -18,7 +18,7 @@
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 namespace {
 
 #if HWY_TARGET != HWY_SCALAR
@@ -151,11 +151,11 @@ std::unique_ptr<ToneKernel> make_equalize(const EqualizeSpec& spec) {
 }
 
 }  // namespace
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace framepipe {
+namespace framepipe::kernels {
 
 HWY_EXPORT(make_equalize);
 
@@ -163,5 +163,5 @@ std::unique_ptr<ToneKernel> make_cpu_kernel(const EqualizeSpec& spec) {
   return HWY_DYNAMIC_DISPATCH(make_equalize)(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels
 #endif

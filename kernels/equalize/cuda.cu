@@ -11,7 +11,7 @@
 #include "kernels/common/planes.h"
 #include "kernels/equalize/equalize.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace cuda {
 namespace {
 
@@ -156,4 +156,4 @@ std::unique_ptr<ToneKernel> make_cuda_kernel(const EqualizeSpec& spec, CudaDevic
   return std::make_unique<cuda::CudaEqualize>(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -2,7 +2,7 @@
 
 #include "kernels/tone/tone_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// Global histogram equalization. A frame's table has an entry for each code value of the depth; a
 /// sample past the depth's greatest value counts as that.
@@ -34,4 +34,4 @@ FRAMEPIPE_HD constexpr int equalized(int value, std::uint32_t at_most, std::uint
 std::unique_ptr<ToneKernel> make_cpu_kernel(const EqualizeSpec& spec);
 std::unique_ptr<ToneKernel> make_cuda_kernel(const EqualizeSpec& spec, CudaDevice& device);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -1,8 +1,8 @@
 #include "kernels/common/row_kernel.cuh"
 #include "kernels/lut/lut.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 FRAMEPIPE_CUDA_ROW_KERNEL(ApplyLut);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -5,7 +5,7 @@
 #include "core/stream.h"
 #include "kernels/convert/regrid.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// R, G and B, padded to 16 bytes so that either back end reads them at once.
 struct alignas(16) LutColor {
@@ -194,4 +194,4 @@ struct ApplyLut {
 /// Queues `kernel` over the whole of its planes.
 void launch(Stream& stream, const ApplyLut& kernel);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -7,7 +7,7 @@
 #include "kernels/common/row_kernel.h"
 #include "kernels/convert/color.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 double catmull_rom(double distance) {
@@ -74,4 +74,4 @@ void Resampler::run(Stream& stream, int plane, const Plane& source, const Plane&
          ResampleRows{between, target, horizontal_[grid].taps, from_.max_value()});
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

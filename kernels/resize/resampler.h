@@ -5,7 +5,7 @@
 #include "core/device.h"
 #include "kernels/common/vec.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// Resampling along one axis: output i is the sum over t of `weights[t * size + i]` times input
 /// `first[i] + t`. Neighbouring outputs find their weights side by side.
@@ -86,4 +86,4 @@ class Resampler {
   std::vector<Axis> vertical_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

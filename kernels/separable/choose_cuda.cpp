@@ -5,7 +5,7 @@
 #include "kernels/convolve/cuda_paths.h"
 #include "kernels/separable/cuda_paths.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 /// The first `split` outputs from one kernel, and the rest from another.
@@ -78,4 +78,4 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const SeparableSpec& spec, CudaDev
                                       narrow.filters.size());
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -15,7 +15,7 @@
 #include "kernels/separable/separable.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 
 /// Pair i is the values `i * step` before and after the centre, which pairs with itself.
 struct PairedTaps {
@@ -127,7 +127,7 @@ class FixedPoint {
   int max_value_;
 };
 
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

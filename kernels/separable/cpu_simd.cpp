@@ -16,7 +16,7 @@
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 namespace {
 
 /// Arithmetic for any weights, gains and depth.
@@ -173,11 +173,11 @@ std::unique_ptr<PlaneKernel> make_separable(const SeparableSpec& spec) {
 }
 
 }  // namespace
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace framepipe {
+namespace framepipe::kernels {
 
 HWY_EXPORT(make_separable);
 
@@ -185,5 +185,5 @@ std::unique_ptr<PlaneKernel> make_cpu_kernel(const SeparableSpec& spec) {
   return HWY_DYNAMIC_DISPATCH(make_separable)(spec);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels
 #endif

@@ -10,7 +10,7 @@
 #include "kernels/common/weights.h"
 #include "kernels/separable/cuda_paths.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 namespace {
 
 constexpr int kOutputs = 16;
@@ -198,4 +198,4 @@ std::unique_ptr<PlaneKernel> make_float_separable(const SeparableSpec& spec, Cud
   return std::make_unique<FloatSeparable>(spec, device);
 }
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

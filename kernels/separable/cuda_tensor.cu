@@ -16,7 +16,7 @@
 #include "kernels/common/weights.h"
 #include "kernels/separable/cuda_paths.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 namespace {
 
 constexpr int kMaxReach = 4;
@@ -265,4 +265,4 @@ std::unique_ptr<PlaneKernel> make_tensor_blur(const SeparableSpec& spec, CudaDev
   return std::make_unique<TensorBlur>(spec, device);
 }
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

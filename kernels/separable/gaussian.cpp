@@ -4,7 +4,7 @@
 #include "kernels/common/weights.h"
 #include "kernels/separable/separable.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 std::vector<double> gaussian_weights(double sigma, double epsilon) {
@@ -24,4 +24,4 @@ SeparableTaps gaussian_taps(double sigma, double epsilon, const FrameFormat& for
           gaussian_weights(sigma / (1 << shift_y_of(format, plane)), epsilon)};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

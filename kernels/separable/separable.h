@@ -4,7 +4,7 @@
 
 #include "kernels/common/plane_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// Weights along each axis, for correlation. Each list has an odd length and its centre in the
 /// middle.
@@ -34,4 +34,4 @@ std::unique_ptr<PlaneKernel> make_cuda_kernel(const SeparableSpec& spec, CudaDev
 /// of the middle one. A sigma of 0 copies.
 SeparableTaps gaussian_taps(double sigma, double epsilon, const FrameFormat& format, int plane);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -1,8 +1,8 @@
 #include "kernels/common/row_kernel.cuh"
 #include "kernels/sharpness/sharpness.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<SumLaplacian>);
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

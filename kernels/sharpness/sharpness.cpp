@@ -5,7 +5,7 @@
 #include "kernels/common/row_kernel.h"
 #include "kernels/convert/recolor.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 constexpr int kCoarseShift = 2;
@@ -43,4 +43,4 @@ double SharpnessKernel::score(const std::byte* sums) const {
   return variance / (kCodeValue * kCodeValue);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -8,7 +8,7 @@
 #include "core/stream.h"
 #include "kernels/common/border.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// Whole numbers, so that a score depends on no order of summing.
 struct Moments {
@@ -69,4 +69,4 @@ class SharpnessKernel {
   PlaneShape coarse_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

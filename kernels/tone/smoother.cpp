@@ -7,7 +7,7 @@
 #include "kernels/common/row_kernel.h"
 #include "kernels/common/scratch.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 namespace {
 
 struct SmootherBuffers {
@@ -70,4 +70,4 @@ void TableSmoother::run(Stream& stream, const Plane& luma, std::span<const Frame
   stream.record(*state_is_written_);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

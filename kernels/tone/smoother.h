@@ -10,7 +10,7 @@
 #include "core/device.h"
 #include "kernels/common/vec.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// A frame as a coarse grid of cells, which a moving camera changes little from frame to frame.
 struct Sketch {
@@ -140,4 +140,4 @@ class TableSmoother {
   std::optional<double> last_frame_seconds_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

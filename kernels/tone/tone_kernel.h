@@ -5,7 +5,7 @@
 
 #include "kernels/common/plane_kernel.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// Maps luma through lookup tables that it makes from each frame's own histograms. Making the
 /// tables and applying them are separate calls, so that the caller can smooth the tables over time
@@ -25,4 +25,4 @@ class ToneKernel {
                             const Plane& output) const = 0;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

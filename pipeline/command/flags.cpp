@@ -7,7 +7,7 @@
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 std::string value_name_of(const Parameter& key) {
@@ -123,4 +123,4 @@ const std::vector<Flag>& run_flags() {
   return table;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

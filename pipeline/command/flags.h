@@ -10,7 +10,7 @@
 
 /// The options of `framepipe run`, as a table. The program and `framepipe-ray` each build their
 /// parser from it, so a row that is added here is an option of both.
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// What the help calls a value, which also tells shell completion what to offer. Besides these,
 /// `a|b` is a choice.
@@ -55,4 +55,4 @@ const std::vector<Flag>& run_flags();
 /// A flag that takes a number or a time, which is read and checked as `key` is in a config.
 Flag number_flag(const Parameter& key, FlagScope scope, void (*store)(RunArguments&, double));
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

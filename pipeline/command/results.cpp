@@ -10,7 +10,7 @@
 
 #include "core/text.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 std::string describe_busy(const Summary& summary) {
@@ -67,10 +67,10 @@ TableRows summary_rows(const Summary& summary) {
     if (output.frames_without_position.value_or(0) > 0) {
       rows.back().back() += fmt::format("; {} with no position", *output.frames_without_position);
     }
-    for (const SkippedEncoder& skipped : output.skipped_encoders) {
+    for (const encode::SkippedEncoder& skipped : output.skipped_encoders) {
       if (!skipped.is_routine) rows.push_back({"", skipped.describe()});
     }
-    for (const DroppedStream& stream : output.dropped_streams) {
+    for (const encode::DroppedStream& stream : output.dropped_streams) {
       dropped.insert(stream.index < 0 ? stream.kind
                                       : fmt::format("stream {} ({})", stream.index, stream.kind));
     }
@@ -116,4 +116,4 @@ int exit_status(std::span<const Summary> summaries, int signal, bool stats_faile
   return any_is(RunStatus::kDamaged) ? kExitDamaged : kExitDone;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -9,7 +9,7 @@
 
 /// How a command reports a run: in phrases, in tables and by its exit status. The program's
 /// terminal output, its HTML report and `framepipe-ray` all use these.
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// `cuda (NVIDIA H100), 3 streams of 8 frames`.
 std::string describe_backend(Backend backend, std::string_view device, BatchSizes sizes);
@@ -39,4 +39,4 @@ constexpr int signal_exit_status(int signal) { return 128 + signal; }
 /// `stats_failed` says that the file of `--stats` could not be written.
 int exit_status(std::span<const Summary> summaries, int signal, bool stats_failed);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -8,7 +8,7 @@
 #include "pipeline/config/names.h"
 #include "pipeline/config/quantities.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 class ValueReader {
@@ -278,4 +278,4 @@ std::string describe_meaning(const Parameter& parameter) {
 
 std::string describe_value(const Value& value) { return std::visit(ValueWriter{}, value); }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

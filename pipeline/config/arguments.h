@@ -8,7 +8,7 @@
 #include "pipeline/config/yaml.h"
 
 /// Reads a config's values against a parameter table, and describes the table's rows for people.
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// True if it needs no value and has no default, so that a null leaves it unset.
 bool is_optional(const Parameter& parameter);
@@ -42,4 +42,4 @@ std::string describe_meaning(const Parameter& parameter);
 /// As a config would write it; `auto` if it is not set.
 std::string describe_value(const Value& value);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

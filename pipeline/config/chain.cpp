@@ -8,7 +8,7 @@
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/names.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 StageUse read_stage(const ConfigNode& entry) {
@@ -24,7 +24,7 @@ StageUse read_stage(const ConfigNode& entry) {
   const ConfigNode parameters =
       is_bare ? ConfigNode{.key = entry.text, .origin = entry.origin, .line = entry.line}
               : entry.items.front();
-  const Stage* stage = nullptr;
+  const stages::Stage* stage = nullptr;
   try {
     stage = &stage_named(parameters.key);
   } catch (const UsageError& error) {
@@ -33,8 +33,8 @@ StageUse read_stage(const ConfigNode& entry) {
   return {stage, read_arguments(parameters, stage->name, stage->parameters), parameters.place()};
 }
 
-StageOutput check_arguments(const StageUse& use) {
-  if (use.stage->check == nullptr) return StageOutput::kSamples;
+stages::StageOutput check_arguments(const StageUse& use) {
+  if (use.stage->check == nullptr) return stages::StageOutput::kSamples;
   try {
     return use.stage->check(use.arguments);
   } catch (const UsageError& error) {
@@ -42,8 +42,9 @@ StageOutput check_arguments(const StageUse& use) {
   }
 }
 
-std::unique_ptr<Operator> create_with(const StageUse& use, decltype(Stage::create) create,
-                                      const StageSetup& setup) {
+std::unique_ptr<stages::Operator> create_with(const StageUse& use,
+                                              decltype(stages::Stage::create) create,
+                                              const stages::StageSetup& setup) {
   try {
     return create(setup);
   } catch (const UsageError& error) {
@@ -57,7 +58,7 @@ std::vector<double> levels_made_by(const StageUse& use) {
   const auto device = open_cpu_device(1);
   const auto splitter = use.create({&any, 1}, *device);
   std::vector<double> sigmas;
-  for (const OperatorOutput& level : splitter->outputs()) sigmas.push_back(level.sigma);
+  for (const stages::OperatorOutput& level : splitter->outputs()) sigmas.push_back(level.sigma);
   if (sigmas.size() > kMaxLevels) {
     use.fail(fmt::format("makes {} levels, and the limit is {}", sigmas.size(), kMaxLevels));
   }
@@ -71,15 +72,17 @@ class Flow {
 
   void pass_through(const StageUse& use) {
     check_input(use);
-    coefficients_from_ = check_arguments(use) == StageOutput::kCoefficients ? &use : nullptr;
+    coefficients_from_ =
+        check_arguments(use) == stages::StageOutput::kCoefficients ? &use : nullptr;
 
-    const LevelRole role = use.stage->levels;
-    if (splitter_ != nullptr && (role == LevelRole::kSplits || role == LevelRole::kPrecedes)) {
+    const stages::LevelRole role = use.stage->levels;
+    if (splitter_ != nullptr &&
+        (role == stages::LevelRole::kSplits || role == stages::LevelRole::kPrecedes)) {
       use.fail(
           fmt::format("cannot come after the {} at {}", splitter_->stage->name, splitter_->place));
     }
-    if (role == LevelRole::kJoins) sigmas_.clear();
-    if (role == LevelRole::kSplits) {
+    if (role == stages::LevelRole::kJoins) sigmas_.clear();
+    if (role == stages::LevelRole::kSplits) {
       splitter_ = &use;
       sigmas_ = levels_made_by(use);
     }
@@ -88,10 +91,10 @@ class Flow {
  private:
   void check_input(const StageUse& use) const {
     const bool has_wavelet = coefficients_from_ != nullptr && coefficients_from_ != splitter_;
-    if (use.stage->input == StageInput::kWavelet && !has_wavelet) {
+    if (use.stage->input == stages::StageInput::kWavelet && !has_wavelet) {
       use.fail("needs a dwt just before it");
     }
-    if (use.stage->input == StageInput::kSamples && coefficients_from_ != nullptr) {
+    if (use.stage->input == stages::StageInput::kSamples && coefficients_from_ != nullptr) {
       use.fail(fmt::format("cannot take the coefficients that the {} at {} makes; only {} can",
                            coefficients_from_->stage->name, coefficients_from_->place,
                            has_wavelet ? "idwt, mosaic or an output" : "mosaic or an output"));
@@ -109,19 +112,20 @@ void StageUse::fail(std::string_view message) const {
   throw UsageError(fmt::format("{}: {}: {}", place, stage->name, message));
 }
 
-std::unique_ptr<Operator> StageUse::create(std::span<const FrameFormat> inputs, Device& device,
-                                           double frame_rate) const {
+std::unique_ptr<stages::Operator> StageUse::create(std::span<const FrameFormat> inputs,
+                                                   Device& device, double frame_rate) const {
   return create_with(*this, stage->create, {arguments, inputs, device, frame_rate});
 }
 
-std::unique_ptr<Operator> StageUse::create_meter(const FrameFormat& input, Device& device,
-                                                 double frame_rate) const {
+std::unique_ptr<stages::Operator> StageUse::create_meter(const FrameFormat& input, Device& device,
+                                                         double frame_rate) const {
   return create_with(*this, stage->create_meter, {arguments, {&input, 1}, device, frame_rate});
 }
 
-const Stage& stage_named(std::string_view name) {
-  const Stage* stage = find_stage(canonical_name(name));
-  if (stage == nullptr) throw UsageError(unknown_name("stage", name, names_of(all_stages())));
+const stages::Stage& stage_named(std::string_view name) {
+  const stages::Stage* stage = stages::find_stage(canonical_name(name));
+  if (stage == nullptr)
+    throw UsageError(unknown_name("stage", name, names_of(stages::all_stages())));
   return *stage;
 }
 
@@ -148,4 +152,4 @@ std::vector<double> check_chain(const Chain& shared, const Chain& own) {
   return flow.sigmas();
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -11,7 +11,7 @@
 #include "pipeline/config/names.h"
 #include "pipeline/config/yaml.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 Settings read_settings(const ConfigNode& root) {
@@ -25,8 +25,8 @@ Settings read_settings(const ConfigNode& root) {
       .max_memory = optional_number<std::size_t>(keys, "max_memory").value_or(kNoMemoryLimit)};
   if (keys.text("backend") == "cuda") settings.backend = Backend::kCuda;
   if (keys.text("backend") == "cpu") settings.backend = Backend::kCpu;
-  if (keys.text("decoder") == "software") settings.decoder = DecoderChoice::kSoftware;
-  if (keys.text("decoder") == "nvdec") settings.decoder = DecoderChoice::kNvdec;
+  if (keys.text("decoder") == "software") settings.decoder = decode::DecoderChoice::kSoftware;
+  if (keys.text("decoder") == "nvdec") settings.decoder = decode::DecoderChoice::kNvdec;
   if (keys.has("device")) {
     settings.devices.assign(keys.list("device").begin(), keys.list("device").end());
   }
@@ -89,4 +89,4 @@ const Preset& find_preset(std::string_view name, std::string_view what) {
   return find_named(all_presets(), name, what);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

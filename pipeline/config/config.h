@@ -12,12 +12,12 @@
 #include "pipeline/config/overrides.h"
 
 /// A whole config, read from a file, from text or from a preset.
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// How to run. A setting that is empty is chosen from the input and the machine.
 struct Settings {
   std::optional<Backend> backend;
-  DecoderChoice decoder = DecoderChoice::kAuto;
+  decode::DecoderChoice decoder = decode::DecoderChoice::kAuto;
   std::vector<int> devices;
   std::optional<int> batch;
   std::optional<int> streams;
@@ -62,4 +62,4 @@ std::span<const Preset> all_presets();
 /// reports an unknown `what`.
 const Preset& find_preset(std::string_view name, std::string_view what = "preset");
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -7,7 +7,7 @@
 #include "framepipe/options.h"
 #include "pipeline/config/names.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 const ParameterTable& setting_keys() {
   static const ParameterTable table{
@@ -63,15 +63,15 @@ const ParameterTable& output_keys() {
        .help = "the file's name, with placeholders; its extension picks the kind of output"},
       {.name = "codec",
        .type = ValueType::kText,
-       .choices = names_of(kCodecFamilies),
+       .choices = names_of(encode::kCodecFamilies),
        .help = "an encoder's own name pins that encoder; if not set, h264 for 8 bits, else hevc"},
       {.name = "crf",
        .min = 0,
-       .max = kWorstCrf,
+       .max = encode::kWorstCrf,
        .help = "video quality on x264's scale, where lower is better; if not set, 18"},
       {.name = "preset",
        .type = ValueType::kChoice,
-       .choices = {kSpeedPresets.begin(), kSpeedPresets.end()},
+       .choices = {encode::kSpeedPresets.begin(), encode::kSpeedPresets.end()},
        .help = "encoding speed, by x264's names; if not set, veryfast"},
       {.name = "bitrate",
        .type = ValueType::kBitRate,
@@ -81,7 +81,7 @@ const ParameterTable& output_keys() {
       {.name = "gop",
        .type = ValueType::kInteger,
        .min = 1,
-       .max = kLongestGop,
+       .max = encode::kLongestGop,
        .help = "the most frames from one key frame to the next; if not set, the encoder's own"},
       {.name = "quality",
        .type = ValueType::kInteger,
@@ -98,8 +98,9 @@ const ParameterTable& output_keys() {
 
 std::vector<std::string_view> output_extensions() {
   std::vector<std::string_view> extensions{".y4m", ".npy"};
-  for (const Container& container : kContainers) extensions.push_back(container.extension);
-  for (const ImageType& type : kImageTypes) extensions.push_back(type.extension);
+  for (const encode::Container& container : encode::kContainers)
+    extensions.push_back(container.extension);
+  for (const encode::ImageType& type : encode::kImageTypes) extensions.push_back(type.extension);
   return extensions;
 }
 
@@ -135,4 +136,4 @@ const Parameter& key_named(const ParameterTable& table, std::string_view name) {
   return find_named<Parameter>(table, name, "key");
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -5,7 +5,7 @@
 
 #include "core/parameters.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// A key that holds a list or a map, and so has no row in a table.
 struct NestedKey {
@@ -34,4 +34,4 @@ const ParameterTable& input_keys();
 /// The row of that name, which `table` must have.
 const Parameter& key_named(const ParameterTable& table, std::string_view name);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

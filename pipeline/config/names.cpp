@@ -9,7 +9,7 @@
 
 #include "core/text.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -46,4 +46,4 @@ std::string unknown_name(std::string_view what, std::string_view name,
                      text::join(known));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

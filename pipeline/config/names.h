@@ -7,7 +7,7 @@
 
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// The spelling that names are compared in: `Max-Memory` is `max_memory`.
 std::string canonical_name(std::string_view name);
@@ -35,4 +35,4 @@ const Thing& find_named(std::span<const Thing> things, std::string_view name,
   throw UsageError(unknown_name(what, name, names_of(things)));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -10,7 +10,7 @@
 #include "pipeline/config/names.h"
 #include "pipeline/config/path_template.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 std::optional<std::string> optional_name(const Arguments& arguments, const std::string& name) {
@@ -34,16 +34,17 @@ std::map<std::string, std::string> read_encoder_options(const ConfigNode* map) {
 void check_output_path(const OutputConfig& output) {
   if (!output.path) {
     // The default is a video or, for a photo, an image; only `quality` can suit the second.
-    const EncodeSettings& keys = output.encoding;
-    return check_settings(keys.quality && !keys.codec ? default_path(".jpg") : default_path(),
-                          keys);
+    const encode::EncodeSettings& keys = output.encoding;
+    return encode::check_settings(
+        keys.quality && !keys.codec ? default_path(".jpg") : default_path(), keys);
   }
   const PathTemplate path(*output.path);
-  check_settings(*output.path, output.encoding);
+  encode::check_settings(*output.path, output.encoding);
   if (path.has(Placeholder::kSigma) && output.level_sigmas.empty()) {
     throw UsageError("{sigma} needs the levels of a pyramid");
   }
-  if (path.has(Placeholder::kFrame) && output_kind(*output.path) != OutputKind::kImages) {
+  if (path.has(Placeholder::kFrame) &&
+      encode::output_kind(*output.path) != encode::OutputKind::kImages) {
     throw UsageError("{frame} is for images, which have a file for each frame");
   }
   if (*output.path == "-" && output.level_sigmas.size() > 1) {
@@ -114,7 +115,8 @@ void retarget_output(ConfigNode& root, const std::string& path_flag) {
   ConfigNode& output = outputs->items.front();
   const ConfigNode* path = output.find("path");
   if (!output.is(ConfigNode::Kind::kMap) ||
-      output_kind(path != nullptr ? path->text : default_path()) == output_kind(path_flag)) {
+      encode::output_kind(path != nullptr ? path->text : default_path()) ==
+          encode::output_kind(path_flag)) {
     return;
   }
 
@@ -125,4 +127,4 @@ void retarget_output(ConfigNode& root, const std::string& path_flag) {
   });
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -8,14 +8,14 @@
 #include "encode/sink.h"
 #include "pipeline/config/chain.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 inline constexpr std::size_t kMaxOutputs = 32;
 
 struct OutputConfig {
   std::optional<std::string> path;  ///< a PathTemplate; empty for the default
   Chain chain;                      ///< goes on from the shared chain
-  EncodeSettings encoding;
+  encode::EncodeSettings encoding;
   std::vector<double> level_sigmas;  ///< empty unless the chains end in levels
 };
 
@@ -31,4 +31,4 @@ std::vector<OutputConfig> read_outputs(const ConfigNode& root, const Chain& shar
 /// suit.
 void retarget_output(ConfigNode& root, const std::string& path_flag);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

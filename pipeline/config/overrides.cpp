@@ -12,7 +12,7 @@
 #include "pipeline/config/yaml.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 ConfigNode override_value(const Override& change) {
@@ -113,8 +113,8 @@ void apply_override(ConfigNode& root, const Override& change) {
   if (steps.size() > kMostSteps) value.fail("no key is nested so deeply");
 
   const std::string first = canonical_name(steps.front());
-  const bool names_stage =
-      find_stage(first) != nullptr || (steps.size() > 1 && first != "chain" && first != "outputs");
+  const bool names_stage = stages::find_stage(first) != nullptr ||
+                           (steps.size() > 1 && first != "chain" && first != "outputs");
   ConfigNode* target =
       names_stage ? &only_stage(root, first, value) : &step_into(root, first, value);
   for (std::size_t i = 1; i < steps.size(); ++i) target = &step_into(*target, steps[i], value);
@@ -122,4 +122,4 @@ void apply_override(ConfigNode& root, const Override& change) {
   *target = std::move(value);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

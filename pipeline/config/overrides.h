@@ -5,7 +5,7 @@
 
 #include "pipeline/config/yaml.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// A value that replaces the config's own.
 struct Override {
@@ -20,4 +20,4 @@ Override parse_override(std::string_view assignment);
 /// Edits a config before it is checked, so that the new value is checked as any other.
 void apply_override(ConfigNode& root, const Override& change);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -7,7 +7,7 @@
 #include "framepipe/error.h"
 #include "pipeline/config/names.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 // Both in the order of Placeholder.
@@ -72,4 +72,4 @@ std::string PathTemplate::expand(const PlaceholderValues& values) const {
   return path;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

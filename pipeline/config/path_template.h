@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 enum class Placeholder { kStem, kConfig, kLevel, kSigma, kFrame };
 
@@ -38,4 +38,4 @@ class PathTemplate {
   std::vector<std::string> literals_;  ///< before each placeholder, and after the last
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

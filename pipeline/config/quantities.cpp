@@ -6,7 +6,7 @@
 
 #include "core/text.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 std::optional<double> parse_number(std::string_view text) {
   text = text::trimmed(text);
@@ -46,4 +46,4 @@ std::optional<double> parse_scaled(std::string_view text, double step) {
   return std::round(*number * std::pow(step, kPrefixes.find(lower[prefix]) + 1));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

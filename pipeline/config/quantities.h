@@ -5,7 +5,7 @@
 
 /// Reads numbers as users write them. Each function gives nothing unless the whole text is one
 /// finite value.
-namespace framepipe {
+namespace framepipe::pipeline {
 
 std::optional<double> parse_number(std::string_view text);
 
@@ -21,4 +21,4 @@ inline constexpr std::string_view kTimePattern =
 inline constexpr std::string_view kScaledPattern =
     R"(([0-9]+(\.[0-9]*)?|\.[0-9]+) ?([kKmMgGtT]([iI]?[bB]?|bps|b/s|bit/s))?)";
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

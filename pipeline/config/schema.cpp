@@ -16,7 +16,7 @@
 #include "pipeline/config/quantities.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 using Schema = nlohmann::ordered_json;
@@ -118,7 +118,7 @@ Schema table_schema(std::string_view description, const ParameterTable& table) {
   return schema;
 }
 
-bool works_with_defaults(const Stage& stage) {
+bool works_with_defaults(const stages::Stage& stage) {
   for (const Parameter& parameter : stage.parameters) {
     if (parameter.required) return false;
   }
@@ -134,7 +134,7 @@ bool works_with_defaults(const Stage& stage) {
 Schema stage_schema() {
   Schema by_name;
   std::vector<Schema> bare_names;
-  for (const Stage& stage : all_stages()) {
+  for (const stages::Stage& stage : stages::all_stages()) {
     Schema parameters = table_schema(stage.summary, stage.parameters);
     if (works_with_defaults(stage)) {
       bare_names.push_back({{"const", stage.name}, {"description", stage.summary}});
@@ -199,4 +199,4 @@ std::string config_schema() {
   return schema.dump(2);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

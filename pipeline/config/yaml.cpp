@@ -15,7 +15,7 @@
 #include "framepipe/error.h"
 #include "pipeline/config/names.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 /// Builds nodes from the parser's events, which lets it stop at a limit before the memory is spent.
@@ -232,4 +232,4 @@ ConfigNode parse_yaml(std::string_view bytes, Origin origin) {
   return builder.take_root();
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

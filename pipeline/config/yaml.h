@@ -8,7 +8,7 @@
 #include <vector>
 
 /// Reads YAML into nodes that know where they were written, so that any later error can say so.
-namespace framepipe {
+namespace framepipe::pipeline {
 
 inline constexpr std::size_t kMaxConfigBytes = std::size_t{256} << 10;
 inline constexpr int kMaxConfigDepth = 16;
@@ -56,4 +56,4 @@ struct ConfigNode {
 /// UsageError, with the place, for bad syntax, a repeated key, or a document past the limits.
 ConfigNode parse_yaml(std::string_view bytes, Origin origin);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

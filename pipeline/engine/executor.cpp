@@ -5,7 +5,7 @@
 
 #include "core/trace.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 int ring_capacity(const Graph::Step& step) {
@@ -14,15 +14,16 @@ int ring_capacity(const Graph::Step& step) {
 
 /// The planes that an output can share with the batch that has just come in. Frames that come out
 /// late are not that batch's, so their planes have to be copied instead.
-PlaneSet planes_shared_in_place(const Operator& op, const OperatorOutput& output) {
-  return op.window().future == 0 ? output.shared_planes : PlaneSet();
+stages::PlaneSet planes_shared_in_place(const stages::Operator& op,
+                                        const stages::OperatorOutput& output) {
+  return op.window().future == 0 ? output.shared_planes : stages::PlaneSet();
 }
 
-void copy_unwritten_planes(Stream& stream, const Operator& op, const FrameWindow& window,
-                           std::span<const Batch> outputs) {
+void copy_unwritten_planes(Stream& stream, const stages::Operator& op,
+                           const stages::FrameWindow& window, std::span<const Batch> outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const OperatorOutput& output = op.outputs()[i];
-    const PlaneSet missing = output.shared_planes & ~planes_shared_in_place(op, output);
+    const stages::OperatorOutput& output = op.outputs()[i];
+    const stages::PlaneSet missing = output.shared_planes & ~planes_shared_in_place(op, output);
     for (int plane = 0; plane < kMaxPlanes; ++plane) {
       for (int frame = 0; missing[plane] && frame < outputs[i].size(); ++frame) {
         stream.copy(window.nearest(frame, 0).planes[plane],
@@ -216,7 +217,7 @@ std::vector<Batch> Executor::Pass::run_plain(const Graph::Step& step,
 
 std::vector<Batch> Executor::Pass::run_windowed(Node& node, const Batch& input) {
   const Graph::Step& step = *node.step;
-  const WindowSize size = step.op->window();
+  const stages::WindowSize size = step.op->window();
   Stream& stream = lane_->stream();
   const int first = node.ring->size() - node.frames_due;
   const int due = node.frames_due + input.size();
@@ -227,7 +228,7 @@ std::vector<Batch> Executor::Pass::run_windowed(Node& node, const Batch& input) 
   if (count > 0) {
     outputs = allocate_outputs(
         step, size.future == 0 ? input : infos_of(std::span(frames).subspan(first, count)));
-    const FrameWindow window(size, frames, first);
+    const stages::FrameWindow window(size, frames, first);
     copy_unwritten_planes(stream, *step.op, window, outputs);
     run_operator(step, {}, outputs, window);
   }
@@ -246,9 +247,9 @@ std::vector<Batch> Executor::Pass::run_selector(Node& node, const Batch& input) 
   std::vector<Batch> chosen;
   int best = 0;
   for (int frame = held; frame < std::ssize(frames); ++frame) {
-    const Verdict verdict = node.step->selector()->judge(frames[frame].frames.front());
-    if (verdict == Verdict::kNewGroup && frame > 0) chosen.push_back(frames[best]);
-    if (verdict != Verdict::kDrop) best = frame;
+    const stages::Verdict verdict = node.step->selector()->judge(frames[frame].frames.front());
+    if (verdict == stages::Verdict::kNewGroup && frame > 0) chosen.push_back(frames[best]);
+    if (verdict != stages::Verdict::kDrop) best = frame;
   }
   const bool is_flush = input.size() == 0;
   if (is_flush) chosen.push_back(frames[best]);
@@ -265,16 +266,16 @@ std::vector<Batch> Executor::Pass::run_selector(Node& node, const Batch& input) 
 
 std::vector<Batch> Executor::Pass::allocate_outputs(const Graph::Step& step, const Batch& input) {
   std::vector<Batch> outputs;
-  for (const OperatorOutput& output : step.op->outputs()) {
-    outputs.push_back(allocate_output({output.format, planes_shared_in_place(*step.op, output)},
-                                      input, pools_.work, capacity_));
+  for (const stages::OperatorOutput& output : step.op->outputs()) {
+    outputs.push_back(stages::allocate_output(
+        {output.format, planes_shared_in_place(*step.op, output)}, input, pools_.work, capacity_));
   }
   return outputs;
 }
 
 void Executor::Pass::run_operator(const Graph::Step& step, std::span<const Batch> inputs,
-                                  std::span<const Batch> outputs, FrameWindow window) {
-  Meter* meter = step.meter();
+                                  std::span<const Batch> outputs, stages::FrameWindow window) {
+  stages::Meter* meter = step.meter();
   Buffer results;
   if (meter != nullptr) {
     if (lane_ != nullptr && !meter->measures(outputs.front().frames)) return;
@@ -297,7 +298,7 @@ void Executor::Pass::read_side_results() {
   Measured measured = *std::exchange(measured_, std::nullopt);
   if (measured.results && lane_ != nullptr) {
     last_mark_->synchronize();
-    const Meter& meter = *measured.step->meter();
+    const stages::Meter& meter = *measured.step->meter();
     const std::byte* result = measured.results.get();
     for (FrameInfo& frame : measured.batch.frames) {
       meter.read_result(result, frame);
@@ -343,4 +344,4 @@ void Executor::Pass::mark(int activity) {
   if (lane_ != nullptr) last_mark_ = &lane_->mark(activity);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -8,7 +8,7 @@
 #include "pipeline/engine/graph.h"
 #include "pipeline/engine/lane.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// What one tap got from one batch.
 struct Delivery {
@@ -110,7 +110,7 @@ class Executor::Pass {
   std::vector<Batch> run_selector(Node& node, const Batch& input);
   std::vector<Batch> allocate_outputs(const Graph::Step& step, const Batch& input);
   void run_operator(const Graph::Step& step, std::span<const Batch> inputs,
-                    std::span<const Batch> outputs, FrameWindow window);
+                    std::span<const Batch> outputs, stages::FrameWindow window);
   void read_side_results();
   void publish(Graph::Slot slot, Batch batch);
   Batch download(Graph::Slot slot, const Batch& batch);
@@ -135,4 +135,4 @@ class Executor::Pass {
   std::vector<Delivery> deliveries_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

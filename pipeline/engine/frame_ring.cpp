@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 FrameRing::FrameRing(const FrameFormat& format, int capacity, Device& device)
     : device_(device),
@@ -39,4 +39,4 @@ void FrameRing::close(Stream& stream, std::span<const Batch> frames, int first, 
   stream.record(*closed_);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -7,7 +7,7 @@
 
 #include "core/device.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// The frames that one step keeps from batch to batch, in memory that belongs to no lane.
 ///
@@ -45,4 +45,4 @@ class FrameRing {
   int size_ = 0;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -6,12 +6,12 @@
 
 #include "stages/common/conversions.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 Graph::Timing timing_after(const Graph::Step& step, Graph::Timing timing) {
   timing.frames_held += step.op->window().future;
-  if (const Selector* selector = step.selector()) {
+  if (const stages::Selector* selector = step.selector()) {
     const double seconds = selector->group_seconds();
     timing.frames_held += 1;
     timing.selection_seconds = std::max(timing.selection_seconds, seconds);
@@ -38,7 +38,8 @@ void Graph::add_tap(Tap wanted) {
 std::vector<Graph::Slot> Graph::add_stage(const StageUse& use, std::vector<Slot> levels) {
   std::vector<FrameFormat> formats;
   for (Slot& level : levels) {
-    if (use.stage->input == StageInput::kDrawn) level = convert(level, drawn(format(level)));
+    if (use.stage->input == stages::StageInput::kDrawn)
+      level = convert(level, stages::drawn(format(level)));
     formats.push_back(format(level));
   }
   const auto stage = static_cast<int>(stage_names_.size());
@@ -49,7 +50,7 @@ std::vector<Graph::Slot> Graph::add_stage(const StageUse& use, std::vector<Slot>
       level =
           add_step(stage, use.create_meter(format(level), device_, frame_rate), {level}).front();
   }
-  if (use.stage->levels == LevelRole::kJoins) {
+  if (use.stage->levels == stages::LevelRole::kJoins) {
     return add_step(stage, use.create(formats, device_, frame_rate), levels);
   }
   std::vector<Slot> results;
@@ -61,13 +62,13 @@ std::vector<Graph::Slot> Graph::add_stage(const StageUse& use, std::vector<Slot>
   return results;
 }
 
-std::vector<Graph::Slot> Graph::add_step(int stage, std::unique_ptr<Operator> op,
+std::vector<Graph::Slot> Graph::add_step(int stage, std::unique_ptr<stages::Operator> op,
                                          std::vector<Slot> inputs) {
   if (inputs.size() > 1 && !op->window().is_empty())
     throw std::logic_error("an operator that joins levels cannot have a window");
   Step& step = steps_.emplace_back(Step{stage, std::move(op), std::move(inputs)});
   const Timing after = timing_after(step, timing(step.inputs.front()));
-  for (const OperatorOutput& output : step.op->outputs()) {
+  for (const stages::OperatorOutput& output : step.op->outputs()) {
     step.outputs.push_back(slot_count());
     formats_.push_back(output.format);
     timings_.push_back(after);
@@ -81,7 +82,7 @@ Graph::Slot Graph::convert(Slot from, const FrameFormat& to) {
     if (earlier.from == from && earlier.format == to) return earlier.result;
   }
   Slot result = from;
-  for (Conversion& conversion : plan_conversions(format(from), to)) {
+  for (stages::Conversion& conversion : stages::plan_conversions(format(from), to)) {
     const auto stage =
         static_cast<int>(std::find(stage_names_.begin(), stage_names_.end(), conversion.name) -
                          stage_names_.begin());
@@ -92,4 +93,4 @@ Graph::Slot Graph::convert(Slot from, const FrameFormat& to) {
   return result;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -7,7 +7,7 @@
 
 #include "pipeline/config/chain.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// The operators that one input format needs for its chains and outputs, and how they connect.
 class Graph {
@@ -18,13 +18,13 @@ class Graph {
 
   struct Step {
     int stage = 0;  ///< in `stage_names`; the levels of one stage share it
-    std::unique_ptr<Operator> op;
+    std::unique_ptr<stages::Operator> op;
     std::vector<Slot> inputs;
     std::vector<Slot> outputs;
 
     /// The operator, if it is of that kind; else null.
-    Meter* meter() const { return dynamic_cast<Meter*>(op.get()); }
-    Selector* selector() const { return dynamic_cast<Selector*>(op.get()); }
+    stages::Meter* meter() const { return dynamic_cast<stages::Meter*>(op.get()); }
+    stages::Selector* selector() const { return dynamic_cast<stages::Selector*>(op.get()); }
   };
 
   /// What the windows and selectors between the input and a slot do to the flow of frames.
@@ -70,7 +70,8 @@ class Graph {
   };
 
   std::vector<Slot> add_stage(const StageUse& use, std::vector<Slot> levels);
-  std::vector<Slot> add_step(int stage, std::unique_ptr<Operator> op, std::vector<Slot> inputs);
+  std::vector<Slot> add_step(int stage, std::unique_ptr<stages::Operator> op,
+                             std::vector<Slot> inputs);
 
   Device& device_;
   std::vector<FrameFormat> formats_;  ///< of each slot
@@ -81,4 +82,4 @@ class Graph {
   std::vector<std::string> stage_names_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 void fill_pool(BufferPool& pool, const std::vector<std::size_t>& sizes) {
@@ -55,4 +55,4 @@ LaneTimes Lane::wait_for_times(std::size_t stage_count) const {
   return times;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

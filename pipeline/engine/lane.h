@@ -6,7 +6,7 @@
 
 #include "core/device.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// The sizes of the buffers that a batch needs at once on its way through a graph.
 struct Footprint {
@@ -66,4 +66,4 @@ class Lane {
   std::vector<int> activities_;  ///< of this batch's events
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -13,7 +13,7 @@
 #include "core/trace.h"
 #include "kernels/convert/samples.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 /// A batch on its lane. The channels pass it on, so one thread at a time changes it.
@@ -26,9 +26,10 @@ struct BatchInFlight {
 
 /// A sink's side of a run.
 struct SinkQueue {
-  SinkQueue(Sink& target, std::size_t lanes) : sink(target), to_write(lanes), written(lanes) {}
+  SinkQueue(encode::Sink& target, std::size_t lanes)
+      : sink(target), to_write(lanes), written(lanes) {}
 
-  Sink& sink;
+  encode::Sink& sink;
   Channel<const Delivery*> to_write;
   Channel<Interval> written;
   double drain_ms = 0;
@@ -49,7 +50,7 @@ class BatchLoop {
       batches_[i].lane = lanes[i].get();
       free_.push(&batches_[i]);
     }
-    for (Sink* sink : setup.sinks) queues_.emplace_back(*sink, lanes.size());
+    for (encode::Sink* sink : setup.sinks) queues_.emplace_back(*sink, lanes.size());
     totals_.written.resize(queues_.size());
   }
 
@@ -75,7 +76,7 @@ class BatchLoop {
     if (error_) std::rethrow_exception(error_);
 
     const double commit_start = now();
-    if (totals_.frames > 0) commit_all(setup_.sinks);
+    if (totals_.frames > 0) encode::commit_all(setup_.sinks);
     totals_.busy.encode_ms += Interval{commit_start, now()}.milliseconds();
 
     double drain_ms = 0;
@@ -185,7 +186,7 @@ class BatchLoop {
       HeldFrame& held = held_.back();
       batch.frames[record.frames] = held.frame.frames.front();
       lane.mark(Lane::kIdle);
-      gather_frames(lane.stream(), held.frame, batch.slice(record.frames++, 1));
+      kernels::gather_frames(lane.stream(), held.frame, batch.slice(record.frames++, 1));
       held.copied = &lane.mark(Lane::kUpload);
       release_frames(Scheduler::frames_held(device_) - 1);
     }
@@ -227,7 +228,8 @@ class BatchLoop {
     }
     if (has_failed() || totals_.frames == 0) return;
     const double start = now();
-    queue.sink.drain(totals_.interrupted ? Ending::kInterrupted : Ending::kComplete);
+    queue.sink.drain(totals_.interrupted ? encode::Ending::kInterrupted
+                                         : encode::Ending::kComplete);
     queue.drain_ms = Interval{start, now()}.milliseconds();
   }
 
@@ -323,4 +325,4 @@ LoopTotals Scheduler::run(const LoopSetup& setup) {
   return BatchLoop(setup, device_, lanes_, capacity_).run();
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -12,7 +12,7 @@
 #include "pipeline/engine/executor.h"
 #include "pipeline/engine/throughput.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 struct BatchSizes {
   int batch = 1;    ///< frames in a batch
@@ -22,8 +22,8 @@ struct BatchSizes {
 /// What one run of a Scheduler connects: a source, a graph and its sinks.
 struct LoopSetup {
   Executor& executor;
-  FrameSource& source;
-  std::span<Sink* const> sinks;  ///< one for each of the graph's taps
+  decode::FrameSource& source;
+  std::span<encode::Sink* const> sinks;  ///< one for each of the graph's taps
   /// Stopping it ends the run early. A failure stops it too, to end any wait of the source's.
   std::stop_source stop;
   Stopwatch clock;
@@ -69,4 +69,4 @@ class Scheduler {
   std::vector<std::unique_ptr<Lane>> lanes_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 void BusyTimes::add(const BusyTimes& more) {
   decode_ms += more.decode_ms;
@@ -26,4 +26,4 @@ std::string BusyTimes::bottleneck() const {
       .name;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

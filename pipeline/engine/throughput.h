@@ -6,7 +6,7 @@
 
 #include "core/stopwatch.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// In a Stopwatch's seconds.
 struct Interval {
@@ -55,4 +55,4 @@ inline double per_second(double amount, double seconds) {
   return seconds > 0 ? amount / seconds : 0;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -14,7 +14,7 @@
 #include "encode/output_file.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
@@ -48,7 +48,8 @@ std::optional<std::string> sequence_name(const fs::path& path) {
 bool is_footage(const fs::directory_entry& entry) {
   const fs::path& path = entry.path();
   return (has_extension_of(path, kVideoExtensions) || has_extension_of(path, kPhotoExtensions)) &&
-         entry.is_regular_file() && !is_partial_path(path) && !is_framepipe_output(path);
+         entry.is_regular_file() && !encode::is_partial_path(path) &&
+         !decode::is_framepipe_output(path);
 }
 
 std::vector<InputName> search_folder(const fs::path& folder) {
@@ -114,4 +115,4 @@ std::vector<InputName> find_inputs(std::span<const std::string> arguments) {
   return inputs;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// What is known of an input from its name, before it is opened.
 struct InputName {
@@ -26,4 +26,4 @@ struct InputName {
 /// Error if a folder cannot be read, or if there is nothing to do.
 std::vector<InputName> find_inputs(std::span<const std::string> arguments);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -12,13 +12,13 @@
 #include "framepipe/error.h"
 #include "pipeline/config/path_template.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 /// A photo keeps its type, if that can be written.
 std::string default_path_for(const InputName& input, bool is_photo) {
   if (!is_photo) return default_path();
-  const bool is_writable = find_image_type(input.path) != nullptr;
+  const bool is_writable = encode::find_image_type(input.path) != nullptr;
   return default_path(is_writable ? std::filesystem::path(input.path).extension().string()
                                   : ".png");
 }
@@ -74,11 +74,11 @@ std::vector<Target> name_targets(const Config& config, const InputName& input, b
   for (int index = 0; index < std::ssize(config.outputs); ++index) {
     const OutputConfig& output = config.outputs[index];
     const std::string text = output.path.value_or(default_path_for(input, is_photo));
-    if (!output.path) check_settings(text, output.encoding);
+    if (!output.path) encode::check_settings(text, output.encoding);
 
     PathTemplate path(text);
     const std::vector<double>& sigmas = output.level_sigmas;
-    const bool is_set = !is_photo && output_kind(text) == OutputKind::kImages;
+    const bool is_set = !is_photo && encode::output_kind(text) == encode::OutputKind::kImages;
     if (!tells_levels_apart(path, sigmas)) path.append(Placeholder::kLevel);
     if (is_set && !path.has(Placeholder::kFrame)) path.append(Placeholder::kFrame);
 
@@ -150,10 +150,10 @@ void PathClaims::take(const fs::path& path, const Owner& owner) {
       fmt::format("{} and {} would both be written to {}", first.name, owner.name, name));
 }
 
-void PathClaims::check_companions(const Target& target, const Recording& recording) const {
-  for (const fs::path& path : companion_paths(target.path, recording)) {
+void PathClaims::check_companions(const Target& target, const media::Recording& recording) const {
+  for (const fs::path& path : encode::companion_paths(target.path, recording)) {
     refuse_input(path);
-    if (existing_ == ExistingOutputs::kOverwrite || is_partial_path(path)) continue;
+    if (existing_ == ExistingOutputs::kOverwrite || encode::is_partial_path(path)) continue;
     if (recording.sidecar && regular_file_id(path) && !have_same_bytes(path, *recording.sidecar)) {
       throw UsageError(
           fmt::format("a copy of the sidecar would replace {}; use --overwrite", path.string()));
@@ -188,4 +188,4 @@ std::vector<Target> PathClaims::claim(std::vector<Target> targets, const InputNa
   return targets;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -16,7 +16,7 @@
 #include "pipeline/files/inputs.h"
 
 /// Names the files that each input becomes, and makes sure that none replaces what it must not.
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// One file, or one set of images, that an input becomes.
 struct Target {
@@ -48,7 +48,7 @@ class PathClaims {
 
   /// Throws a UsageError if a file that is written beside `target` is an input, or is some other
   /// recording's sidecar and may not be replaced.
-  void check_companions(const Target& target, const Recording& recording) const;
+  void check_companions(const Target& target, const media::Recording& recording) const;
 
  private:
   using FileId = std::pair<dev_t, ino_t>;
@@ -74,4 +74,4 @@ class PathClaims {
   std::map<std::filesystem::path, Owner> owners_;
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -6,7 +6,7 @@
 #include "encode/sink.h"
 #include "pipeline/engine/executor.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 FrameFormat picture_format(int width, int height) {
   return {.width = width,
@@ -51,18 +51,18 @@ void paste_picture(const Batch& from, const Batch& onto, int x, int y) {
 
 void save_picture(const Batch& picture, const std::filesystem::path& path) {
   const auto device = open_cpu_device(1);
-  const Recording photo{
+  const media::Recording photo{
       .format = picture.format, .time_base = {1, 1}, .frame_rate = {1, 1}, .is_photo = true};
-  const auto sink =
-      make_sink({.path = path, .format = picture.format, .recording = photo, .device = *device});
+  const auto sink = encode::make_sink(
+      {.path = path, .format = picture.format, .recording = photo, .device = *device});
   Graph graph(picture.format, *device);
   graph.add_tap({Graph::kInput, sink->format(), sink->space(), sink->planes_read()});
   Lane lane(*device);
   const Batch converted = Executor(std::move(graph)).run(lane, picture, 1).front().batch;
   sink->open();
   sink->write(converted);
-  sink->drain(Ending::kComplete);
+  sink->drain(encode::Ending::kComplete);
   sink->commit();
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -4,7 +4,7 @@
 
 #include "core/batch.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// A picture is one upright frame of planar 8-bit RGB, in ordinary memory.
 FrameFormat picture_format(int width, int height);
@@ -19,4 +19,4 @@ void paste_picture(const Batch& from, const Batch& onto, int x, int y);
 /// In the type that the extension names.
 void save_picture(const Batch& picture, const std::filesystem::path& path);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -6,7 +6,7 @@
 #include <string_view>
 #include "pipeline/preview/picture.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
 // These two count dots.
@@ -94,4 +94,4 @@ Batch compose_sheet(std::span<const Snapshot> snapshots) {
   return sheet;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -10,10 +10,10 @@
 #include "pipeline/preview/sheet.h"
 #include "pipeline/worker.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 namespace {
 
-class PictureSink final : public Sink {
+class PictureSink final : public encode::Sink {
  public:
   explicit PictureSink(Batch picture) : picture_(std::move(picture)) {}
 
@@ -21,7 +21,7 @@ class PictureSink final : public Sink {
   std::string encoder_name() const override { return "none"; }
   void open() override {}
   void write(const Batch& batch) override { paste_picture(batch, picture_, 0, 0); }
-  void drain(Ending /*ending*/) override {}
+  void drain(encode::Ending /*ending*/) override {}
 
  private:
   Batch picture_;
@@ -29,7 +29,7 @@ class PictureSink final : public Sink {
 
 /// Prefers the CPU, which finishes one frame in less time than a GPU takes to start.
 Settings settings_for_one_frame(Settings settings) {
-  if (!settings.backend && settings.decoder != DecoderChoice::kNvdec) {
+  if (!settings.backend && settings.decoder != decode::DecoderChoice::kNvdec) {
     settings.backend = Backend::kCpu;
   }
   return settings;
@@ -38,7 +38,7 @@ Settings settings_for_one_frame(Settings settings) {
 /// A graph for one frame of an input, and the slots of it to take pictures of.
 class SnapshotGraph {
  public:
-  SnapshotGraph(const Settings& settings, InputOptions options)
+  SnapshotGraph(const Settings& settings, decode::InputOptions options)
       : decoder_(settings.decoder),
         input_(open_one_frame(std::move(options))),
         workers_(open_workers(settings_for_one_frame(settings))),
@@ -68,7 +68,7 @@ class SnapshotGraph {
   std::vector<Snapshot> take_snapshots(int long_side) {
     std::vector<Snapshot> snapshots;
     std::deque<PictureSink> sinks;
-    std::vector<Sink*> sink_pointers;
+    std::vector<encode::Sink*> sink_pointers;
     for (const Subject& subject : subjects_) {
       const Graph::Slot slot = add_picture_steps(subject.slot, long_side);
       const Batch picture = make_picture(graph_.format(slot).width, graph_.format(slot).height, 0);
@@ -98,9 +98,9 @@ class SnapshotGraph {
     Graph::Slot slot;
   };
 
-  static std::unique_ptr<Input> open_one_frame(InputOptions options) {
+  static std::unique_ptr<decode::Input> open_one_frame(decode::InputOptions options) {
     options.trim = {.start_seconds = options.trim.start_seconds, .frames = 1};
-    return open_input(options);
+    return decode::open_input(options);
   }
 
   /// Draws the slot's frame upright in RGB, with square pixels, and shrinks it if it is too large.
@@ -114,15 +114,15 @@ class SnapshotGraph {
       std::swap(width, height);
     }
     const double scale = std::min(1.0, long_side / std::max(width, height));
-    const Stage& stage = stage_named("resize");
+    const stages::Stage& stage = stage_named("resize");
     StageUse resize{&stage, Arguments(stage.parameters), "preview"};
     resize.arguments.set("width", std::max(1.0, std::round(scale * width)));
     resize.arguments.set("height", std::max(1.0, std::round(scale * height)));
     return graph_.append({&resize, 1}, {graph_.convert(slot, rgb)}).front();
   }
 
-  DecoderChoice decoder_;
-  std::unique_ptr<Input> input_;
+  decode::DecoderChoice decoder_;
+  std::unique_ptr<decode::Input> input_;
   std::vector<Worker> workers_;
   Graph graph_;
   std::vector<Subject> subjects_;
@@ -130,7 +130,7 @@ class SnapshotGraph {
 
 }  // namespace
 
-std::vector<Snapshot> snapshot_stages(const Config& config, const InputOptions& input) {
+std::vector<Snapshot> snapshot_stages(const Config& config, const decode::InputOptions& input) {
   constexpr int kLongestPicture = 1920;
   constexpr int kLongestSheet = 3 * kLongestPicture;
   SnapshotGraph scene(config.settings, input);
@@ -143,7 +143,7 @@ std::vector<Snapshot> snapshot_stages(const Config& config, const InputOptions& 
       std::min(kLongestPicture, kLongestSheet / sheet_columns(scene.subject_count())));
 }
 
-std::vector<Snapshot> snapshot_ends(const Config& config, const InputOptions& input,
+std::vector<Snapshot> snapshot_ends(const Config& config, const decode::InputOptions& input,
                                     int long_side) {
   SnapshotGraph scene(config.settings, input);
   Graph& graph = scene.graph();
@@ -153,4 +153,4 @@ std::vector<Snapshot> snapshot_ends(const Config& config, const InputOptions& in
   return scene.take_snapshots(long_side);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

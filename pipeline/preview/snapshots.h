@@ -5,7 +5,7 @@
 
 #include "pipeline/config/config.h"
 
-namespace framepipe {
+namespace framepipe::pipeline {
 
 /// A frame at one point of a chain.
 struct Snapshot {
@@ -15,10 +15,11 @@ struct Snapshot {
 
 /// The first frame of `input`, and then each level after each stage, the outputs' own included.
 /// Pictures shrink as their number grows, so that they make a sheet of a handy size.
-std::vector<Snapshot> snapshot_stages(const Config& config, const InputOptions& input);
+std::vector<Snapshot> snapshot_stages(const Config& config, const decode::InputOptions& input);
 
 /// The first frame of `input`, and what the first output makes of it. Neither picture is longer
 /// than `long_side` pixels.
-std::vector<Snapshot> snapshot_ends(const Config& config, const InputOptions& input, int long_side);
+std::vector<Snapshot> snapshot_ends(const Config& config, const decode::InputOptions& input,
+                                    int long_side);
 
-}  // namespace framepipe
+}  // namespace framepipe::pipeline

@@ -64,17 +64,18 @@ void bind_messages(nb::module_& module) {
   module.def("set_level", log::set_level);
 }
 
-}  // namespace
-}  // namespace framepipe::python
-
-NB_MODULE(_native, module) {
-  using namespace framepipe::python;
+void bind_module(nb::module_& module) {
   nb::set_leak_warnings(false);  // what a daemon thread holds at exit is no leak
-  module.attr("version") = std::string(framepipe::version());
-  module.attr("default_fps") = framepipe::kDefaultFps;
+  module.attr("version") = std::string(version());
+  module.attr("default_fps") = kDefaultFps;
   bind_messages(module);
   bind_run(module);
   bind_command(module);
   bind_reader(module);
   bind_processor(module);
 }
+
+}  // namespace
+}  // namespace framepipe::python
+
+NB_MODULE(_native, module) { framepipe::python::bind_module(module); }

@@ -6,7 +6,7 @@
 #include "kernels/convert/samples.h"
 #include "stages/common/plane_operators.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 std::unique_ptr<Operator> make_draw(const FrameFormat& from) {
@@ -19,13 +19,14 @@ std::unique_ptr<Operator> make_draw(const FrameFormat& from) {
         const auto low_size = [&](int size) {
           return levels > 0 ? ceil_div(size, 1 << levels) : 0;
         };
-        launch(stream, DrawCoefficients{.source = source,
-                                        .target = output.planes[plane],
-                                        .max_value = output.format.max_value(),
-                                        .low_width = low_size(source.width),
-                                        .low_height = low_size(source.height),
-                                        .mid = static_cast<float>(output.format.mid_value()),
-                                        .gain = coefficients.gain});
+        kernels::launch(
+            stream, kernels::DrawCoefficients{.source = source,
+                                              .target = output.planes[plane],
+                                              .max_value = output.format.max_value(),
+                                              .low_width = low_size(source.width),
+                                              .low_height = low_size(source.height),
+                                              .mid = static_cast<float>(output.format.mid_value()),
+                                              .gain = coefficients.gain});
       });
 }
 
@@ -37,13 +38,14 @@ std::unique_ptr<Operator> make_move(Orientation orientation, const FrameFormat& 
         const Placement placement = placement_of(orientation);
         const auto coordinate = [](int size, bool reversed, bool follows_x) {
           const int step = reversed ? -1 : 1;
-          return MoveSamples::Coordinate{reversed ? size - 1 : 0, follows_x ? step : 0,
-                                         follows_x ? 0 : step};
+          return kernels::MoveSamples::Coordinate{reversed ? size - 1 : 0, follows_x ? step : 0,
+                                                  follows_x ? 0 : step};
         };
-        launch(stream,
-               MoveSamples{source, output.planes[plane],
-                           coordinate(source.width, placement.reverses_x, !placement.swaps_axes),
-                           coordinate(source.height, placement.reverses_y, placement.swaps_axes)});
+        kernels::launch(stream,
+                        kernels::MoveSamples{
+                            source, output.planes[plane],
+                            coordinate(source.width, placement.reverses_x, !placement.swaps_axes),
+                            coordinate(source.height, placement.reverses_y, placement.swaps_axes)});
       });
 }
 
@@ -62,7 +64,7 @@ bool changes_samples(const FrameFormat& from, const Operator& op) {
 }  // namespace
 
 std::unique_ptr<Operator> make_recolor(const FrameFormat& from, const FrameFormat& to) {
-  const Recolorer recolorer(from, to);
+  const kernels::Recolorer recolorer(from, to);
   PlaneSet shared;
   for (int plane = 0; plane < to.plane_count(); ++plane)
     shared[plane] = recolorer.keeps_plane(plane);
@@ -74,7 +76,7 @@ std::unique_ptr<Operator> make_recolor(const FrameFormat& from, const FrameForma
 
 std::unique_ptr<Operator> make_pack(const FrameFormat& to) {
   return make_stateless_operator(to, PlaneSet().set(0, has_plain_first_plane(to)),
-                                 interleave_plane);
+                                 kernels::interleave_plane);
 }
 
 std::vector<Conversion> plan_conversions(const FrameFormat& from, const FrameFormat& to) {
@@ -103,4 +105,4 @@ std::vector<Conversion> plan_conversions(const FrameFormat& from, const FrameFor
   return steps;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -9,7 +9,7 @@
 
 /// The operators that change a frame's format, which the plan puts before an output that needs
 /// them.
-namespace framepipe {
+namespace framepipe::stages {
 
 /// Converts between planar formats of one size, with a Recolorer. Planes that stay the same are
 /// shared.
@@ -52,4 +52,4 @@ inline Placement placement_of(Orientation orientation) {
   return {(turns >= 2) != orientation.mirrored, turns == 1 || turns == 2, orientation.swaps_axes()};
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -11,7 +11,7 @@
 #include "core/text.h"
 #include "framepipe/error.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 constexpr double kMaxCubeValue = 1e6;
@@ -144,7 +144,8 @@ class CubeParser {
       for (double& level : first_table().domain_max) expand(level);
     }
     if (keywords_.contains("lut_out_video_range")) {
-      for (LutColor& color : (cube_.lattice.size > 0 ? cube_.lattice : cube_.curves).colors)
+      for (kernels::LutColor& color :
+           (cube_.lattice.size > 0 ? cube_.lattice : cube_.curves).colors)
         std::for_each_n(color.channel, 3, expand);
     }
   }
@@ -172,4 +173,4 @@ Cube read_cube(const std::filesystem::path& path) {
   return parse_cube(bytes, path.string());
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -7,7 +7,7 @@
 
 #include "kernels/lut/lut.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 
 inline constexpr int kMaxCurveSize = 65536;
 inline constexpr int kMaxLatticeSize = 129;
@@ -17,7 +17,7 @@ struct CubeTable {
   int size = 0;  ///< along each axis; 0 if the file has no such table
   std::array<double, 3> domain_min{0, 0, 0};
   std::array<double, 3> domain_max{1, 1, 1};
-  std::vector<LutColor> colors;
+  std::vector<kernels::LutColor> colors;
 };
 
 /// A colour lookup table in Adobe's or DaVinci Resolve's .cube format.
@@ -30,4 +30,4 @@ struct Cube {
 Cube parse_cube(std::string_view bytes, std::string_view name);
 Cube read_cube(const std::filesystem::path& path);
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

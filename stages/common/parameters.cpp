@@ -5,7 +5,7 @@
 #include "kernels/common/planes.h"
 #include "kernels/dwt/dwt.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 
 Parameter planes_parameter() {
   return {.name = "planes",
@@ -62,19 +62,19 @@ Parameter wavelet_levels_parameter() {
           .type = ValueType::kInteger,
           .default_value = 3.0,
           .min = 1,
-          .max = kMaxWaveletLevels,
+          .max = kernels::kMaxWaveletLevels,
           .help = "how many times the low band is split"};
 }
 
 int chosen_planes(const StageSetup& setup) {
-  return setup.arguments.text("planes") == "luma" ? luma_planes(setup.input())
+  return setup.arguments.text("planes") == "luma" ? kernels::luma_planes(setup.input())
                                                   : setup.input().color_planes();
 }
 
-Border chosen_border(const Arguments& arguments) {
+kernels::Border chosen_border(const Arguments& arguments) {
   const std::string& name = arguments.text("border");
-  if (name == "zero") return Border::kZero;
-  return name == "replicate" ? Border::kReplicate : Border::kReflect;
+  if (name == "zero") return kernels::Border::kZero;
+  return name == "replicate" ? kernels::Border::kReplicate : kernels::Border::kReflect;
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

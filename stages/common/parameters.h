@@ -4,7 +4,7 @@
 #include "stages/stage.h"
 
 /// The parameters that several stages have, and what their values mean.
-namespace framepipe {
+namespace framepipe::stages {
 
 inline constexpr double kMinSigma = 0.01;
 inline constexpr double kMaxSigma = 100;
@@ -20,6 +20,6 @@ Parameter wavelet_levels_parameter();
 
 /// How many planes, from the first, the `planes` argument picks. Never alpha.
 int chosen_planes(const StageSetup& setup);
-Border chosen_border(const Arguments& arguments);
+kernels::Border chosen_border(const Arguments& arguments);
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace framepipe {
+namespace framepipe::stages {
 namespace {
 
 class FilterOperator final : public Operator {
@@ -91,4 +91,4 @@ std::unique_ptr<Operator> make_identity(const FrameFormat& format) {
   return make_stateless_operator(format, planes_from(0, format), nullptr);
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -8,24 +8,24 @@
 #include "stages/operator.h"
 
 /// Ready-made operators, for the stages that make one output and treat each plane by itself.
-namespace framepipe {
+namespace framepipe::stages {
 
 /// A kernel for each of a format's first planes.
 class PlaneKernels {
  public:
-  using Factory = std::function<std::unique_ptr<PlaneKernel>(int plane)>;
+  using Factory = std::function<std::unique_ptr<kernels::PlaneKernel>(int plane)>;
 
   /// Planes that are alike, as U and V are, get one kernel between them.
   PlaneKernels(const FrameFormat& format, int planes, const Factory& make);
 
   int size() const { return static_cast<int>(kernels_.size()); }
-  const PlaneKernel& operator[](int plane) const { return *kernels_[plane]; }
+  const kernels::PlaneKernel& operator[](int plane) const { return *kernels_[plane]; }
 
   /// The kernels run one after another, so this is the most that any one needs.
   std::size_t scratch_bytes(int frames) const;
 
  private:
-  std::vector<std::shared_ptr<const PlaneKernel>> kernels_;
+  std::vector<std::shared_ptr<const kernels::PlaneKernel>> kernels_;
 };
 
 /// Runs each plane's kernel `iterations` times over, and shares the planes that have none.
@@ -43,4 +43,4 @@ std::unique_ptr<Operator> make_stateless_operator(const FrameFormat& format, Pla
 /// An operator that shares every plane.
 std::unique_ptr<Operator> make_identity(const FrameFormat& format);
 
-}  // namespace framepipe
+}  // namespace framepipe::stages

@@ -10,7 +10,7 @@
 #include "framepipe/error.h"
 #include "tests/support/log_capture.h"
 
-namespace framepipe {
+namespace framepipe::test {
 namespace {
 
 TEST(Format, OddSizesRoundChromaUp) {
@@ -104,4 +104,4 @@ TEST(Channel, DrainsAfterCloseButNotAfterAbort) {
 }
 
 }  // namespace
-}  // namespace framepipe
+}  // namespace framepipe::test

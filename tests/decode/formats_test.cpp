@@ -17,7 +17,7 @@ using Formats = ClipTest;
 /// The samples of the first frame, plane after plane.
 std::vector<int> samples_in(const std::filesystem::path& path) {
   const auto device = open_cpu_device(1);
-  const auto input = open_input({.path = path});
+  const auto input = decode::open_input({.path = path});
   const auto source = input->decode(*device, {}, {});
   const Batch frame = source->next().value();
   std::vector<int> samples;
@@ -117,7 +117,7 @@ TEST_F(Formats, AJpegKeepsItsExifAndOrientation) {
 TEST_F(Formats, AJpegsXmpIsFoundBehindAPaddedMarker) {
   using namespace std::string_literals;
   write_file(folder / "a.jpg",
-             fmt::format("\xFF\xD8\xFF\xFF\xE1{}{}<x/>{}", "\0\x23"s, kXmpPreamble,
+             fmt::format("\xFF\xD8\xFF\xFF\xE1{}{}<x/>{}", "\0\x23"s, media::kXmpPreamble,
                          read_file(make_clip("plain.jpg", 1, "")).substr(2)));
   EXPECT_EQ(read_input(folder / "a.jpg").recording.photo.xmp, "<x/>");
 }
@@ -139,7 +139,7 @@ TEST_F(Formats, ColourTagsAspectAndHdrMetadataAreFound) {
       "-vf setsar=4/3 -pix_fmt yuv420p10le -c:v libx265 -preset ultrafast -x265-params "
       "log-level=error:range=full:colorprim=bt2020:transfer=smpte2084:colormatrix=bt2020nc:"
       "max-cll=1000,400:master-display=G(1,2)B(3,4)R(5,6)WP(7,8)L(10000000,1)");
-  const Recording recording = read_input(path).recording;
+  const media::Recording recording = read_input(path).recording;
   EXPECT_EQ(recording.format.color, (ColorTags{9, 9, ColorTags::kPqTransfer, 1, true}));
   EXPECT_EQ(recording.format.sample_aspect, (Rational{4, 3}));
   EXPECT_TRUE(recording.video.side_data.contains(AV_PKT_DATA_MASTERING_DISPLAY_METADATA));
@@ -166,7 +166,7 @@ TEST_F(Formats, LaterFramesAreScaledToTheFirstSize) {
 TEST_F(Formats, ASequenceStartsAtAnyNumberAndBridgesGaps) {
   make_clip("shot_%03d.png", 6, "-start_number 998");
   std::filesystem::remove(folder / "shot_1001.png");
-  InputOptions options{.path = folder / "shot_%03d.png", .sequence_fps = 2};
+  decode::InputOptions options{.path = folder / "shot_%03d.png", .sequence_fps = 2};
   const auto device = open_cpu_device(1);
   const Reading whole = read_input(options, *device, {.threads = 2});
   ASSERT_EQ(whole.frames.size(), 5);

@@ -17,6 +17,8 @@
 
 namespace framepipe::test {
 
+using namespace decode;
+
 std::ostream& operator<<(std::ostream& out, const SeenFrame& frame) {
   return out << fmt::format("#{} at {}+{} ({} s) {:x}", frame.index, frame.pts, frame.duration,
                             frame.seconds, frame.hash);
@@ -61,7 +63,7 @@ Reading read_input(const InputOptions& input, Device& device, const DecodeOption
   const auto opened = open_input(input);
   std::vector<SeenPacket> packets;
   const auto note_packet = [&](const AVPacket& packet) {
-    for (const Track& track : opened->recording().other_tracks) {
+    for (const media::Track& track : opened->recording().other_tracks) {
       const double tick = track.time_base.value();
       if (track.index == packet.stream_index)
         packets.push_back({track.index, packet.pts * tick, (packet.pts + packet.duration) * tick});

@@ -35,8 +35,8 @@ struct SeenPacket {
 
 /// What came of reading an input to its end.
 struct Reading {
-  Recording recording;
-  DecoderPlan plan;
+  media::Recording recording;
+  decode::DecoderPlan plan;
   std::vector<SeenFrame> frames;
   std::vector<SeenPacket> packets;
   std::optional<std::string> damage;
@@ -46,9 +46,10 @@ struct Reading {
 };
 
 /// Drains `source`, which decodes on `device`.
-Reading read_source(FrameSource& source, Device& device);
+Reading read_source(decode::FrameSource& source, Device& device);
 
-Reading read_input(const InputOptions& input, Device& device, const DecodeOptions& options);
+Reading read_input(const decode::InputOptions& input, Device& device,
+                   const decode::DecodeOptions& options);
 
 /// With software on the CPU.
 Reading read_input(const std::filesystem::path& path, const Trim& trim = {});

@@ -19,6 +19,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace decode;
+
 using testing::HasSubstr;
 
 /// A TCP server on a free loopback port.
@@ -193,7 +195,7 @@ TEST_F(Inputs, ASidecarLocatesTheFrames) {
   const auto path = make_clip("a.mp4", 2, "");
   write_file(folder / "a.SRT",
              "1\n00:00:00,000 --> 00:00:00,033\n[latitude: 41.5] [longitude: 2.25]\n");
-  const Position position = read_input(path).recording.locate(0).position.value();
+  const media::Position position = read_input(path).recording.locate(0).position.value();
   EXPECT_EQ(position.latitude, 41.5);
   EXPECT_EQ(position.longitude, 2.25);
 }
@@ -201,9 +203,9 @@ TEST_F(Inputs, ASidecarLocatesTheFrames) {
 TEST_F(Inputs, OwnOutputsAreKnownByTheirTag) {
   // Large enough that the tags at its end are out of the first bytes' reach.
   const auto plain = make_clip("plain.mov", 30, "-c:v rawvideo -pix_fmt uyvy422");
-  ffmpeg({"-i", plain, "-c", "copy", "-metadata:s:v", fmt::format("handler_name={} 1", kOutputTag),
-          folder / "ours.mov"});
-  write_file(folder / "ours.pgm", fmt::format("P2\n# {} 1\n1 1\n255\n0\n", kOutputTag));
+  ffmpeg({"-i", plain, "-c", "copy", "-metadata:s:v",
+          fmt::format("handler_name={} 1", media::kOutputTag), folder / "ours.mov"});
+  write_file(folder / "ours.pgm", fmt::format("P2\n# {} 1\n1 1\n255\n0\n", media::kOutputTag));
   EXPECT_TRUE(is_framepipe_output(folder / "ours.mov"));
   EXPECT_TRUE(is_framepipe_output(folder / "ours.pgm"));
   EXPECT_FALSE(is_framepipe_output(plain));

@@ -15,6 +15,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace decode;
+
 using testing::HasSubstr;
 
 constexpr std::size_t kGibibyte = std::size_t{1} << 30;

@@ -74,13 +74,13 @@ INSTANTIATE_TEST_SUITE_P(Decode, SampleFootage, testing::ValuesIn(kSamples), nam
 TEST(SampleTraits, AreFoundWhereHeadersMislead) {
   if (!sample_media("cameras")) GTEST_SKIP() << "no sample footage";
   const auto recording_of = [](const char* name) {
-    return open_input({.path = *sample_media(name)})->recording();
+    return decode::open_input({.path = *sample_media(name)})->recording();
   };
   EXPECT_NEAR(recording_of("cameras/flir_thermal_vfr.mp4").frame_rate.value(), 7.4, 0.01);
-  const Recording sony = recording_of("cameras/sony_a7m3_1080i.mts");
+  const media::Recording sony = recording_of("cameras/sony_a7m3_1080i.mts");
   EXPECT_EQ(sony.frame_rate, (Rational{25, 1}));
   EXPECT_EQ(sony.format.field_order, FieldOrder::kTopFirst);
-  const Recording phone = recording_of("cameras/iphone14pro_hlg_dovi_rot.mov");
+  const media::Recording phone = recording_of("cameras/iphone14pro_hlg_dovi_rot.mov");
   EXPECT_EQ(phone.format.color.transfer, ColorTags::kHlgTransfer);
   EXPECT_TRUE(phone.format.orientation.swaps_axes());
   EXPECT_EQ(phone.expected_frames, 4);

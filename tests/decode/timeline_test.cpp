@@ -102,9 +102,9 @@ TEST_F(Timeline, AnAttachedPictureIsNotTheVideoAndSurvivesATrim) {
   const auto path = make_clip(
       "a.mp4", 120,
       "-i " + cover.string() + " -map 1 -map 0 -c:0 copy -disposition:0 attached_pic -g 15");
-  const auto input = open_input({.path = path, .trim = {.start_seconds = 3}});
+  const auto input = decode::open_input({.path = path, .trim = {.start_seconds = 3}});
   EXPECT_EQ(input->recording().format.width, 96);
-  EXPECT_EQ(input->recording().other_tracks.at(0).kind, TrackKind::kPicture);
+  EXPECT_EQ(input->recording().other_tracks.at(0).kind, media::TrackKind::kPicture);
   int pictures = 0;
   const auto device = open_cpu_device(1);
   const auto source = input->decode(*device, {}, [&](const AVPacket&) { ++pictures; });
@@ -113,8 +113,8 @@ TEST_F(Timeline, AnAttachedPictureIsNotTheVideoAndSurvivesATrim) {
 }
 
 TEST(TrackCutter, GivesEveryPacketBothItsTimes) {
-  const Recording recording{.time_base = {1, 30},
-                            .other_tracks = {{.index = 1, .time_base = {1, 1000}}}};
+  const media::Recording recording{.time_base = {1, 30},
+                                   .other_tracks = {{.index = 1, .time_base = {1, 1000}}}};
   std::vector<std::int64_t> times;
   decode::TrackCutter cutter(recording, 0, [&](const AVPacket& packet) {
     times.insert(times.end(), {packet.pts, packet.dts});

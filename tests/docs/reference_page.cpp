@@ -9,8 +9,10 @@
 #include "pipeline/config/keys.h"
 #include "stages/stage.h"
 
-namespace framepipe {
+namespace framepipe::test {
 namespace {
+
+using namespace pipeline;
 
 constexpr std::string_view kIntroduction =
     R"(<!-- Made by: build/reference_page > docs/reference.md -->
@@ -64,7 +66,7 @@ void print_page() {
   fmt::print("\n## Outputs\n");
   print_table(output_keys(), {{kOutputChainKey, kStageList}, {kOptionsKey, "a map"}});
   fmt::print("\n## Stages\n");
-  for (const Stage& stage : all_stages()) {
+  for (const stages::Stage& stage : stages::all_stages()) {
     fmt::print("\n### `{0}`\n\n{1}. [Definition](stages.md#{0}).\n", stage.name,
                escaped(stage.summary));
     if (!stage.parameters.empty()) print_table(stage.parameters);
@@ -72,6 +74,6 @@ void print_page() {
 }
 
 }  // namespace
-}  // namespace framepipe
+}  // namespace framepipe::test
 
-int main() { framepipe::print_page(); }
+int main() { framepipe::test::print_page(); }

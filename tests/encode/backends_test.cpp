@@ -21,6 +21,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace encode;
+
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;

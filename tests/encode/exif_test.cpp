@@ -5,6 +5,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace encode;
+
 using ::testing::HasSubstr;
 
 class Exif : public SinkTest {
@@ -20,9 +22,9 @@ class Exif : public SinkTest {
 };
 
 TEST_F(Exif, AVideosImagesCarryTheirFixes) {
-  recording.locate = [](double seconds) -> Fix {
-    if (seconds == 0) return {Position{-34.507922, -58.501745, -12.25}, 1700000000.25, true};
-    if (seconds < 0.05) return {Position{45.507181, 13.50386}, 1700000001, false};
+  recording.locate = [](double seconds) -> media::Fix {
+    if (seconds == 0) return {media::Position{-34.507922, -58.501745, -12.25}, 1700000000.25, true};
+    if (seconds < 0.05) return {media::Position{45.507181, 13.50386}, 1700000001, false};
     return {};
   };
   const auto sink = make("{}.jpg");
@@ -53,7 +55,7 @@ TEST_F(Exif, APhotoKeepsItsOwnButForOrientationSizeAndThumbnail) {
                  "-XMP-tiff:Orientation=6", "-XMP-drone-dji:GimbalYawDegree=-140",
                  "-GPSLatitude=12.5", "-ExifImageWidth=4000", "-ExifImageHeight=3000",
                  "-ThumbnailImage<=" + thumbnail, photo});
-    recording.photo = open_input({.path = photo})->recording().photo;
+    recording.photo = decode::open_input({.path = photo})->recording().photo;
     recording.is_photo = true;
     recording.format.orientation.quarter_turns = 1;
     for (const char* file : {"a.jpg", "a.png"}) {
@@ -72,7 +74,7 @@ TEST_F(Exif, APhotoKeepsItsOwnButForOrientationSizeAndThumbnail) {
 TEST_F(Exif, XmpIsKeptFromAPngAndNamedWhereItDoesNotFit) {
   recording.is_photo = true;
   recording.photo.xmp = "<x>" + std::string(1 << 16, ' ') + "</x>";
-  EXPECT_EQ(open_input({.path = write("a.png", {}, 1)})->recording().photo.xmp,
+  EXPECT_EQ(decode::open_input({.path = write("a.png", {}, 1)})->recording().photo.xmp,
             recording.photo.xmp);
   for (const char* name : {"a.jpg", "a.tif", "a.mp4", "a.y4m"})
     EXPECT_THAT(make(name)->dropped_streams().at(0).reason, HasSubstr("XMP")) << name;
@@ -80,7 +82,7 @@ TEST_F(Exif, XmpIsKeptFromAPngAndNamedWhereItDoesNotFit) {
 
 TEST(UpdatedExif, NeverLeavesItsBytesWhateverIsWrongWithThem) {
   const FrameFormat format = picture_format("rgb24");
-  const std::vector<std::uint8_t> whole = exif_of_fix({Position{1, 2, 3}, 4}, format);
+  const std::vector<std::uint8_t> whole = exif_of_fix({media::Position{1, 2, 3}, 4}, format);
   EXPECT_EQ(updated_exif(whole, format), whole);
   EXPECT_THAT(updated_exif(std::span(whole).first(20), format), ::testing::IsEmpty());
   for (std::size_t at = 0; at < whole.size(); ++at) {

@@ -11,6 +11,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace encode;
+
 namespace fs = std::filesystem;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;

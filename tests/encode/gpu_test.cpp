@@ -27,7 +27,7 @@ class GpuSink : public SinkTest {
 class Nvjpeg : public GpuSink {
  protected:
   void SetUp() override {
-    if (!kWithNvjpeg) GTEST_SKIP() << "built without nvJPEG";
+    if (!encode::kWithNvjpeg) GTEST_SKIP() << "built without nvJPEG";
     GpuSink::SetUp();
   }
 };
@@ -123,7 +123,7 @@ TEST_F(Nvenc, SurfacesGetTheFrameAsNvencReadsIt) {
     const Plane& chroma = batch.planes[1];
     chroma.row<std::uint8_t>(1, chroma.height - 1)[chroma.row_bytes() - 1] = 77;
 
-    const auto surfaces = make_device_feed(format, static_cast<CudaDevice&>(*device));
+    const auto surfaces = encode::make_device_feed(format, static_cast<CudaDevice&>(*device));
     const av::Frame surface = surfaces->load(batch, 1);
     EXPECT_EQ(surface->data[1], surface->data[0] + surface->linesize[0] * format.height);
     const av::Frame copy = av::make_frame();

@@ -20,7 +20,7 @@ TEST_F(Images, LosslessTypesAreExactAndTagged) {
     const auto path = write(file, {}, 1);
     EXPECT_EQ(mean_error(decode_raw(path, name), raw_pattern(recording.format, 1)), 0)
         << file << " " << name;
-    EXPECT_LT(read_file(path).find(kOutputTag), 100) << file;
+    EXPECT_LT(read_file(path).find(media::kOutputTag), 100) << file;
   }
 }
 
@@ -88,7 +88,7 @@ TEST_F(Images, ASetThatIsBeingReplacedIsNoLongerComplete) {
   const auto sink = make("{}.jpg");
   sink->open();
   feed(*sink, 1);
-  finish(*sink, Ending::kInterrupted);
+  finish(*sink, encode::Ending::kInterrupted);
   EXPECT_FALSE(files().contains("frames.csv"));
   EXPECT_TRUE(files().contains("frames.partial.csv"));
 }

@@ -8,6 +8,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace encode;
+
 namespace fs = std::filesystem;
 using ::testing::HasSubstr;
 using ::testing::Not;

@@ -29,7 +29,7 @@ TEST_F(Y4m, ItsLongestHeaderIsStillReadAndTagged) {
   const auto path = write("a.y4m", {}, 1);
   EXPECT_EQ(probe(path, "stream=color_range,chroma_location,field_order,r_frame_rate"),
             "tv,left,tt,30000/1001");
-  EXPECT_THAT(read_file(path).substr(0, 100), HasSubstr(kOutputTag));
+  EXPECT_THAT(read_file(path).substr(0, 100), HasSubstr(media::kOutputTag));
 }
 
 TEST_F(Y4m, SaysWhatItCannotHold) {

@@ -9,6 +9,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace encode;
+
 constexpr int kFramesInBatch = 4;
 
 void draw_pattern(const Batch& batch) {
@@ -122,8 +124,8 @@ void SinkTest::deliver(Sink& sink, Batch batch) {
   const std::unique_ptr<Device> cpu = open_cpu_device(1);
   const std::unique_ptr<Stream> stream = cpu->make_stream();
   BufferPool pool = cpu->make_pool(MemorySpace::kHost);
-  for (const Conversion& step : plan_conversions(batch.format, sink.format())) {
-    Batch next = allocate_output(step.op->outputs()[0], batch, pool, batch.size());
+  for (const stages::Conversion& step : stages::plan_conversions(batch.format, sink.format())) {
+    Batch next = stages::allocate_output(step.op->outputs()[0], batch, pool, batch.size());
     const Buffer scratch = pool.acquire(step.op->scratch_bytes(batch.size()) + 1);
     step.op->run({*stream, {&batch, 1}, {&next, 1}, scratch.get()});
     batch = std::move(next);

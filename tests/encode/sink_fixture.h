@@ -53,7 +53,7 @@ class FileSizeLimit {
 };
 
 /// Drains and commits a sink that is its input's only one.
-void finish(Sink& sink, Ending ending = Ending::kComplete);
+void finish(encode::Sink& sink, encode::Ending ending = encode::Ending::kComplete);
 
 /// Drives one sink as the pipeline does, in a folder of its own, and keeps the log.
 class SinkTest : public ::testing::Test {
@@ -61,23 +61,24 @@ class SinkTest : public ::testing::Test {
   SinkTest();
 
   /// A `{}` in `name` makes it a set of images, with `frames.csv`.
-  std::unique_ptr<Sink> make(const std::string& name, const EncodeSettings& settings = {});
+  std::unique_ptr<encode::Sink> make(const std::string& name,
+                                     const encode::EncodeSettings& settings = {});
 
   /// Converts planar host frames to what the sink takes, and writes them.
-  void deliver(Sink& sink, Batch batch);
+  void deliver(encode::Sink& sink, Batch batch);
 
   /// Writes the pattern, at `times` or else at the recording's rate.
-  void feed(Sink& sink, int frames);
+  void feed(encode::Sink& sink, int frames);
 
   /// A whole output; returns its path.
-  std::filesystem::path write(const std::string& name, const EncodeSettings& settings = {},
+  std::filesystem::path write(const std::string& name, const encode::EncodeSettings& settings = {},
                               int frames = 5);
 
   std::set<std::string> files() const;
 
   TempFolder folder;
   std::unique_ptr<Device> device;
-  Recording recording;
+  media::Recording recording;
   std::vector<std::int64_t> times;  ///< each frame's pts, then the last one's end
   int threads = 2;
   LogCapture log;

@@ -30,7 +30,8 @@ class Tracks : public TranscodeTest {
                                       .tags = {{"handler_name", "Camera meta"}}});
   }
 
-  static void offer(Sink& sink, int stream, std::int64_t milliseconds, const std::string& content) {
+  static void offer(encode::Sink& sink, int stream, std::int64_t milliseconds,
+                    const std::string& content) {
     const av::Packet packet = av::make_packet();
     av_new_packet(packet.get(), static_cast<int>(content.size()));
     std::copy(content.begin(), content.end(), packet->data);
@@ -169,7 +170,7 @@ TEST_F(Tracks, AnInterruptCutsThemAtTheLastFrame) {
   sink->open();
   for (const int time : {0, 100, 200, 300}) offer(*sink, 1, time, std::to_string(time));
   feed(*sink, 5);
-  finish(*sink, Ending::kInterrupted);
+  finish(*sink, encode::Ending::kInterrupted);
   EXPECT_EQ(payload(folder / "a.partial.mp4", "d"), "0100");
 }
 

@@ -12,7 +12,8 @@ class TranscodeTest : public SinkTest {
 
   /// Returns the output's path, and sets `dropped`.
   std::filesystem::path transcode(const std::filesystem::path& input, const std::string& name,
-                                  const Trim& trim = {}, const EncodeSettings& settings = {});
+                                  const Trim& trim = {},
+                                  const encode::EncodeSettings& settings = {});
 
   /// The packets of one stream, end to end.
   static std::string payload(const std::filesystem::path& path, const std::string& stream);

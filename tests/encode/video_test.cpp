@@ -17,6 +17,8 @@ extern "C" {
 namespace framepipe::test {
 namespace {
 
+using namespace encode;
+
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
@@ -64,7 +66,7 @@ TEST_P(VideoCodec, KeepsEveryFrameAndItsPicture) {
   // The pattern's range, which a newer ffmpeg does not take from the pixel format alone.
   const std::string decoded = decode_raw(path, "yuv420p", "scale=out_range=tv");
   EXPECT_LT(mean_error(decoded, raw_pattern(recording.format, 13)), 2.5);
-  EXPECT_THAT(read_file(path), HasSubstr(kOutputTag));
+  EXPECT_THAT(read_file(path), HasSubstr(media::kOutputTag));
 }
 
 TEST_P(VideoCodec, NoKeyFrameIsMoreThanAGopAfterTheLast) {

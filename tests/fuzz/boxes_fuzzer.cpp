@@ -10,11 +10,11 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;
   static const test::TempFolder folder;
-  OutputFile file(folder / "fuzz.mp4", OutputFile::Access::kRandom);
+  encode::OutputFile file(folder / "fuzz.mp4", encode::OutputFile::Access::kRandom);
   file.write(std::as_bytes(std::span(data, size)));
   try {
     const std::string types[] = {"djmd"};
-    relabel_telemetry(file, types);
+    encode::relabel_telemetry(file, types);
   } catch (const Error&) {
     return 0;
   }

@@ -16,13 +16,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   log::set_writer([](log::Level, std::string_view) {});
   try {
-    ConfigChanges changes;
+    pipeline::ConfigChanges changes;
     for (std::size_t at = 0; (at = text.rfind(kFlag)) != std::string_view::npos;) {
       changes.overrides.insert(changes.overrides.begin(),
-                               parse_override(text.substr(at + kFlag.size())));
+                               pipeline::parse_override(text.substr(at + kFlag.size())));
       text = text.substr(0, at);
     }
-    if (parse_config(text, {.name = "fuzz.yaml"}, changes).outputs.empty()) std::abort();
+    if (pipeline::parse_config(text, {.name = "fuzz.yaml"}, changes).outputs.empty()) std::abort();
   } catch (const UsageError&) {
     return 0;
   }

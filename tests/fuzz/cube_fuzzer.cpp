@@ -7,7 +7,8 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;
   try {
-    const Cube cube = parse_cube({reinterpret_cast<const char*>(data), size}, "fuzz.cube");
+    const stages::Cube cube =
+        stages::parse_cube({reinterpret_cast<const char*>(data), size}, "fuzz.cube");
     // The kernel indexes the tables by their sizes alone.
     const int side = cube.lattice.size;
     if (std::ssize(cube.curves.colors) != cube.curves.size ||

@@ -8,10 +8,10 @@
 namespace framepipe::test {
 
 /// Whatever was read, a fix must be fit to write into a photo.
-inline void abort_unless_sane(const telemetry::FlightLog& log) {
+inline void abort_unless_sane(const decode::telemetry::FlightLog& log) {
   for (const double seconds : {0.0, 0.3, 1.5, 100.0}) {
-    const Fix fix = log.at(seconds);
-    const Position position = fix.position.value_or(Position{});
+    const media::Fix fix = log.at(seconds);
+    const media::Position position = fix.position.value_or(media::Position{});
     const bool is_sane = std::abs(position.latitude) <= 90 && std::abs(position.longitude) <= 180 &&
                          std::isfinite(position.altitude_m.value_or(0)) &&
                          std::isfinite(fix.unix_seconds.value_or(0));

@@ -5,7 +5,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace framepipe;
   const std::string bytes(data, data + size);
   // Twice, since one packet's records bear on the next.
-  const telemetry::Payload packets[] = {{0, 1, bytes}, {1, 1, bytes}};
-  test::abort_unless_sane(telemetry::parse_gpmd(packets));
+  const decode::telemetry::Payload packets[] = {{0, 1, bytes}, {1, 1, bytes}};
+  test::abort_unless_sane(decode::telemetry::parse_gpmd(packets));
   return 0;
 }

@@ -4,9 +4,9 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;
-  const telemetry::Payload cue{0, 1, {data, data + size}};
-  test::abort_unless_sane(telemetry::parse_srt(cue.bytes));
-  test::abort_unless_sane(telemetry::parse_subtitles({&cue, 1}));
-  cut_subrip(cue.bytes, {.start = 0.02, .end = 1.5});
+  const decode::telemetry::Payload cue{0, 1, {data, data + size}};
+  test::abort_unless_sane(decode::telemetry::parse_srt(cue.bytes));
+  test::abort_unless_sane(decode::telemetry::parse_subtitles({&cue, 1}));
+  encode::cut_subrip(cue.bytes, {.start = 0.02, .end = 1.5});
   return 0;
 }

@@ -20,7 +20,7 @@ constexpr int kDetailedFailures = 4;
 
 std::string describe(const Footage& footage) {
   constexpr const char* kBorders[] = {"reflect", "replicate", "zero"};
-  const PlaneTraits& plane = footage.plane;
+  const kernels::PlaneTraits& plane = footage.plane;
   return fmt::format("{}x{}, {} bits, {} frames, border {} ({})", plane.shape.width,
                      plane.shape.height, plane.depth, footage.frames.size(),
                      kBorders[static_cast<int>(plane.border)], plane.outside);
@@ -76,7 +76,8 @@ Footage KernelTest::footage(Size size, int depth, std::vector<Content> contents)
   Footage result{
       {.shape = {size.width, size.height, depth == 8 ? SampleType::kU8 : SampleType::kU16},
        .depth = depth,
-       .border = random_.one_of({Border::kReflect, Border::kReplicate, Border::kZero}),
+       .border = random_.one_of(
+           {kernels::Border::kReflect, kernels::Border::kReplicate, kernels::Border::kZero}),
        .outside = random_.one_of({0, 1 << (depth - 1)})},
       std::move(contents)};
   for (const Content content : result.contents)

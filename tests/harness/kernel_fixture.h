@@ -29,7 +29,7 @@ inline constexpr Size kRealSizes[] = {{1920, 1080}, {2704, 1520}, {3840, 2160}};
 
 /// The frames that a kernel is tried on, as one batch.
 struct Footage {
-  PlaneTraits plane;
+  kernels::PlaneTraits plane;
   std::vector<Content> contents;
   Images frames;
 };
@@ -74,7 +74,7 @@ class KernelTest : public testing::TestWithParam<Variant> {
   template <typename Spec>
   static auto plane_kernel(const Spec& spec, SampleType from, SampleType to, int outputs = 1) {
     return [=](Device& device, Runner& runner, std::span<const Image> frames) {
-      return runner.run(*make_kernel(spec, device), frames, from, to, outputs);
+      return runner.run(*kernels::make_kernel(spec, device), frames, from, to, outputs);
     };
   }
 
@@ -82,7 +82,8 @@ class KernelTest : public testing::TestWithParam<Variant> {
   template <typename Spec>
   static auto tone_kernel(const Spec& spec, int table_width) {
     return [=](Device& device, Runner& runner, std::span<const Image> frames) {
-      return runner.run(*make_kernel(spec, device), frames, spec.plane.shape.type, table_width);
+      return runner.run(*kernels::make_kernel(spec, device), frames, spec.plane.shape.type,
+                        table_width);
     };
   }
 

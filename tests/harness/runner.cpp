@@ -21,8 +21,9 @@ std::ptrdiff_t first_change(const std::vector<std::byte>& before,
 
 }  // namespace
 
-std::vector<Images> Runner::run(const PlaneKernel& kernel, std::span<const reference::Image> frames,
-                                SampleType input_type, SampleType output_type, int outputs) {
+std::vector<Images> Runner::run(const kernels::PlaneKernel& kernel,
+                                std::span<const reference::Image> frames, SampleType input_type,
+                                SampleType output_type, int outputs) {
   const int count = static_cast<int>(frames.size());
   const Stack input = make_stack({frames[0].width, frames[0].height, input_type}, count, frames);
   const Block scratch = make_block(kernel.scratch_bytes(count));
@@ -42,8 +43,9 @@ std::vector<Images> Runner::run(const PlaneKernel& kernel, std::span<const refer
   return results;
 }
 
-std::vector<Images> Runner::run(const ToneKernel& kernel, std::span<const reference::Image> frames,
-                                SampleType type, int table_width) {
+std::vector<Images> Runner::run(const kernels::ToneKernel& kernel,
+                                std::span<const reference::Image> frames, SampleType type,
+                                int table_width) {
   const int count = static_cast<int>(frames.size());
   const PlaneShape shape{frames[0].width, frames[0].height, type};
   const Stack input = make_stack(shape, count, frames);

@@ -27,12 +27,14 @@ class Runner {
       : device_(device), stream_(device.make_stream()), arrangement_(arrangement) {}
 
   /// Each frame's outputs.
-  std::vector<Images> run(const PlaneKernel& kernel, std::span<const reference::Image> frames,
-                          SampleType input_type, SampleType output_type, int outputs);
+  std::vector<Images> run(const kernels::PlaneKernel& kernel,
+                          std::span<const reference::Image> frames, SampleType input_type,
+                          SampleType output_type, int outputs);
 
   /// For each frame its output, and then its tables, `table_width` entries to a row.
-  std::vector<Images> run(const ToneKernel& kernel, std::span<const reference::Image> frames,
-                          SampleType type, int table_width);
+  std::vector<Images> run(const kernels::ToneKernel& kernel,
+                          std::span<const reference::Image> frames, SampleType type,
+                          int table_width);
 
  private:
   /// Memory on the device, and what it held before the run.

@@ -6,6 +6,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace kernels;
+
 class Box : public KernelTest {
  protected:
   /// The window's area is odd, so its mean has one nearest whole number.

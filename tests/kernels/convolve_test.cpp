@@ -9,6 +9,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace kernels;
+
 enum class Weights : std::uint8_t { kWhole, kPositiveWhole, kFractional };
 
 class Convolve : public KernelTest {

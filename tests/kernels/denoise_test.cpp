@@ -7,6 +7,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace kernels;
+
 class Denoise : public KernelTest {
  protected:
   static Trial trial(const Footage& input, int levels, float strength, std::optional<float> sigma,

@@ -6,6 +6,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace kernels;
+
 class Dwt : public KernelTest {
  protected:
   /// The forward transform, the inverse of the reference's coefficients, and the two in a row.

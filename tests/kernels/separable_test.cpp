@@ -8,6 +8,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace kernels;
+
 using Filters = std::vector<SeparableTaps>;
 
 constexpr double kEpsilon = 0.0001;

@@ -7,6 +7,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace kernels;
+
 class Tone : public KernelTest {
  protected:
   /// Full or limited.

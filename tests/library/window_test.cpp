@@ -17,7 +17,7 @@ class Windows : public LibraryTest {
   static constexpr int kYuvBytes = kGreyBytes * 3 / 2;
 
   static void SetUpTestSuite() {
-    if (find_stage("slit_scan") == nullptr) add_unlisted_stage(slit_scan_stage());
+    if (stages::find_stage("slit_scan") == nullptr) stages::add_unlisted_stage(slit_scan_stage());
   }
 
   static ConfigSource config_with(const std::string& chain, const std::string& setting) {

@@ -25,9 +25,9 @@ Image through(const MatFilter& filter, const Image& frame, int type) {
   return result;
 }
 
-int border_type(Border border) {
-  if (border == Border::kZero) return cv::BORDER_CONSTANT;
-  return border == Border::kReflect ? cv::BORDER_REFLECT_101 : cv::BORDER_REPLICATE;
+int border_type(kernels::Border border) {
+  if (border == kernels::Border::kZero) return cv::BORDER_CONSTANT;
+  return border == kernels::Border::kReflect ? cv::BORDER_REFLECT_101 : cv::BORDER_REPLICATE;
 }
 
 class BesideOpenCv : public KernelTest {
@@ -62,7 +62,7 @@ class BesideOpenCv : public KernelTest {
 TEST_P(BesideOpenCv, Equalize) {
   for (int i = 0; i < 30; ++i) {
     const Footage input = footage(random_size(), 8);
-    check_tone(input, EqualizeSpec{input.plane}, "equalizeHist",
+    check_tone(input, kernels::EqualizeSpec{input.plane}, "equalizeHist",
                [](const cv::Mat& from, cv::Mat& to) { cv::equalizeHist(from, to); });
   }
 }
@@ -73,7 +73,7 @@ TEST_P(BesideOpenCv, Clahe) {
     const cv::Size tiles{random().one_of({1, 3, 8, 8}), random().one_of({1, 5, 8, 8})};
     const double clip = random().one_of({0.0, 0.5, 2.0, 2.0, 40.0});
     check_tone(
-        input, ClaheSpec{input.plane, {}, tiles.width, tiles.height, clip},
+        input, kernels::ClaheSpec{input.plane, {}, tiles.width, tiles.height, clip},
         fmt::format("tiles {}x{}, clip {:g}", tiles.width, tiles.height, clip),
         [&](const cv::Mat& from, cv::Mat& to) { cv::createCLAHE(clip, tiles)->apply(from, to); });
   }
@@ -82,8 +82,8 @@ TEST_P(BesideOpenCv, Clahe) {
 TEST_P(BesideOpenCv, Convolve) {
   for (int i = 0; i < 40; ++i) {
     const Footage input = filter_footage();
-    ConvolveSpec spec{input.plane, random().one_of({1, 3, 5, 7, 31}),
-                      random().one_of({1, 3, 5, 9, 25})};
+    kernels::ConvolveSpec spec{input.plane, random().one_of({1, 3, 5, 7, 31}),
+                               random().one_of({1, 3, 5, 9, 25})};
     spec.weights.resize(spec.width * spec.height);
     for (double& weight : spec.weights) weight = random().between(-5, 9);
     spec.divisor = 3.0 * spec.width * spec.height;
@@ -100,8 +100,8 @@ TEST_P(BesideOpenCv, Convolve) {
 TEST_P(BesideOpenCv, Box) {
   for (int i = 0; i < 40; ++i) {
     const Footage input = filter_footage();
-    const BoxSpec spec{input.plane, random().one_of({0, 1, 2, 7, 31, 255}),
-                       random().one_of({0, 1, 3, 7, 31, 255})};
+    const kernels::BoxSpec spec{input.plane, random().one_of({0, 1, 2, 7, 31, 255}),
+                                random().one_of({0, 1, 3, 7, 31, 255})};
     check_filter(input, spec, fmt::format("radii {}x{}", spec.radius_x, spec.radius_y),
                  [&](const cv::Mat& from, cv::Mat& to) {
                    cv::blur(from, to, {2 * spec.radius_x + 1, 2 * spec.radius_y + 1}, {-1, -1},

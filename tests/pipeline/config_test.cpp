@@ -8,6 +8,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace pipeline;
+
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -52,7 +54,7 @@ outputs:
 )");
   EXPECT_EQ(config.name, "a");
   EXPECT_EQ(config.settings.backend, Backend::kCpu);
-  EXPECT_EQ(config.settings.decoder, DecoderChoice::kSoftware);
+  EXPECT_EQ(config.settings.decoder, decode::DecoderChoice::kSoftware);
   EXPECT_THAT(config.settings.devices, ElementsAre(0, 2));
   EXPECT_EQ(config.settings.batch, 4);
   EXPECT_EQ(config.settings.streams, std::nullopt);

@@ -10,6 +10,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace pipeline;
+
 using testing::ElementsAre;
 
 std::vector<Delivery> run_one_frame(Executor& executor, Lane& lane) {
@@ -58,7 +60,7 @@ TEST(Executor, CopiesOnlyTheFramesThatALaterBatchNeeds) {
 
 TEST(FrameWindow, RepeatsOrOmitsFramesBeyondTheClipAndRefusesThoseBeyondItself) {
   const std::vector<Batch> frames(3);
-  const FrameWindow window({2, 1}, frames, 1);
+  const stages::FrameWindow window({2, 1}, frames, 1);
   EXPECT_EQ(window.find(0, -1), frames.data());
   EXPECT_EQ(window.find(0, -2), nullptr);
   EXPECT_EQ(&window.nearest(0, -2), frames.data());

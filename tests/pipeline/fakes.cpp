@@ -8,6 +8,9 @@
 namespace framepipe::test {
 namespace {
 
+using namespace pipeline;
+using namespace stages;
+
 class CopyOperator final : public Operator {
  public:
   CopyOperator(const FrameFormat& format, std::size_t levels)
@@ -98,7 +101,7 @@ void SampleSink::write(const Batch& batch) {
   }
 }
 
-void SampleSink::drain(Ending how) {
+void SampleSink::drain(encode::Ending how) {
   drain_fault.pass();
   ending = how;
 }

@@ -16,11 +16,11 @@ inline constexpr FrameFormat kSmallFormat{
     .width = 32, .height = 8, .chroma_shift_x = 1, .chroma_shift_y = 1};
 
 /// Flat frames whose samples are their index. A released frame is overwritten.
-class CountingSource final : public FrameSource {
+class CountingSource final : public decode::FrameSource {
  public:
   explicit CountingSource(int frames) : frames_(frames) {}
 
-  DecoderPlan plan() const override { return {}; }
+  decode::DecoderPlan plan() const override { return {}; }
   std::optional<Batch> next() override;
   std::optional<std::string> damage() const override { return std::nullopt; }
 
@@ -35,13 +35,13 @@ class CountingSource final : public FrameSource {
 };
 
 /// Keeps the first sample of the last plane of each frame, and the first column of its luma.
-class SampleSink final : public Sink {
+class SampleSink final : public encode::Sink {
  public:
   const FrameFormat& format() const override { return kSmallFormat; }
   std::string encoder_name() const override { return "samples"; }
   void open() override { open_fault.pass(); }
   void write(const Batch& batch) override;
-  void drain(Ending how) override;
+  void drain(encode::Ending how) override;
   void commit() override { is_committed = true; }
 
   Fault open_fault;
@@ -49,18 +49,18 @@ class SampleSink final : public Sink {
   Fault drain_fault;
   std::vector<int> samples;
   std::string columns;
-  std::optional<Ending> ending;
+  std::optional<encode::Ending> ending;
   bool is_committed = false;
 };
 
 /// Stages that only copy, so that they run on a LazyDevice too.
-StageUse copy_stage();
+pipeline::StageUse copy_stage();
 /// Makes three levels.
-StageUse split_stage();
+pipeline::StageUse split_stage();
 /// A slit scan.
-StageUse window_stage(WindowSize window);
+pipeline::StageUse window_stage(stages::WindowSize window);
 /// Keeps, of each `group` frames, the first with the highest `score_of` its last plane's sample.
-StageUse best_stage(int group);
+pipeline::StageUse best_stage(int group);
 
 inline int score_of(int sample) { return sample * 7 % 5; }
 
@@ -72,6 +72,7 @@ std::string& meter_calls();
 Fault& stage_fault();
 
 /// `chain`, with all three planes of each of its levels delivered to the host.
-Executor executor_with_host_taps(const FrameFormat& format, const Chain& chain, Device& device);
+pipeline::Executor executor_with_host_taps(const FrameFormat& format, const pipeline::Chain& chain,
+                                           Device& device);
 
 }  // namespace framepipe::test

@@ -8,6 +8,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace pipeline;
+
 namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -58,7 +60,7 @@ class Claims : public testing::Test {
   std::string refusal(const std::string& outputs, const std::vector<std::string>& inputs,
                       ExistingOutputs existing = ExistingOutputs::kOverwrite) {
     try {
-      const framepipe::Run run(
+      const framepipe::pipeline::Run run(
           parse_config("outputs: " + outputs, {"look.yaml"}),
           {.inputs = inputs, .output_folder = folder.path(), .existing = existing});
     } catch (const UsageError& error) {

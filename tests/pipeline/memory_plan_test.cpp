@@ -8,6 +8,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace pipeline;
+
 using testing::HasSubstr;
 
 constexpr FrameFormat kFormat4k{
@@ -75,7 +77,7 @@ class Division : public Sizes {
       const bool fits = offer.device >> 20 >= decoder.first;
       if (!fits && needs_nvdec) throw OutOfMemory("no session fits");
       decoder_took = fits ? std::min(offer.device >> 20, decoder.second) : 0;
-      return DecoderPlan{.on_device = fits, .device_bytes = decoder_took << 20};
+      return decode::DecoderPlan{.on_device = fits, .device_bytes = decoder_took << 20};
     };
     const MemoryAmount whole =
         lane_memory(executor, {1, 1}) + MemoryAmount{kPlenty.host, room << 20};

@@ -8,6 +8,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace pipeline;
+
 /// Grey 16x16 frames, each of one value.
 std::string flat_frames(char value, int frames) {
   std::string bytes;
@@ -32,7 +34,7 @@ class ManyInputs : public testing::Test, public RunObserver {
     const std::string yaml =
         "backend: cpu\nchain: [box]\noutputs: [{path: '{stem}.y4m'}]\n" + settings;
     RunObserver* const observers[] = {this};
-    return framepipe::Run(parse_config(yaml, {"test"}), options)
+    return framepipe::pipeline::Run(parse_config(yaml, {"test"}), options)
         .execute(observers, stop.get_token());
   }
 
@@ -68,7 +70,7 @@ TEST_F(ManyInputs, AfterAnInterruptAreNotStarted) {
 }
 
 /// Wants from 1 to 64 MiB, and notes what it had been granted when it was opened.
-class DemandingSink final : public Sink {
+class DemandingSink final : public encode::Sink {
  public:
   static constexpr MemoryDemand kDemand{{.host = 1 << 20}, {.host = 64 << 20}};
 
@@ -81,7 +83,7 @@ class DemandingSink final : public Sink {
   void grant_memory(MemoryAmount granted) override { granted_ = granted; }
   void open() override { granted_at_open_ = granted_.host; }
   void write(const Batch& /*batch*/) override {}
-  void drain(Ending /*ending*/) override {}
+  void drain(encode::Ending /*ending*/) override {}
 
  private:
   FrameFormat format_;
@@ -95,11 +97,12 @@ TEST(SinkGrant, IsItsMostUnlessMaxMemoryIsShort) {
   const auto grant_with = [&](const std::string& settings) {
     std::size_t granted = 0;
     RunOptions options{.inputs = {folder / "in.y4m"}};
-    options.make_sink = [&](const SinkSetup& setup, int /*level*/,
+    options.make_sink = [&](const encode::SinkSetup& setup, int /*level*/,
                             const std::stop_token& /*stop*/) {
       return std::make_unique<DemandingSink>(setup.format, granted);
     };
-    framepipe::Run run(parse_config("backend: cpu\nchain: []\n" + settings, {"test"}), options);
+    framepipe::pipeline::Run run(parse_config("backend: cpu\nchain: []\n" + settings, {"test"}),
+                                 options);
     EXPECT_EQ(run.execute().at(0).error, std::nullopt);
     return granted;
   };

@@ -13,6 +13,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace pipeline;
+
 using testing::ElementsAre;
 
 std::vector<int> count_to(int end) {
@@ -33,7 +35,7 @@ struct Rig {
         scheduler(executor.graph().device()) {}
 
   LoopTotals run(BatchSizes sizes) {
-    std::vector<Sink*> pointers;
+    std::vector<encode::Sink*> pointers;
     for (SampleSink& sink : sinks) pointers.push_back(&sink);
     scheduler.prepare(executor, sizes);
     return scheduler.run({executor, source, pointers, stop, {}, [this](const BatchRecord& record) {
@@ -69,7 +71,7 @@ TEST_P(Scheduling, DeliversEveryFrameInOrderForAnySizes) {
     EXPECT_THAT(totals.written, ElementsAre(35, 35, 35));
     for (const SampleSink& sink : rig.sinks) {
       EXPECT_EQ(sink.samples, count_to(35)) << sizes.batch << " by " << sizes.streams;
-      EXPECT_EQ(sink.ending, Ending::kComplete);
+      EXPECT_EQ(sink.ending, encode::Ending::kComplete);
       EXPECT_TRUE(sink.is_committed);
     }
     EXPECT_LE(rig.source.most_held, Scheduler::frames_held(device()));
@@ -82,7 +84,7 @@ struct Expected {
     for (const int sample : samples) columns.append(kSmallFormat.height, static_cast<char>(sample));
   }
 
-  Expected& scanned(WindowSize window) {
+  Expected& scanned(stages::WindowSize window) {
     columns = slit_scanned(columns, kSmallFormat.height, 1, window);
     return *this;
   }
@@ -119,7 +121,7 @@ void for_each_size(const std::function<void(BatchSizes, int frames)>& body) {
 }
 
 TEST_P(Scheduling, GivesEachFrameItsWindow) {
-  for (const WindowSize window : {WindowSize{2, 5}, {0, 7}, {7, 0}, {1, 1}}) {
+  for (const stages::WindowSize window : {stages::WindowSize{2, 5}, {0, 7}, {7, 0}, {1, 1}}) {
     for_each_size([&](BatchSizes sizes, int frames) {
       Rig rig(device(), {window_stage(window)}, frames);
       rig.run(sizes);
@@ -189,7 +191,7 @@ TEST_P(Scheduling, AnInterruptWritesWhatWasRead) {
   };
   EXPECT_TRUE(rig.run({4, 3}).interrupted);
   EXPECT_EQ(rig.sinks[0].samples, count_to(10));
-  EXPECT_EQ(rig.sinks[0].ending, Ending::kInterrupted);
+  EXPECT_EQ(rig.sinks[0].ending, encode::Ending::kInterrupted);
 }
 
 TEST_P(Scheduling, AFailedSinkWakesASourceThatWaits) {
@@ -289,7 +291,7 @@ TEST(Scheduler, ServesTheNextInputAfterAFault) {
 
   CountingSource source(20);
   SampleSink sink;
-  Sink* const sinks[] = {&sink};
+  encode::Sink* const sinks[] = {&sink};
   rig.scheduler.run({rig.executor, source, sinks});
   EXPECT_EQ(sink.samples, count_to(20));
 }

@@ -11,13 +11,13 @@
 /// device.
 namespace framepipe::test {
 
-class SlitScan final : public Operator {
+class SlitScan final : public stages::Operator {
  public:
-  explicit SlitScan(const StageSetup& setup)
-      : Operator({{setup.input(), planes_from(1, setup.input())}},
-                 {setup.arguments.integer("past"), setup.arguments.integer("future")}) {}
+  explicit SlitScan(const stages::StageSetup& setup)
+      : stages::Operator({{setup.input(), stages::planes_from(1, setup.input())}},
+                         {setup.arguments.integer("past"), setup.arguments.integer("future")}) {}
 
-  void run(const Work& work) override {
+  void run(const stages::Work& work) override {
     const Plane& target = work.outputs.front().planes[0];
     for (int frame = 0; frame < target.frames; ++frame) {
       for (int y = 0; y < target.height; ++y) {
@@ -33,16 +33,16 @@ class SlitScan final : public Operator {
   }
 };
 
-inline Stage slit_scan_stage() {
+inline stages::Stage slit_scan_stage() {
   return {.name = "slit_scan",
           .parameters = {{.name = "past", .type = ValueType::kInteger, .default_value = 3.0},
                          {.name = "future", .type = ValueType::kInteger, .default_value = 20.0}},
-          .create = create_operator<SlitScan>};
+          .create = stages::create_operator<SlitScan>};
 }
 
 /// What the stage makes of `clip`, whose frames and rows lie end to end.
 inline std::string slit_scanned(const std::string& clip, int frame_bytes, int row_bytes,
-                                WindowSize window = {3, 20}) {
+                                stages::WindowSize window = {3, 20}) {
   std::string result = clip;
   const int frames = static_cast<int>(clip.size()) / frame_bytes;
   for (int frame = 0; frame < frames; ++frame) {

@@ -21,6 +21,9 @@
 namespace framepipe::test {
 namespace {
 
+using namespace encode;
+using namespace pipeline;
+
 /// Needs 1 MiB for each column, and wants its frames in another layout than x264 does.
 class HungryEncoder final : public Encoder {
  public:
@@ -49,7 +52,7 @@ class StandIns : public testing::Test {
   StandIns() {
     ffmpeg({"-f", "lavfi", "-i", "testsrc2=s=256x64:r=10:d=1", "-pix_fmt", "yuv420p",
             folder / "in.y4m"});
-    input = open_input({folder / "in.y4m"});
+    input = decode::open_input({folder / "in.y4m"});
   }
 
   /// Two outputs, whose stand-ins need 128 and 256 MiB.
@@ -84,7 +87,7 @@ class StandIns : public testing::Test {
       ffmpeg_backend("libx264")};
   LogCapture log;
   TempFolder folder;
-  std::unique_ptr<Input> input;
+  std::unique_ptr<decode::Input> input;
   Config config;
   std::vector<Worker> workers;
 };
@@ -115,9 +118,10 @@ TEST_F(StandIns, DoNotGiveWayIfNamed) {
 
 TEST_F(StandIns, ThatWerePassedOverAreInTheSummaryUnlessThatIsRoutine) {
   const RunOptions options{.inputs = {folder / "in.y4m"}, .output_folder = folder / "out"};
-  Summary summary = framepipe::Run(parse_config("backend: cpu\nchain: []", {"job.yaml"}), options)
-                        .execute({}, {})
-                        .at(0);
+  Summary summary =
+      framepipe::pipeline::Run(parse_config("backend: cpu\nchain: []", {"job.yaml"}), options)
+          .execute({}, {})
+          .at(0);
   SkippedEncoder& skipped = summary.outputs.at(0).skipped_encoders.at(0);
   EXPECT_EQ(skipped.name, "h264_nvenc");
   EXPECT_THAT(summary_json(summary), testing::Not(testing::HasSubstr("nvenc")));

@@ -7,8 +7,8 @@ namespace framepipe::reference {
 namespace {
 
 /// Correlation with `side_x` by `side_y` weights. Beyond a kZero border lies `outside`.
-Image correlated(const Image& input, const std::vector<double>& weights, int side_x, Border border,
-                 double outside) {
+Image correlated(const Image& input, const std::vector<double>& weights, int side_x,
+                 kernels::Border border, double outside) {
   const int side_y = static_cast<int>(weights.size()) / side_x;
   const Image source = extended(input, side_x / 2, side_y / 2, border, outside);
   Image sums(input.width, input.height);
@@ -23,7 +23,8 @@ Image correlated(const Image& input, const std::vector<double>& weights, int sid
   return sums;
 }
 
-Image filtered(const Image& input, const SeparableTaps& taps, const PlaneTraits& plane) {
+Image filtered(const Image& input, const kernels::SeparableTaps& taps,
+               const kernels::PlaneTraits& plane) {
   const Image rows =
       correlated(input, taps.x, static_cast<int>(taps.x.size()), plane.border, plane.outside);
   const double outside_row = plane.outside * std::accumulate(taps.x.begin(), taps.x.end(), 0.0);
@@ -41,10 +42,10 @@ std::vector<double> gaussian_weights(double sigma, double epsilon) {
   return weights;
 }
 
-std::vector<Image> separable(const SeparableSpec& spec, const Image& input) {
+std::vector<Image> separable(const kernels::SeparableSpec& spec, const Image& input) {
   std::vector<Image> outputs;
   outputs.reserve(spec.filters.size());
-  for (const SeparableTaps& taps : spec.filters)
+  for (const kernels::SeparableTaps& taps : spec.filters)
     outputs.push_back(filtered(input, taps, spec.plane));
 
   if (spec.differences) {
@@ -64,13 +65,13 @@ std::vector<Image> separable(const SeparableSpec& spec, const Image& input) {
   return outputs;
 }
 
-Image convolve(const ConvolveSpec& spec, const Image& input) {
+Image convolve(const kernels::ConvolveSpec& spec, const Image& input) {
   Image output = correlated(input, spec.weights, spec.width, spec.plane.border, spec.plane.outside);
   for (double& value : output.values) value = value / spec.divisor + spec.offset;
   return saturated(std::move(output), spec.plane.max_value());
 }
 
-Image box(const BoxSpec& spec, const Image& input) {
+Image box(const kernels::BoxSpec& spec, const Image& input) {
   const int side_x = 2 * spec.radius_x + 1;
   const int side_y = 2 * spec.radius_y + 1;
   const Image source =

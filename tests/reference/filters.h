@@ -12,8 +12,8 @@ namespace framepipe::reference {
 
 std::vector<double> gaussian_weights(double sigma, double epsilon = 0.0001);
 
-std::vector<Image> separable(const SeparableSpec& spec, const Image& input);
-Image convolve(const ConvolveSpec& spec, const Image& input);
-Image box(const BoxSpec& spec, const Image& input);
+std::vector<Image> separable(const kernels::SeparableSpec& spec, const Image& input);
+Image convolve(const kernels::ConvolveSpec& spec, const Image& input);
+Image box(const kernels::BoxSpec& spec, const Image& input);
 
 }  // namespace framepipe::reference

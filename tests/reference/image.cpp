@@ -31,15 +31,16 @@ Image saturated(Image image, int max_value) {
   return image;
 }
 
-Image extended(const Image& image, int margin_x, int margin_y, Border border, double outside) {
+Image extended(const Image& image, int margin_x, int margin_y, kernels::Border border,
+               double outside) {
   // For each position along an axis, the one that it copies, or -1.
   const auto sources = [border](int size, int margin) {
     std::vector<int> indices;
     for (int i = -margin; i < size + margin; ++i) {
       const int nearest = std::clamp(i, 0, size - 1);
-      if (border == Border::kReflect) indices.push_back(mirrored(i, size));
-      if (border == Border::kReplicate) indices.push_back(nearest);
-      if (border == Border::kZero) indices.push_back(nearest == i ? i : -1);
+      if (border == kernels::Border::kReflect) indices.push_back(mirrored(i, size));
+      if (border == kernels::Border::kReplicate) indices.push_back(nearest);
+      if (border == kernels::Border::kZero) indices.push_back(nearest == i ? i : -1);
     }
     return indices;
   };

@@ -38,7 +38,8 @@ Image rounded(Image image);
 Image saturated(Image image, int max_value);
 
 /// `image` with `margin_x` more columns on each side, and `margin_y` more rows.
-Image extended(const Image& image, int margin_x, int margin_y, Border border, double outside = 0);
+Image extended(const Image& image, int margin_x, int margin_y, kernels::Border border,
+               double outside = 0);
 
 /// `index` bounced between the ends of an axis until it lies within it.
 int mirrored(int index, int size);

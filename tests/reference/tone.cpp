@@ -18,7 +18,7 @@ struct TileSize {
   int height;
 };
 
-TileSize tile_size(const ClaheSpec& spec, const Image& luma) {
+TileSize tile_size(const kernels::ClaheSpec& spec, const Image& luma) {
   const int spare_x = luma.width % spec.tiles_x;
   const int spare_y = luma.height % spec.tiles_y;
   if (spare_x == 0 && spare_y == 0) return {luma.width / spec.tiles_x, luma.height / spec.tiles_y};
@@ -42,7 +42,7 @@ void clip_and_spread(std::vector<int>& counts, double clip, int area) {
 
 }  // namespace
 
-Image equalize_table(const EqualizeSpec& spec, const Image& luma) {
+Image equalize_table(const kernels::EqualizeSpec& spec, const Image& luma) {
   const CodeRange range = spec.range;
   std::vector<double> cdf(1 << spec.plane.depth);
   for (const double sample : luma.values) ++cdf[clamped(sample, range)];
@@ -61,7 +61,7 @@ Image equalize_table(const EqualizeSpec& spec, const Image& luma) {
   return table;
 }
 
-Image equalize(const EqualizeSpec& spec, const Image& luma) {
+Image equalize(const kernels::EqualizeSpec& spec, const Image& luma) {
   const Image table = equalize_table(spec, luma);
   Image output = luma;
   for (double& value : output.values)
@@ -69,7 +69,7 @@ Image equalize(const EqualizeSpec& spec, const Image& luma) {
   return output;
 }
 
-Image clahe_tables(const ClaheSpec& spec, const Image& luma) {
+Image clahe_tables(const kernels::ClaheSpec& spec, const Image& luma) {
   const CodeRange range = spec.range;
   const int bin_width = 1 << (spec.plane.depth - 8);
   const int bins = (range.hi - range.lo) / bin_width + 1;
@@ -97,7 +97,7 @@ Image clahe_tables(const ClaheSpec& spec, const Image& luma) {
   return tables;
 }
 
-Image clahe(const ClaheSpec& spec, const Image& luma) {
+Image clahe(const kernels::ClaheSpec& spec, const Image& luma) {
   const Image tables = clahe_tables(spec, luma);
   const TileSize size = tile_size(spec, luma);
   const double bin_width = 1 << (spec.plane.depth - 8);

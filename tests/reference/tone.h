@@ -8,13 +8,13 @@
 namespace framepipe::reference {
 
 /// One row, with an entry for each code value.
-Image equalize_table(const EqualizeSpec& spec, const Image& luma);
-Image equalize(const EqualizeSpec& spec, const Image& luma);
+Image equalize_table(const kernels::EqualizeSpec& spec, const Image& luma);
+Image equalize(const kernels::EqualizeSpec& spec, const Image& luma);
 
 /// A row for each tile.
-Image clahe_tables(const ClaheSpec& spec, const Image& luma);
+Image clahe_tables(const kernels::ClaheSpec& spec, const Image& luma);
 
 /// Not rounded.
-Image clahe(const ClaheSpec& spec, const Image& luma);
+Image clahe(const kernels::ClaheSpec& spec, const Image& luma);
 
 }  // namespace framepipe::reference

@@ -104,7 +104,7 @@ void shrink(const std::vector<double*>& band, double noise, double gain, double 
 
 }  // namespace
 
-Image dwt(const DwtSpec& spec, Image samples) {
+Image dwt(const kernels::DwtSpec& spec, Image samples) {
   for (int level = 0; level < spec.levels; ++level) {
     for (const Axis axis : {Axis::kColumns, Axis::kRows})
       transform(samples, level, axis, spec.wavelet, analysed);
@@ -112,7 +112,7 @@ Image dwt(const DwtSpec& spec, Image samples) {
   return samples;
 }
 
-Image inverse_dwt(const DwtSpec& spec, Image coefficients) {
+Image inverse_dwt(const kernels::DwtSpec& spec, Image coefficients) {
   for (int level = spec.levels - 1; level >= 0; --level) {
     for (const Axis axis : {Axis::kRows, Axis::kColumns})
       transform(coefficients, level, axis, spec.wavelet, synthesised);
@@ -120,14 +120,15 @@ Image inverse_dwt(const DwtSpec& spec, Image coefficients) {
   return saturated(std::move(coefficients), spec.plane.max_value());
 }
 
-Image denoise(const DenoiseSpec& spec, const Image& input) {
-  const DwtSpec transform{spec.plane, static_cast<int>(spec.gains.size()), Wavelet::kCdf97};
+Image denoise(const kernels::DenoiseSpec& spec, const Image& input) {
+  const kernels::DwtSpec transform{spec.plane, static_cast<int>(spec.gains.size()),
+                                   Wavelet::kCdf97};
   Image image = dwt(transform, input);
   const double noise =
       spec.sigma ? *spec.sigma
                  : estimated_noise(detail_band(image, 0, true, true), spec.gains[0].diagonal);
   for (int level = 0; level < transform.levels; ++level) {
-    const NoiseGain gain = spec.gains[level];
+    const kernels::NoiseGain gain = spec.gains[level];
     shrink(detail_band(image, level, true, false), noise, gain.straight, spec.strength);
     shrink(detail_band(image, level, false, true), noise, gain.straight, spec.strength);
     shrink(detail_band(image, level, true, true), noise, gain.diagonal, spec.strength);
@@ -135,7 +136,7 @@ Image denoise(const DenoiseSpec& spec, const Image& input) {
   return inverse_dwt(transform, std::move(image));
 }
 
-std::vector<NoiseGain> noise_gains(int levels) {
+std::vector<kernels::NoiseGain> noise_gains(int levels) {
   // One impulse at each phase, far from the ends, meets every weight of a band's filter once.
   const int phases = 1 << levels;
   std::vector<double> low_energy(levels);
@@ -151,7 +152,7 @@ std::vector<NoiseGain> noise_gains(int levels) {
       line.resize(line.size() / 2);
     }
   }
-  std::vector<NoiseGain> gains(levels);
+  std::vector<kernels::NoiseGain> gains(levels);
   for (int level = 0; level < levels; ++level) {
     gains[level] = {static_cast<float>(std::sqrt(low_energy[level] * high_energy[level])),
                     static_cast<float>(high_energy[level])};

@@ -9,13 +9,13 @@
 namespace framepipe::reference {
 
 /// Coefficients in quadrant layout.
-Image dwt(const DwtSpec& spec, Image samples);
+Image dwt(const kernels::DwtSpec& spec, Image samples);
 
 /// Saturated, but not rounded.
-Image inverse_dwt(const DwtSpec& spec, Image coefficients);
-Image denoise(const DenoiseSpec& spec, const Image& input);
+Image inverse_dwt(const kernels::DwtSpec& spec, Image coefficients);
+Image denoise(const kernels::DenoiseSpec& spec, const Image& input);
 
 /// From each band's impulse response, finest first; `levels` is at most 8.
-std::vector<NoiseGain> noise_gains(int levels);
+std::vector<kernels::NoiseGain> noise_gains(int levels);
 
 }  // namespace framepipe::reference

@@ -10,6 +10,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace stages;
+
 class Convert : public StageTest {
  protected:
   Clip convert(Clip clip, const FrameFormat& to) {
@@ -177,7 +179,7 @@ TEST_P(Convert, GathersInterleavedRowsAtAnyAlignment) {
     stream().copy_batch(aligned, tight);
     for (const Batch& source : {aligned, tight}) {
       const Batch target = poisoned_batch(planar.format, planar.infos);
-      gather_frames(stream(), source, target);
+      kernels::gather_frames(stream(), source, target);
       expect_frames(download(target), planar, 0, std::identity());
     }
   });

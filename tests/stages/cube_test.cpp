@@ -5,6 +5,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace stages;
+
 TEST(CubeFile, IsReadAsEditorsSaveIt) {
   const std::string plain = "LUT_1D_SIZE 2\n0 0.5 0\n1 1 -0.25\n";
   std::string little_endian = "\xFF\xFE";

@@ -3,17 +3,19 @@
 #include "tests/reference/image.h"
 #include "tests/stages/stage_fixture.h"
 
-namespace framepipe {
+namespace framepipe::stages {
 
 Stage smear_stage();
 
-namespace test {
+}  // namespace framepipe::stages
+
+namespace framepipe::test {
 namespace {
 
 class DocumentedStage : public StageTest {
  protected:
   static void SetUpTestSuite() {
-    if (find_stage("smear") == nullptr) add_unlisted_stage(smear_stage());
+    if (stages::find_stage("smear") == nullptr) stages::add_unlisted_stage(stages::smear_stage());
   }
 };
 FRAMEPIPE_ON_BOTH_BACKENDS(DocumentedStage);
@@ -35,5 +37,4 @@ TEST_P(DocumentedStage, BlursAlongRowsOnly) {
 }
 
 }  // namespace
-}  // namespace test
-}  // namespace framepipe
+}  // namespace framepipe::test

@@ -13,7 +13,7 @@ constexpr double kFilterTolerance = 1;
 
 /// One plane, as a filter's settings say that it is to be treated.
 struct FilteredPlane {
-  PlaneTraits traits;
+  kernels::PlaneTraits traits;
   bool is_chroma = false;
   int step_x = 1;
   int step_y = 1;
@@ -41,12 +41,12 @@ class Filter : public StageTest {
     for (int plane = 0; plane < format.color_planes(); ++plane) {
       const bool is_chroma = format.is_chroma(plane);
       if (is_chroma && option(settings, "planes", "all") == "luma") continue;
-      const PlaneTraits traits{{picture[plane].width, picture[plane].height},
-                               format.depth,
-                               border == "zero"        ? Border::kZero
-                               : border == "replicate" ? Border::kReplicate
-                                                       : Border::kReflect,
-                               is_chroma ? format.mid_value() : 0};
+      const kernels::PlaneTraits traits{{picture[plane].width, picture[plane].height},
+                                        format.depth,
+                                        border == "zero"        ? kernels::Border::kZero
+                                        : border == "replicate" ? kernels::Border::kReplicate
+                                                                : kernels::Border::kReflect,
+                                        is_chroma ? format.mid_value() : 0};
       picture[plane] = filter({traits, is_chroma, is_chroma ? 1 << format.chroma_shift_x : 1,
                                is_chroma ? 1 << format.chroma_shift_y : 1},
                               picture[plane]);
@@ -66,8 +66,8 @@ class Filter : public StageTest {
   static Image blurred(const FilteredPlane& plane, const Image& image, double sigma,
                        double epsilon = 0.0001) {
     if (sigma == 0) return image;
-    const SeparableTaps taps{reference::gaussian_weights(sigma / plane.step_x, epsilon),
-                             reference::gaussian_weights(sigma / plane.step_y, epsilon)};
+    const kernels::SeparableTaps taps{reference::gaussian_weights(sigma / plane.step_x, epsilon),
+                                      reference::gaussian_weights(sigma / plane.step_y, epsilon)};
     return reference::separable({plane.traits, {taps}}, image).front();
   }
 

@@ -8,6 +8,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace stages;
+
 /// Stages that may pass such a sample on, or a mean of several.
 bool passes_samples_on(std::string_view stage) {
   return stage == "box" || stage == "crop" || stage == "select";

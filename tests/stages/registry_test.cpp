@@ -8,6 +8,8 @@
 namespace framepipe::test {
 namespace {
 
+using namespace stages;
+
 TEST(Registry, DescribesEveryStageAndParameter) {
   for (const Stage& stage : all_stages()) {
     EXPECT_EQ(find_stage(stage.name), &stage);

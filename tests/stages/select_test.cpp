@@ -37,7 +37,7 @@ double laplacian_variance(const Image& luma, int depth) {
         for (int i = 0; i < 16; ++i) sum += reference::nearest(luma, 4 * x + i % 4, 4 * y + i / 4);
         return std::ldexp(sum / 16, 8 - depth);
       });
-  const Image padded = extended(coarse, 1, 1, Border::kReflect);
+  const Image padded = extended(coarse, 1, 1, kernels::Border::kReflect);
   double sum = 0;
   double squares = 0;
   for (int y = 1; y <= coarse.height; ++y) {
@@ -73,7 +73,7 @@ TEST_P(Select, FindsThePlantedSharpFrameAmongBlurredNoisyOnes) {
   const std::vector<std::int64_t> planted{0, 19, 20, 36, 41};
   const Scenery scenery(3, 120, 30);
   const std::vector<double> weights = reference::gaussian_weights(1.5);
-  const SeparableSpec blur{{{128, 96}}, {{weights, weights}}};
+  const kernels::SeparableSpec blur{{{128, 96}}, {{weights, weights}}};
   Clip clip{format_of("gray", 128, 96)};
   for (int frame = 0; frame < 43; ++frame) {
     Image image = scenery.view(128, 96, frame);

@@ -15,6 +15,9 @@
 namespace framepipe::test {
 namespace {
 
+using namespace pipeline;
+using namespace stages;
+
 /// A NaN as a float, and past every depth but 8 and 16 as a sample.
 constexpr std::byte kPoison{0xFF};
 

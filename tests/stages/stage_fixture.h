@@ -34,8 +34,8 @@ class StageTest : public testing::TestWithParam<Backend> {
   /// call fails.
   void for_each_format(const std::function<void(const Clip&)>& body);
 
-  std::unique_ptr<Operator> create(const std::string& stage, const Settings& settings,
-                                   const std::vector<FrameFormat>& inputs);
+  std::unique_ptr<stages::Operator> create(const std::string& stage, const Settings& settings,
+                                           const std::vector<FrameFormat>& inputs);
 
   /// Fails the test unless making the stage gives a UsageError whose message holds `words`.
   void expect_refused(const std::string& stage, const Settings& settings, const FrameFormat& input,
@@ -43,7 +43,8 @@ class StageTest : public testing::TestWithParam<Backend> {
 
   /// Queues all the batches, on three streams in turn, before it waits for any. Outputs, scratch
   /// and the padding of rows start poisoned.
-  std::vector<Clip> run(Operator& op, const std::vector<Clip>& inputs, int batch_frames = 8);
+  std::vector<Clip> run(stages::Operator& op, const std::vector<Clip>& inputs,
+                        int batch_frames = 8);
 
   /// As that, for a whole stage, with the executor that serves its meter, window or selector.
   std::vector<Clip> run_levels(const std::string& stage, const Settings& settings,

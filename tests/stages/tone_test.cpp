@@ -17,8 +17,9 @@ class Tone : public StageTest {
   static Clip empty_clip() { return {format_of("gray", kToneWidth, kToneHeight)}; }
 
   /// Checks a stage on every format against `map`, a function of luma alone.
-  void expect_luma_mapped(const std::string& stage, const Settings& settings, double tolerance,
-                          const std::function<Image(PlaneTraits, CodeRange, const Image&)>& map) {
+  void expect_luma_mapped(
+      const std::string& stage, const Settings& settings, double tolerance,
+      const std::function<Image(kernels::PlaneTraits, CodeRange, const Image&)>& map) {
     for_each_format([&](const Clip& input) {
       const FrameFormat& format = input.format;
       const Clip lumas = run("gray", {}, input);
@@ -66,14 +67,15 @@ double largest_background_change(const Clip& clip) {
 }
 
 TEST_P(Tone, Equalize) {
-  expect_luma_mapped("equalize", {}, 0, [](PlaneTraits plane, CodeRange range, const Image& luma) {
-    return reference::equalize({plane, range}, luma);
-  });
+  expect_luma_mapped("equalize", {}, 0,
+                     [](kernels::PlaneTraits plane, CodeRange range, const Image& luma) {
+                       return reference::equalize({plane, range}, luma);
+                     });
 }
 
 TEST_P(Tone, Clahe) {
   expect_luma_mapped("clahe", {{"clip", 3.0}, {"tiles", NumberList{4, 2}}}, 1,
-                     [](PlaneTraits plane, CodeRange range, const Image& luma) {
+                     [](kernels::PlaneTraits plane, CodeRange range, const Image& luma) {
                        return reference::clahe({plane, range, 4, 2, 3}, luma);
                      });
 }
@@ -107,7 +109,8 @@ TEST_P(Tone, SmoothingFollowsTimestamps) {
       clip.append({image});
       clip.infos.back().seconds = seconds;
     }
-    const EqualizeSpec spec{{clip.format.plane_shape(0), depth}, clip.format.nominal_range()};
+    const kernels::EqualizeSpec spec{{clip.format.plane_shape(0), depth},
+                                     clip.format.nominal_range()};
     const Image first = reference::equalize_table(spec, clip.frames[0][0]);
     const Image last = reference::equalize_table(spec, clip.frames[1][0]);
     std::size_t frame = 0;

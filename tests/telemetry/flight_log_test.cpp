@@ -5,7 +5,7 @@
 namespace framepipe::test {
 namespace {
 
-using telemetry::FlightLog;
+using decode::telemetry::FlightLog;
 
 TEST(FlightLog, InterpolatesBetweenFixesInAnyOrder) {
   FlightLog log;

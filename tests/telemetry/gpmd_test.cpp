@@ -7,8 +7,8 @@
 namespace framepipe::test {
 namespace {
 
-using telemetry::FlightLog;
-using telemetry::Payload;
+using decode::telemetry::FlightLog;
+using decode::telemetry::Payload;
 
 std::string integers(int bytes, std::initializer_list<std::int64_t> values) {
   std::string data;
@@ -52,7 +52,7 @@ std::string gps9(int fix) {
 FlightLog parse_packets(std::initializer_list<std::string> packets) {
   std::vector<Payload> payloads;
   for (const std::string& packet : packets) payloads.push_back({1.0 * payloads.size(), 1, packet});
-  return telemetry::parse_gpmd(payloads);
+  return decode::telemetry::parse_gpmd(payloads);
 }
 
 TEST(Gpmd, SpreadsGps5SamplesOverTheirPacket) {

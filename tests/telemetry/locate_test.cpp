@@ -28,10 +28,10 @@ class Locate : public testing::Test {
     return folder_ / name;
   }
 
-  static std::function<Fix(double)> locator(const std::string& path,
-                                            double first_frame_seconds = 0) {
-    return telemetry::make_locator(open_input({.path = path})->recording(), first_frame_seconds,
-                                   {});
+  static std::function<media::Fix(double)> locator(const std::string& path,
+                                                   double first_frame_seconds = 0) {
+    return decode::telemetry::make_locator(decode::open_input({.path = path})->recording(),
+                                           first_frame_seconds, {});
   }
 
   TempFolder folder_;

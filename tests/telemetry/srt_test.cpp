@@ -8,8 +8,8 @@
 namespace framepipe::test {
 namespace {
 
-using telemetry::FlightLog;
-using telemetry::parse_srt;
+using decode::telemetry::FlightLog;
+using decode::telemetry::parse_srt;
 using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::StartsWith;
@@ -109,7 +109,7 @@ TEST(Srt, LosesOnlyTheCueOfABadLineAndSaysWhereItIs) {
 
 TEST(Srt, ReadsRealSidecars) {
   if (!sample_media("srt")) GTEST_SKIP() << "no sample media";
-  const std::pair<const char*, std::optional<Position>> files[] = {
+  const std::pair<const char*, std::optional<media::Position>> files[] = {
       {"air2s.srt", {{41.504724, 2.504156, 117}}},
       {"neo2.SRT", {{45.507181, 13.503860, 113.9}}},
       {"mavic_2_style.SRT", {{-20.5033, 149.5051}}},
@@ -123,7 +123,7 @@ TEST(Srt, ReadsRealSidecars) {
   for (const auto& file : files) {
     const FlightLog log = parse_srt(read_file(*sample_media("srt") / file.first));
     EXPECT_THAT(log.problems(), IsEmpty()) << file.first;
-    if (const std::optional<Position>& place = file.second) {
+    if (const std::optional<media::Position>& place = file.second) {
       EXPECT_TRUE(is_at(log.at(0), place->latitude, place->longitude, place->altitude_m))
           << file.first;
     } else {

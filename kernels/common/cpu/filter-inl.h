@@ -19,7 +19,7 @@
 #include "kernels/common/planes.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 
 /// Sums in flight: enough to hide the latency of two multiply-add units.
 inline constexpr int kAccumulators = 8;
@@ -156,7 +156,7 @@ struct Finish {
   }
 };
 
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

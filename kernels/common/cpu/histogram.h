@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 /// Counts bytes. Neighbours go to separate counters: in flat sky they are equal, and each increment
 /// of one counter would wait for the last.
@@ -34,4 +34,4 @@ class ByteHistogram {
   std::array<std::array<std::uint32_t, kValues + kSkew>, kWays> counts_{};
 };
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -14,7 +14,7 @@
 #include <type_traits>
 
 HWY_BEFORE_NAMESPACE();
-namespace framepipe::HWY_NAMESPACE {
+namespace framepipe::kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -97,7 +97,7 @@ void store_row(const T* values, int count, int max_value, Sample* row) {
   });
 }
 
-}  // namespace framepipe::HWY_NAMESPACE
+}  // namespace framepipe::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 void for_each_tile(ThreadPool& threads, const Plane& plane, int tile_width, int tile_height,
                    const TileBody& body) {
@@ -38,4 +38,4 @@ std::byte* workspace_bytes(std::size_t bytes) {
   return static_cast<std::byte*>(std::align(kRowAlignment, bytes, start, space));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

@@ -5,7 +5,7 @@
 
 #include "core/cpu_device.h"
 
-namespace framepipe {
+namespace framepipe::kernels {
 
 inline ThreadPool& threads_of(Stream& stream) { return static_cast<CpuStream&>(stream).threads(); }
 
@@ -43,4 +43,4 @@ T* workspace(std::size_t count) {
   return reinterpret_cast<T*>(workspace_bytes(count * sizeof(T)));
 }
 
-}  // namespace framepipe
+}  // namespace framepipe::kernels

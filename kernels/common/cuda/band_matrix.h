@@ -9,7 +9,7 @@
 
 #include "kernels/common/plane_kernel.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 /// A product makes a block of this many samples along the axis.
 inline constexpr int kBandBlock = 16;
@@ -41,4 +41,4 @@ double nearest_half(double value);
 void append_band(std::span<const double> taps, int reach, BandAxis axis,
                  std::vector<std::uint16_t>& fragments);
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

@@ -2,7 +2,7 @@
 
 #include "kernels/common/cuda/band_matrix.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 namespace {
 
 /// The place within its block of the sample that a matrix's row or column `index` stands for.
@@ -32,4 +32,4 @@ void append_band(std::span<const double> taps, int reach, BandAxis axis,
   }
 }
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

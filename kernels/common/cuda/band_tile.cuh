@@ -9,7 +9,7 @@
 #include "kernels/common/cuda/ptx.cuh"
 #include "kernels/common/cuda/samples.cuh"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 inline constexpr int kStripBytes = 64;
 inline constexpr int kTileWarps = 4;
@@ -221,4 +221,4 @@ class BandTile {
   std::byte* origin_;  ///< of the tile's first output sample
 };
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

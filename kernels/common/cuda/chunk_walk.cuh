@@ -4,7 +4,7 @@
 #include "kernels/common/border.h"
 #include "kernels/common/cuda/samples.cuh"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 struct Area {
   int left;
@@ -86,4 +86,4 @@ __device__ inline Area share_of(const Area& area, int block) {
           area.top + rows * (block + 1) / blocks};
 }
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

@@ -4,7 +4,7 @@
 
 #include "kernels/common/cuda/launch.cuh"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 /// A block's histogram in shared memory, with copies of each bin side by side for different lanes.
 /// With 32 copies every lane has a bank to itself, so noise and a flat sky count at the same speed.
@@ -59,4 +59,4 @@ class SharedHistogram {
   int shift_;
 };
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

@@ -7,7 +7,7 @@
 #include "core/cuda_check.h"
 #include "core/gpu_device.h"
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 inline constexpr int kWarpSize = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffffU;
@@ -48,4 +48,4 @@ __device__ T* dynamic_shared() {
   return reinterpret_cast<T*>(shared_memory);
 }
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 // Older devices are never given a kernel that uses these: see has_band_path.
 #if __CUDA_ARCH__ >= 800
@@ -63,4 +63,4 @@ __device__ inline void await_copies() { FRAMEPIPE_PTX("cp.async.wait_all;" ::: "
 
 #undef FRAMEPIPE_PTX
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace framepipe::cuda {
+namespace framepipe::kernels::cuda {
 
 /// `N` samples that move in as few accesses as there can be. Index it only with constants.
 template <typename T, int N>
@@ -89,4 +89,4 @@ __device__ inline std::uint32_t to_code(float value, float max_value) {
   return __float_as_uint(fminf(fmaxf(value, 0.0F), max_value) + kRoundingBias);
 }
 
-}  // namespace framepipe::cuda
+}  // namespace framepipe::kernels::cuda
