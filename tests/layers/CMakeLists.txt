@@ -3,4 +3,9 @@ add_test(NAME IncludesPointDown
   COMMAND ${LAYERS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py ${PROJECT_SOURCE_DIR})
 add_test(NAME LayerCheckCatchesEachFault
   COMMAND ${LAYERS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_check_layers.py)
-set_tests_properties(IncludesPointDown LayerCheckCatchesEachFault PROPERTIES LABELS layers TIMEOUT 300)
+add_test(NAME NamespacesFollowFolders
+  COMMAND ${LAYERS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_namespaces.py ${PROJECT_SOURCE_DIR})
+add_test(NAME NamespaceCheckCatchesEachFault
+  COMMAND ${LAYERS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_check_namespaces.py)
+set_tests_properties(IncludesPointDown LayerCheckCatchesEachFault
+  NamespacesFollowFolders NamespaceCheckCatchesEachFault PROPERTIES LABELS layers TIMEOUT 300)
