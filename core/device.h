@@ -21,6 +21,9 @@ class Device {
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
 
+  /// A stream whose kernels go ahead of those that other streams have waiting.
+  virtual std::unique_ptr<Stream> make_urgent_stream() { return make_stream(); }
+
   /// The memory that this device's kernels work in: the GPU's, or else the host's.
   MemorySpace space() const {
     return backend() == Backend::kCuda ? MemorySpace::kDevice : MemorySpace::kHost;

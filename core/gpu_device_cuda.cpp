@@ -45,9 +45,10 @@ class RuntimeEvent final : public Event {
 
 class RuntimeStream final : public CudaStream {
  public:
-  explicit RuntimeStream(const GpuTraits& gpu) : gpu_(gpu) {
+  RuntimeStream(const GpuTraits& gpu, int priority) : gpu_(gpu) {
     cudaStream_t stream = nullptr;
-    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    check_cuda(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority),
+               "create a stream");
     stream_.reset(stream);
   }
 
@@ -117,7 +118,12 @@ class RuntimeDevice final : public CudaDevice {
 
   std::unique_ptr<Stream> make_stream() override {
     make_current();
-    return std::make_unique<RuntimeStream>(gpu_);
+    return std::make_unique<RuntimeStream>(gpu_, 0);
+  }
+
+  std::unique_ptr<Stream> make_urgent_stream() override {
+    make_current();
+    return std::make_unique<RuntimeStream>(gpu_, -1);
   }
 
   std::unique_ptr<Event> make_event() override {
