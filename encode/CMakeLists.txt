@@ -5,7 +5,24 @@ pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET GLOBAL libexif>=0.6.23)
 framepipe_layer(encode)
 target_link_libraries(framepipe_encode PUBLIC framepipe_media PRIVATE PkgConfig::EXIF)
 target_compile_definitions(framepipe_encode PUBLIC
+  FRAMEPIPE_WITH_H26X=$<BOOL:${FRAMEPIPE_OWN_ENCODERS}>
   FRAMEPIPE_WITH_NVJPEG=$<BOOL:${FRAMEPIPE_WITH_NVJPEG}>)
+
+# Our own encoders are a library apart, so that a build can leave them out, and optimize them when
+# it optimizes nothing else.
+framepipe_sources(h26x_sources ${CMAKE_CURRENT_SOURCE_DIR}/h26x)
+list(FILTER h26x_sources EXCLUDE REGEX "/backend\\.cpp$")
+get_target_property(encode_sources framepipe_encode SOURCES)
+list(REMOVE_ITEM encode_sources ${h26x_sources})
+if(FRAMEPIPE_OWN_ENCODERS)
+  add_library(framepipe_h26x STATIC ${h26x_sources})
+  target_link_libraries(framepipe_h26x PUBLIC framepipe_media)
+  target_compile_options(framepipe_h26x PRIVATE $<$<AND:$<CONFIG:Debug>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+  target_link_libraries(framepipe_encode PUBLIC framepipe_h26x)
+else()
+  list(REMOVE_ITEM encode_sources ${CMAKE_CURRENT_SOURCE_DIR}/h26x/backend.cpp)
+endif()
+set_target_properties(framepipe_encode PROPERTIES SOURCES "${encode_sources}")
 
 # nvJPEG is loaded at run time, so that the program starts without it.
 if(FRAMEPIPE_WITH_NVJPEG)

@@ -35,10 +35,14 @@ std::string Summary::advice() const {
   const std::string limit = busy.bottleneck();
   const bool on_gpu = backend == Backend::kCuda;
   if (limit == "encode") {
-    const bool uses_x26x = std::any_of(outputs.begin(), outputs.end(), [](const auto& output) {
-      return output.encoder.find("x26") != std::string::npos;
-    });
-    if (!uses_x26x) return "a faster disk, more cores, or fewer or smaller outputs";
+    const auto uses = [&](std::string_view name) {
+      return std::any_of(outputs.begin(), outputs.end(), [&](const auto& output) {
+        return output.encoder.find(name) != std::string::npos;
+      });
+    };
+    if (on_gpu && uses("_framepipe") && !uses("x26"))
+      return "a faster GPU, more --max-memory, or fewer or smaller outputs";
+    if (!uses("x26")) return "a faster disk, more cores, or fewer or smaller outputs";
     return "a faster preset (--set outputs.0.preset=ultrafast), codec: mjpeg, or more cores";
   }
   if (limit == "decode") {

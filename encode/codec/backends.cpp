@@ -6,6 +6,7 @@
 #include "core/gpu_device.h"
 #include "encode/codec/ffmpeg_encoder.h"
 #include "encode/codec/gpu_encoders.h"
+#include "encode/h26x/backend.h"
 
 namespace framepipe::encode {
 namespace {
@@ -47,6 +48,19 @@ EncoderBackend nvenc_backend(const std::string& name, AVCodecID id) {
   return backend;
 }
 
+EncoderBackend own_h264_backend() {
+  if constexpr (h26x::kIsBuilt) {
+    return h26x::h264_backend();
+  } else {
+    return {.name = h26x::kH264Name,
+            .codec = AV_CODEC_ID_H264,
+            .missing = "framepipe was built without it",
+            .stand_in_obstacle = [](const EncoderRequest& /*request*/, const Device& device) {
+              return unless_cuda(device);
+            }};
+  }
+}
+
 EncoderBackend svt_av1_backend() {
   EncoderBackend backend = ffmpeg_backend("libsvtav1", AV_CODEC_ID_AV1);
   backend.least_side = 64;
@@ -83,6 +97,7 @@ EncoderBackend nvjpeg_backend() {
 BackendTable encoder_backends() {
   static const std::vector<EncoderBackend> table{
       nvenc_backend("h264_nvenc", AV_CODEC_ID_H264),
+      own_h264_backend(),
       ffmpeg_backend("libx264", AV_CODEC_ID_H264),
       ffmpeg_backend("libopenh264", AV_CODEC_ID_H264),
 

@@ -101,14 +101,15 @@ TEST_F(Nvenc, RunsOrGivesWayToSoftware) {
   recording.format = picture_format("yuv420p", 320, 240);
   const auto sink = make("a.mp4");
   const bool is_nvenc = sink->encoder_name() == "h264_nvenc";
-  EXPECT_EQ(sink->space(), is_nvenc ? MemorySpace::kDevice : MemorySpace::kHost);
+  EXPECT_EQ(sink->space(),
+            sink->encoder_name() == "libx264" ? MemorySpace::kHost : MemorySpace::kDevice);
   sink->open();
   feed(*sink, 13);
   finish(*sink);
   EXPECT_LT(mean_error(decode_raw(folder / "a.mp4", "yuv420p"), raw_pattern(recording.format, 13)),
             2.5);
   if (is_nvenc) return;
-  EXPECT_THAT(log.text, HasSubstr("encoding in software: could not open h264_nvenc"));
+  EXPECT_THAT(log.text, HasSubstr(": could not open h264_nvenc"));
   EXPECT_THROW(make("b.mp4", {.codec = "h264_nvenc"}), Error);
 }
 

@@ -10,6 +10,7 @@ extern "C" {
 
 #include "encode/codec/choice.h"
 #include "encode/codec/tuning.h"
+#include "encode/h26x/backend.h"
 #include "framepipe/error.h"
 #include "media/output_tag.h"
 #include "tests/encode/sink_fixture.h"
@@ -238,7 +239,10 @@ TEST_F(Video, RefusesWrongSettingsByName) {
 }
 
 TEST_F(Video, ListsTheEncodersThatOpen) {
-  EXPECT_THAT(working_encoders(*device), ::testing::IsSupersetOf({"h264: libx264", "ffv1: ffv1"}));
+  EXPECT_THAT(
+      working_encoders(*device),
+      ::testing::IsSupersetOf(
+          {h26x::kIsBuilt ? "h264: libx264, h264_framepipe" : "h264: libx264", "ffv1: ffv1"}));
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ EXCEPTIONS = {
     "framepipe::log": r"(core|include/framepipe)/log\.\w+",
     "framepipe::text": r"core/text\.\w+",
     "framepipe::reference": r"tests/reference/.*",
+    "framepipe::encode::h26x::h264::context": r"encode/h26x/h264/contexts\.\w+",
     "framepipe::kernels::cdf97": r"kernels/dwt/.*",
     "framepipe::kernels::cuda": r"kernels/.*",
     "framepipe::pipeline::value_name": r"pipeline/command/.*",

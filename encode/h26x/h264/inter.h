@@ -1,0 +1,201 @@
+#pragma once
+
+// Prediction from other pictures (8.4.2.2), and the residual of the macroblocks that use it.
+//
+// A reference's half samples are filtered once, into planes of their own. Every quarter sample is
+// then the mean of two stored ones, so a prediction is two loads and no filtering.
+
+#include "encode/h26x/h264/transform.h"
+
+namespace framepipe::encode::h26x::h264 {
+
+/// Repeats a reference's edges. The grid is the padded luma's rows of 8 samples, and its depth
+/// three planes for each picture.
+struct PadEdges : PictureSet {
+  FRAMEPIPE_HD void operator()(int column, int row, int depth) const {
+    const int shift = depth % 3 == 0 ? 0 : 1;
+    const int width = 16 * columns >> shift;
+    const int height = 16 * rows >> shift;
+    const int padding = Reconstruction::kPadding >> shift;
+    const int x = 8 * column - padding;
+    const int y = row - padding;
+    const bool is_beside = x < 0 || x >= width;
+    if (x >= width + padding || y >= height + padding || (!is_beside && y >= 0 && y < height))
+      return;
+    const Samples plane = pictures[depth / 3].output.samples.planes[depth % 3];
+    const std::uint8_t* nearest = plane.at(clamp(x, 0, width - 1), clamp(y, 0, height - 1));
+    store_aligned(plane.at(x, y), is_beside ? *nearest * kEachByte : load_aligned<Row>(nearest));
+  }
+};
+
+/// Fills the planes of half samples. The grid is their blocks of 8x8, out to kMargin.
+struct FilterHalfSamples : PictureSet {
+  static constexpr int kMargin = 24;
+
+  FRAMEPIPE_HD void operator()(int column, int row, int index) const {
+    const Reconstruction& picture = pictures[index].output;
+    const Samples luma = picture.samples.planes[0];
+    const int x = 8 * column - kMargin;
+    const auto taps = [](const auto& at) {
+      return at(0) + at(5) - 5 * (at(1) + at(4)) + 20 * (at(2) + at(3));
+    };
+    FRAMEPIPE_NO_UNROLL
+    for (int y = 8 * row - kMargin; y < 8 * row - kMargin + 8; ++y) {
+      // From 2 columns before the block to 3 after it.
+      int samples[6][13];
+      FRAMEPIPE_UNROLL
+      for (int i = 0; i < 6; ++i) {
+        const std::uint8_t* line = luma.at(x, y + i - 2);
+        const Row words[3] = {load_aligned<Row>(line - 8), load_aligned<Row>(line),
+                              load_aligned<Row>(line + 8)};
+        FRAMEPIPE_UNROLL
+        for (int j = 0; j < 13; ++j) samples[i][j] = sample_of(words[(j + 6) / 8], (j + 6) % 8);
+      }
+      int down[13];
+      FRAMEPIPE_UNROLL
+      for (int j = 0; j < 13; ++j) down[j] = taps([&](int i) { return samples[i][j]; });
+
+      std::uint8_t* target = luma.at(x, y);
+      store_aligned(
+          target + picture.half_stride, make_row([&](int j) {
+            return clip_sample((taps([&](int i) { return samples[2][j + i]; }) + 16) >> 5);
+          }));
+      store_aligned(target + 2 * picture.half_stride,
+                    make_row([&](int j) { return clip_sample((down[j + 2] + 16) >> 5); }));
+      store_aligned(target + 3 * picture.half_stride, make_row([&](int j) {
+                      return clip_sample((taps([&](int i) { return down[j + i]; }) + 512) >> 10);
+                    }));
+    }
+  }
+};
+
+/// The luma that `vector` points to from a quadrant of the macroblock at `x` and `y`.
+FRAMEPIPE_INLINE Block predict_luma(const PictureSet& set, const Reconstruction& reference, int x,
+                                    int y, int quadrant, Vector vector) {
+  // A block that is further outside has the same samples as one that is this far.
+  const int qx = clamp(64 * x + quadrant % 2 * 32 + vector.x, -64, 64 * set.columns + 32);
+  const int qy = clamp(64 * y + quadrant / 2 * 32 + vector.y, -64, 64 * set.rows + 32);
+  const auto half_block = [&](int hx, int hy) {
+    Samples plane = reference.samples.planes[0];
+    plane.origin += ((hx & 1) + 2 * (hy & 1)) * reference.half_stride;
+    return load_block(plane, hx >> 1, hy >> 1);
+  };
+  // Of four neighbours, the pair is the one that is half a step off in only one direction.
+  const int flip = qx & qy & ~((qx >> 1) ^ (qy >> 1)) & 1;
+  const Block first = half_block((qx + flip) >> 1, qy >> 1);
+  if (((qx | qy) & 1) == 0) return first;
+  return average(first, half_block((qx + 1 - flip) >> 1, (qy + 1) >> 1));
+}
+
+FRAMEPIPE_INLINE Block predict_luma(const PictureSet& set, const PictureView& picture, int x, int y,
+                                    int quadrant, Motion motion) {
+  const bool starts_in_0 = motion.uses(0);
+  const Block first = predict_luma(set, picture.references[starts_in_0 ? 0 : 1], x, y, quadrant,
+                                   starts_in_0 ? motion.vectors[0] : motion.vectors[1]);
+  if (motion.lists() != 3) return first;
+  return average(first,
+                 predict_luma(set, picture.references[1], x, y, quadrant, motion.vectors[1]));
+}
+
+/// Writes a macroblock's prediction in one chroma plane to the picture's output.
+FRAMEPIPE_INLINE void predict_chroma(const PictureSet& set, const PictureView& picture, int x,
+                                     int y, int plane) {
+  FRAMEPIPE_NO_UNROLL
+  for (int quadrant = 0; quadrant < 4; ++quadrant) {
+    const Motion motion = picture.output.motion[4 * set.address(x, y) + quadrant];
+    const int left = 8 * x + quadrant % 2 * 4;
+    const int top = 8 * y + quadrant / 2 * 4;
+    Row rows[4] = {};
+    FRAMEPIPE_UNROLL
+    for (int list = 0; list < 2; ++list) {
+      if (!motion.uses(list)) continue;
+      const Vector vector = motion.vectors[list];
+      const Samples corner = picture.references[list].samples.planes[plane].from(
+          clamp(left + (vector.x >> 3), -8, 8 * set.columns),
+          clamp(top + (vector.y >> 3), -8, 8 * set.rows));
+      FRAMEPIPE_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const Row row = bilinear_row(corner, i, vector.x & 7, vector.y & 7);
+        rows[i] = list == 1 && motion.uses(0) ? average(rows[i], row) : row;
+      }
+    }
+    FRAMEPIPE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      store_aligned(picture.output.samples.planes[plane].at(left, top + i),
+                    static_cast<std::uint32_t>(rows[i]));
+    }
+  }
+}
+
+/// Any residual brings a quantizer and a pattern to code, and takes away the chance to skip.
+FRAMEPIPE_INLINE int residual_overhead(const PictureView& picture, Shape shape) {
+  return (shape == Shape::kDerived ? 12 : 5) * picture.bit_cost;
+}
+
+/// Quantizes and reconstructs the inter macroblocks, a thread for each. Their motion is settled,
+/// and that is all that they take from their neighbours.
+struct CodeInter : PictureSet {
+  FRAMEPIPE_HD void operator()(int x, int y, int index) const {
+    const PictureView& picture = pictures[index];
+    const int at = address(x, y);
+    Macroblock& macroblock = picture.macroblocks[at];
+    if (macroblock.shape == Shape::kIntra) return;
+
+    FRAMEPIPE_NO_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      store_aligned_block(picture.output.samples.planes[0], 16 * x + i % 2 * 8, 16 * y + i / 2 * 8,
+                          predict_luma(*this, picture, x, y, i, picture.output.motion[4 * at + i]));
+    }
+    FRAMEPIPE_NO_UNROLL
+    for (int plane = 1; plane < 3; ++plane) predict_chroma(*this, picture, x, y, plane);
+
+    int coded[6];
+    Residual total{};
+    int qp = macroblock.qp;
+    for (;; qp += 2) {
+      total = quantize_all(picture, x, y, qp, coded);
+      if (total.bits <= kMostResidualBits) break;
+    }
+    macroblock.qp = qp;
+
+    const bool is_worthwhile = total.gain > residual_overhead(picture, macroblock.shape);
+    FRAMEPIPE_NO_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      const bool is_kept = is_worthwhile && coded[i] != 0 && reconstruct(picture, x, y, i, qp);
+      (i < 4 ? macroblock.luma_ends[i] : macroblock.chroma_coded[i - 4]) = is_kept ? coded[i] : 0;
+    }
+    picture.coded_qps[at] = macroblock.has_residual() ? qp : PictureView::kNoQp;
+  }
+
+  FRAMEPIPE_INLINE Residual quantize_all(const PictureView& picture, int x, int y, int qp,
+                                         int (&coded)[6]) const {
+    Residual total{};
+    FRAMEPIPE_NO_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      const Block source = load_aligned_block(block_of(picture.source, x, y, i), 0, 0);
+      const Block prediction = load_aligned_block(block_of(picture.output.samples, x, y, i), 0, 0);
+      Levels levels;
+      const Residual residual =
+          i < 4 ? quantize_luma(source, prediction, qp, picture.bit_cost, levels)
+                : quantize_chroma(source, prediction, chroma_qp(qp), picture.bit_cost, levels);
+      if (residual.coded != 0) picture.levels[6 * address(x, y) + i] = levels;
+      coded[i] = residual.coded;
+      total.gain += residual.gain;
+      total.bits += residual.bits;
+    }
+    return total;
+  }
+
+  FRAMEPIPE_INLINE bool reconstruct(const PictureView& picture, int x, int y, int i, int qp) const {
+    const Samples target = block_of(picture.output.samples, x, y, i);
+    const Levels levels = picture.levels[6 * address(x, y) + i];
+    Block block = load_aligned_block(target, 0, 0);
+    if (!(i < 4 ? reconstruct_luma(levels, qp, block)
+                : reconstruct_chroma(levels, chroma_qp(qp), block)))
+      return false;
+    store_aligned_block(target, 0, 0, block);
+    return true;
+  }
+};
+
+}  // namespace framepipe::encode::h26x::h264

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "encode/h26x/launch.h"
+#include "kernels/common/cuda/launch.cuh"
+
+namespace framepipe::encode::h26x {
+
+/// Small blocks spread a grid of a few thousand long threads over every multiprocessor.
+inline constexpr int kGridBlockThreads = 64;
+
+template <typename Kernel>
+__global__ void __launch_bounds__(kGridBlockThreads)
+    grid_kernel(const __grid_constant__ Kernel kernel, Grid grid) {
+  const int point = blockIdx.x * kGridBlockThreads + threadIdx.x;
+  if (point < grid.width * grid.height) kernel(point % grid.width, point / grid.width, blockIdx.y);
+}
+
+/// Teams take rows by ticket. So the row that one waits for always has a team, however few of them
+/// fit on the GPU.
+template <typename Kernel>
+__global__ void __launch_bounds__(Kernel::kTeamSize)
+    wavefront_kernel(const __grid_constant__ Kernel kernel, int rows, int pictures,
+                     std::uint32_t* ticket) {
+  __shared__ typename Kernel::Shared shared;
+  __shared__ int taken;
+  const Team team;
+  while (true) {
+    team.each(1, [&](int) { taken = atomicAdd(ticket, 1); });
+    if (taken >= rows * pictures) return;
+    kernel(team, shared, taken / pictures, taken % pictures);
+  }
+}
+
+template <typename Kernel>
+void launch_on_gpu(Stream& stream, Grid grid, const Kernel& kernel) {
+  const dim3 blocks(ceil_div(grid.width * grid.height, kGridBlockThreads), grid.depth);
+  kernels::cuda::launch(stream, grid_kernel<Kernel>, {blocks, kGridBlockThreads}, kernel, grid);
+}
+
+template <typename Kernel>
+void launch_wavefront_on_gpu(Stream& stream, int rows, int pictures, std::uint32_t* ticket,
+                             const Kernel& kernel) {
+  // Each row starts two blocks after the one above, so on average half of them have work. A picture
+  // that is alone has others waiting for it, and is worth the idle teams.
+  const dim3 teams(pictures == 1 ? rows : ceil_div(rows, 2) * pictures);
+  stream.clear(ticket, sizeof(*ticket));
+  kernels::cuda::launch(stream, wavefront_kernel<Kernel>, {teams, Kernel::kTeamSize}, kernel, rows,
+                        pictures, ticket);
+}
+
+}  // namespace framepipe::encode::h26x
+
+// These compile a kernel for the GPU. They go within namespace framepipe::encode::h26x.
+#define FRAMEPIPE_GRID_KERNEL(...) template void launch_on_gpu(Stream&, Grid, const __VA_ARGS__&)
+#define FRAMEPIPE_WAVEFRONT_KERNEL(Kernel) \
+  template void launch_wavefront_on_gpu(Stream&, int, int, std::uint32_t*, const Kernel&)

@@ -1,0 +1,177 @@
+#pragma once
+
+// The encoders' kernels are written once, in integer arithmetic, and both back ends run them. That
+// is why the CPU and the GPU give the same bytes, and why a machine with no GPU can test them.
+//
+// A kernel is plain data with a call operator, and a .cu file names it in one of launch.cuh's
+// macros. There are two kinds:
+//
+//   - `launch` calls `kernel(x, y, z)` for every point of a grid, each on a thread of its own.
+//   - `launch_wavefront` calls `kernel(team, shared, row, picture)` for every row of blocks. A row
+//     may wait for the one above it.
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "core/cpu_device.h"
+#include "core/gpu_device.h"
+
+#ifdef __CUDA_ARCH__
+#include <cuda/atomic>
+// An array stays in registers only if every loop that indexes it is unrolled.
+#define FRAMEPIPE_UNROLL _Pragma("unroll")
+#define FRAMEPIPE_NO_UNROLL _Pragma("unroll 1")
+#define FRAMEPIPE_INLINE __host__ __device__ __forceinline__
+#else
+#define FRAMEPIPE_UNROLL
+#define FRAMEPIPE_NO_UNROLL
+#define FRAMEPIPE_INLINE FRAMEPIPE_HD inline
+#endif
+
+namespace framepipe::encode::h26x {
+
+struct Grid {
+  int width = 1;
+  int height = 1;
+  int depth = 1;
+};
+
+/// The threads that work on one row of a wavefront: a thread block, or one thread of the CPU. Code
+/// outside `each` runs on all of them alike, so it must write nothing that they share.
+struct Team {
+  /// Calls `body` for 0 to `count - 1`, in any order. All its writes can be read on return.
+  template <typename Body>
+  FRAMEPIPE_INLINE void each(int count, const Body& body) const {
+#ifdef __CUDA_ARCH__
+    __syncthreads();
+    for (int i = threadIdx.x; i < count; i += blockDim.x) body(i);
+    __syncthreads();
+#else
+    for (int i = 0; i < count; ++i) body(i);
+#endif
+  }
+};
+
+#ifdef __CUDA_ARCH__
+template <typename T>
+using Atomic = ::cuda::atomic_ref<T, ::cuda::thread_scope_device>;
+namespace order = ::cuda::std;
+#else
+template <typename T>
+using Atomic = std::atomic_ref<T>;
+namespace order = std;
+#endif
+
+/// Sums of integers do not depend on the threads' order.
+template <typename T>
+FRAMEPIPE_INLINE void atomic_add(T& total, std::type_identity_t<T> amount) {
+  Atomic<T>(total).fetch_add(amount, order::memory_order_relaxed);
+}
+
+/// Waits until another row has given `word` a value that `is_ready` accepts, and returns it. The
+/// CPU codes a picture's rows in order, so it never has to wait.
+template <typename T, typename Test>
+FRAMEPIPE_INLINE T wait_for(T& word, const Test& is_ready) {
+  while (true) {
+    const T value = Atomic<T>(word).load(order::memory_order_relaxed);
+    if (is_ready(value)) return value;
+#ifdef __CUDA_ARCH__
+    __nanosleep(100);
+#endif
+  }
+}
+
+/// Gives `wait_for` a value that means something by itself.
+template <typename T>
+FRAMEPIPE_INLINE void publish(T& word, T value) {
+  Atomic<T>(word).store(value, order::memory_order_relaxed);
+}
+
+/// Says that a row has finished `blocks`, whose other results the row below may now read.
+FRAMEPIPE_INLINE void report_progress(std::uint32_t& progress, std::uint32_t blocks) {
+  Atomic<std::uint32_t>(progress).store(blocks, order::memory_order_release);
+}
+
+FRAMEPIPE_INLINE void await_progress(std::uint32_t& progress, std::uint32_t blocks) {
+  // An acquiring load empties the multiprocessor's cache, so the wait itself makes none.
+  wait_for(progress, [&](std::uint32_t done) { return done >= blocks; });
+  (void)Atomic<std::uint32_t>(progress).load(order::memory_order_acquire);
+}
+
+// These are defined in launch.cuh and launch.cu.
+template <typename Kernel>
+void launch_on_gpu(Stream& stream, Grid grid, const Kernel& kernel);
+template <typename Kernel>
+void launch_wavefront_on_gpu(Stream& stream, int rows, int pictures, std::uint32_t* ticket,
+                             const Kernel& kernel);
+void prefix_sums_on_gpu(Stream& stream, std::uint32_t* values, int count, std::byte* scratch);
+
+template <typename Kernel>
+void launch(Stream& stream, Grid grid, const Kernel& kernel) {
+  if constexpr (kWithCuda) {
+    if (stream.backend() == Backend::kCuda) return launch_on_gpu(stream, grid, kernel);
+  }
+  constexpr int kPointsPerTask = 256;
+  const int points = grid.width * grid.height;
+  const int tasks = ceil_div(points, kPointsPerTask);
+  static_cast<CpuStream&>(stream).threads().parallel_for(tasks * grid.depth, [&](int task) {
+    const int first = task % tasks * kPointsPerTask;
+    for (int i = first; i < std::min(first + kPointsPerTask, points); ++i)
+      kernel(i % grid.width, i / grid.width, task / tasks);
+  });
+}
+
+/// `Kernel` names its team's `Shared` memory and its `kTeamSize`. `ticket` is a word of scratch.
+template <typename Kernel>
+void launch_wavefront(Stream& stream, int rows, int pictures, std::uint32_t* ticket,
+                      const Kernel& kernel) {
+  if constexpr (kWithCuda) {
+    if (stream.backend() == Backend::kCuda)
+      return launch_wavefront_on_gpu(stream, rows, pictures, ticket, kernel);
+  }
+  static_cast<CpuStream&>(stream).threads().parallel_for(pictures, [&](int picture) {
+    typename Kernel::Shared shared{};
+    for (int row = 0; row < rows; ++row) kernel(Team{}, shared, row, picture);
+  });
+}
+
+/// Enough for `prefix_sums` of `count` values.
+inline std::size_t prefix_sums_scratch_bytes(int count) { return count / 16 + 4096; }
+
+/// Replaces each value by the sum of those before it.
+inline void prefix_sums(Stream& stream, std::uint32_t* values, int count, std::byte* scratch) {
+  if constexpr (kWithCuda) {
+    if (stream.backend() == Backend::kCuda)
+      return prefix_sums_on_gpu(stream, values, count, scratch);
+  }
+  std::uint32_t sum = 0;
+  for (int i = 0; i < count; ++i) sum += std::exchange(values[i], sum);
+}
+
+/// A stream that the host waits for often. It sleeps meanwhile, where `Stream::synchronize` would
+/// keep a core busy.
+class WorkQueue {
+ public:
+  /// An urgent queue is for work that the other queues wait for.
+  explicit WorkQueue(Device& device, bool is_urgent = false)
+      : stream_(is_urgent ? device.make_urgent_stream() : device.make_stream()),
+        done_(device.make_event()) {}
+
+  Stream& stream() const { return *stream_; }
+
+  void wait() const {
+    stream_->record(*done_);
+    done_->synchronize();
+  }
+
+ private:
+  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Event> done_;
+};
+
+}  // namespace framepipe::encode::h26x

@@ -1,0 +1,152 @@
+#include "encode/h26x/rate_control.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+namespace framepipe::encode::h26x {
+namespace {
+
+// The look-ahead's offsets take a cell well below its picture's quantizer, or above it.
+constexpr double kLowestQp = -6;
+constexpr double kHighestQp = 70;
+
+/// The quantizer that gives about the quality of x264 at the same `crf`. As there, a frame that is
+/// shown for longer gets a finer one.
+double qp_of_crf(double crf, Rational frame_rate) {
+  constexpr double kOffset = 7;  // which the look-ahead's offsets mostly take back
+  return crf + kOffset + 2.4 * std::log2(std::clamp(frame_rate.value(), 1.0, 100.0) / 25);
+}
+
+/// A key frame is leaned on for longer than the look-ahead can see.
+double qp_offset_of(const Picture& picture) { return picture.type == PictureType::kI ? -2 : 0; }
+
+/// What a cell takes whose class is `excess` above the quantizer. This is the shape of the rate of
+/// a Gaussian source: next to nothing below the step, and then a fixed amount for each doubling.
+double cell_bits(double excess) {
+  constexpr double kBitsPerDoubling = 100;
+  constexpr double kKnee = 32;
+  constexpr double kLeastBits = 0.05;
+  return kLeastBits + kBitsPerDoubling / 1.5 * std::log2(1 + std::exp2((excess - kKnee) / 4));
+}
+
+}  // namespace
+
+RateControl::ByType RateControl::Content::model_bits(double qp) const {
+  ByType bits{};
+  for (int cost_class = 0; cost_class < FrameCosts::kClasses; ++cost_class) {
+    const double each = cell_bits(cost_class - qp);
+    for (int type = 0; type < kTypes; ++type) bits[type] += cells[type][cost_class] * each;
+  }
+  return bits;
+}
+
+RateControl::RateControl(const Settings& settings)
+    : settings_(settings),
+      bits_per_frame_(static_cast<double>(settings.bitrate.value_or(0)) /
+                      settings.frame_rate.value()),
+      buffer_bits_(static_cast<double>(settings.bitrate.value_or(0)) * Settings::kBufferSeconds) {
+  // The first key frame has no others to share its bits with yet.
+  constexpr int kFramesPerKeyFrame = 12;
+  recent_.frames = std::min(settings.gop, kFramesPerKeyFrame) - 1;
+}
+
+int RateControl::most_unreported() const {
+  if (settings_.zero_delay) return 0;
+  if (!settings_.bitrate) return INT_MAX;
+  // The model starts out knowing nothing of this footage, so the first sizes are waited for.
+  return std::min(groups_planned_ / 3, settings_.crf ? 3 : 5);
+}
+
+void RateControl::plan(Group& group) {
+  double qp = settings_.crf ? qp_of_crf(*settings_.crf, settings_.frame_rate) : kLowestQp;
+  if (settings_.bitrate) {
+    while (std::ssize(planned_) > most_unreported()) learn_from_oldest();
+    Content content{.frames = static_cast<double>(group.pictures.size())};
+    PlannedGroup planned;
+    for (const Picture& picture : group.pictures) {
+      planned.types.push_back(picture.type);
+      for (int i = 0; i < FrameCosts::kClasses; ++i)
+        content.cells[static_cast<int>(picture.type)][i] += picture.costs.classes[i];
+    }
+    constexpr double kSecondsRemembered = 3;
+    const double kept =
+        std::exp(-content.frames / (kSecondsRemembered * settings_.frame_rate.value()));
+    recent_.frames = kept * recent_.frames + content.frames;
+    for (int type = 0; type < kTypes; ++type) {
+      for (int i = 0; i < FrameCosts::kClasses; ++i)
+        recent_.cells[type][i] = kept * recent_.cells[type][i] + content.cells[type][i];
+    }
+    qp = std::max(qp, steady_qp(content));
+    planned.model_bits = content.model_bits(qp);
+    planned_.push_back(std::move(planned));
+    ++groups_planned_;
+  }
+  for (Picture& picture : group.pictures)
+    picture.qp = static_cast<int>(std::lround((qp + qp_offset_of(picture)) * kOne));
+}
+
+/// The quantizer at which recent footage would take the rate, bent to pay back what is owed.
+double RateControl::steady_qp(const Content& group) const {
+  double credit = credit_;
+  for (const PlannedGroup& planned : planned_)
+    credit = credit_after(credit, corrected(planned.model_bits), planned.types.size());
+  // Under a ceiling the credit stops at 0, where the decoder's buffer is full. It aims for half.
+  const double surplus = settings_.crf ? credit + buffer_bits_ / 2 : credit;
+  const double share = std::clamp(1 + surplus / buffer_bits_, 0.4, 2.0);
+  const double qp = qp_for(recent_, share * bits_per_frame_ * recent_.frames);
+  // No group may take so much of the buffer that an error of the model would empty it.
+  const double room = settings_.crf ? std::max(buffer_bits_ + credit, 0.0) / 2 : buffer_bits_;
+  return std::max(qp,
+                  qp_for(group, room + bits_per_frame_ * group.frames * (settings_.crf ? 0.5 : 2)));
+}
+
+double RateControl::qp_for(const Content& content, double bits) const {
+  double low = kLowestQp;
+  double high = kHighestQp;
+  while (high - low > 0.05) {
+    const double middle = (low + high) / 2;
+    (corrected(content.model_bits(middle)) > bits ? low : high) = middle;
+  }
+  return high;
+}
+
+double RateControl::corrected(const ByType& model_bits) const {
+  double bits = 0;
+  double factor = 1;  // A type that has not been seen yet takes the one before it.
+  for (int type = 0; type < kTypes; ++type) {
+    if (recent_model_bits_[type] > 0) factor = recent_real_bits_[type] / recent_model_bits_[type];
+    bits += factor * model_bits[type];
+  }
+  return bits;
+}
+
+double RateControl::credit_after(double credit, double bits, std::size_t frames) const {
+  const double next = credit + bits_per_frame_ * static_cast<double>(frames) - bits;
+  return settings_.crf ? std::min(next, 0.0) : next;
+}
+
+void RateControl::report(std::span<const CodedPicture> pictures) {
+  if (!settings_.bitrate) return;
+  PlannedGroup& planned = planned_.at(reported_++);
+  for (std::size_t i = 0; i < pictures.size(); ++i)
+    planned.real_bits[static_cast<int>(planned.types[i])] +=
+        8.0 * static_cast<double>(pictures[i].bytes.size());
+}
+
+void RateControl::learn_from_oldest() {
+  constexpr double kKept = 0.6;
+  const PlannedGroup& planned = planned_.front();
+  double bits = 0;
+  for (int type = 0; type < kTypes; ++type) {
+    if (planned.real_bits[type] == 0) continue;
+    recent_model_bits_[type] = kKept * recent_model_bits_[type] + planned.model_bits[type];
+    recent_real_bits_[type] = kKept * recent_real_bits_[type] + planned.real_bits[type];
+    bits += planned.real_bits[type];
+  }
+  credit_ = credit_after(credit_, bits, planned.types.size());
+  planned_.pop_front();
+  --reported_;
+}
+
+}  // namespace framepipe::encode::h26x

@@ -1,0 +1,198 @@
+#include "tests/h26x/clips.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+#include <stdexcept>
+
+#include "encode/h26x/h264/coder.h"
+#include "encode/h26x/h264/headers.h"
+#include "encode/h26x/stream_encoder.h"
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace framepipe::test {
+namespace {
+
+std::uint32_t scramble(int x, int y, int seed) {
+  std::uint32_t bits = x * 0x9e3779b1U ^ y * 0x85ebca77U ^ seed * 0xc2b2ae3dU;
+  bits = (bits ^ bits >> 15) * 0x2c1b3c6dU;
+  return (bits ^ bits >> 13) * 0x297a2d39U >> 24;
+}
+
+/// From 0 to 255, and smooth over a distance of 1.
+double lumps(double x, double y, int seed) {
+  const auto column = static_cast<int>(std::floor(x));
+  const auto row = static_cast<int>(std::floor(y));
+  const auto along = [&](int line) {
+    return std::lerp(scramble(column, line, seed), scramble(column + 1, line, seed), x - column);
+  };
+  return std::lerp(along(row), along(row + 1), y - row);
+}
+
+/// It has smooth parts, busy parts and hard edges, since each calls for other modes.
+double ground(double x, double y, int seed) {
+  const double land = lumps(x / 37, y / 37, seed);
+  const double detail = land < 100 ? 0 : (lumps(x / 2.5, y / 2.5, seed + 1) - 128) * land / 500;
+  return 0.6 * land + (land > 170 ? 70 : 20) + detail;
+}
+
+int flight_sample(double x, double y, double time, int seed) {
+  for (int mover = 0; mover < 3; ++mover) {
+    const double across = std::fmod(x + 1000 - (3.3 - 2.9 * mover) * time, 130) - 30 * mover;
+    const double down = std::fmod(y + 1000 - (1.2 * mover - 1) * time, 90) - 20 * mover;
+    if (across > 0 && across < 27 && down > 0 && down < 21)
+      return static_cast<int>(lumps(across / 4, down / 4, seed + mover));
+  }
+  const double turn = 0.002 * time;
+  return static_cast<int>(ground(x + turn * y + 0.8 * time, y - turn * x - 1.45 * time, seed));
+}
+
+}  // namespace
+
+std::string Clip::frame(int number) const {
+  std::string samples;
+  for (int plane = 0; plane < 3; ++plane) {
+    const int step = plane == 0 ? 1 : 2;
+    const int seed = 7 * plane + (scene == Scene::kCuts ? 100 * (number / 11) : 0);
+    for (int y = 0; y < height; y += step) {
+      for (int x = 0; x < width; x += step) {
+        const auto chance = static_cast<int>(scramble(x, y, 3 * number + plane));
+        const int value = scene == Scene::kNoise ? chance / 128 * 255
+                          : scene == Scene::kFlat
+                              ? (number / 3 + plane) % 2 * 255
+                              : flight_sample(x, y, speed * number, seed) + chance % 3;
+        samples += static_cast<char>(std::clamp(value, 0, 255));
+      }
+    }
+  }
+  return samples;
+}
+
+h26x::Settings Clip::settings(double crf) const {
+  return {.format = {.width = width, .height = height, .chroma_shift_x = 1, .chroma_shift_y = 1},
+          .crf = crf,
+          .keeps_reconstruction = true};
+}
+
+std::vector<std::int64_t> EncodedClip::key_frames() const {
+  std::vector<std::int64_t> numbers;
+  for (const h26x::CodedPicture& picture : pictures) {
+    if (picture.is_key) numbers.push_back(picture.number);
+  }
+  return numbers;
+}
+
+EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device& device,
+                        EncodeOptions options) {
+  h26x::StreamEncoder encoder(settings, device, h26x::h264::make_coder(settings, device));
+  EncodedClip result{.demand = encoder.memory_demand()};
+  encoder.limit_memory(options.has_least_memory ? result.demand.least : result.demand.most);
+  const auto keep = [&](h26x::CodedPicture picture) {
+    result.pictures.push_back(std::move(picture));
+  };
+
+  BufferPool pool = device.make_pool(device.space());
+  const std::unique_ptr<Stream> stream = device.make_stream();
+  for (int first = 0; first < clip.frames; first += options.batch) {
+    const int count = std::min(options.batch, clip.frames - first);
+    const Batch batch = allocate_batch(settings.format, std::vector<FrameInfo>(count),
+                                       device.space(), pool, options.batch);
+    for (int i = 0; i < count; ++i) {
+      std::string samples = clip.frame(first + i);
+      auto* next = reinterpret_cast<std::byte*>(samples.data());
+      for (int plane = 0; plane < 3; ++plane) {
+        const Plane from = packed_at(next, settings.format.plane_shape(plane), 1);
+        stream->copy(from, batch.planes[plane].frame_range(i, 1));
+        next += from.frame_stride;
+      }
+      stream->synchronize();
+    }
+    encoder.encode(batch, keep);
+    if (settings.zero_delay) {
+      EXPECT_EQ(result.pictures.size(), first + count);
+    }
+  }
+  encoder.flush(keep);
+
+  const std::vector<std::uint8_t> header = h26x::h264::parameter_sets(settings);
+  result.stream.assign(header.begin(), header.end());
+  std::map<std::int64_t, const h26x::CodedPicture*> shown;
+  for (const h26x::CodedPicture& picture : result.pictures) {
+    result.stream.append(picture.bytes.begin(), picture.bytes.end());
+    shown[picture.number] = &picture;
+  }
+  for (const auto& entry : shown)
+    result.reconstruction.append(entry.second->reconstruction.begin(),
+                                 entry.second->reconstruction.end());
+  return result;
+}
+
+std::string decode_strictly(const std::string& stream) {
+  const TempFolder folder;
+  write_file(folder / "a.h264", stream);
+  const ProcessResult result = run_process(
+      {"ffmpeg", "-v", "error", "-xerror", "-err_detect", "explode+bitstream+buffer", "-f", "h264",
+       "-i", folder / "a.h264", "-fps_mode", "passthrough", "-f", "rawvideo", "-"});
+  if (result.status != 0 || !result.err.empty())
+    throw std::runtime_error("FFmpeg says: " + result.err);
+  return result.out;
+}
+
+double psnr(const Clip& clip, const std::string& frames) {
+  double sum = 0;
+  std::size_t at = 0;
+  for (int number = 0; number < clip.frames; ++number) {
+    for (const char sample : clip.frame(number)) {
+      const int error =
+          static_cast<std::uint8_t>(sample) - static_cast<std::uint8_t>(frames.at(at++));
+      sum += error * error;
+    }
+  }
+  return 10 * std::log10(255.0 * 255 * static_cast<double>(at) / sum);
+}
+
+std::vector<Corner> corners() {
+  std::vector<Corner> all;
+  const auto add = [&](const std::string& name, const Clip& clip,
+                       double crf = 23) -> h26x::Settings& {
+    return all.emplace_back(Corner{name, clip, clip.settings(crf)}).settings;
+  };
+  for (const auto& [width, height] :
+       {std::pair{2, 2}, {16, 16}, {18, 2}, {2, 50}, {146, 70}, {4110, 18}, {34, 1090}})
+    add(fmt::format("size_{}x{}", width, height), {.width = width, .height = height, .frames = 11});
+  for (const int crf : {1, 10, 35, 51}) {
+    add(fmt::format("flight_crf_{}", crf), {}, crf);
+    add(fmt::format("noise_crf_{}", crf), {Scene::kNoise, 82, 50, 10}, crf);
+    add(fmt::format("flat_crf_{}", crf), {Scene::kFlat, 82, 50, 10}, crf);
+  }
+  for (int frames = 1; frames <= 9; ++frames)
+    add(fmt::format("frames_{}", frames), {Scene::kFlight, 64, 48, frames});
+  for (const int gop : {1, 2, 3, 4, 5, 7, 13})
+    add(fmt::format("gop_{}", gop), {Scene::kFlight, 64, 48, 30}).gop = gop;
+  add("cuts", {.scene = Scene::kCuts, .frames = 40});
+  add("still", {.speed = 0});
+  add("fast", {.width = 320, .height = 180, .speed = 14});
+  add("long_enough_for_the_counters_to_wrap", {Scene::kFlight, 32, 32, 300}).gop = 1000;
+  add("ultrafast", {}).effort = h26x::Effort::kUltrafast;
+  add("superfast", {}).effort = h26x::Effort::kSuperfast;
+  add("zero_delay", {.scene = Scene::kCuts}).zero_delay = true;
+  add("ceiling", {.frames = 70}, 10).bitrate = 100'000;
+  h26x::Settings& average = add("bitrate", {.frames = 70});
+  average.crf.reset();
+  average.bitrate = 100'000;
+
+  std::mt19937 random(264);
+  const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+  for (int i = 0; i < 12; ++i) {
+    const Clip clip{i % 2 == 0 ? Scene::kFlight : Scene::kCuts, 2 * up_to(110), 2 * up_to(70),
+                    up_to(30), up_to(40) / 4.0};
+    add(fmt::format("seeded_{}", i), clip, up_to(51));
+  }
+  return all;
+}
+
+}  // namespace framepipe::test

@@ -1,0 +1,74 @@
+#pragma once
+
+// Made-up clips, and the means to encode them and to decode the result with FFmpeg.
+
+#include <gmock/gmock.h>
+
+#include <cstdint>
+#include <memory>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "encode/h26x/group.h"
+
+namespace framepipe::test {
+
+namespace h26x = encode::h26x;
+
+enum class Scene : std::uint8_t {
+  kFlight,  ///< textured ground that drifts and turns, with things that cross it
+  kCuts,    ///< the same, but of other ground every 11 frames
+  kNoise,   ///< every sample is black or white by chance
+  kFlat,    ///< one colour, which leaps between the extremes every 3 frames
+};
+
+struct Clip {
+  Scene scene = Scene::kFlight;
+  int width = 160;
+  int height = 96;
+  int frames = 20;
+  double speed = 1;  ///< of the motion
+
+  /// Luma and then chroma, with no gaps. The same clip always has the same samples.
+  std::string frame(int number) const;
+  h26x::Settings settings(double crf = 23) const;
+};
+
+struct EncodeOptions {
+  int batch = 4;
+  bool has_least_memory = false;
+};
+
+struct EncodedClip {
+  std::string stream;          ///< with its parameter sets
+  std::string reconstruction;  ///< frame after frame as they are shown, if the settings keep it
+  std::vector<h26x::CodedPicture> pictures;  ///< in decoding order
+  MemoryDemand demand;
+
+  std::vector<std::int64_t> key_frames() const;
+};
+
+EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device& device,
+                        EncodeOptions options = {});
+
+/// FFmpeg's frames. Throws if it finds any fault in the stream.
+std::string decode_strictly(const std::string& stream);
+
+/// Of all the samples, in decibels.
+double psnr(const Clip& clip, const std::string& frames);
+
+/// A clip and settings that reach some corner of the encoder.
+struct Corner {
+  std::string name;
+  Clip clip;
+  h26x::Settings settings;
+};
+
+inline std::ostream& operator<<(std::ostream& stream, const Corner& corner) {
+  return stream << corner.name;
+}
+
+std::vector<Corner> corners();
+
+}  // namespace framepipe::test
