@@ -30,7 +30,14 @@ class Job:
 
 
 DECODE_ALONE = {"NVDEC decode alone": ([*NVDEC, "-hwaccel_output_format", "cuda"], DISCARD)}
+PLAIN_TRANSCODE = {
+    "plain transcode, software decode": ([], [*X264, "out.mp4"]),
+    "plain transcode, NVDEC": (NVDEC, [*X264, "out.mp4"]),
+}
 JOBS = {
+    "blur-h264": Job("blur", [], PLAIN_TRANSCODE),
+    "enhance-h264": Job("enhance", [], PLAIN_TRANSCODE),
+    "full-h264": Job("full", [], PLAIN_TRANSCODE),
     "empty": Job("chain: []\n", ["--no-output"], DECODE_ALONE),
     "full": Job("full", ["--no-output"], DECODE_ALONE),
     "enhance": Job("enhance", ["--no-output"], DECODE_ALONE),
@@ -39,10 +46,7 @@ JOBS = {
     "x264": Job(
         GAUSSIAN_EQUALIZE + "outputs: [{path: out.mp4, codec: libx264, preset: veryfast, crf: 20}]\n",
         [],
-        {
-            "plain transcode, software decode": ([], [*X264, "out.mp4"]),
-            "plain transcode, NVDEC": (NVDEC, [*X264, "out.mp4"]),
-        },
+        PLAIN_TRANSCODE,
     ),
 }
 
