@@ -124,8 +124,8 @@ class Sink {
   /// files, still under their partial names.
   virtual void drain(Ending ending) = 0;
 
-  /// Gives the files their final names, and does nothing else. After an interrupt, it leaves them
-  /// under their partial names.
+  /// Gives the files their final names, and does nothing else. After an interrupt, only a video's
+  /// images take theirs, and the other files keep their partial names.
   virtual void commit() {}
 
   /// After `commit`, even one that threw: the final names that files took, images of a video aside.
