@@ -1,5 +1,6 @@
 #include "encode/h26x/lookahead.h"
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -107,13 +108,15 @@ void Lookahead::analyse_arrivals() {
   measure_motion(frames);
 
   for (const FrameCosts& costs : download_costs(frames)) {
-    // Noise is new in every frame, so a cut is where the new share is large and has leapt.
+    // Noise is new in every frame, so a cut is where the new share is large and has leapt. It must
+    // pass several frames' shares, since a repeated frame has nothing new.
     constexpr double kNoveltyOfCut = 0.7;
     constexpr double kLeapOfCut = 0.25;
     const double novelty = static_cast<double>(costs.inter) / costs.intra;
-    arrivals_[analysed_++].starts_scene =
-        novelty > kNoveltyOfCut && novelty > last_novelty_ + kLeapOfCut;
-    last_novelty_ = novelty;
+    Arrival& arrival = arrivals_[analysed_++];
+    arrival.starts_scene =
+        novelty > kNoveltyOfCut && novelty > std::ranges::max(novelties_) + kLeapOfCut;
+    novelties_[arrival.frame.number % novelties_.size()] = novelty;
   }
   last_analysed_ = arrivals_.back().frame;
 }
@@ -126,7 +129,8 @@ void Lookahead::form_group() {
   };
   // GOPs are closed, so a key frame is a group by itself.
   const bool starts_gop = is_key(arrivals_.front());
-  const bool follows_on = last_anchor_.memory && !arrivals_.front().starts_scene;
+  const bool follows_on =
+      last_anchor_.memory && !arrivals_.front().starts_scene && settings_.gop > 1;
   std::vector<Frame> frames;
   do {
     frames.push_back(std::move(arrivals_.front().frame));

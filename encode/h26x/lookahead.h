@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <optional>
 #include <vector>
@@ -55,7 +56,8 @@ class Lookahead {
   std::deque<Group> groups_;
   Frame last_analysed_;
   Frame last_anchor_;
-  double last_novelty_ = 1;
+  /// Of the last few frames: the share of their cost that the frame before did not save.
+  std::array<double, 6> novelties_{};
   std::int64_t frames_pushed_ = 0;
   std::int64_t last_key_ = 0;
   bool is_finished_ = false;

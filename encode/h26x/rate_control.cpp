@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <optional>
 
 namespace framepipe::encode::h26x {
 namespace {
@@ -19,7 +20,9 @@ double qp_of_crf(double crf, Rational frame_rate) {
 }
 
 /// A key frame is leaned on for longer than the look-ahead can see.
-double qp_offset_of(const Picture& picture) { return picture.type == PictureType::kI ? -2 : 0; }
+double qp_offset_of(const Picture& picture, int gop) {
+  return picture.type == PictureType::kI && gop > 1 ? -2 : 0;
+}
 
 /// What a cell takes whose class is `excess` above the quantizer. This is the shape of the rate of
 /// a Gaussian source: next to nothing below the step, and then a fixed amount for each doubling.
@@ -41,15 +44,30 @@ RateControl::ByType RateControl::Content::model_bits(double qp) const {
   return bits;
 }
 
+bool RateControl::Content::is_far_harder_than(const Content& other) const {
+  constexpr double kFourfold = 12;
+  const auto mean_class = [](const auto& counts) -> std::optional<double> {
+    double count = 0;
+    double sum = 0;
+    for (int i = 0; i < FrameCosts::kClasses; ++i) {
+      count += counts[i];
+      sum += i * counts[i];
+    }
+    return count > 0 ? std::optional(sum / count) : std::nullopt;
+  };
+  for (int type = 0; type < kTypes; ++type) {
+    const std::optional<double> ours = mean_class(cells[type]);
+    const std::optional<double> theirs = mean_class(other.cells[type]);
+    if (ours && theirs && *ours > *theirs + kFourfold) return true;
+  }
+  return false;
+}
+
 RateControl::RateControl(const Settings& settings)
     : settings_(settings),
       bits_per_frame_(static_cast<double>(settings.bitrate.value_or(0)) /
                       settings.frame_rate.value()),
-      buffer_bits_(static_cast<double>(settings.bitrate.value_or(0)) * Settings::kBufferSeconds) {
-  // The first key frame has no others to share its bits with yet.
-  constexpr int kFramesPerKeyFrame = 12;
-  recent_.frames = std::min(settings.gop, kFramesPerKeyFrame) - 1;
-}
+      buffer_bits_(static_cast<double>(settings.bitrate.value_or(0)) * Settings::kBufferSeconds) {}
 
 int RateControl::most_unreported() const {
   if (settings_.zero_delay) return 0;
@@ -69,34 +87,58 @@ void RateControl::plan(Group& group) {
       for (int i = 0; i < FrameCosts::kClasses; ++i)
         content.cells[static_cast<int>(picture.type)][i] += picture.costs.classes[i];
     }
-    constexpr double kSecondsRemembered = 3;
-    const double kept =
-        std::exp(-content.frames / (kSecondsRemembered * settings_.frame_rate.value()));
-    recent_.frames = kept * recent_.frames + content.frames;
-    for (int type = 0; type < kTypes; ++type) {
-      for (int i = 0; i < FrameCosts::kClasses; ++i)
-        recent_.cells[type][i] = kept * recent_.cells[type][i] + content.cells[type][i];
-    }
-    qp = std::max(qp, steady_qp(content));
+    const double credit = expected_credit();
+    if (content.is_far_harder_than(recent_)) start_afresh();
+    // A first key frame has no others to share its bits with yet.
+    constexpr int kFramesPerKeyFrame = 12;
+    if (groups_planned_ == 0 && planned.types.front() == PictureType::kI)
+      recent_.frames = std::min(settings_.gop, kFramesPerKeyFrame) - 1;
+    remember(content);
+    qp = std::max(qp, steady_qp(content, credit));
     planned.model_bits = content.model_bits(qp);
     planned_.push_back(std::move(planned));
     ++groups_planned_;
   }
   for (Picture& picture : group.pictures)
-    picture.qp = static_cast<int>(std::lround((qp + qp_offset_of(picture)) * kOne));
+    picture.qp = static_cast<int>(std::lround((qp + qp_offset_of(picture, settings_.gop)) * kOne));
 }
 
-/// The quantizer at which recent footage would take the rate, bent to pay back what is owed.
-double RateControl::steady_qp(const Content& group) const {
+/// What black or frozen frames have taught would make the footage after them take many times the
+/// rate. Only the credit is kept.
+void RateControl::start_afresh() {
+  recent_ = {};
+  recent_model_bits_ = {};
+  recent_real_bits_ = {};
+  for (PlannedGroup& planned : planned_) planned.corrects_model = false;
+  groups_planned_ = 0;
+}
+
+void RateControl::remember(const Content& group) {
+  constexpr double kSecondsRemembered = 3;
+  const double kept = std::exp(-group.frames / (kSecondsRemembered * settings_.frame_rate.value()));
+  recent_.frames = kept * recent_.frames + group.frames;
+  for (int type = 0; type < kTypes; ++type) {
+    for (int i = 0; i < FrameCosts::kClasses; ++i)
+      recent_.cells[type][i] = kept * recent_.cells[type][i] + group.cells[type][i];
+  }
+}
+
+double RateControl::expected_credit() const {
   double credit = credit_;
   for (const PlannedGroup& planned : planned_)
     credit = credit_after(credit, corrected(planned.model_bits), planned.types.size());
+  return credit;
+}
+
+/// The quantizer at which recent footage would take the rate, bent to pay back what is owed.
+double RateControl::steady_qp(const Content& group, double credit) const {
   // Under a ceiling the credit stops at 0, where the decoder's buffer is full. It aims for half.
   const double surplus = settings_.crf ? credit + buffer_bits_ / 2 : credit;
   const double share = std::clamp(1 + surplus / buffer_bits_, 0.4, 2.0);
   const double qp = qp_for(recent_, share * bits_per_frame_ * recent_.frames);
   // No group may take so much of the buffer that an error of the model would empty it.
-  const double room = settings_.crf ? std::max(buffer_bits_ + credit, 0.0) / 2 : buffer_bits_;
+  const double left = std::clamp(buffer_bits_ + credit, 0.0, buffer_bits_);
+  const double room = settings_.crf ? left / 2 : std::max(left, buffer_bits_ / 4);
   return std::max(qp,
                   qp_for(group, room + bits_per_frame_ * group.frames * (settings_.crf ? 0.5 : 2)));
 }
@@ -139,10 +181,10 @@ void RateControl::learn_from_oldest() {
   const PlannedGroup& planned = planned_.front();
   double bits = 0;
   for (int type = 0; type < kTypes; ++type) {
-    if (planned.real_bits[type] == 0) continue;
+    bits += planned.real_bits[type];
+    if (planned.real_bits[type] == 0 || !planned.corrects_model) continue;
     recent_model_bits_[type] = kKept * recent_model_bits_[type] + planned.model_bits[type];
     recent_real_bits_[type] = kKept * recent_real_bits_[type] + planned.real_bits[type];
-    bits += planned.real_bits[type];
   }
   credit_ = credit_after(credit_, bits, planned.types.size());
   planned_.pop_front();

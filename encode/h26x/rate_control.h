@@ -41,15 +41,21 @@ class RateControl {
     double frames = 0;
 
     ByType model_bits(double qp) const;
+    /// Whether its pictures of some type cost several times as much as those of `other`.
+    bool is_far_harder_than(const Content& other) const;
   };
 
   struct PlannedGroup {
     std::vector<PictureType> types;
     ByType model_bits{};
     ByType real_bits{};
+    bool corrects_model = true;
   };
 
-  double steady_qp(const Content& group) const;
+  void start_afresh();
+  void remember(const Content& group);
+  double expected_credit() const;
+  double steady_qp(const Content& group, double credit) const;
   double qp_for(const Content& content, double bits) const;
   double corrected(const ByType& model_bits) const;
   double credit_after(double credit, double bits, std::size_t frames) const;
@@ -65,7 +71,7 @@ class RateControl {
   double credit_ = 0;
   std::deque<PlannedGroup> planned_;  ///< and not yet learnt from
   std::size_t reported_ = 0;          ///< of those
-  int groups_planned_ = 0;
+  int groups_planned_ = 0;            ///< since the last fresh start
 };
 
 }  // namespace framepipe::encode::h26x
