@@ -11,8 +11,13 @@
 #include "encode/h26x/h264/coder.h"
 #include "encode/h26x/h264/headers.h"
 #include "encode/h26x/stream_encoder.h"
+#include "media/ffmpeg.h"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
+
+extern "C" {
+#include <libavutil/motion_vector.h>
+}
 
 namespace framepipe::test {
 namespace {
@@ -53,7 +58,10 @@ int flight_sample(double x, double y, double time, int seed) {
 
 }  // namespace
 
-std::string Clip::frame(int number) const {
+std::string Clip::frame(int shown) const {
+  const auto luma = static_cast<std::size_t>(width) * height;
+  if (shown < black_frames) return std::string(luma, '\x10') + std::string(luma / 2, '\x80');
+  const int number = std::max(shown - frozen_frames, 0) / repeats;
   std::string samples;
   for (int plane = 0; plane < 3; ++plane) {
     const int step = plane == 0 ? 1 : 2;
@@ -92,6 +100,7 @@ EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device
   EncodedClip result{.demand = encoder.memory_demand()};
   encoder.limit_memory(options.has_least_memory ? result.demand.least : result.demand.most);
   const auto keep = [&](h26x::CodedPicture picture) {
+    if (result.pictures.size() == options.most_pictures) throw std::runtime_error("no more");
     result.pictures.push_back(std::move(picture));
   };
 
@@ -140,6 +149,37 @@ std::string decode_strictly(const std::string& stream) {
   if (result.status != 0 || !result.err.empty())
     throw std::runtime_error("FFmpeg says: " + result.err);
   return result.out;
+}
+
+double longest_vertical_vector(const EncodedClip& encoded) {
+  const av::CodecContext decoder = av::make_codec_context(avcodec_find_decoder(AV_CODEC_ID_H264));
+  decoder->export_side_data |= AV_CODEC_EXPORT_DATA_MVS;
+  av::check(avcodec_open2(decoder.get(), nullptr, nullptr), "open the decoder");
+  const av::Frame frame = av::make_frame();
+  double longest = 0;
+  const auto decode = [&](const AVPacket* packet) {
+    av::check(avcodec_send_packet(decoder.get(), packet), "decode");
+    while (avcodec_receive_frame(decoder.get(), frame.get()) == 0) {
+      const auto* data = av_frame_get_side_data(frame.get(), AV_FRAME_DATA_MOTION_VECTORS);
+      if (data == nullptr) continue;
+      for (const auto& vector : std::span(reinterpret_cast<const AVMotionVector*>(data->data),
+                                          data->size / sizeof(AVMotionVector)))
+        longest = std::max(longest, std::abs(1.0 * vector.motion_y / vector.motion_scale));
+    }
+  };
+  // The first packet has the parameter sets too.
+  std::size_t end = encoded.stream.size();
+  for (const h26x::CodedPicture& picture : encoded.pictures) end -= picture.bytes.size();
+  std::size_t start = 0;
+  for (const h26x::CodedPicture& picture : encoded.pictures) {
+    end += picture.bytes.size();
+    const av::Packet packet = av::make_packet();
+    av::check(av_new_packet(packet.get(), static_cast<int>(end - start)), "make a packet");
+    start += encoded.stream.copy(reinterpret_cast<char*>(packet->data), end - start, start);
+    decode(packet.get());
+  }
+  decode(nullptr);
+  return longest;
 }
 
 double psnr(const Clip& clip, const std::string& frames) {

@@ -28,16 +28,20 @@ struct Clip {
   int width = 160;
   int height = 96;
   int frames = 20;
-  double speed = 1;  ///< of the motion
+  double speed = 1;       ///< of the motion
+  int black_frames = 0;   ///< at the start
+  int frozen_frames = 0;  ///< at the start, which are all the same
+  int repeats = 1;        ///< how many times each frame is shown
 
   /// Luma and then chroma, with no gaps. The same clip always has the same samples.
-  std::string frame(int number) const;
+  std::string frame(int shown) const;
   h26x::Settings settings(double crf = 23) const;
 };
 
 struct EncodeOptions {
   int batch = 4;
   bool has_least_memory = false;
+  std::size_t most_pictures = SIZE_MAX;  ///< the consumer throws if it is given more
 };
 
 struct EncodedClip {
@@ -54,6 +58,9 @@ EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device
 
 /// FFmpeg's frames. Throws if it finds any fault in the stream.
 std::string decode_strictly(const std::string& stream);
+
+/// The farthest that a vector points up or down, in samples.
+double longest_vertical_vector(const EncodedClip& encoded);
 
 /// Of all the samples, in decibels.
 double psnr(const Clip& clip, const std::string& frames);

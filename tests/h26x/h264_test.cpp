@@ -91,6 +91,36 @@ TEST_F(H264, KeyFramesComeAtCutsAndAtTheEndOfAGop) {
   EXPECT_THAT(encode(noise, noise.settings()).key_frames(), ElementsAre(0));
 }
 
+TEST_F(H264, NoiseAfterARepeatedFrameIsNoCut) {
+  for (const int repeats : {2, 5}) {
+    const Clip clip{
+        .scene = Scene::kNoise, .width = 64, .height = 48, .frames = 40, .repeats = repeats};
+    EXPECT_THAT(encode(clip, clip.settings()).key_frames(), ElementsAre(0)) << repeats;
+  }
+}
+
+TEST_F(H264, VectorsStayInTheLevelsRange) {
+  const Clip clip{.width = 48, .height = 400, .frames = 17, .speed = 7};
+  h26x::Settings settings = clip.settings();
+  EXPECT_GT(longest_vertical_vector(encode(clip, settings)), 64);
+  settings.frame_rate = {10, 1};
+  ASSERT_EQ(h26x::h264::choose_level(settings).vertical_range, 64);
+  EXPECT_LT(longest_vertical_vector(encode(clip, settings)), 64);
+}
+
+TEST_F(H264, MacroblocksOfNoiseTakeNoMoreBitsThanTheStandardAllows) {
+  const Clip clip{Scene::kNoise, 64, 64, 9};
+  for (const h26x::CodedPicture& picture : encode(clip, clip.settings(1)).pictures)
+    EXPECT_LE(8 * picture.bytes.size(), 16 * 3200) << picture.number;
+}
+
+TEST_F(H264, CanBeDroppedWithGroupsInFlight) {
+  const Clip clip{.width = 64, .height = 48, .frames = 90};
+  EXPECT_THAT([&] { encode(clip, clip.settings(), {.batch = 90, .most_pictures = 12}); },
+              ::testing::ThrowsMessage<std::runtime_error>("no more"));
+  EXPECT_EQ(cpu->budget(MemorySpace::kHost).used(), 0);
+}
+
 TEST_F(H264, AHigherCrfIsSmallerAndWorse) {
   const Clip clip;
   std::size_t last_size = SIZE_MAX;
@@ -103,18 +133,37 @@ TEST_F(H264, AHigherCrfIsSmallerAndWorse) {
   }
 }
 
+class H264BesideX264 : public H264 {
+ protected:
+  void SetUp() override {
+    if (ffmpeg({"-encoders"}).find("libx264") == std::string::npos)
+      GTEST_SKIP() << "FFmpeg lacks libx264";
+  }
+
+  std::string x264(const std::string& gop) const {
+    const TempFolder folder;
+    std::string frames;
+    for (int i = 0; i < clip.frames; ++i) frames += clip.frame(i);
+    write_file(folder / "a.yuv", frames);
+    return ffmpeg({"-s", "320x180", "-r", "30", "-i", folder / "a.yuv", "-c:v", "libx264",
+                   "-preset", "veryfast", "-crf", "23", "-g", gop, "-threads", "1", "-f", "h264",
+                   "-"});
+  }
+
+  Clip clip{.width = 320, .height = 180, .frames = 33};
+};
+
+TEST_F(H264BesideX264, ACrfGivesItsQualityWithKeyFramesAlone) {
+  clip.frames = 9;
+  h26x::Settings settings = clip.settings();
+  settings.gop = 1;
+  EXPECT_NEAR(psnr(clip, encode(clip, settings).reconstruction),
+              psnr(clip, decode_strictly(x264("1"))), 1);
+}
+
 /// A fault in a search or a decision leaves the stream valid, and shows only in its size.
-TEST_F(H264, IsAsGoodAsX264AtTheSameSize) {
-  if (ffmpeg({"-encoders"}).find("libx264") == std::string::npos)
-    GTEST_SKIP() << "FFmpeg lacks libx264";
-  const Clip clip{.width = 320, .height = 180, .frames = 33};
-  const TempFolder folder;
-  std::string frames;
-  for (int i = 0; i < clip.frames; ++i) frames += clip.frame(i);
-  write_file(folder / "a.yuv", frames);
-  const std::string theirs =
-      ffmpeg({"-s", "320x180", "-r", "30", "-i", folder / "a.yuv", "-c:v", "libx264", "-preset",
-              "veryfast", "-crf", "23", "-threads", "1", "-f", "h264", "-"});
+TEST_F(H264BesideX264, IsAsGoodAtTheSameSize) {
+  const std::string theirs = x264("250");
   for (int crf = 20;; ++crf) {
     const EncodedClip ours = encode(clip, clip.settings(crf));
     if (ours.stream.size() > theirs.size()) continue;
@@ -124,14 +173,19 @@ TEST_F(H264, IsAsGoodAsX264AtTheSameSize) {
 }
 
 TEST_F(H264, MeetsABitrateOverTwentySeconds) {
-  for (const auto& [scene, bitrate] :
-       {std::pair{Scene::kFlight, 30'000}, {Scene::kCuts, 200'000}}) {
-    const Clip clip{scene, 96, 64, 600};
+  const auto share_of = [&](int bitrate, Clip clip) {
+    clip.width = 96;
+    clip.height = 64;
+    clip.frames = 600;
     h26x::Settings settings = clip.settings();
     settings.crf.reset();
     settings.bitrate = bitrate;
-    EXPECT_NEAR(encode(clip, settings).stream.size() * 8 / 20.0, bitrate, 0.1 * bitrate);
-  }
+    return encode(clip, settings).stream.size() * 8 / 20.0 / bitrate;
+  };
+  EXPECT_NEAR(share_of(30'000, {}), 1, 0.1);
+  EXPECT_NEAR(share_of(200'000, {.scene = Scene::kCuts}), 1, 0.1);
+  EXPECT_NEAR(share_of(30'000, {.black_frames = 60}), 1, 0.1);
+  EXPECT_NEAR(share_of(30'000, {.frozen_frames = 150}), 1, 0.1);
 }
 
 TEST_F(H264, ABitrateBesideACrfIsACeiling) {
