@@ -161,8 +161,8 @@ class Backends : public SinkTest {
           return std::nullopt;
         },
         .open =
-            [this](const EncoderRequest& request, Device& device) {
-              return std::make_unique<PcmEncoder>(request, device, granted);
+            [this](const EncoderRequest& request, Device& target) {
+              return std::make_unique<PcmEncoder>(request, target, granted);
             }};
     table = {std::move(pcm), ffmpeg_backend("libx264")};
   }
@@ -310,8 +310,8 @@ TEST_F(Backends, AMissingSoftwareEncoderIsNamed) {
 
 TEST_F(Backends, OneThatServesOnlyByNameIsListedAfterTheChosenOne) {
   EXPECT_THAT(working_encoders(*device, table), Contains("h264: h264_pcm, libx264"));
-  table[0].stand_in_obstacle = [](const EncoderRequest& /*request*/, const Device& device) {
-    return unless_cuda(device);
+  table[0].stand_in_obstacle = [](const EncoderRequest& /*request*/, const Device& target) {
+    return unless_cuda(target);
   };
   EXPECT_THAT(working_encoders(*device, table), Contains("h264: libx264, h264_pcm"));
   EXPECT_TRUE(make_video({})->skipped_encoders().at(0).is_routine);

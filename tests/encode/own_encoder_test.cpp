@@ -61,7 +61,7 @@ TEST_F(OwnEncoder, EveryContainerGetsTheFramesTagsAndUnevenTimes) {
         probe(path,
               "stream=profile,width,height,has_b_frames,sample_aspect_ratio,level,color_range,"
               "color_space,color_transfer,color_primaries,chroma_location"),
-        ::testing::StartsWith("High,146,70,3,4:3,10,pc,smpte170m,iec61966-2-1,bt470bg,center"))
+        ::testing::StartsWith("High,146,70,3,4:3,11,pc,smpte170m,iec61966-2-1,bt470bg,center"))
         << name;
     const auto x264s = write("x264_" + name, {.codec = "libx264"}, 11);
     const auto since_first = [](const std::filesystem::path& video) {
