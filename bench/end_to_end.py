@@ -51,10 +51,24 @@ JOBS = {
 }
 
 
+@dataclass(frozen=True)
+class Result:
+    fps: float
+    megabits: float  # written for each second of the clip
+
+    def cells(self) -> list[str]:
+        return [f"{self.fps:.1f}", f"{self.megabits:.1f}" if self.megabits else ""]
+
+
 def count_frames(clip: Path) -> int:
     query = ["-select_streams", "v:0", "-count_packets", "-show_entries", "stream=nb_read_packets"]
     answer = subprocess.check_output(["ffprobe", "-v", "error", *query, "-of", "json", f"file:{clip}"])
     return int(json.loads(answer)["streams"][0]["nb_read_packets"])
+
+
+def duration_of(clip: Path) -> float:
+    query = ["-show_entries", "format=duration", "-of", "csv=p=0"]
+    return float(subprocess.check_output(["ffprobe", "-v", "error", *query, f"file:{clip}"]))
 
 
 def seconds_of(command: Command, folder: str) -> float:
@@ -69,46 +83,52 @@ class Race:
     def __init__(self, clip: Path, program: str, scratch: Path, runs: int) -> None:
         self.clip = clip.resolve()
         self.frames = count_frames(self.clip)
+        self.duration = duration_of(self.clip)
         self.program = program
         self.scratch = scratch
         self.runs = runs
-        self.peer_rates: dict[tuple[str, ...], tuple[str, float]] = {}
+        self.peer_results: dict[tuple[str, ...], tuple[str, Result]] = {}
 
-    def ffmpeg_seconds(self, before: Command, after: Command) -> float:
+    def measure(self, command: Command) -> Result:
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            return seconds_of(["ffmpeg", "-v", "error", *before, "-i", f"file:{self.clip}", *after], folder)
+            seconds = seconds_of(command, folder)
+            size = sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+        return Result(self.frames / seconds, size * 8e-6 / self.duration)
 
-    def peer_fps(self, peers: dict[str, tuple[Command, Command]]) -> tuple[str, float]:
-        """The peer that is fastest in a short trial, and its rate. Peers are slow, so each runs once."""
+    def ffmpeg(self, before: Command, after: Command) -> Result:
+        return self.measure(["ffmpeg", "-v", "error", *before, "-i", f"file:{self.clip}", *after])
+
+    def peer(self, peers: dict[str, tuple[Command, Command]]) -> tuple[str, Result]:
+        """The peer that is fastest in a short trial, and its result. Peers are slow, so each runs once."""
         names = tuple(peers)
-        if names not in self.peer_rates:
+        if names not in self.peer_results:
             name = names[0]
             if len(names) > 1:
-                name = min(names, key=lambda name: self.ffmpeg_seconds(peers[name][0], TRIAL + peers[name][1]))
-            self.peer_rates[names] = name, self.frames / self.ffmpeg_seconds(*peers[name])
-        return self.peer_rates[names]
+                name = max(names, key=lambda name: self.ffmpeg(peers[name][0], TRIAL + peers[name][1]).fps)
+            self.peer_results[names] = name, self.ffmpeg(*peers[name])
+        return self.peer_results[names]
 
-    def framepipe_fps(self, job: Job) -> tuple[float, str]:
-        """The rate, and what limited it."""
-        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            config = job.config
+    def framepipe(self, job: Job) -> tuple[Result, str]:
+        """The result, and what limited it."""
+        with tempfile.TemporaryDirectory() as folder:
+            config, stats = job.config, Path(folder, "stats.jsonl")
             if "\n" in config:
-                Path(folder, config := "job.yaml").write_text(job.config)
-            options = ["-q", "--stats", "stats.jsonl", *job.options]
-            rate = self.frames / seconds_of([self.program, "run", config, str(self.clip), *options], folder)
-            summary = json.loads(Path(folder, "stats.jsonl").read_text().splitlines()[-1])
+                Path(config := f"{folder}/job.yaml").write_text(job.config)
+            options = ["-q", "--stats", str(stats), *job.options]
+            result = self.measure([self.program, "run", config, str(self.clip), *options])
+            summary = json.loads(stats.read_text().splitlines()[-1])
         if summary["frames"] != self.frames:
             raise SystemExit(f"framepipe took {summary['frames']} of the {self.frames} frames of {self.clip}")
-        return rate, summary["bottleneck"]
+        return result, summary["bottleneck"]
 
     def row(self, name: str, with_peers: bool) -> str:
         job = JOBS[name]
-        results = [self.framepipe_fps(job) for _ in range(self.runs)]
-        rate = statistics.median(rate for rate, _ in results)
-        cells = [self.clip.name, name, f"{rate:.1f}", results[0][1]]
+        runs = [self.framepipe(job) for _ in range(self.runs)]
+        ours = Result(statistics.median(result.fps for result, _ in runs), runs[0][0].megabits)
+        cells = [self.clip.name, name, *ours.cells(), runs[0][1]]
         if with_peers:
-            peer, peer_rate = self.peer_fps(job.peers)
-            cells += [peer, f"{peer_rate:.1f}", f"{rate / peer_rate:.2f}"]
+            peer, theirs = self.peer(job.peers)
+            cells += [peer, *theirs.cells(), f"{ours.fps / theirs.fps:.2f}"]
         return f"| {' | '.join(cells)} |"
 
 
@@ -122,7 +142,8 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true", help="time framepipe alone")
     arguments = parser.parse_args()
 
-    print("| clip | job | fps | limited by | FFmpeg | its fps | ratio |\n|---|---|--:|---|---|--:|--:|")
+    print("| clip | job | fps | Mbit/s out | limited by | FFmpeg | its fps | its Mbit/s | ratio |")
+    print("|---|---|--:|--:|---|---|--:|--:|--:|")
     for clip in arguments.clips:
         race = Race(clip, arguments.program, arguments.scratch, arguments.runs)
         for name in arguments.jobs:
