@@ -24,6 +24,16 @@ double qp_offset_of(const Picture& picture, int gop) {
   return picture.type == PictureType::kI && gop > 1 ? -2 : 0;
 }
 
+/// The finest quantizer that the model is trusted with. The look-ahead works at half size and sees
+/// little of the noise, so until real sizes are known, a fine one can take ten times the estimate.
+double finest_trusted_qp(int groups_planned) { return 24 - 6.0 * groups_planned; }
+
+/// A first key frame has no others to share its bits with yet, so it takes those of this many.
+double frames_per_key_frame(const Settings& settings) {
+  constexpr double kSeconds = 0.4;
+  return std::min<double>(settings.gop, kSeconds * settings.frame_rate.value());
+}
+
 /// What a cell takes whose class is `excess` above the quantizer. This is the shape of the rate of
 /// a Gaussian source: next to nothing below the step, and then a fixed amount for each doubling.
 double cell_bits(double excess) {
@@ -89,11 +99,8 @@ void RateControl::plan(Group& group) {
     }
     const double credit = expected_credit();
     if (content.is_far_harder_than(recent_)) start_afresh();
-    // A first key frame has no others to share its bits with yet.
-    constexpr int kFramesPerKeyFrame = 12;
-    if (groups_planned_ == 0 && planned.types.front() == PictureType::kI)
-      recent_.frames = std::min(settings_.gop, kFramesPerKeyFrame) - 1;
     remember(content);
+    if (!settings_.crf) qp = finest_trusted_qp(groups_planned_);
     qp = std::max(qp, steady_qp(content, credit));
     planned.model_bits = content.model_bits(qp);
     planned_.push_back(std::move(planned));
@@ -135,7 +142,8 @@ double RateControl::steady_qp(const Content& group, double credit) const {
   // Under a ceiling the credit stops at 0, where the decoder's buffer is full. It aims for half.
   const double surplus = settings_.crf ? credit + buffer_bits_ / 2 : credit;
   const double share = std::clamp(1 + surplus / buffer_bits_, 0.4, 2.0);
-  const double qp = qp_for(recent_, share * bits_per_frame_ * recent_.frames);
+  const double frames = std::max(recent_.frames, frames_per_key_frame(settings_));
+  const double qp = qp_for(recent_, share * bits_per_frame_ * frames);
   // No group may take so much of the buffer that an error of the model would empty it.
   const double left = std::clamp(buffer_bits_ + credit, 0.0, buffer_bits_);
   const double room = settings_.crf ? left / 2 : std::max(left, buffer_bits_ / 4);

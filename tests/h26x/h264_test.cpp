@@ -188,6 +188,16 @@ TEST_F(H264, MeetsABitrateOverTwentySeconds) {
   EXPECT_NEAR(share_of(30'000, {.frozen_frames = 150}), 1, 0.1);
 }
 
+TEST_F(H264, NoiseDoesNotSpendSecondsOfABitrateAtTheStart) {
+  const Clip clip{Scene::kNoise, 96, 64, 9};
+  h26x::Settings settings = clip.settings();
+  settings.crf.reset();
+  settings.frame_rate = {5, 1};
+  settings.bitrate = 100'000;
+  const double allowed = 100'000 * (clip.frames / 5.0 + h26x::Settings::kBufferSeconds);
+  EXPECT_LT(8.0 * encode(clip, settings).stream.size(), allowed);
+}
+
 TEST_F(H264, ABitrateBesideACrfIsACeiling) {
   const Clip clip{Scene::kCuts, 96, 64, 300};
   h26x::Settings settings = clip.settings(12);
