@@ -142,9 +142,13 @@ TEST_P(Running, MemoryIsFlatAndSoundInStepOver30000Frames) {
     EXPECT_LT(long_peak, short_peak + short_peak / 20);
   }
   for (const char* stream : {"V:0", "a:0"}) {
-    EXPECT_TRUE(probe("out.mkv", "packet=pts_time", stream) ==
-                probe("in.mkv", "packet=pts_time", stream))
-        << stream;
+    // An encoder may store frames in another order than it shows them.
+    const auto times_in = [&](const std::string& name) {
+      std::vector<std::string> times = probe(name, "packet=pts_time", stream);
+      std::ranges::sort(times);
+      return times;
+    };
+    EXPECT_TRUE(times_in("out.mkv") == times_in("in.mkv")) << stream;
   }
 }
 

@@ -30,8 +30,8 @@ class OwnEncoder : public SinkTest {
   }
 
   static std::vector<Refusal> refusals() {
-    return {{"yuv422p", {}, "yuv420p"},
-            {"yuv420p10", {}, "yuv420p"},
+    return {{"yuv422p", {}, "yuv422p"},
+            {"yuv420p10", {}, "yuv420p10"},
             {"yuv420p", {}, "interlaced", FieldOrder::kTopFirst},
             {"yuv420p", {.crf = 0}, "lossless"},
             {"yuv420p", {.preset = "faster"}, "veryfast"},

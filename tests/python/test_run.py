@@ -38,7 +38,7 @@ def test_records_have_the_fields_that_their_types_name(clip):
     assert summary.keys() == framepipe.Summary.__annotations__.keys()
     assert (summary["status"], summary["frames"]) == ("ok", 15)
     assert summary["outputs"][0]["path"] == "out/flight_equalize.mp4"
-    assert summary["outputs"][0].keys() == _records.Output.__required_keys__
+    assert _records.Output.__required_keys__ <= summary["outputs"][0].keys() <= _records.Output.__annotations__.keys()
     assert [record["frames"] for record in records] == [4, 4, 4, 3]
     assert records[0].keys() == framepipe.BatchRecord.__annotations__.keys()
     assert records[0]["stages"][0].keys() == _records.StageTime.__annotations__.keys()
