@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 GAUSSIAN_EQUALIZE = "chain: [gaussian, equalize]\n"
-X264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "20"]
+DEFAULT_CRF = 18
 DISCARD = ["-f", "null", "-"]
 NVDEC = ["-hwaccel", "cuda"]
 
@@ -29,15 +29,20 @@ class Job:
     peers: dict[str, tuple[Command, Command]]  # FFmpeg's options before and after the input
 
 
+def plain_transcode(crf: int) -> dict[str, tuple[Command, Command]]:
+    """x264 is faster at a higher CRF, so the peer takes the job's own."""
+    x264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", str(crf), "out.mp4"]
+    return {
+        f"plain transcode at CRF {crf}, software decode": ([], x264),
+        f"plain transcode at CRF {crf}, NVDEC": (NVDEC, x264),
+    }
+
+
 DECODE_ALONE = {"NVDEC decode alone": ([*NVDEC, "-hwaccel_output_format", "cuda"], DISCARD)}
-PLAIN_TRANSCODE = {
-    "plain transcode, software decode": ([], [*X264, "out.mp4"]),
-    "plain transcode, NVDEC": (NVDEC, [*X264, "out.mp4"]),
-}
 JOBS = {
-    "blur-h264": Job("blur", [], PLAIN_TRANSCODE),
-    "enhance-h264": Job("enhance", [], PLAIN_TRANSCODE),
-    "full-h264": Job("full", [], PLAIN_TRANSCODE),
+    "blur-h264": Job("blur", [], plain_transcode(DEFAULT_CRF)),
+    "enhance-h264": Job("enhance", [], plain_transcode(DEFAULT_CRF)),
+    "full-h264": Job("full", [], plain_transcode(DEFAULT_CRF)),
     "empty": Job("chain: []\n", ["--no-output"], DECODE_ALONE),
     "full": Job("full", ["--no-output"], DECODE_ALONE),
     "enhance": Job("enhance", ["--no-output"], DECODE_ALONE),
@@ -46,7 +51,7 @@ JOBS = {
     "x264": Job(
         GAUSSIAN_EQUALIZE + "outputs: [{path: out.mp4, codec: libx264, preset: veryfast, crf: 20}]\n",
         [],
-        PLAIN_TRANSCODE,
+        plain_transcode(20),
     ),
 }
 
