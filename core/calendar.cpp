@@ -19,7 +19,7 @@ bool take_mark(std::string_view& text, std::string_view marks) {
 /// Takes from 1 to `most` digits.
 bool take_digits(std::string_view& text, std::size_t most, int& number) {
   const std::size_t count =
-      std::min(text.substr(0, most).find_first_not_of(kDigits), std::min(most, text.size()));
+      std::min({text.substr(0, most).find_first_not_of(kDigits), most, text.size()});
   number = 0;
   for (const char digit : text.substr(0, count)) number = 10 * number + (digit - '0');
   text.remove_prefix(count);

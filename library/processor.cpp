@@ -56,7 +56,8 @@ class Processor::State {
   ~State() {
     try {
       idle_->synchronize();
-    } catch (const Error&) {  // the caller's own stream reports a GPU that has failed
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The caller's own stream reports a GPU that has failed.
     }
   }
 
@@ -170,6 +171,7 @@ class Processor::State {
                                    text::counted(std::ssize(outputs_), "output"), outputs.size()));
     }
     std::vector<Plane> planes;
+    planes.reserve(outputs.size());
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       planes.push_back(library::plane_of(outputs[i], outputs_[i], "an output"));
     }

@@ -129,6 +129,7 @@ void Plan::reserve_memory() {
 LoopTotals Plan::run(std::stop_source stop, Stopwatch clock,
                      std::function<void(const BatchRecord&)> on_batch) {
   std::vector<encode::Sink*> sinks;
+  sinks.reserve(outputs_.size());
   for (const Output& output : outputs_) sinks.push_back(output.sink.get());
   return worker_.scheduler->run(
       {*executor_, *source_, sinks, std::move(stop), clock, std::move(on_batch)});

@@ -53,6 +53,7 @@ std::vector<Worker> open_workers_on(const std::vector<GpuTraits>& gpus, const Se
 
 std::vector<Worker> open_gpu_workers(const Settings& settings, Workload workload) {
   std::vector<GpuTraits> gpus;
+  gpus.reserve(settings.devices.size());
   for (const int ordinal : settings.devices) gpus.push_back(find_gpu(ordinal));
   if (gpus.empty()) gpus.push_back(find_gpu(0));
   return open_workers_on(gpus, settings, workload);

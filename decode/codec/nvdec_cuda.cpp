@@ -185,6 +185,7 @@ DecoderFactory nvdec_decoders(const VideoTraits& video, Device& gpu, const Nvdec
   const BufferPool pool(slab_allocator(
       [&gpu](std::size_t bytes) { return gpu.allocate(MemorySpace::kDevice, bytes); },
       nvdec_frame_bytes(video.format), setup.pooled_frames));
+  // NOLINTNEXTLINE(modernize-make-shared): in Clang 14 it cannot initialize an aggregate.
   const std::shared_ptr<NvdecShare> share(new NvdecShare{video, gpu, setup, pool});
   return [share] { return std::make_unique<NvdecDecoder>(share); };
 }

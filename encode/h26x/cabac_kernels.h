@@ -223,6 +223,7 @@ struct ResolveStates : CabacWindow {
         sorted[i] = state;
         state = follow(state, slot);
       }
+      // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): && orders the read before the increment.
     } while (run_exits[run] == kUnknownState && ++run < most_runs());
   }
 };

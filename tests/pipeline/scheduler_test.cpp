@@ -36,6 +36,7 @@ struct Rig {
 
   LoopTotals run(BatchSizes sizes) {
     std::vector<encode::Sink*> pointers;
+    pointers.reserve(sinks.size());
     for (SampleSink& sink : sinks) pointers.push_back(&sink);
     scheduler.prepare(executor, sizes);
     return scheduler.run({executor, source, pointers, stop, {}, [this](const BatchRecord& record) {
