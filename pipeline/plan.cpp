@@ -7,6 +7,16 @@
 #include "framepipe/error.h"
 
 namespace framepipe::pipeline {
+namespace {
+
+std::vector<encode::Sink*> sinks_of(const std::vector<Plan::Output>& outputs) {
+  std::vector<encode::Sink*> sinks;
+  sinks.reserve(outputs.size());
+  for (const Plan::Output& output : outputs) sinks.push_back(output.sink.get());
+  return sinks;
+}
+
+}  // namespace
 
 Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>& targets,
            Worker& worker, const SinkMaker& make_own_sink)
@@ -29,9 +39,7 @@ Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>
 
 /// An encoder that the user did not name must not be the reason why a run fails.
 bool Plan::drop_largest_stand_in() {
-  std::vector<encode::Sink*> sinks;
-  sinks.reserve(outputs_.size());
-  for (const Output& output : outputs_) sinks.push_back(output.sink.get());
+  std::vector<encode::Sink*> sinks = sinks_of(outputs_);
   const auto least_bytes = [](const encode::Sink* sink) {
     const MemoryAmount least = sink->memory_demand().least;
     return least.host + least.device;
@@ -128,9 +136,7 @@ void Plan::reserve_memory() {
 
 LoopTotals Plan::run(std::stop_source stop, Stopwatch clock,
                      std::function<void(const BatchRecord&)> on_batch) {
-  std::vector<encode::Sink*> sinks;
-  sinks.reserve(outputs_.size());
-  for (const Output& output : outputs_) sinks.push_back(output.sink.get());
+  const std::vector<encode::Sink*> sinks = sinks_of(outputs_);
   return worker_.scheduler->run(
       {*executor_, *source_, sinks, std::move(stop), clock, std::move(on_batch)});
 }
