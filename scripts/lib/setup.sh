@@ -12,7 +12,7 @@ test_packages=(
 )
 python_packages=(ca-certificates python3-dev python3-venv)
 # shellcheck disable=SC2034  # for the scripts that source this
-clang_packages=(clang libclang-rt-dev llvm) lint_packages=(clang-format clang-tidy-22 git shellcheck)
+clang_packages=(clang libclang-rt-dev llvm) lint_packages=(clang-22 clang-format clang-tidy-22 git shellcheck)
 
 python_tools=$PWD/build-tools/python
 
@@ -41,7 +41,8 @@ install_python_tools() {
   cmp --silent scripts/requirements.txt "$python_tools/requirements.txt" && return
   echo "Installing with pip, in $python_tools: the packages of scripts/requirements.txt" >&2
   python3 -m venv --clear "$python_tools"
-  "$python_tools/bin/pip" install --quiet --disable-pip-version-check --no-compile -r scripts/requirements.txt
+  # pip's bytecode is worth its time: where Python may write none, each Ray process would compile Ray.
+  "$python_tools/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements.txt
   cp scripts/requirements.txt "$python_tools"
 }
 
