@@ -21,6 +21,25 @@ namespace {
 
 bool Descriptor::close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
 
+InputFile::InputFile(std::filesystem::path path)
+    : path_(std::move(path)), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (!file_.is_open()) fail_to_read(path_, std::generic_category().message(errno));
+}
+
+std::string InputFile::read(std::size_t offset, std::size_t size) const {
+  std::string bytes(size, '\0');
+  std::size_t filled = 0;
+  while (filled < size) {
+    const ssize_t count =
+        ::pread(file_.get(), &bytes[filled], size - filled, static_cast<off_t>(offset + filled));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail_to_read(path_, std::generic_category().message(errno));
+    if (count > 0) filled += count;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
 std::size_t checked_file_size(const std::filesystem::path& path, std::size_t max_bytes) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);

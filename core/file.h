@@ -32,6 +32,21 @@ class Descriptor {
 // These throw an Error that names the file and the cause. Unlike a std::ifstream, they leave no
 // descriptor to a program that another thread starts meanwhile.
 
+/// A file that is read a part at a time.
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path path);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  /// The `size` bytes from `offset` on, or as many as there are.
+  std::string read(std::size_t offset, std::size_t size) const;
+
+ private:
+  std::filesystem::path path_;
+  Descriptor file_;
+};
+
 /// The size of a regular file, which may be at most `max_bytes`.
 std::size_t checked_file_size(const std::filesystem::path& path, std::size_t max_bytes);
 

@@ -3,30 +3,32 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <system_error>
-#include <utility>
 
 namespace framepipe::text {
 namespace {
 
-/// A surrogate becomes U+FFFD: nothing that is read from these files lies past the basic plane.
-std::string utf8_from_utf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const auto byte = [&](bool second) { return static_cast<unsigned char>(bytes[i + second]); };
-    unsigned unit = byte(!big_endian) << 8U | byte(big_endian);
-    if (unit >= 0xD800 && unit < 0xE000) unit = 0xFFFD;
-    if (unit < 0x80) {
-      text += static_cast<char>(unit);
-      continue;
-    }
-    if (unit >= 0x800) text += static_cast<char>(0xE0 | unit >> 12);
-    text += static_cast<char>(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3F) : 0xC0 | unit >> 6);
-    text += static_cast<char>(0x80 | (unit & 0x3F));
-  }
-  return text;
+constexpr unsigned kHighSurrogate = 0xD800;
+constexpr unsigned kLowSurrogate = 0xDC00;
+
+bool is_surrogate(unsigned unit, unsigned kind) { return (unit & ~0x3FFU) == kind; }
+
+/// The UTF-16 unit that starts at `offset`, or 0 past the end.
+unsigned unit_at(std::string_view bytes, std::size_t offset, Encoding encoding) {
+  if (offset + 2 > bytes.size()) return 0;
+  const unsigned first = static_cast<unsigned char>(bytes[offset]);
+  const unsigned second = static_cast<unsigned char>(bytes[offset + 1]);
+  return encoding == Encoding::kUtf16BigEndian ? first << 8U | second : second << 8U | first;
+}
+
+void append_utf8(std::string& text, unsigned point) {
+  constexpr std::array kLeads{0x00U, 0xC0U, 0xE0U, 0xF0U};
+  int following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  text += static_cast<char>(kLeads[following] | point >> 6 * following);
+  while (following-- > 0) text += static_cast<char>(0x80 | (point >> 6 * following & 0x3F));
 }
 
 std::string replaced_all(std::string_view text, std::string_view from, std::string_view to) {
@@ -42,22 +44,46 @@ std::string replaced_all(std::string_view text, std::string_view from, std::stri
 
 }  // namespace
 
-std::string normalized(std::string_view bytes) {
-  std::string converted;
-  if (bytes.size() >= 2) {
-    const bool big_endian = bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[1] != 0);
-    if (big_endian || bytes.starts_with("\xFF\xFE") || (bytes[0] != 0 && bytes[1] == 0)) {
-      converted = utf8_from_utf16(bytes, big_endian);
-      bytes = converted;
-    }
-  }
-  while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+Encoding encoding_of(std::string_view start) {
+  if (start.size() < 2) return Encoding::kUtf8;
+  if (start.starts_with("\xFE\xFF") || (start[0] == 0 && start[1] != 0))
+    return Encoding::kUtf16BigEndian;
+  const bool is_wide = start.starts_with("\xFF\xFE") || (start[0] != 0 && start[1] == 0);
+  return is_wide ? Encoding::kUtf16LittleEndian : Encoding::kUtf8;
+}
 
-  constexpr std::pair<std::string_view, std::string_view> kPlainForms[] = {
-      {"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}, {"\u202F", " "}, {"\u2212", "-"}};
-  std::string text(bytes);
-  for (const auto& form : kPlainForms) text = replaced_all(text, form.first, form.second);
+std::string to_utf8(std::string_view bytes, Encoding encoding) {
+  if (encoding == Encoding::kUtf8) return std::string(bytes);
+  std::string text;
+  for (std::size_t offset = 0; offset + 1 < bytes.size(); offset += 2) {
+    unsigned point = unit_at(bytes, offset, encoding);
+    const unsigned next = unit_at(bytes, offset + 2, encoding);
+    if (is_surrogate(point, kHighSurrogate) && is_surrogate(next, kLowSurrogate)) {
+      point = 0x10000 + ((point - kHighSurrogate) << 10U) + (next - kLowSurrogate);
+      offset += 2;
+    } else if (is_surrogate(point, kHighSurrogate) || is_surrogate(point, kLowSurrogate)) {
+      point = 0xFFFD;
+    }
+    append_utf8(text, point);
+  }
   return text;
+}
+
+bool ends_in_half_pair(std::string_view bytes, Encoding encoding) {
+  return encoding != Encoding::kUtf8 && bytes.size() >= 2 &&
+         is_surrogate(unit_at(bytes, bytes.size() - 2, encoding), kHighSurrogate);
+}
+
+std::string with_plain_signs(std::string_view text) {
+  return replaced_all(replaced_all(replaced_all(text, "\u00A0", " "), "\u202F", " "), "\u2212",
+                      "-");
+}
+
+std::string normalized(std::string_view bytes) {
+  const std::string converted = to_utf8(bytes, encoding_of(bytes));
+  std::string_view text = converted;
+  while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return with_plain_signs(replaced_all(replaced_all(text, "\r\n", "\n"), "\r", "\n"));
 }
 
 std::string_view take_line(std::string_view& text) {

@@ -9,8 +9,22 @@
 /// Taking strings apart and putting them together, the same in any locale.
 namespace framepipe::text {
 
-/// `bytes` as UTF-8 with no byte-order mark, and with line ends, no-break spaces and minus signs in
-/// their plain forms. UTF-16 of either byte order is converted, with or without a mark.
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+enum class Encoding { kUtf8, kUtf16LittleEndian, kUtf16BigEndian };
+
+/// By a text's first bytes, which need not be a byte-order mark.
+Encoding encoding_of(std::string_view start);
+
+std::string to_utf8(std::string_view bytes, Encoding encoding);
+
+/// Whether `bytes` is UTF-16 that ends with the first unit of a surrogate pair.
+bool ends_in_half_pair(std::string_view bytes, Encoding encoding);
+
+/// With no-break spaces and minus signs in their ASCII forms.
+std::string with_plain_signs(std::string_view text);
+
+/// `bytes` as UTF-8 with no byte-order mark, with plain signs, and with LF for each line's end.
 std::string normalized(std::string_view bytes);
 
 /// Takes the first line off `text`, and returns it without its line feed.

@@ -107,14 +107,6 @@ std::vector<media::Chapter> chapters_of(const AVFormatContext& context, double o
   return chapters;
 }
 
-std::optional<std::filesystem::path> find_sidecar(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
-  for (const std::filesystem::path& name : sidecar_names(path))
-    if (std::filesystem::is_regular_file(name, ignored)) return name;
-  return std::nullopt;
-}
-
 void describe_images(Demuxer& demuxer, const VideoTraits& video, media::Recording& recording) {
   demuxer.look_ahead([&](const AVPacket& file) {
     recording.photo = find_metadata(av::bytes_of(file));
@@ -171,7 +163,7 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
   if (demuxer.container().is_image_file()) {
     describe_images(demuxer, video, recording);
   } else {
-    recording.sidecar = find_sidecar(options.path);
+    recording.sidecars = find_sidecars(options.path);
     recording.locate = telemetry::make_locator(
         recording, to_seconds(video.first_pts, video.time_base), options.stop);
   }

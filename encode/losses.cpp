@@ -86,7 +86,7 @@ void Losses::add_description(const media::Recording& recording, const std::strin
   std::vector<std::string_view> names;
   if (!recording.photo.exif.empty()) names.emplace_back("EXIF");
   if (!recording.photo.xmp.empty()) names.emplace_back("XMP");
-  if (recording.sidecar) names.emplace_back("sidecar");
+  if (!recording.sidecars.empty()) names.emplace_back("sidecar");
   if (!recording.chapters.empty()) names.emplace_back("chapters");
   for (const char* key : {"creation_time", "location", "timecode"})
     if (find_tag(recording, key)) names.emplace_back(key);

@@ -110,9 +110,9 @@ std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& 
   if (is_stream(path)) return {};
   std::vector<std::filesystem::path> paths{partial_path(path)};
   if (find_container(path) == nullptr) return paths;
-  if (const auto sidecar = sidecar_copy_path(path, recording)) {
-    paths.insert(paths.end(),
-                 {*sidecar, partial_path(*sidecar), sidecar_work_path(path, *sidecar)});
+  for (const std::filesystem::path& sidecar : recording.sidecars) {
+    if (const auto copy = sidecar_copy_path(path, sidecar))
+      paths.insert(paths.end(), {*copy, partial_path(*copy), sidecar_work_path(path, *copy)});
   }
   return paths;
 }

@@ -78,7 +78,7 @@ struct Recording {
   Track video;
   std::vector<Track> other_tracks;
   std::vector<Chapter> chapters;
-  std::optional<std::filesystem::path> sidecar;  ///< the `.SRT` beside the input
+  std::vector<std::filesystem::path> sidecars;  ///< the `.SRT` and `.ASS` beside the input
 
   /// The fix at a FrameInfo's `seconds`; null if there is no telemetry. Thread-safe. The first call
   /// reads the telemetry, so a run that never asks pays nothing.

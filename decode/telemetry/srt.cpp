@@ -142,9 +142,10 @@ std::optional<std::string> add_cue(FlightLog& log, double seconds, const DjiText
 /// Cues are told apart by their counters and timing lines, since editors add and drop blank lines.
 class SrtParser {
  public:
-  FlightLog parse(std::string_view rest) && {
-    for (int number = 1; !rest.empty(); ++number) {
-      const std::string_view line = text::trimmed(text::take_line(rest));
+  FlightLog parse(LineReader& lines) && {
+    for (int number = 1; const std::optional<std::string_view> written = lines.next(); ++number) {
+      const std::string plain = text::with_plain_signs(*written);
+      const std::string_view line = text::trimmed(plain);
       if (line.empty()) continue;
       if (text::is_digits(line)) {
         end_cue();
@@ -199,7 +200,7 @@ class SrtParser {
 
 }  // namespace
 
-FlightLog parse_srt(std::string_view bytes) { return SrtParser().parse(text::normalized(bytes)); }
+FlightLog parse_srt(LineReader lines) { return SrtParser().parse(lines); }
 
 FlightLog parse_subtitles(std::span<const Payload> cues) {
   FlightLog log;

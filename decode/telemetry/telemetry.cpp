@@ -8,7 +8,9 @@
 #include "core/bytes.h"
 #include "core/calendar.h"
 #include "core/file.h"
+#include "core/line_reader.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "decode/demux/container_reader.h"
 #include "decode/telemetry/gpmd.h"
 #include "decode/telemetry/srt.h"
@@ -71,13 +73,18 @@ std::vector<Payload> read_track(const std::string& path, int index, double origi
   return payloads;
 }
 
+FlightLog read_srt(const std::filesystem::path& path) {
+  checked_file_size(path, kMaxTelemetryBytes);
+  const InputFile file(path);
+  return parse_srt(LineReader(file));
+}
+
 std::vector<LogSource> log_sources(const media::Recording& recording, double origin,
                                    const std::stop_token& stop) {
   std::vector<LogSource> sources;
-  if (recording.sidecar) {
-    sources.push_back({recording.sidecar->string(), [path = *recording.sidecar] {
-                         return parse_srt(read_file(path, kMaxTelemetryBytes));
-                       }});
+  for (const std::filesystem::path& path : recording.sidecars) {
+    if (text::lower_extension(path) == ".srt")
+      sources.push_back({path.string(), [path] { return read_srt(path); }});
   }
   const auto add_tracks = [&](bool (*suits)(const media::Track&),
                               FlightLog (*parse)(std::span<const Payload>)) {

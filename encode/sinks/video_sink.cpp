@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <list>
 #include <optional>
 
 #include "core/log.h"
@@ -55,8 +56,9 @@ class VideoSink final : public EncodingSink {
   VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
       : EncodingSink(setup, order_for_video(setup, container, backends)),
         recording_(setup.recording),
-        muxer_(container, recording_, format(), losses()),
-        sidecar_(path(), recording_, losses()) {
+        muxer_(container, recording_, format(), losses()) {
+    for (const std::filesystem::path& sidecar : recording_.sidecars)
+      sidecars_.emplace_back(sidecar, recording_.trim, losses());
     note_untagged_traits(container);
     constexpr const char* kReason = "a video cannot hold it";
     if (!recording_.photo.exif.empty()) losses().add_metadata("the EXIF", kReason);
@@ -78,7 +80,7 @@ class VideoSink final : public EncodingSink {
     if (!written_) return drain_empty(ending);
     encoder().flush(to_muxer_);
     muxer_.finish(ending);
-    sidecar_.drain(*written_, ending);
+    for (SidecarCopy& sidecar : sidecars_) sidecar.drain(*written_, ending);
     file().drain(ending);
   }
 
@@ -86,7 +88,8 @@ class VideoSink final : public EncodingSink {
   void open_output() override { muxer_.start(encoder(), create_file()); }
 
   void commit_companions() override {
-    if (OutputFile* copy = sidecar_.file()) commit_file(*copy);
+    for (SidecarCopy& sidecar : sidecars_)
+      if (OutputFile* copy = sidecar.file()) commit_file(*copy);
   }
 
   /// Some traits need a tag in either the codec or the container.
@@ -111,7 +114,7 @@ class VideoSink final : public EncodingSink {
 
   const media::Recording& recording_;
   Muxer muxer_;
-  SidecarCopy sidecar_;
+  std::list<SidecarCopy> sidecars_;
   std::optional<TimeSpan> written_;
   av::PacketConsumer to_muxer_ = [this](av::Packet packet) {
     muxer_.write_video(std::move(packet));

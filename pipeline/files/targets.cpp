@@ -154,7 +154,9 @@ void PathClaims::check_companions(const Target& target, const media::Recording& 
   for (const fs::path& path : encode::companion_paths(target.path, recording)) {
     refuse_input(path);
     if (existing_ == ExistingOutputs::kOverwrite || encode::is_partial_path(path)) continue;
-    if (recording.sidecar && regular_file_id(path) && !have_same_bytes(path, *recording.sidecar)) {
+    const auto is_same = [&](const fs::path& sidecar) { return have_same_bytes(path, sidecar); };
+    if (regular_file_id(path) &&
+        std::none_of(recording.sidecars.begin(), recording.sidecars.end(), is_same)) {
       throw UsageError(
           fmt::format("a copy of the sidecar would replace {}; use --overwrite", path.string()));
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 
 #include "tests/cli/program.h"
 
@@ -124,6 +125,26 @@ TEST_F(Program, AProxyIsNeverLargerThanItsSource) {
   succeed({"run", "deliver", "small.y4m", "tall.y4m"});
   EXPECT_THAT(probe("small_proxy.mp4", "stream=width,height"), ElementsAre("96", "64"));
   EXPECT_THAT(probe("tall_proxy.mp4", "stream=width,height"), ElementsAre("32", "1080"));
+}
+
+TEST_F(Program, MemoryDoesNotFollowTheSidecar) {
+  make_clip("in.mp4", 6);
+  write_file(folder / "a.yaml", "outputs: [{path: a.mp4}, {path: b.mov}, {path: s/c.jpg}]");
+  const std::string cue = "1\n00:00:00,000 --> 00:00:01,000\n[latitude: 45.5] [longitude: 13.5]\n";
+  const auto peak_kib_for = [&](int cues) {
+    {  // A child's peak starts from its parent's size, so the text is never held here.
+      std::ofstream sidecar(folder / "in.SRT");
+      for (int count = 0; count < cues; ++count) sidecar << cue << std::string(8000, '.') << "\n\n";
+    }
+    return succeed({"run", "a.yaml", "in.mp4", "--frames=3", "--overwrite", "--backend=cpu"})
+        .peak_resident_kib;
+  };
+  const long small_peak = peak_kib_for(1);
+  const long large_peak = peak_kib_for(kMemoryIsOwn ? 1000 : 20);
+  if (kMemoryIsOwn) {
+    EXPECT_LT(large_peak, small_peak + 6000);
+  }
+  EXPECT_GT(read_file(folder / "b.SRT").size(), (kMemoryIsOwn ? 1000 : 20) * 8000);
 }
 
 TEST_P(Running, MemoryIsFlatAndSoundInStepOver30000Frames) {

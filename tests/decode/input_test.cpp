@@ -184,10 +184,10 @@ TEST_F(Inputs, ACapThatIsTooLowIsAnErrorAndNotDamage) {
 
 TEST_F(Inputs, ASidecarIsFoundInEitherCase) {
   const auto path = make_clip("DJI_0001.MP4", 1, "");
-  EXPECT_EQ(read_input(path).recording.sidecar, std::nullopt);
+  EXPECT_TRUE(read_input(path).recording.sidecars.empty());
   for (const char* name : {"DJI_0001.srt", "DJI_0001.SRT"}) {
     write_file(folder / name, "1\n");
-    EXPECT_EQ(read_input(path).recording.sidecar, folder / name);
+    EXPECT_EQ(read_input(path).recording.sidecars, std::vector{folder / name});
   }
 }
 

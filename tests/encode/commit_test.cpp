@@ -25,8 +25,8 @@ class Commit : public SinkTest {
   static constexpr std::string_view kCue = "1\n00:00:00,000 --> 00:00:00,050\nhere\n";
 
   void give_the_input_a_sidecar() {
-    recording.sidecar = inputs / "in.SRT";
-    write_file(*recording.sidecar, kCue);
+    recording.sidecars = {inputs / "in.SRT"};
+    write_file(inputs / "in.SRT", kCue);
   }
 
   std::unique_ptr<Sink> written(const std::string& name, int frames = 3) {

@@ -1,7 +1,6 @@
 #include <clocale>
 #include <cstdlib>
 
-#include "encode/sinks/sidecar.h"
 #include "media/ffmpeg.h"
 #include "tests/encode/transcode_fixture.h"
 
@@ -108,36 +107,6 @@ TEST_F(Tagging, HdrMetadataLastsAsLongAsThePictureIsHdr) {
   EXPECT_THAT(report(graded) + first_frame(graded),
               Not(AnyOf(HasSubstr("red_x"), HasSubstr("DOVI"))));
   EXPECT_THAT(log.text, AllOf(HasSubstr("the output is not HDR"), HasSubstr("Dolby Vision")));
-}
-
-constexpr std::string_view kSidecar =
-    "\xef\xbb\xbf"
-    "1\r\n00:00:00,000 --> 00:00:01,000\r\nfirst\r\n\r\n"
-    "2\r\n00:00:01,000 --> 00:00:02,000\r\n<font>second\r\n42\r\n</font>\r\n\r\n"
-    "3\r\n00:00:02,000 --> 00:00:03,000\r\nthird";
-
-TEST(CutSubrip, KeepsTheCuesThatOverlapAndMovesThem) {
-  EXPECT_EQ(cut_subrip(kSidecar, {1, 2.25}),
-            "1\n00:00:00,000 --> 00:00:01,000\n<font>second\n42\n</font>\n\n"
-            "2\n00:00:01,000 --> 00:00:01,250\nthird\n");
-  EXPECT_EQ(cut_subrip(kSidecar, {0.75, 1}), "1\n00:00:00,000 --> 00:00:00,250\nfirst\n\n");
-  EXPECT_EQ(cut_subrip(kSidecar, {5, 6}), "");
-  EXPECT_EQ(cut_subrip("1\n0:00:00.5-->0:00:02\nedited\n", {0.25, 3}),
-            "1\n00:00:00,250 --> 00:00:01,750\nedited\n");
-  EXPECT_EQ(cut_subrip("1\nno timing\n", {0, 1}), std::nullopt);
-}
-
-TEST_F(Tagging, TheSidecarFollowsTheVideo) {
-  const fs::path input = make_input("in.mp4", {});
-  write_file(inputs / "in.SRT", kSidecar);
-  transcode(input, "whole.mp4");
-  EXPECT_EQ(read_file(folder / "whole.SRT"), kSidecar);
-  EXPECT_THAT(companion_paths("x.mp4", recording), ::testing::Contains("x.SRT"));
-  transcode(input, "cut.mkv", {.start_seconds = 0.5, .frames = 6});
-  EXPECT_EQ(read_file(folder / "cut.SRT"), "1\n00:00:00,000 --> 00:00:00,200\nfirst\n\n");
-  transcode(input, inputs / "in.mkv", {.frames = 6});
-  EXPECT_EQ(read_file(inputs / "in.SRT"), kSidecar);
-  EXPECT_THAT(dropped, HasSubstr("would replace it"));
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include "decode/telemetry/srt.h"
-#include "encode/sinks/sidecar.h"
 #include "tests/fuzz/flight_log_check.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -7,6 +6,5 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const decode::telemetry::Payload cue{0, 1, {data, data + size}};
   test::abort_unless_sane(decode::telemetry::parse_srt(cue.bytes));
   test::abort_unless_sane(decode::telemetry::parse_subtitles({&cue, 1}));
-  encode::cut_subrip(cue.bytes, {.start = 0.02, .end = 1.5});
   return 0;
 }
