@@ -85,7 +85,9 @@ void add_commands(CLI::App& app, CommandLine& line) {
   CLI::App& run = add_command(Command::kRun, "run", "run CONFIG INPUT...: process footage");
   add_run_arguments(run, line, pipeline::FlagScope::kRun);
   add_text(run, "--report", pipeline::value_name::kFile, "write throughput as one HTML page",
-           [&line](const std::string& path) { line.report_path = path; });
+           [&line](const std::string& path) {
+             line.run.record_files[pipeline::RecordKind::kReport] = path;
+           });
   take_inputs(run, line, 1, SIZE_MAX);
 
   CLI::App& check =

@@ -24,7 +24,6 @@ enum class Command {
 /// What the user typed.
 struct CommandLine : pipeline::RunArguments {
   Command command = Command::kRun;
-  std::optional<std::string> report_path;
   std::optional<std::string> name;  ///< of the stage, the preset or the shell
   std::optional<std::string> preview_path;
 };

@@ -5,13 +5,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "core/log.h"
 #include "core/text.h"
+#include "framepipe/error.h"
 #include "pipeline/command/results.h"
 
 namespace framepipe::cli {
@@ -27,7 +31,15 @@ std::string without_controls(std::string_view text) {
 
 }  // namespace
 
+void print(std::string_view text) {
+  const std::string line = std::string(text) + '\n';
+  if (std::fwrite(line.data(), 1, line.size(), stdout) != line.size() || std::fflush(stdout) != 0)
+    throw Error(fmt::format("cannot write standard output: {}", std::strerror(errno)));
+}
+
+// A failure of standard error has nowhere to be reported.
 Console::Console() {
+  std::ignore = writer_.attach(STDERR_FILENO);
   log::set_writer([this](log::Level level, std::string_view message) {
     const std::scoped_lock lock(mutex_);
     redraw(without_controls(log::as_line(level, message)), status_);
@@ -53,12 +65,17 @@ void Console::set_status(std::string status) {
   redraw({}, std::move(status));
 }
 
+void Console::stop_with(std::stop_token stop) {
+  const std::scoped_lock lock(mutex_);
+  writer_.stop_with(std::move(stop));
+}
+
 void Console::redraw(std::string_view above, std::string status) {
   constexpr std::string_view kEraseLine = "\r\033[K";
   std::string text(status_.empty() ? "" : kEraseLine);
   status_ = std::move(status);
   text.append(above).append(status_);
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  std::ignore = writer_.write(std::as_bytes(std::span(text)));
 }
 
 void Progress::on_start(int position, const media::Recording& recording) {

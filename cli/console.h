@@ -5,14 +5,19 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
 #include "core/stopwatch.h"
+#include "core/stream_writer.h"
 #include "pipeline/summary.h"
 
-/// What the program shows on standard error: log lines, progress, and the tables that end a run.
+/// What the program shows: log lines, progress, and the tables that end a run.
 namespace framepipe::cli {
+
+/// Writes `text` and a line end to standard output. Throws an Error if that fails.
+void print(std::string_view text);
 
 /// Owns standard error while it lives, and scrolls the log's lines above one line of status.
 class Console {
@@ -29,10 +34,14 @@ class Console {
   /// Replaces the status, which is ASCII. An empty one clears it.
   void set_status(std::string status);
 
+  /// From now on, `stop` ends any wait for a reader of standard error.
+  void stop_with(std::stop_token stop);
+
  private:
   void redraw(std::string_view above, std::string status);
 
   std::mutex mutex_;
+  StreamWriter writer_;
   std::string status_;
 };
 

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "cli/commands.h"
-#include "cli/text_file.h"
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
 #include "core/table.h"

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/text_file.h"
 #include "core/table.h"
 #include "core/text.h"
 #include "pipeline/config/arguments.h"

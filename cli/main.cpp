@@ -3,7 +3,6 @@
 
 #include "cli/commands.h"
 #include "cli/completion/completion.h"
-#include "cli/text_file.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "pipeline/command/results.h"

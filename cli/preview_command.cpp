@@ -6,6 +6,8 @@
 namespace framepipe::cli {
 
 void preview_command(const CommandLine& line) {
+  encode::refuse_address(line.run.output_folder);
+  if (line.preview_path) encode::refuse_address(*line.preview_path);
   const pipeline::Config config = pipeline::load_config(line.config, line.changes);
   const pipeline::InputName input = pipeline::find_inputs(line.run.inputs).front();
   const std::filesystem::path path =
@@ -18,17 +20,20 @@ void preview_command(const CommandLine& line) {
   }
 
   // A preview is made again and again as values are tuned, so an earlier one may be replaced.
-  const bool is_earlier_output =
-      std::filesystem::is_regular_file(path) && decode::is_framepipe_output(path);
-  const bool is_replaceable =
-      !line.preview_path && is_earlier_output && line.run.existing == ExistingOutputs::kRefuse;
-  pipeline::PathClaims claims(is_replaceable ? ExistingOutputs::kOverwrite : line.run.existing);
-  for (const std::filesystem::path& file : input.files()) claims.add_input(file);
-  if (claims.claim({{.path = path}}, input, 0).empty()) return;
+  const bool replaces_preview = !line.preview_path && line.run.existing == ExistingOutputs::kRefuse;
+  pipeline::PathClaims claims(replaces_preview ? ExistingOutputs::kOverwrite : line.run.existing);
+  claims.add_config(config);
+  claims.add_input(input);
+  const std::vector<pipeline::Target> targets = claims.claim({{.path = path}}, input, 0);
+  if (targets.empty()) return;
+  encode::FileRules rules = targets.front().rules;
+  rules.overwrite = line.run.overwrites();
+  if (replaces_preview) rules.is_expendable = decode::is_framepipe_output;
+  if (!encode::is_stream(path) && !rules.may_replace(path)) rules.refuse(path);
 
   pipeline::save_picture(pipeline::compose_sheet(pipeline::snapshot_stages(
                              config, {input.path, line.run.sequence_fps, line.run.trim})),
-                         path);
+                         path, rules);
   log::info("wrote {}", path.string());
 }
 

@@ -1,16 +1,16 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
+#include <map>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 #include "cli/commands.h"
 #include "cli/interrupts.h"
 #include "cli/report/report.h"
-#include "cli/text_file.h"
 #include "core/log.h"
 #include "framepipe/error.h"
 #include "pipeline/command/results.h"
@@ -23,7 +23,7 @@ namespace {
 /// run goes on.
 class StatsFile final : public pipeline::RunObserver {
  public:
-  explicit StatsFile(const std::filesystem::path& path) : file_(path) {}
+  explicit StatsFile(pipeline::RecordFile& file) : file_(file) {}
 
   bool has_failed() const { return has_failed_; }
 
@@ -46,7 +46,7 @@ class StatsFile final : public pipeline::RunObserver {
     }
   }
 
-  TextFile file_;
+  pipeline::RecordFile& file_;
   bool has_failed_ = false;
 };
 
@@ -68,20 +68,25 @@ int run_command(const CommandLine& line, Console& console) {
   std::signal(SIGXFSZ, SIG_IGN);
 
   const Stopwatch clock;
-  pipeline::RunOptions options = line.run;
-  if (line.stats_path) options.extra_files["--stats"] = *line.stats_path;
-  if (line.report_path) options.extra_files["--report"] = *line.report_path;
-  pipeline::Run run(pipeline::load_config(line.config, line.changes), options);
+  pipeline::Run run(pipeline::load_config(line.config, line.changes), line.run);
+  const std::stop_token stop = watch_for_interrupts();
+  console.stop_with(stop);
+
+  // These are created now, so that a wrong path is known before the work.
+  std::map<pipeline::RecordKind, pipeline::RecordFile> files;
+  for (const auto& [kind, path] : line.run.record_files)
+    files.try_emplace(kind, path, kind, line.run.overwrites(), stop);
 
   Progress progress(console, static_cast<int>(run.inputs().size()));
   std::vector<pipeline::RunObserver*> observers{&progress};
   std::optional<StatsFile> stats;
-  if (line.stats_path) observers.push_back(&stats.emplace(*line.stats_path));
-
+  if (const auto file = files.find(pipeline::RecordKind::kStats); file != files.end())
+    observers.push_back(&stats.emplace(file->second));
   std::optional<Report> report;
-  if (line.report_path) observers.push_back(&report.emplace(*line.report_path, run));
+  if (const auto file = files.find(pipeline::RecordKind::kReport); file != files.end())
+    observers.push_back(&report.emplace(file->second, run));
 
-  const std::vector<pipeline::Summary> summaries = run.execute(observers, watch_for_interrupts());
+  const std::vector<pipeline::Summary> summaries = run.execute(observers, stop);
   console.set_status({});
   log_closing(summaries, clock.seconds());
   if (report) {
@@ -89,8 +94,11 @@ int run_command(const CommandLine& line, Console& console) {
     log::set_level(log::Level::kError);
     report->write(summaries);
   }
-  const int status =
-      pipeline::exit_status(summaries, interrupting_signal(), stats && stats->has_failed());
+  const bool is_cut_short = std::any_of(
+      files.begin(), files.end(), [](const auto& file) { return file.second.is_cut_short(); });
+  const int status = is_cut_short ? pipeline::signal_exit_status(interrupting_signal())
+                                  : pipeline::exit_status(summaries, interrupting_signal(),
+                                                          stats && stats->has_failed());
   if (should_skip_teardown(summaries)) std::_Exit(status);
   return status;
 }

@@ -65,4 +65,21 @@ std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) 
   return bytes;
 }
 
+bool have_same_bytes(const std::filesystem::path& left, const std::filesystem::path& right) {
+  constexpr std::size_t kBlockBytes = std::size_t{1} << 16;
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(left, error);
+  if (error || size != std::filesystem::file_size(right, error)) return false;
+  try {
+    const InputFile first(left);
+    const InputFile second(right);
+    for (std::size_t offset = 0; offset < size; offset += kBlockBytes) {
+      if (first.read(offset, kBlockBytes) != second.read(offset, kBlockBytes)) return false;
+    }
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace framepipe

@@ -56,4 +56,7 @@ void read_start(const std::filesystem::path& path, std::span<std::byte> bytes);
 /// All of a regular file, which may have at most `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
+/// False too unless both are regular files that can be read.
+bool have_same_bytes(const std::filesystem::path& left, const std::filesystem::path& right);
+
 }  // namespace framepipe

@@ -8,13 +8,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
-#include <optional>
-#include <system_error>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "core/log.h"
+#include "encode/files/provenance.h"
 #include "framepipe/error.h"
 
 namespace framepipe::encode {
@@ -25,24 +25,21 @@ namespace fs = std::filesystem;
 constexpr const char* kPartialMark = ".partial";
 constexpr int kStagingBytes = 1 << 18;  // stays in the cache between the copy and the write
 
-/// Turns a closed pipe into EPIPE for this thread, whatever the program does with SIGPIPE.
-class PipeSignalGuard {
- public:
-  PipeSignalGuard() {
-    sigemptyset(&pipe_signal_);
-    sigaddset(&pipe_signal_, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_signal_, &earlier_mask_);
-  }
-  ~PipeSignalGuard() {
-    const timespec no_wait{};
-    sigtimedwait(&pipe_signal_, nullptr, &no_wait);
-    pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
-  }
+std::string name_of_output(const fs::path& path) {
+  return path == "-" ? "standard output" : path.string();
+}
 
- private:
-  sigset_t pipe_signal_{};
-  sigset_t earlier_mask_{};
-};
+fs::path numbered_partial(const fs::path& partial, int number) {
+  std::string name = partial;
+  return name.insert(name.rfind(kPartialMark), fmt::format("~{}", number));
+}
+
+bool has_name(const Descriptor& file, const fs::path& name) {
+  struct stat held {};
+  struct stat named {};
+  return ::fstat(file.get(), &held) == 0 && ::lstat(name.c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
+}
 
 }  // namespace
 
@@ -52,85 +49,101 @@ fs::path partial_path(const fs::path& path) {
 
 bool is_partial_path(const fs::path& path) { return path.stem().extension() == kPartialMark; }
 
-bool is_stream(const fs::path& path) {
-  std::error_code ignored;
-  return path == "-" || fs::is_other(fs::status(path, ignored));
+void mark_unfinished(const fs::path& path) {
+  if (is_own_work(path, path)) FileRules().rename(path, partial_path(path));
 }
 
-void rename_output(const fs::path& from, const fs::path& to) {
-  std::error_code error;
-  fs::rename(from, to, error);
-  if (error) throw Error(fmt::format("could not finish {}: {}", to.string(), error.message()));
+void fail_on_output(std::string_view action, const fs::path& path, std::error_code cause) {
+  throw Error(fmt::format(
+      "could not {} {}: {}", action, name_of_output(path),
+      cause == std::errc::broken_pipe ? "its reader closed the pipe" : cause.message()));
 }
 
-OutputFile::OutputFile(fs::path path, Access access, const fs::path& partial)
-    : path_(std::move(path)) {
-  if (is_stream(path_)) {
-    open_stream(access);
+void warn_of_cut_stream(const fs::path& path) {
+  log::warn("{} was not being read when the run stopped, and is cut short", name_of_output(path));
+}
+
+OutputFile::OutputFile(fs::path path, FileRules rules, const Options& options)
+    : path_(std::move(path)), rules_(std::move(rules)), location_(path_) {
+  if (encode::is_stream(path_)) {
+    open_stream(options.access);
   } else {
-    open_partial(partial.empty() ? partial_path(path_) : partial);
+    open_partial(options);
   }
 }
 
 OutputFile::~OutputFile() {
-  if (!partial_.empty()) ::unlink(partial_.c_str());
+  if (!stream_ && file_.is_open() && has_name(file_, location_)) ::unlink(location_.c_str());
 }
 
 void OutputFile::open_stream(Access access) {
-  file_ = Descriptor(path_ == "-" ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                  : ::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
-  if (!file_.is_open()) fail("open");
+  if (const std::error_code error = stream_.emplace(rules_.stop).open(path_))
+    fail_on_output("open", path_, error);
   if (access == Access::kInOrder) return;
 
-  deferred_stream_ = std::move(file_);
   std::string name = fs::temp_directory_path() / "framepipe-XXXXXX";
   file_ = Descriptor(::mkostemp(name.data(), O_CLOEXEC));
   if (!file_.is_open()) fail("make a temporary file for");
   ::unlink(name.c_str());
 }
 
-void OutputFile::open_partial(fs::path partial) {
-  std::error_code error;
-  if (fs::is_directory(path_, error)) {
+void OutputFile::open_partial(const Options& options) {
+  std::error_code ignored;
+  if (fs::is_directory(path_, ignored)) {
     throw Error(fmt::format("could not create {}: a folder has that name", path_.string()));
   }
-  const fs::path folder = path_.parent_path();
-  if (!folder.empty() && !fs::create_directories(folder, error) && error) {
-    throw Error(fmt::format("could not make the folder {}: {}", folder.string(), error.message()));
-  }
+  make_folder_for(path_);
 
-  const Descriptor earlier(::open(partial.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  const bool has_earlier = earlier.is_open() || errno != ENOENT;
-  if (earlier.is_open()) claim(earlier, partial);
-  if (has_earlier && ::unlink(partial.c_str()) != 0) fail("create");
-  file_ = Descriptor(::open(partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  const fs::path usual = options.partial.empty() ? partial_path(path_) : options.partial;
+  location_ = usual;
+  for (int number = 2; !clear_partial(location_, options); ++number) {
+    log::warn("{} stays, since it is not known to be framepipe's unfinished work",
+              location_.string());
+    location_ = numbered_partial(usual, number);
+  }
+  file_ = Descriptor(::open(location_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file_.is_open() && errno != EEXIST) fail("create");
-  claim(file_, partial);
-  partial_ = std::move(partial);
+  claim(file_, location_);
+}
+
+/// Removes what an earlier run left as `partial`. False if something else has that name.
+bool OutputFile::clear_partial(const fs::path& partial, const Options& options) const {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(partial, ignored);
+  if (!fs::exists(status)) return true;
+  if (!fs::is_regular_file(status) || rules_.spares(partial)) return false;
+  const Descriptor earlier(::open(partial.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!earlier.is_open()) return errno == ENOENT;
+  claim(earlier, partial);
+  if (!is_own_work(partial, path_) && !(rules_.is_expendable && rules_.is_expendable(partial)))
+    return false;
+  if (options.on_unfinished) options.on_unfinished(partial);
+  if (::unlink(partial.c_str()) != 0) fail("create");
+  return true;
 }
 
 /// A lock tells a partial file that is still growing from one that an earlier run left behind. Only
 /// the run that holds it, on the file that still has the name, may remove or rename that name.
 void OutputFile::claim(const Descriptor& file, const fs::path& partial) const {
-  struct stat held {};
-  struct stat named {};
   // Some file systems have no locks, and are written all the same.
   const bool is_ours = file.is_open() &&
                        (::flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-                       ::fstat(file.get(), &held) == 0 && ::lstat(partial.c_str(), &named) == 0 &&
-                       held.st_ino == named.st_ino;
+                       has_name(file, partial);
   if (!is_ours)
     throw Error(fmt::format("could not create {}: another run is writing it", path_.string()));
 }
 
-void OutputFile::write_to(const Descriptor& target, std::span<const std::byte> bytes) const {
-  std::optional<PipeSignalGuard> guard;
-  if (partial_.empty()) guard.emplace();
+void OutputFile::write(std::span<const std::byte> bytes) {
+  if (stream_ && !file_.is_open()) return write_to_stream(bytes);
   while (!bytes.empty()) {
-    const ssize_t written = ::write(target.get(), bytes.data(), bytes.size());
+    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) fail("write");
     bytes = bytes.subspan(std::max<ssize_t>(written, 0));
   }
+}
+
+void OutputFile::write_to_stream(std::span<const std::byte> bytes) {
+  if (const std::error_code error = stream_->write(bytes)) fail_on_output("write", path_, error);
 }
 
 void OutputFile::write(const Plane& plane, int frame) {
@@ -163,50 +176,70 @@ std::span<std::byte> OutputFile::read(std::span<std::byte> bytes) {
 }
 
 void OutputFile::drain(Ending ending) {
-  if (deferred_stream_.is_open()) {
-    seek(0);
-    std::vector<std::byte> staging(kStagingBytes);
-    for (auto part = read(staging); !part.empty(); part = read(staging)) {
-      write_to(deferred_stream_, part);
+  if (stream_) {
+    if (file_.is_open()) {
+      seek(0);
+      std::vector<std::byte> staging(kStagingBytes);
+      for (auto part = read(staging); !part.empty() && !is_cut_short(); part = read(staging))
+        write_to_stream(part);
+      file_.close();
     }
-    deferred_stream_.close();
+    if (const std::error_code error = stream_->close()) fail_on_output("write", path_, error);
+    if (is_cut_short()) warn_of_cut_stream(path_);
+  } else {
+    // A network file system reports a full disk only at a close. It is a duplicate that is closed,
+    // because the lock must be held until the rename.
+    if (!Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)).close()) fail("write");
+    Stamp::put(file_, path_, rules_.group);
   }
-  // A network file system reports a full disk only at a close. It is a duplicate that is closed,
-  // because the lock must be held until the rename.
-  if (!Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)).close()) fail("write");
-  if (partial_.empty() && !file_.close()) fail("write");
   ending_ = ending;
 }
 
-bool OutputFile::commit() {
-  if (!ending_ || partial_.empty()) return false;
-  const bool is_complete = ending_ == Ending::kComplete;
-  const fs::path usual_partial = partial_path(path_);
-  const fs::path& name = is_complete ? path_ : usual_partial;
-  if (name != partial_) rename_output(partial_, name);
-  // Growing under the usual partial name would have replaced what an interrupted run left there.
-  if (is_complete && partial_ != usual_partial) ::unlink(usual_partial.c_str());
-  release();
-  return is_complete;
+bool OutputFile::check_name() const {
+  if (stream_) return false;
+  if (rules_.may_replace(path_)) return true;
+  if (!have_same_bytes(location_, path_)) rules_.refuse(path_);
+  return false;
 }
 
-bool OutputFile::keep_as_partial() {
-  if (!ending_ || partial_.empty()) return false;
+bool OutputFile::commit() {
+  if (!ending_ || !file_.is_open()) return false;
+  if (!has_name(file_, location_)) {
+    release();
+    throw Error(fmt::format("could not finish {}: {} was moved or replaced while it grew",
+                            path_.string(), location_.string()));
+  }
+  if (check_name()) {
+    rules_.rename(location_, path_);
+  } else {
+    ::unlink(location_.c_str());
+  }
+  location_ = path_;
+  release();
+  return true;
+}
+
+bool OutputFile::keep_as_partial(const fs::path& name) {
+  if (!ending_ || !file_.is_open()) return false;
+  try {
+    if (!name.empty() && name != location_ && clear_partial(name)) {
+      FileRules().rename(location_, name);
+      location_ = name;
+    }
+  } catch (const Error& error) {
+    log::warn("{}; it stays as {}", error.what(), location_.string());
+  }
   release();
   return true;
 }
 
 void OutputFile::release() {
   ::flock(file_.get(), LOCK_UN);  // or a forked child would hold on to the lock
-  partial_.clear();
   file_.close();
 }
 
 void OutputFile::fail(std::string_view action) const {
-  const int code = errno;
-  throw Error(fmt::format(
-      "could not {} {}: {}", action, path_ == "-" ? "standard output" : path_.string(),
-      code == EPIPE ? "its reader closed the pipe" : std::generic_category().message(code)));
+  fail_on_output(action, path_, {errno, std::generic_category()});
 }
 
 }  // namespace framepipe::encode

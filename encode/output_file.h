@@ -3,12 +3,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <system_error>
 
 #include "core/file.h"
 #include "core/plane.h"
+#include "core/stream_writer.h"
+#include "encode/files/rules.h"
 #include "encode/sink.h"
 
 namespace framepipe::encode {
@@ -17,14 +21,22 @@ namespace framepipe::encode {
 std::filesystem::path partial_path(const std::filesystem::path& path);
 bool is_partial_path(const std::filesystem::path& path);
 
-/// True for `-`, a pipe or a device: an output that is written to in order, and never replaced.
-bool is_stream(const std::filesystem::path& path);
+/// Gives a finished output its partial name again, so that the next run replaces it. Leaves any
+/// file that is not provably framepipe's.
+void mark_unfinished(const std::filesystem::path& path);
 
-/// Renames `from` to `to`, replacing any file there. Throws an Error that names `to`.
-void rename_output(const std::filesystem::path& from, const std::filesystem::path& to);
+/// Throws an Error that says that `action` failed on the output `path`, and why.
+[[noreturn]] void fail_on_output(std::string_view action, const std::filesystem::path& path,
+                                 std::error_code cause);
 
-/// A file that grows under its partial name and takes its own only in `commit`. Destroyed before
+/// Warns that the reader of the stream `path` was given up.
+void warn_of_cut_stream(const std::filesystem::path& path);
+
+/// A file that grows under a partial name and takes its own only in `commit`. Destroyed before
 /// that, it is removed. Every failure is an Error that names the output and the cause.
+///
+/// It replaces what an earlier run left unfinished. If any other file has its partial name, it
+/// grows as `NAME~2.partial.EXT`, or with the next number that is free.
 class OutputFile {
  public:
   enum class Access {
@@ -32,16 +44,34 @@ class OutputFile {
     kRandom,  ///< allows `seek` and `read`; a stream then gets all its bytes in `drain`
   };
 
-  /// It grows as `partial` if that is given, and otherwise as `partial_path(path)`.
-  explicit OutputFile(std::filesystem::path path, Access access = Access::kInOrder,
-                      const std::filesystem::path& partial = {});
+  struct Options {
+    Access access;
+    /// Stands in for `partial_path(path)`.
+    std::filesystem::path partial;
+    /// Is given an earlier run's partial file, just before that is removed.
+    std::function<void(const std::filesystem::path&)> on_unfinished;
+  };
+
+  explicit OutputFile(std::filesystem::path path, FileRules rules = {},
+                      const Options& options = {});
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
   const std::filesystem::path& path() const { return path_; }
 
-  void write(std::span<const std::byte> bytes) { write_to(file_, bytes); }
+  /// The name that it has now.
+  const std::filesystem::path& location() const { return location_; }
+
+  bool is_stream() const { return stream_.has_value(); }
+
+  /// True if it is a stream whose reader was given up after a stop.
+  bool is_cut_short() const { return stream_ && stream_->is_cut_short(); }
+
+  /// Empty until it is drained.
+  std::optional<Ending> ending() const { return ending_; }
+
+  void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
 
   /// Writes one frame of `plane`, without the gaps between its rows.
@@ -56,28 +86,34 @@ class OutputFile {
   /// Ends the writing, and reports any failure that the file system has held back.
   void drain(Ending ending = Ending::kComplete);
 
+  /// After `drain`: throws if the rules do not let it have its name. Returns false if there is no
+  /// need, since it is a stream or a file with the same bytes is there.
+  bool check_name() const;
+
   // These two do nothing, and return false, for a stream or a file that has not been drained.
 
-  /// Takes the final name and returns true. After an interrupt, leaves the file as
-  /// `partial_path(path)` and returns false.
+  /// Takes the final name.
   bool commit();
 
-  /// Leaves the file on disk under the name that it grew with.
-  bool keep_as_partial();
+  /// Leaves the file on disk, unfinished. It takes the partial name `name` if that is given, and
+  /// nothing but earlier unfinished work has it.
+  bool keep_as_partial(const std::filesystem::path& name = {});
 
  private:
   void open_stream(Access access);
-  void open_partial(std::filesystem::path partial);
+  void open_partial(const Options& options);
+  bool clear_partial(const std::filesystem::path& partial, const Options& options = {}) const;
   void claim(const Descriptor& file, const std::filesystem::path& partial) const;
+  void write_to_stream(std::span<const std::byte> bytes);
   void release();
-  void write_to(const Descriptor& target, std::span<const std::byte> bytes) const;
   [[noreturn]] void fail(std::string_view action) const;
 
   std::filesystem::path path_;
-  std::filesystem::path partial_;  ///< empty for a stream, and once committed
-  std::optional<Ending> ending_;   ///< set once drained
-  Descriptor file_;
-  Descriptor deferred_stream_;
+  FileRules rules_;
+  std::filesystem::path location_;
+  std::optional<Ending> ending_;
+  std::optional<StreamWriter> stream_;
+  Descriptor file_;  ///< the partial file, or a stream's temporary one; closed once released
 };
 
 }  // namespace framepipe::encode

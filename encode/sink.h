@@ -16,6 +16,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "encode/files/rules.h"
 #include "media/recording.h"
 
 namespace framepipe::encode {
@@ -55,6 +56,7 @@ struct SinkSetup {
   Device& device;
   int threads = 1;
   double selection_seconds = 0;  ///< the chain keeps one frame in this time; 0 if it keeps all
+  FileRules rules;
 };
 
 struct DroppedStream {
@@ -124,12 +126,18 @@ class Sink {
   /// files, still under their partial names.
   virtual void drain(Ending ending) = 0;
 
-  /// Gives the files their final names, and does nothing else. After an interrupt, only a video's
-  /// images take theirs, and the other files keep their partial names.
+  /// Gives the files their final names, as the setup's rules allow. After an interrupt, they keep
+  /// their partial names.
   virtual void commit() {}
 
   /// After `commit`, even one that threw: the final names that files took, images of a video aside.
   virtual std::vector<std::filesystem::path> names_taken() const { return {}; }
+
+  /// After `commit`: the name that the main file was left with, final or partial.
+  virtual std::filesystem::path location() const { return {}; }
+
+  /// After `drain`: true if a stop came while a pipe's reader stalled, so that it lacks the end.
+  virtual bool is_cut_short() const { return false; }
 
   /// The input's streams that this output does not hold. Each has had its warning.
   virtual std::vector<DroppedStream> dropped_streams() const { return {}; }

@@ -6,9 +6,8 @@
 #include <mutex>
 #include <utility>
 
-#include "decode/sidecar_names.h"
-#include "encode/output_file.h"
 #include "framepipe/error.h"
+#include "pipeline/files/leftovers.h"
 
 namespace framepipe::pipeline {
 namespace {
@@ -29,13 +28,13 @@ Run::Run(Config config, RunOptions options)
   if (std::count(options_.inputs.begin(), options_.inputs.end(), "-") > 1) {
     throw UsageError("standard input can be read only once");
   }
-  claims_.add_input(config_.file);
-  for (const InputName& input : inputs_) {
-    for (const std::filesystem::path& file : input.files()) claims_.add_input(file);
-    for (const std::filesystem::path& file : decode::sidecar_names(input.path))
-      claims_.add_input(file);
+  encode::refuse_address(options_.output_folder);
+  claims_.add_config(config_);
+  for (const InputName& input : inputs_) claims_.add_input(input);
+  for (const auto& [kind, path] : options_.record_files) {
+    claims_.claim_extra(path, RecordFile::flag(kind));
+    RecordFile::check(path, kind, options_.overwrites());
   }
-  for (const auto& [name, path] : options_.extra_files) claims_.claim_extra(path, name);
 
   // Opening every input would cost as much as processing a photo, so this goes by their names.
   for (int position = 0; position < std::ssize(inputs_); ++position) {
@@ -48,8 +47,7 @@ Run::Run(Config config, RunOptions options)
 
 std::vector<Target> Run::claim_targets(int position, const media::Recording& recording) {
   std::vector<Target> targets = claim_names(position, recording.is_photo);
-  if (options_.make_sink) return targets;
-  for (const Target& target : targets) claims_.check_companions(target, recording);
+  if (!options_.make_sink) claims_.claim_companions(targets, recording, position);
   return targets;
 }
 
@@ -128,6 +126,7 @@ class Run::Execution {
       summary.status = RunStatus::kSkipped;
       return {};
     }
+    for (Target& target : targets) target.rules.stop = stop.get_token();
 
     if (worker_index == 0) workers_opened_.get();
     Worker& worker = run_.workers_[worker_index];
@@ -156,6 +155,12 @@ class Run::Execution {
                            worker.device->budget(MemorySpace::kDevice).peak()};
     record_result(plan, totals, summary);
     if (totals.frames == 0) return {};
+    if (!options.make_sink) {
+      std::vector<std::filesystem::path> locations;
+      for (const Plan::Output& output : plan.outputs())
+        locations.push_back(output.sink->location());
+      clear_leftovers(targets, locations, recording, run_.claims_);
+    }
     return planned;
   }
 
@@ -164,7 +169,11 @@ class Run::Execution {
     summary.decoded_on_device = plan.decoder().on_device;
     summary.sizes = plan.sizes();
     summary.busy = totals.busy;
-    if (totals.interrupted) {
+    const auto is_cut_short = [](const Plan::Output& output) {
+      return output.sink->is_cut_short();
+    };
+    if (totals.interrupted ||
+        std::any_of(plan.outputs().begin(), plan.outputs().end(), is_cut_short)) {
       summary.status = RunStatus::kInterrupted;
     } else if (totals.frames == 0) {
       throw Error(plan.damage().value_or(
@@ -177,11 +186,10 @@ class Run::Execution {
     if (totals.frames == 0 || run_.options_.make_sink) return;
     for (std::size_t i = 0; i < plan.outputs().size(); ++i) {
       const Plan::Output& output = plan.outputs()[i];
-      std::filesystem::path path = output.target.path;
-      if (totals.interrupted && !encode::is_stream(path)) path = encode::partial_path(path);
-      summary.outputs.push_back(
-          {path, output.sink->encoder_name(), totals.written[i], output.sink->dropped_streams(),
-           output.sink->frames_without_position(), output.sink->skipped_encoders()});
+      summary.outputs.push_back({output.sink->location(), output.sink->encoder_name(),
+                                 totals.written[i], output.sink->dropped_streams(),
+                                 output.sink->frames_without_position(),
+                                 output.sink->skipped_encoders()});
     }
   }
 

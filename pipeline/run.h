@@ -9,7 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/files/targets.h"
+#include "pipeline/files/claims.h"
+#include "pipeline/files/record_file.h"
 #include "pipeline/plan.h"
 #include "pipeline/summary.h"
 
@@ -22,20 +23,22 @@ struct RunOptions {
   ExistingOutputs existing = ExistingOutputs::kRefuse;
   Trim trim;
   double sequence_fps = kDefaultFps;
-  /// Files that the caller writes beside the outputs, by what it calls each.
-  std::map<std::string, std::filesystem::path> extra_files;
+  /// Those that the caller writes beside the outputs. The run only checks them.
+  std::map<RecordKind, std::filesystem::path> record_files;
   /// If set, takes each level of the config's first output, and no file is written. `stop` says
   /// that the input has failed or was interrupted, and must end any wait in the sink.
   std::function<std::unique_ptr<encode::Sink>(const encode::SinkSetup&, int level,
                                               const std::stop_token& stop)>
       make_sink;
+
+  bool overwrites() const { return existing == ExistingOutputs::kOverwrite; }
 };
 
 /// A config applied to any number of inputs.
 class Run {
  public:
-  /// Finds the inputs and names their outputs. Throws a UsageError if one is an input, is another's
-  /// too, or exists when it may not. Changes nothing on disk.
+  /// Finds the inputs and names their outputs. Throws a UsageError if one is an address or an
+  /// input, is another's too, or exists when it may not. Changes nothing on disk.
   Run(Config config, RunOptions options);
 
   const Config& config() const { return config_; }

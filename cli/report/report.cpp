@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 #include "cli/console.h"
@@ -54,6 +55,7 @@ void Report::write(std::span<const pipeline::Summary> summaries) {
   if (summaries.size() == 1) batches_.try_emplace(0);
   for (const auto& [position, batches] : batches_)
     body += input_section(summaries[position], batches);
+  file_.reopen();
   file_.write(html_page("framepipe: " + run_.config().name, body));
 }
 

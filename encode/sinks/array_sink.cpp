@@ -7,6 +7,7 @@
 #include "encode/negotiation.h"
 #include "encode/output_file.h"
 #include "encode/sinks/file_sink.h"
+#include "media/output_tag.h"
 
 namespace framepipe::encode {
 namespace {
@@ -22,14 +23,16 @@ FrameFormat array_format(FrameFormat format) {
 }
 
 /// NumPy's format 1.0, at one length for any frame count, so that it can be written again in place.
-std::string npy_header(const FrameFormat& format, std::int64_t frames) {
+/// Only an interrupted array has the output tag, as a comment, which not every reader may take.
+std::string npy_header(const FrameFormat& format, std::int64_t frames, Ending ending) {
   constexpr std::string_view kPreamble{"\x93NUMPY\x01\x00\x76\x00", 10};
   constexpr int kDictionaryBytes = 0x76;
   const SampleType type = format.plane_shape(0).type;
   const char* name = type == SampleType::kU8 ? "|u1" : type == SampleType::kU16 ? "<u2" : "<f4";
-  const std::string dictionary = fmt::format(
+  std::string dictionary = fmt::format(
       "{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}, {}{}), }}", name, frames,
       format.height, format.width, format.model == ColorModel::kRgb ? ", 3" : "");
+  if (ending == Ending::kInterrupted) dictionary.append(" # ").append(media::kOutputTag);
   return fmt::format("{}{:<{}}\n", kPreamble, dictionary, kDictionaryBytes - 1);
 }
 
@@ -47,8 +50,8 @@ class ArraySink final : public FileSink {
   std::string encoder_name() const override { return "npy"; }
 
   void open() override {
-    create_file(OutputFile::Access::kRandom);
-    file().write(npy_header(format_, 0));
+    create_file({.access = OutputFile::Access::kRandom});
+    file().write(npy_header(format_, 0, Ending::kComplete));
   }
 
   void write(const Batch& batch) override {
@@ -60,7 +63,7 @@ class ArraySink final : public FileSink {
   void drain(Ending ending) override {
     if (frames_ == 0) return drain_empty(ending);
     file().seek(0);
-    file().write(npy_header(format_, frames_));
+    file().write(npy_header(format_, frames_, ending));
     file().drain(ending);
   }
 

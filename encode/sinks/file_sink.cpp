@@ -11,23 +11,40 @@
 namespace framepipe::encode {
 
 void FileSink::commit() {
+  if (!file_->ending()) return;
+  if (file_->ending() == Ending::kInterrupted) {
+    keep_unfinished();
+    return;
+  }
   try {
-    commit_companions();
-    commit_file(*file_);
+    take_names();
   } catch (const Error& error) {
     // The output is whole and may have taken hours, so a failed rename must not cost it.
-    if (!file_->keep_as_partial()) throw;
-    throw Error(
-        fmt::format("{}; the output stays as {}", error.what(), partial_path(path()).string()));
+    if (!keep_unfinished()) throw;
+    throw Error(fmt::format("{}; the output stays as {}", error.what(), location().string()));
   }
+}
+
+void FileSink::take_names() {
+  std::vector<OutputFile*> files = sidecar_files();
+  files.push_back(&*file_);
+  // Or a sidecar could be left beside a file that is not its video.
+  for (const OutputFile* file : files) file->check_name();
+  if (ImageSet* images = image_set()) images->commit_images();
+  for (OutputFile* file : files) {
+    if (file->commit()) names_taken_.push_back(file->path());
+  }
+}
+
+bool FileSink::keep_unfinished() {
+  if (ImageSet* images = image_set()) images->keep_images();
+  for (OutputFile* sidecar : sidecar_files())
+    sidecar->keep_as_partial(location().replace_extension(sidecar->path().extension()));
+  return file_->keep_as_partial();
 }
 
 void FileSink::drain_empty(Ending ending) const {
   if (ending == Ending::kComplete) throw Error("no frames to write to " + path().string());
-}
-
-void FileSink::commit_file(OutputFile& output) {
-  if (output.commit()) names_taken_.push_back(output.path());
 }
 
 EncodingSink::EncodingSink(const SinkSetup& setup, EncoderOrder order)

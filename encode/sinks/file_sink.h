@@ -12,6 +12,7 @@
 #include "encode/losses.h"
 #include "encode/output_file.h"
 #include "encode/sink.h"
+#include "encode/sinks/image_set.h"
 
 namespace framepipe::encode {
 
@@ -27,29 +28,38 @@ class FileSink : public Sink {
  public:
   void commit() final;
   std::vector<std::filesystem::path> names_taken() const final { return names_taken_; }
+  std::filesystem::path location() const final { return file_ ? file_->location() : path(); }
+  bool is_cut_short() const override { return file_ && file_->is_cut_short(); }
   std::vector<DroppedStream> dropped_streams() const final { return losses_.list(); }
 
  protected:
-  explicit FileSink(const SinkSetup& setup) : losses_(setup.path, setup.recording) {}
+  explicit FileSink(const SinkSetup& setup)
+      : losses_(setup.path, setup.recording), rules_(setup.rules) {}
 
   const std::filesystem::path& path() const { return losses_.output(); }
   Losses& losses() { return losses_; }
+  const FileRules& rules() const { return rules_; }
 
-  OutputFile& create_file(OutputFile::Access access = OutputFile::Access::kInOrder) {
-    return file_.emplace(path(), access);
+  OutputFile& create_file(const OutputFile::Options& options = {}) {
+    return file_.emplace(path(), rules_, options);
   }
   OutputFile& file() { return *file_; }
 
   /// Drains an output that got no frame, and so leaves no file. Throws unless it was interrupted.
   void drain_empty(Ending ending) const;
 
-  virtual void commit_companions() {}
+  /// The drained files that have the main file's name, with another extension.
+  virtual std::vector<OutputFile*> sidecar_files() { return {}; }
 
-  /// Commits `output`, and notes the name that it took.
-  void commit_file(OutputFile& output);
+  /// The images that the main file lists; null if it lists none.
+  virtual ImageSet* image_set() { return nullptr; }
 
  private:
+  void take_names();
+  bool keep_unfinished();
+
   Losses losses_;
+  FileRules rules_;
   std::optional<OutputFile> file_;
   std::vector<std::filesystem::path> names_taken_;
 };

@@ -1,89 +1,108 @@
 #include "encode/sinks/image_set.h"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <string>
-#include <system_error>
 #include <utility>
 
+#include "core/line_reader.h"
+#include "encode/files/provenance.h"
+#include "encode/sinks/image_table.h"
+
 namespace framepipe::encode {
-namespace {
 
 namespace fs = std::filesystem;
 
-std::string name_field(std::string name) {
-  // A spreadsheet runs a cell that starts with one of these. With `./` it is text, and still a
-  // path.
-  if (name.find_first_of("=+-@\t\r\n ") == 0) name.insert(0, "./");
-  if (name.find_first_of("\",;\t\r\n") == std::string::npos) return name;
-  std::string quoted = "\"";
-  for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
-std::string number_field(std::optional<double> value, int decimals) {
-  return value ? fmt::format("{:.{}f}", *value, decimals) : "";
-}
-
-}  // namespace
-
-ImageSet::ImageSet(OutputFile& table, Namer image_path)
+ImageSet::ImageSet(OutputFile& table, ImageNamer image_path, FileRules rules)
     : table_(table),
       image_path_(std::move(image_path)),
-      table_folder_(fs::absolute(table.path()).parent_path().lexically_normal()) {
-  table_.write("file,frame,time_s,sharpness,latitude,longitude,altitude_m\n");
+      rules_(std::move(rules)),
+      table_folder_(fs::absolute(table.path()).parent_path().lexically_normal()),
+      has_earlier_set_(!table.is_stream() && is_taken(table.path())) {
+  rules_.group = table.path();
+  table_.write(kImageTableHeader);
 }
 
 ImageSet::~ImageSet() {
-  std::error_code ignored;
-  for_each_image(is_named_, [&](const fs::path& image) { fs::remove(image, ignored); });
-  for_each_image(is_waiting_,
-                 [&](const fs::path& image) { fs::remove(partial_path(image), ignored); });
+  if (is_kept_) return;
+  for (std::int64_t frame = first_frame_; frame < first_frame_ + std::ssize(states_); ++frame) {
+    if (state_of(frame) != State::kNamed && state_of(frame) != State::kWaiting) continue;
+    // The user may have put another file there since.
+    const fs::path file = location_of(frame);
+    if (is_own_work(file, image_path_(frame))) rules_.remove(file);
+  }
 }
 
 void ImageSet::add(const FrameInfo& frame, const std::optional<media::Position>& position,
                    const std::function<void(OutputFile&)>& write) {
-  OutputFile file(image_path_(frame.index));
-  write(file);
-  file.drain();
+  OutputFile image(image_path_(frame.index), rules_);
+  write(image);
+  image.drain();
+  is_cut_short_ |= image.is_cut_short();
+  const bool needs_name = image.check_name();
 
-  if (!first_frame_) first_frame_ = frame.index;
-  std::error_code ignored;
-  const bool must_wait = fs::exists(fs::symlink_status(file.path(), ignored));
-  std::vector<bool>& marks = must_wait ? is_waiting_ : is_named_;
-  marks.resize(frame.index - *first_frame_ + 1);
-  marks.back() = must_wait ? file.keep_as_partial() : file.commit();
-  add_row(file.path(), frame, position);
+  // The row comes first, so that a killed run leaves no image that its table does not list.
+  const ImageRow row{name_in_table(image.path()), frame.index, image_measures(frame, position)};
+  table_.write(row.line());
+  if (states_.empty()) first_frame_ = frame.index;
+  states_.resize(frame.index - first_frame_ + 1);
+  states_.back() = place(image, needs_name, frame.index);
+}
+
+ImageSet::State ImageSet::place(OutputFile& image, bool needs_name, std::int64_t frame) {
+  if (!needs_name) return State::kFound;
+  if (!has_earlier_set_ && !is_taken(image.path())) {
+    image.commit();
+    return State::kNamed;
+  }
+  image.keep_as_partial();
+  if (image.location() != partial_path(image.path())) unusual_partials_[frame] = image.location();
+  return State::kWaiting;
+}
+
+void ImageSet::drain(Ending ending) {
+  if (is_cut_short_) ending = Ending::kInterrupted;
+  if (ending == Ending::kInterrupted && !table_.is_stream() &&
+      std::find(states_.begin(), states_.end(), State::kWaiting) != states_.end()) {
+    list_waiting_images();
+  }
+  table_.drain(ending);
+}
+
+void ImageSet::list_waiting_images() {
+  std::string rows;
+  const InputFile written(table_.location());
+  LineReader lines(written);
+  while (std::optional<ImageRow> row = read_image_row(lines)) {
+    row->file = name_in_table(location_of(row->frame));
+    rows += row->line();
+  }
+  table_.seek(std::ssize(kImageTableHeader));
+  table_.write(rows);  // no name has become shorter
 }
 
 void ImageSet::commit_images() {
-  if (!first_frame_) return;
-  is_named_.clear();
-  const std::vector<bool> waiting = std::exchange(is_waiting_, {});
-  // Or an earlier set would still pass for complete, with some of its images replaced.
-  std::error_code ignored;
-  if (!fs::is_directory(table_.path(), ignored) && !is_stream(table_.path())) {
-    fs::remove(table_.path(), ignored);
+  is_kept_ = true;
+  EarlierImages earlier(table_.path(), image_path_, rules_);
+  if (rules_.overwrite) earlier.remove_finished();
+  for (std::int64_t frame = first_frame_; frame < first_frame_ + std::ssize(states_); ++frame) {
+    if (state_of(frame) == State::kWaiting) rules_.rename(location_of(frame), image_path_(frame));
   }
-  for_each_image(waiting, [](const fs::path& image) { rename_output(partial_path(image), image); });
+  earlier.sweep([this](std::int64_t frame) { return state_of(frame) != State::kNone; });
 }
 
-void ImageSet::for_each_image(const std::vector<bool>& marks,
-                              const std::function<void(const fs::path&)>& visit) const {
-  for (std::int64_t offset = 0; offset < std::ssize(marks); ++offset) {
-    if (marks[offset]) visit(image_path_(*first_frame_ + offset));
-  }
+ImageSet::State ImageSet::state_of(std::int64_t frame) const {
+  const bool is_known = frame >= first_frame_ && frame - first_frame_ < std::ssize(states_);
+  return is_known ? states_[frame - first_frame_] : State::kNone;
 }
 
-void ImageSet::add_row(const fs::path& image, const FrameInfo& frame,
-                       const std::optional<media::Position>& position) {
-  const auto name = fs::absolute(image).lexically_normal().lexically_relative(table_folder_);
-  const std::string place =
-      position ? fmt::format("{:.7f},{:.7f},{}", position->latitude, position->longitude,
-                             number_field(position->altitude_m, 3))
-               : ",,";
-  table_.write(fmt::format("{},{},{:.6f},{},{}\n", name_field(name.string()), frame.index,
-                           frame.seconds, number_field(frame.sharpness, 3), place));
+fs::path ImageSet::location_of(std::int64_t frame) const {
+  if (state_of(frame) != State::kWaiting) return image_path_(frame);
+  const auto unusual = unusual_partials_.find(frame);
+  return unusual != unusual_partials_.end() ? unusual->second : partial_path(image_path_(frame));
+}
+
+std::string ImageSet::name_in_table(const fs::path& image) const {
+  return fs::absolute(image).lexically_normal().lexically_relative(table_folder_);
 }
 
 }  // namespace framepipe::encode

@@ -66,6 +66,10 @@ class ImageSink final : public EncodingSink {
     return image_path_ ? std::optional(unplaced_) : std::nullopt;
   }
 
+  bool is_cut_short() const override {
+    return FileSink::is_cut_short() || (set_ && set_->is_cut_short());
+  }
+
   void write(const Batch& batch) override {
     encoding_.insert(encoding_.end(), batch.frames.begin(), batch.frames.end());
     encoder().encode(batch, to_file_);
@@ -74,8 +78,9 @@ class ImageSink final : public EncodingSink {
   void drain(Ending ending) override {
     encoder().flush(to_file_);
     if (written_ == 0) return drain_empty(ending);
-    file().drain(ending);
-    if (!set_ || unplaced_ == 0) return;
+    if (!set_) return file().drain(ending);
+    set_->drain(ending);
+    if (unplaced_ == 0) return;
     const bool has_telemetry = recording_.locate || unplaced_ < written_;
     log::write(has_telemetry ? log::Level::kWarning : log::Level::kInfo,
                fmt::format("{}: {} of {} images have no position{}", path().string(), unplaced_,
@@ -84,13 +89,17 @@ class ImageSink final : public EncodingSink {
 
  private:
   void open_output() override {
-    create_file();
-    if (image_path_) set_.emplace(file(), image_path_);
+    if (!image_path_) {
+      create_file();
+      return;
+    }
+    const auto remove_images = [this](const std::filesystem::path& partial_table) {
+      EarlierImages(path(), image_path_, rules()).remove_unfinished(partial_table);
+    };
+    set_.emplace(create_file({.on_unfinished = remove_images}), image_path_, rules());
   }
 
-  void commit_companions() override {
-    if (set_) set_->commit_images();
-  }
+  ImageSet* image_set() override { return set_ ? &*set_ : nullptr; }
 
   media::PhotoMetadata kept_metadata(const media::PhotoMetadata& source) {
     media::PhotoMetadata kept;
@@ -145,7 +154,7 @@ class ImageSink final : public EncodingSink {
     if (!fix.position) ++unplaced_;
   }
 
-  std::function<std::filesystem::path(std::int64_t)> image_path_;
+  ImageNamer image_path_;
   const ImageType& type_;
   const media::Recording& recording_;
   media::PhotoMetadata photo_metadata_;

@@ -48,9 +48,10 @@ SidecarCopy::SidecarCopy(const fs::path& sidecar, const Trim& trim, Losses& loss
   }
 }
 
-void SidecarCopy::drain(TimeSpan written, Ending ending) {
+void SidecarCopy::drain(TimeSpan written, Ending ending, const FileRules& rules) {
   if (!original_) return;
-  file_.emplace(*path_, OutputFile::Access::kInOrder, sidecar_work_path(losses_.output(), *path_));
+  file_.emplace(*path_, rules,
+                OutputFile::Options{.partial = sidecar_work_path(losses_.output(), *path_)});
   if (is_trimmed_ || ending == Ending::kInterrupted) {
     write_cut(written);
   } else {

@@ -27,7 +27,7 @@ class SidecarCopy {
   SidecarCopy(const std::filesystem::path& sidecar, const Trim& trim, Losses& losses);
 
   /// Writes the copy, cut to `written`: the part of the input that the output holds.
-  void drain(TimeSpan written, Ending ending);
+  void drain(TimeSpan written, Ending ending, const FileRules& rules);
 
   /// After `drain`, the file to commit; null if there is no copy.
   OutputFile* file() { return file_ ? &*file_ : nullptr; }

@@ -80,16 +80,18 @@ class VideoSink final : public EncodingSink {
     if (!written_) return drain_empty(ending);
     encoder().flush(to_muxer_);
     muxer_.finish(ending);
-    for (SidecarCopy& sidecar : sidecars_) sidecar.drain(*written_, ending);
+    for (SidecarCopy& sidecar : sidecars_) sidecar.drain(*written_, ending, rules());
     file().drain(ending);
   }
 
  private:
   void open_output() override { muxer_.start(encoder(), create_file()); }
 
-  void commit_companions() override {
+  std::vector<OutputFile*> sidecar_files() override {
+    std::vector<OutputFile*> files;
     for (SidecarCopy& sidecar : sidecars_)
-      if (OutputFile* copy = sidecar.file()) commit_file(*copy);
+      if (OutputFile* copy = sidecar.file()) files.push_back(copy);
+    return files;
   }
 
   /// Some traits need a tag in either the codec or the container.

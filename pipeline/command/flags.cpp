@@ -98,7 +98,8 @@ std::vector<Flag> input_and_output_flags() {
        .value_name = value_name::kFile,
        .help = "write throughput as JSON Lines",
        .scope = FlagScope::kRun,
-       .apply = [](RunArguments& line, Text path) { line.stats_path = path; }},
+       .apply = [](RunArguments& line,
+                   Text path) { line.run.record_files[RecordKind::kStats] = path; }},
   };
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,7 +28,6 @@ struct RunArguments {
   std::string config;  ///< a file or a preset
   ConfigChanges changes;
   RunOptions run;
-  std::optional<std::string> stats_path;
   log::Level log_level = log::Level::kInfo;
 };
 

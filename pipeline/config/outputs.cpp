@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "encode/files/rules.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
 #include "pipeline/config/names.h"
@@ -38,6 +39,7 @@ void check_output_path(const OutputConfig& output) {
     return encode::check_settings(
         keys.quality && !keys.codec ? default_path(".jpg") : default_path(), keys);
   }
+  encode::refuse_address(*output.path);
   const PathTemplate path(*output.path);
   encode::check_settings(*output.path, output.encoding);
   if (path.has(Placeholder::kSigma) && output.level_sigmas.empty()) {
@@ -110,6 +112,7 @@ std::vector<OutputConfig> read_outputs(const ConfigNode& root, const Chain& shar
 }
 
 void retarget_output(ConfigNode& root, const std::string& path_flag) {
+  encode::refuse_address(path_flag);
   ConfigNode* outputs = root.find("outputs");
   if (outputs == nullptr || outputs->items.size() != 1) return;
   ConfigNode& output = outputs->items.front();

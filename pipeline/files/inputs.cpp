@@ -1,8 +1,5 @@
 #include "pipeline/files/inputs.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -11,6 +8,7 @@
 #include "core/text.h"
 #include "decode/demux/sequence.h"
 #include "decode/input.h"
+#include "decode/sidecar_names.h"
 #include "encode/output_file.h"
 #include "framepipe/error.h"
 
@@ -45,35 +43,35 @@ std::optional<std::string> sequence_name(const fs::path& path) {
   return std::nullopt;
 }
 
-bool is_footage(const fs::directory_entry& entry) {
-  const fs::path& path = entry.path();
-  return (has_extension_of(path, kVideoExtensions) || has_extension_of(path, kPhotoExtensions)) &&
-         entry.is_regular_file() && !encode::is_partial_path(path) &&
-         !decode::is_framepipe_output(path);
+bool is_footage(const fs::path& file) {
+  return (has_extension_of(file, kVideoExtensions) || has_extension_of(file, kPhotoExtensions)) &&
+         !encode::is_partial_path(file) && !decode::is_framepipe_output(file);
 }
 
-std::vector<InputName> search_folder(const fs::path& folder) {
-  std::vector<InputName> found;
-  try {
-    // A card's root may hold system folders that only their owner can read.
-    fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied);
-    for (; entry != fs::recursive_directory_iterator(); ++entry) {
-      const std::string name = entry->path().filename();
-      if (name.starts_with('.') || name == "$RECYCLE.BIN") {
-        entry.disable_recursion_pending();
-      } else if (is_footage(*entry)) {
-        found.push_back({entry->path(), entry->path().lexically_relative(folder).parent_path()});
-      } else if (entry->is_directory() && !entry->is_symlink() &&
-                 access(entry->path().c_str(), R_OK | X_OK) != 0) {
-        log::warn("cannot read the folder {}", entry->path().string());
-      }
+/// Whatever cannot be read is named and passed over: a card's root may hold system folders that
+/// only their owner can read, and a damaged card has entries that lead nowhere.
+void search_folder(const fs::path& folder, const fs::path& subfolder,
+                   std::vector<InputName>& found) {
+  std::vector<fs::path> subfolders;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') || name == "$RECYCLE.BIN") continue;
+    std::error_code entry_error;
+    const bool is_link = entry->is_symlink(entry_error);
+    const fs::file_status status = entry->status(entry_error);
+    if (entry_error) {
+      log::warn("cannot {} {}: {}", is_link ? "follow the link" : "read", entry->path().string(),
+                entry_error.message());
+    } else if (fs::is_directory(status) && !is_link) {
+      subfolders.emplace_back(name);
+    } else if (fs::is_regular_file(status) && is_footage(entry->path())) {
+      found.push_back({entry->path(), subfolder});
     }
-  } catch (const fs::filesystem_error& error) {
-    throw Error(fmt::format("cannot search {}: {}", folder.string(), error.code().message()));
   }
-  std::sort(found.begin(), found.end(),
-            [](const InputName& a, const InputName& b) { return a.path < b.path; });
-  return found;
+  if (error) log::warn("cannot read the folder {}: {}", folder.string(), error.message());
+  for (const fs::path& name : subfolders) search_folder(folder / name, subfolder / name, found);
 }
 
 }  // namespace
@@ -98,6 +96,21 @@ std::vector<fs::path> InputName::files() const {
   return images.empty() ? std::vector<fs::path>{path} : images;
 }
 
+std::span<const std::string_view> video_extensions() { return kVideoExtensions; }
+
+bool has_camera_extension(const fs::path& path) {
+  constexpr auto kUnsearched = std::to_array<std::string_view>({".dng", ".lrf", ".lrv"});
+  return has_extension_of(path, kVideoExtensions) || has_extension_of(path, kPhotoExtensions) ||
+         has_extension_of(path, kUnsearched) || has_sidecar_extension(path);
+}
+
+bool has_sidecar_extension(const fs::path& path) {
+  const std::vector<fs::path> names = decode::sidecar_names(path);
+  return std::any_of(names.begin(), names.end(), [&](const fs::path& name) {
+    return text::lower_extension(name) == text::lower_extension(path);
+  });
+}
+
 std::vector<InputName> find_inputs(std::span<const std::string> arguments) {
   std::vector<InputName> inputs;
   for (const std::string& argument : arguments) {
@@ -107,7 +120,10 @@ std::vector<InputName> find_inputs(std::span<const std::string> arguments) {
       inputs.push_back({argument});
       continue;
     }
-    const std::vector<InputName> found = search_folder(argument);
+    std::vector<InputName> found;
+    search_folder(argument, {}, found);
+    std::sort(found.begin(), found.end(),
+              [](const InputName& a, const InputName& b) { return a.path < b.path; });
     if (found.empty()) log::warn("there are no videos or photos to process in {}", argument);
     inputs.insert(inputs.end(), found.begin(), found.end());
   }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace framepipe::pipeline {
@@ -21,9 +22,16 @@ struct InputName {
   std::vector<std::filesystem::path> files() const;
 };
 
+/// Those that a search takes for videos, in lower case.
+std::span<const std::string_view> video_extensions();
+
+/// True for the name of a video, a proxy, a photo or a sidecar.
+bool has_camera_extension(const std::filesystem::path& path);
+bool has_sidecar_extension(const std::filesystem::path& path);
+
 /// The arguments, with each folder replaced by the footage in and below it, sorted by name. A
-/// search passes over hidden files, proxies, partial files and framepipe's own outputs. Throws an
-/// Error if a folder cannot be read, or if there is nothing to do.
+/// search passes over hidden files, proxies, partial files and framepipe's own outputs, and warns
+/// of each entry that it cannot read. Throws an Error if there is nothing to do.
 std::vector<InputName> find_inputs(std::span<const std::string> arguments);
 
 }  // namespace framepipe::pipeline

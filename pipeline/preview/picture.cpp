@@ -49,12 +49,16 @@ void paste_picture(const Batch& from, const Batch& onto, int x, int y) {
       .copy_batch(from, picture_area(onto, x, y, from.format.width, from.format.height));
 }
 
-void save_picture(const Batch& picture, const std::filesystem::path& path) {
+void save_picture(const Batch& picture, const std::filesystem::path& path,
+                  const encode::FileRules& rules) {
   const auto device = open_cpu_device(1);
   const media::Recording photo{
       .format = picture.format, .time_base = {1, 1}, .frame_rate = {1, 1}, .is_photo = true};
-  const auto sink = encode::make_sink(
-      {.path = path, .format = picture.format, .recording = photo, .device = *device});
+  const auto sink = encode::make_sink({.path = path,
+                                       .format = picture.format,
+                                       .recording = photo,
+                                       .device = *device,
+                                       .rules = rules});
   Graph graph(picture.format, *device);
   graph.add_tap({Graph::kInput, sink->format(), sink->space(), sink->planes_read()});
   Lane lane(*device);

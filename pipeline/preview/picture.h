@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/batch.h"
+#include "encode/files/rules.h"
 
 namespace framepipe::pipeline {
 
@@ -17,6 +18,7 @@ void fill_picture(const Batch& picture, std::uint8_t gray);
 void paste_picture(const Batch& from, const Batch& onto, int x, int y);
 
 /// In the type that the extension names.
-void save_picture(const Batch& picture, const std::filesystem::path& path);
+void save_picture(const Batch& picture, const std::filesystem::path& path,
+                  const encode::FileRules& rules = {});
 
 }  // namespace framepipe::pipeline

@@ -1,4 +1,5 @@
-// What `framepipe-ray` shares with the program: its options, its closing table and its exit status.
+// What `framepipe-ray` shares with the program: its options, its rules for files, its closing table
+// and its exit status.
 
 #include <nanobind/stl/pair.h>
 
@@ -10,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "encode/output_file.h"
 #include "library/run.h"
 #include "pipeline/command/flags.h"
 #include "pipeline/command/results.h"
@@ -42,6 +44,11 @@ NamedValues overrides_of(const pipeline::RunArguments& line) {
   return overrides;
 }
 
+std::optional<std::filesystem::path> stats_path_of(const pipeline::RunArguments& line) {
+  const auto file = line.run.record_files.find(pipeline::RecordKind::kStats);
+  return file != line.run.record_files.end() ? std::optional(file->second) : std::nullopt;
+}
+
 void bind_flags(nb::module_& module) {
   nb::class_<pipeline::Flag>(module, "Flag")
       .def_ro("name", &pipeline::Flag::name)
@@ -53,7 +60,7 @@ void bind_flags(nb::module_& module) {
   module.def("run_flags", pipeline::run_flags, nb::rv_policy::copy);
 
   nb::class_<pipeline::RunArguments>(module, "RunArguments")
-      .def_ro("stats_path", &pipeline::RunArguments::stats_path)
+      .def_prop_ro("stats_path", stats_path_of)
       .def_ro("log_level", &pipeline::RunArguments::log_level)
       .def_prop_ro("overrides", overrides_of);
   module.def("make_arguments", make_arguments);
@@ -63,6 +70,25 @@ void bind_flags(nb::module_& module) {
     return library::run_command_line(line, stop.get_token(), with_gil(on_record));
   });
   module.def("split_run", library::split_command_line, WithoutGil());
+}
+
+void bind_files(nb::module_& module) {
+  nb::class_<pipeline::RecordFile>(module, "RecordFile")
+      .def("write",
+           [](pipeline::RecordFile& file, const nb::bytes& text) {
+             const std::string_view view(text.c_str(), text.size());
+             const nb::gil_scoped_release released;
+             file.write(view);
+           })
+      .def_prop_ro("is_cut_short", &pipeline::RecordFile::is_cut_short);
+  module.def(
+      "open_stats",
+      [](const pipeline::RunArguments& line, const std::stop_source& stop) {
+        return pipeline::RecordFile(stats_path_of(line).value(), pipeline::RecordKind::kStats,
+                                    line.run.overwrites(), stop.get_token());
+      },
+      WithoutGil());
+  module.def("mark_unfinished", encode::mark_unfinished, WithoutGil());
 }
 
 /// Has only what the closing table and the exit status depend on.
@@ -117,6 +143,7 @@ void bind_results(nb::module_& module) {
 
 void bind_command(nb::module_& module) {
   bind_flags(module);
+  bind_files(module);
   bind_results(module);
 }
 

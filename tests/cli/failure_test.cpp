@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <chrono>
@@ -5,6 +7,7 @@
 #include <fstream>
 #include <thread>
 
+#include "core/file.h"
 #include "tests/cli/program.h"
 
 namespace framepipe::test {
@@ -88,6 +91,28 @@ TEST_F(Failure, NothingIsReplacedUnasked) {
   EXPECT_EQ(read_file(folder / "old.mp4"), "earlier");
 }
 
+TEST_F(Failure, AnAddressNeverBecomesAFolder) {
+  const std::string address = "tcp://127.0.0.1:9/live.ts";
+  write_file(folder / "live.yaml", "outputs: [{path: '" + address + "'}]");
+  for (const char* flag : {"-o", "--output-dir", "--stats", "--report"})
+    expect_refusal({"run", "blur", "in.y4m", flag, address}, 2, "is an address");
+  expect_refusal({"run", "live.yaml", "in.y4m"}, 2, "is an address");
+  expect_refusal({"preview", "blur", "in.y4m", "-o", address + ".png"}, 2, "is an address");
+  EXPECT_FALSE(std::filesystem::exists(folder / "tcp:"));
+}
+
+TEST_F(Failure, ALinkThatCannotBeFollowedIsNamedAndTheRestAreDone) {
+  make_clip("card/v.y4m", 2);
+  std::filesystem::create_symlink("loop", folder / "card/loop");
+  std::filesystem::create_symlink("gone.mp4", folder / "card/a.mp4");
+  const ProcessResult result = succeed({"run", "blur", "card", "--output-dir=out"});
+  EXPECT_THAT(result.err, HasSubstr("cannot follow the link card/loop"));
+  EXPECT_THAT(result.err, HasSubstr("cannot follow the link card/a.mp4"));
+  EXPECT_THAT(files("out"), ElementsAre("v_blur.mp4"));
+  EXPECT_EQ(framepipe({"run", "blur", "card/loop", "card/v.y4m"}).status, 1);
+  EXPECT_EQ(frame_count("v_blur.mp4"), 2);
+}
+
 TEST_F(Failure, ACutInputIsWrittenWithStatus3) {
   std::filesystem::resize_file(folder / "in.y4m",
                                std::filesystem::file_size(folder / "in.y4m") - 99);
@@ -153,6 +178,34 @@ TEST_F(Failure, AKilledRunHarmsNothingAndCanBeRunAgain) {
   EXPECT_EQ(read_file(folder / "out.mp4"), "earlier");
   succeed({"run", "blur", "in.y4m", "-o", "out.mp4", "--overwrite"});
   EXPECT_THAT(files(), ElementsAre("in.y4m", "out.mp4", "pipe", "stats"));
+}
+
+TEST_F(Failure, OneSignalEndsARunWhosePipeIsNotRead) {
+  for (const std::string arguments :
+       {"-o out.y4m", "-o out.npy", "-o - >out.y4m", "--no-output --batch=1 --stats out.y4m"}) {
+    const std::filesystem::path path =
+        folder / (arguments.ends_with("npy") ? "out.npy" : "out.y4m");
+    mkfifo(path.c_str(), 0600);
+    const Descriptor pipe(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    fcntl(pipe.get(), F_SETPIPE_SZ, 4096);
+    Process process({"bash", "-c", "exec \"$0\" run blur in.y4m " + arguments, program_path()},
+                    {folder.path()});
+    pollfd first_bytes{.fd = pipe.get(), .events = POLLIN};
+    ASSERT_EQ(poll(&first_bytes, 1, 60'000), 1) << arguments;
+    std::this_thread::sleep_for(100ms);  // for the pipe to fill
+    kill(process.id(), SIGTERM);
+    EXPECT_EQ(process.wait().status, 128 + SIGTERM) << arguments;
+  }
+}
+
+TEST_F(Failure, OneSignalEndsARunWhosePipeIsNeverOpened) {
+  mkfifo((folder / "out.y4m").c_str(), 0600);
+  Process process({program_path(), "run", "blur", "in.y4m", "-o", "out.y4m", "--stats=stats"},
+                  {folder.path()});
+  while (!std::filesystem::exists(folder / "stats")) std::this_thread::sleep_for(5ms);
+  std::this_thread::sleep_for(200ms);  // for the run to reach the pipe
+  kill(process.id(), SIGTERM);
+  EXPECT_EQ(process.wait().status, 128 + SIGTERM);
 }
 
 TEST_F(Failure, ASecondInterruptQuitsARunThatCannotFinish) {

@@ -174,7 +174,8 @@ class Backends : public SinkTest {
                             .settings = settings,
                             .format = recording.format,
                             .recording = recording,
-                            .device = *device},
+                            .device = *device,
+                            .rules = rules},
                            table);
   }
 

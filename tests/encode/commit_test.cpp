@@ -68,6 +68,7 @@ TEST_F(Commit, TwoVideosOfOneNameShareTheirSidecar) {
     commit_all(std::array{first.get(), second.get()});
     if (ending == Ending::kInterrupted) {
       EXPECT_THAT(files(), ElementsAre("a.partial.SRT", "a.partial.mov", "a.partial.mp4"));
+      fs::remove(folder / "a.partial.SRT");  // which in a run is the work of `clear_leftovers`
     }
   }
   EXPECT_THAT(files(), ElementsAre("a.SRT", "a.mov", "a.mp4"));
@@ -76,21 +77,54 @@ TEST_F(Commit, TwoVideosOfOneNameShareTheirSidecar) {
 
 TEST_F(Commit, NewImagesAppearAtOnceAndReplacementsWait) {
   write_file(folder / "1.png", "earlier");
-  write_file(folder / "frames.csv", "earlier");
   const auto set = drained("{}.png");
-  EXPECT_THAT(files(), ElementsAre("0.png", "1.partial.png", "1.png", "2.png", "frames.csv",
-                                   "frames.partial.csv"));
+  EXPECT_THAT(files(),
+              ElementsAre("0.png", "1.partial.png", "1.png", "2.png", "frames.partial.csv"));
   EXPECT_EQ(read_file(folder / "1.png"), "earlier");
   set->commit();
   EXPECT_THAT(files(), ElementsAre("0.png", "1.png", "2.png", "frames.csv"));
   EXPECT_EQ(probe(folder / "1.png", "stream=width"), "64");
 }
 
-TEST_F(Commit, AnInterruptedSetKeepsItsImagesUnderTheirNames) {
+TEST_F(Commit, AnInterruptedSetKeepsItsImagesAndReplacesNone) {
   write_file(folder / "1.png", "earlier");
   drained("{}.png", Ending::kInterrupted)->commit();
-  EXPECT_THAT(files(), ElementsAre("0.png", "1.png", "2.png", "frames.partial.csv"));
-  EXPECT_EQ(probe(folder / "1.png", "stream=width"), "64");
+  EXPECT_THAT(files(),
+              ElementsAre("0.png", "1.partial.png", "1.png", "2.png", "frames.partial.csv"));
+  EXPECT_EQ(read_file(folder / "1.png"), "earlier");
+  EXPECT_THAT(read_file(folder / "frames.partial.csv"),
+              AllOf(HasSubstr("\n0.png,0,"), HasSubstr("\n1.partial.png,1,")));
+}
+
+TEST_F(Commit, AnInterruptedSetIsNotMixedWithAFinishedOne) {
+  write("{}.png", {}, 2);
+  drained("{}.png", Ending::kInterrupted)->commit();
+  EXPECT_THAT(files(), ElementsAre("0.partial.png", "0.png", "1.partial.png", "1.png",
+                                   "2.partial.png", "frames.csv", "frames.partial.csv"));
+  write("{}.png", {}, 1);
+  EXPECT_THAT(files(), ElementsAre("0.png", "frames.csv"));
+}
+
+TEST_F(Commit, AFileThatComesDuringTheRunIsNotReplaced) {
+  rules.overwrite = false;
+  give_the_input_a_sidecar();
+  struct Case {
+    const char* output;
+    const char* newcomer;
+    const char* left;
+  };
+  for (const Case& each :
+       {Case{"a.mp4", "a.mp4", "a.partial.mp4"}, Case{"b.mkv", "b.SRT", "b.partial.mkv"},
+        Case{"c.y4m", "c.y4m", "c.partial.y4m"}, Case{"d.npy", "d.npy", "d.partial.npy"},
+        Case{"{}.png", "frames.csv", "frames.partial.csv"}}) {
+    const auto sink = drained(each.output);
+    write_file(folder / each.newcomer, "the user's");
+    EXPECT_THAT([&] { sink->commit(); },
+                ThrowsMessage<Error>(AllOf(HasSubstr("already exists"), EndsWith(each.left))));
+    EXPECT_EQ(read_file(folder / each.newcomer), "the user's");
+    EXPECT_TRUE(fs::exists(folder / each.left));
+  }
+  EXPECT_FALSE(fs::exists(folder / "a.SRT"));
 }
 
 TEST_F(Commit, AFailedRenameKeepsThatOutputAndNamesTheOthers) {
@@ -118,7 +152,7 @@ TEST_F(Commit, ASetThatIsHalfRenamedDoesNotPassForComplete) {
     EXPECT_THAT([&] { commit_all(std::array{set.get()}); },
                 ThrowsMessage<Error>(EndsWith("frames.partial.csv; no output took its name")));
   }
-  EXPECT_THAT(files(), ElementsAre("0.png", "1.partial.png", "1.png", "2.partial.png", "2.png",
+  EXPECT_THAT(files(), ElementsAre("0.png", "1.partial.png", "1.png", "2.partial.png",
                                    "frames.partial.csv"));
 }
 

@@ -123,7 +123,7 @@ TEST_F(Outputs, RunsThatRaceForOneNeverLeaveItIncomplete) {
   const auto race = [&] {
     for (int round = 0; round < 2000; ++round) {
       try {
-        OutputFile file(folder / "a.csv");
+        OutputFile file(folder / "a.csv", rules);
         file.write("whole");
         file.drain();
         file.commit();

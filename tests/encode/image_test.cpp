@@ -83,16 +83,6 @@ TEST_F(Images, ASetIsCompleteOnceItsTableIs) {
       mean_error(decode_raw(folder / "sub/%d.png", "rgb24"), raw_pattern(recording.format, 7)), 0);
 }
 
-TEST_F(Images, ASetThatIsBeingReplacedIsNoLongerComplete) {
-  write("{}.jpg");
-  const auto sink = make("{}.jpg");
-  sink->open();
-  feed(*sink, 1);
-  finish(*sink, encode::Ending::kInterrupted);
-  EXPECT_FALSE(files().contains("frames.csv"));
-  EXPECT_TRUE(files().contains("frames.partial.csv"));
-}
-
 TEST_F(Images, NamesInTheTableStayText) {
   write("=1+1,\"x\"{}.jpg", {}, 1);
   EXPECT_THAT(read_file(folder / "frames.csv"), HasSubstr("\n\"./=1+1,\"\"x\"\"0.jpg\",0,"));

@@ -107,7 +107,8 @@ std::unique_ptr<Sink> SinkTest::make(const std::string& name, const EncodeSettin
                   .format = recording.format,
                   .recording = recording,
                   .device = *device,
-                  .threads = threads};
+                  .threads = threads,
+                  .rules = rules};
   if (const std::size_t mark = name.find("{}"); mark != std::string::npos) {
     setup.path = folder / "frames.csv";
     setup.image_path = [this, name, mark](std::int64_t frame) {

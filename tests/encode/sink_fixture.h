@@ -81,6 +81,7 @@ class SinkTest : public ::testing::Test {
   media::Recording recording;
   std::vector<std::int64_t> times;  ///< each frame's pts, then the last one's end
   int threads = 2;
+  encode::FileRules rules{.overwrite = true};
   LogCapture log;
 };
 

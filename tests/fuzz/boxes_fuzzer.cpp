@@ -10,7 +10,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;
   static const test::TempFolder folder;
-  encode::OutputFile file(folder / "fuzz.mp4", encode::OutputFile::Access::kRandom);
+  encode::OutputFile file(folder / "fuzz.mp4", {}, {.access = encode::OutputFile::Access::kRandom});
   file.write(std::as_bytes(std::span(data, size)));
   try {
     const std::string types[] = {"djmd"};

@@ -22,7 +22,7 @@ class CommandLine:
     job: Job
     inputs: list[str]
     address: str | None
-    stats: str | None
+    whole: _native.RunArguments  # as `framepipe run` would have it
 
 
 class _Parser(argparse.ArgumentParser):
@@ -80,11 +80,11 @@ def parse(arguments: Sequence[str]) -> CommandLine:
     settings = {key.lower(): value.lower() for key, value in asked.overrides}
     job = Job(
         config=typed.config,
-        flags=flags,
+        flags=[flag for flag in flags if flag[0] != "--stats"],  # which the command itself writes
         backend=settings.get("backend", "auto"),
         folder=Path.cwd(),
         retries=typed.retries,
         log_level=LEVELS[asked.log_level],
         keeps_batches=asked.stats_path is not None,
     )
-    return CommandLine(job, inputs, typed.address, asked.stats_path)
+    return CommandLine(job, inputs, typed.address, asked)

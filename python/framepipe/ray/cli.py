@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 
 import framepipe
@@ -32,14 +32,12 @@ def _split(line: CommandLine) -> tuple[list[Part], list[Part]]:
     job = line.job
     for path in (job.config, *line.inputs):
         _refuse_stream(path)
-    pieces = split_request(job.arguments(line.inputs))
+    pieces = split_request(line.whole)
     done: list[Part] = []
     rest: list[Part] = []
     for position, piece in enumerate(pieces):
         for path in piece.outputs:
             _refuse_stream(path)
-            if line.stats and os.path.realpath(path) == os.path.realpath(line.stats):
-                raise framepipe.UsageError(f"--stats and an output would both be written to {path}")
         part = Part(position, piece.input, piece.output_dir, piece.outputs)
         (done if piece.is_done else rest).append(part)
     return done, rest
@@ -54,7 +52,7 @@ def _run(line: CommandLine) -> int:
     interrupts = Interrupts()
     outcomes: list[Outcome] = []
     with ExitStack() as stack:
-        stats = stack.enter_context(closing(StatsFile(line.stats))) if line.stats else None
+        stats = StatsFile(line.whole, interrupts.should_stop) if line.whole.stats_path else None
 
         def report(outcome: Outcome) -> None:
             outcomes.append(outcome)
@@ -65,7 +63,10 @@ def _run(line: CommandLine) -> int:
 
         for part in done:
             report(Outcome.without_work(part, "skipped"))
-        if rest:
+        if interrupts.should_stop():
+            for part in rest:
+                report(Outcome.without_work(part, "interrupted"))
+        elif rest:
             stack.enter_context(cluster.connect(line.address))
             from framepipe.ray.pool import WorkerPool  # it imports Ray
 
@@ -74,6 +75,8 @@ def _run(line: CommandLine) -> int:
         outcomes.sort(key=lambda outcome: outcome.position)
         summaries = [outcome.to_native() for outcome in outcomes]
         terminal.log_closing(summaries, time.monotonic() - start)
+    if stats and stats.is_cut_short:
+        return _native.signal_exit_status(interrupts.first)
     return _native.exit_status(summaries, interrupts.first, stats is not None and stats.has_failed)
 
 

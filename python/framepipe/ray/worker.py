@@ -7,15 +7,15 @@ import threading
 import time
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import ray
 
 import framepipe
+from framepipe import _native
 from framepipe._run import run_request, split_request
 from framepipe.ray.cluster import Share
-from framepipe.ray.job import Flags, Job, Outcome, Part
+from framepipe.ray.job import Job, Outcome, Part
 
 log = logging.getLogger("framepipe")
 
@@ -89,16 +89,16 @@ class Worker:
             return Outcome.without_work(part, "failed", f"its worker died {times}")
         try:
             os.chdir(self._job.folder)
-            outcome = self._run_again(part) if deaths else self._run(part, [])
+            outcome = self._run_again(part) if deaths else self._run(part)
         except (framepipe.Error, OSError) as error:
             outcome = Outcome.without_work(part, "failed", str(error))
         outcome.messages = self._messages.kept
         return outcome
 
-    def _run(self, part: Part, more_flags: Flags) -> Outcome:
+    def _run(self, part: Part) -> Outcome:
         batches: list[framepipe.BatchRecord] = []
         is_usage_error = False
-        arguments = self._job.arguments([part.input], ("--output-dir", part.output_dir), *more_flags)
+        arguments = self._job.arguments([part.input], ("--output-dir", part.output_dir))
         try:
             [summary] = run_request(arguments, batches.append if self._job.keeps_batches else None, self._stop)
         except framepipe.Error as error:
@@ -112,21 +112,12 @@ class Worker:
         log.warning("%s: its worker died, so it was started again", part.input)
         deadline = time.monotonic() + _LOCK_SECONDS
         while True:
-            outcome = self._run(part, self._reclaim_outputs(part))
+            # What it finished is made again too, so that the summary covers every output.
+            if ("--overwrite", "") not in self._job.flags:
+                for path in part.outputs:
+                    _native.mark_unfinished(path)
+            outcome = self._run(part)
             if _LOCKED not in (outcome.summary["error"] or "") or time.monotonic() > deadline:
                 return outcome
             del self._messages.kept[1:]
             self._stop.wait(_LOCK_POLL_SECONDS)
-
-    def _reclaim_outputs(self, part: Part) -> Flags:
-        """Returns flags that redo the outputs that the dead worker finished, so that the summary covers them all."""
-        finished = [path for path in map(Path, part.outputs) if path.is_file()]
-        if not finished:
-            return []  # it may have died before the checks that --overwrite would skip
-        overwriting = [("--overwrite", "")]
-        [whole] = split_request(self._job.arguments([part.input], ("--output-dir", part.output_dir), *overwriting))
-        if len(whole.outputs) == len(part.outputs):
-            return overwriting
-        for path in finished:  # the other outputs are older than this run, and are to be kept
-            path.unlink()
-        return []

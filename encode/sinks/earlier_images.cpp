@@ -1,0 +1,122 @@
+#include "encode/sinks/earlier_images.h"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "core/line_reader.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "encode/files/provenance.h"
+#include "encode/output_file.h"
+#include "encode/sinks/image_table.h"
+#include "framepipe/error.h"
+
+namespace framepipe::encode {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<InputFile> open_table(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
+  try {
+    return InputFile(path);
+  } catch (const Error& error) {
+    log::warn("{}", error.what());
+    return std::nullopt;
+  }
+}
+
+std::size_t leading_digits(std::string_view text) {
+  return std::min(text.find_first_not_of("0123456789"), text.size());
+}
+
+}  // namespace
+
+EarlierImages::EarlierImages(fs::path table, ImageNamer image_path, FileRules rules)
+    : table_(std::move(table)), image_path_(std::move(image_path)), rules_(std::move(rules)) {}
+
+void EarlierImages::remove_unfinished(const fs::path& partial_table) const {
+  // A run that was to replace a finished set gave none of its images their names.
+  std::error_code ignored;
+  const bool has_finished_set = is_taken(table_) && fs::file_size(table_, ignored) != 0;
+  for_each_listed(InputFile(partial_table), [&](const fs::path& image) {
+    const bool was_waiting = remove_image(partial_path(image), image);
+    if (!was_waiting && !has_finished_set) remove_image(image, image);
+  });
+}
+
+void EarlierImages::remove_finished() {
+  const std::optional<InputFile> table = open_table(table_);
+  if (!is_stream(table_)) rules_.remove(table_);
+  if (!table) return;
+  const fs::path own_type = image_path_(0).extension();
+  for_each_listed(*table, [&](const fs::path& image) {
+    if (!remove_image(image, image) && image.extension() != own_type && is_taken(image))
+      other_types_.insert(image);
+  });
+}
+
+void EarlierImages::sweep(const FrameTest& is_new) {
+  std::set<fs::path> strays = std::exchange(other_types_, {});
+  for_each_on_disk([&](std::int64_t frame) {
+    if (is_new(frame)) return;
+    const fs::path image = image_path_(frame);
+    remove_image(partial_path(image), image);
+    if (rules_.overwrite && is_stamped_in(image, table_)) rules_.remove(image);
+    if (is_taken(image)) strays.insert(image);
+  });
+  if (strays.empty()) return;
+  const std::string others =
+      strays.size() > 1 ? fmt::format(" and {} more", strays.size() - 1) : std::string();
+  log::warn("{}{}: named as the images of {} are, but not among them; left in place",
+            strays.begin()->string(), others, table_.string());
+}
+
+void EarlierImages::for_each_listed(const InputFile& table,
+                                    const std::function<void(const fs::path&)>& visit) const {
+  const fs::path folder = fs::absolute(table_).parent_path();
+  LineReader lines(table);
+  while (const std::optional<ImageRow> row = read_image_row(lines)) {
+    const fs::path listed = (folder / row->file).lexically_normal();
+    const fs::path image = image_path_(row->frame).replace_extension(listed.extension());
+    const fs::path whole = fs::absolute(image).lexically_normal();
+    if (listed == whole || listed == partial_path(whole)) visit(image);
+  }
+}
+
+/// The frame's number may be in a folder's name, so this lists the folder in which it first occurs.
+void EarlierImages::for_each_on_disk(const std::function<void(std::int64_t)>& visit) const {
+  constexpr std::size_t kDigits = 6;
+  const std::string one = image_path_(111'111);
+  const std::string two = image_path_(222'222);
+  const std::string before(one.begin(), std::mismatch(one.begin(), one.end(), two.begin()).first);
+  const std::size_t digits_after = leading_digits(one.substr(before.size() + kDigits));
+  const fs::path folder = fs::path(before).parent_path();
+  const std::string prefix = text::lower_case(fs::path(before).filename().native());
+
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    const std::string name = text::lower_case(entry->path().filename().native());
+    if (!name.starts_with(prefix)) continue;
+    const std::string_view rest = std::string_view(name).substr(prefix.size());
+    const std::size_t digits = leading_digits(rest);
+    if (digits <= digits_after) continue;
+    const std::string_view number = rest.substr(0, digits - digits_after);
+    std::int64_t frame = 0;
+    if (std::from_chars(number.data(), number.data() + number.size(), frame).ec == std::errc())
+      visit(frame);
+  }
+}
+
+bool EarlierImages::remove_image(const fs::path& file, const fs::path& image) const {
+  const std::optional<Stamp> stamp = Stamp::of(file);
+  return (!stamp || stamp->is_in(table_)) && is_own_work(file, image) && rules_.remove(file);
+}
+
+}  // namespace framepipe::encode
