@@ -73,19 +73,11 @@ double longest_seconds(const media::Recording& recording) {
   return seconds;
 }
 
-std::optional<std::int64_t> expected_frames(const Demuxer& demuxer,
+std::optional<std::int64_t> expected_frames(const Demuxer& demuxer, const VideoTraits& video,
                                             const media::Recording& recording) {
-  const AVStream& stream = demuxer.video();
   const double rate = recording.frame_rate.value();
-  const std::int64_t microseconds = demuxer.container().context().duration;
-  double frames = std::numeric_limits<double>::infinity();
-  if (demuxer.index()) {
-    frames = demuxer.index()->shown;
-  } else if (stream.duration > 0) {
-    frames = to_seconds(stream.duration, stream.time_base) * rate;
-  } else if (microseconds > 0) {
-    frames = microseconds * rate / AV_TIME_BASE;
-  }
+  double frames = demuxer.estimate_frames(rate, video.first_pts)
+                      .value_or(std::numeric_limits<double>::infinity());
   frames =
       std::min(frames - recording.trim.start_seconds * rate, longest_seconds(recording) * rate);
   if (frames >= kNever) return std::nullopt;
@@ -125,7 +117,11 @@ void describe_images(Demuxer& demuxer, const VideoTraits& video, media::Recordin
 /// that much earlier, so that none of it is lost.
 std::int64_t lead_of_other_tracks(const Demuxer& demuxer, const VideoTraits& video) {
   // A track that is further off than this has a clock of its own.
-  const std::int64_t longest = first_tick_at(10, video.time_base);
+  std::int64_t longest = first_tick_at(10, video.time_base);
+  // The others also run beside any video that was left out.
+  if (const std::int64_t start = demuxer.video().start_time;
+      start > -kNever && start < video.first_pts)
+    longest += video.first_pts - start;
   const AVFormatContext& context = demuxer.container().context();
   std::int64_t lead = 0;
   for (const AVStream* stream : std::span(context.streams, context.nb_streams)) {
@@ -152,7 +148,7 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
                              .is_photo = demuxer.is_photo(),
                              .tags = tags_of(context.metadata),
                              .video = track_of(demuxer.video())};
-  recording.expected_frames = expected_frames(demuxer, recording);
+  recording.expected_frames = expected_frames(demuxer, video, recording);
   add_hdr_metadata(*video.first_frame, recording.video);
   for (const AVStream* stream : std::span(context.streams, context.nb_streams))
     if (stream != &demuxer.video()) recording.other_tracks.push_back(track_of(*stream));

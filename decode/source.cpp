@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -86,10 +87,13 @@ class ThreadedSource final : public FrameSource {
   }
 
   std::optional<Batch> accept(Decoded decoded) {
-    if (clock_.frames_seen() == 0) clock_.skip(reader_.frames_skipped());
-    const std::int64_t index = clock_.frames_seen();
+    const std::int64_t least = decoded.frame ? least_index(decoded) : reader_.frames_skipped();
+    const std::int64_t index = std::max(clock_.next_index(), least);
     std::optional<Batch> frame;
-    if (decoded.frame) frame = clock_.push(std::move(*decoded.frame));
+    if (decoded.frame) {
+      ++frames_decoded_;
+      frame = clock_.push(std::move(*decoded.frame), least);
+    }
     if (clock_.is_past_end()) return frame;
 
     if (!decoded.fault.empty() && !damage_)
@@ -99,6 +103,16 @@ class ThreadedSource final : public FrameSource {
                 index, input_.video.format.width, input_.video.format.height);
     }
     return frame;
+  }
+
+  /// A run that starts late counts packets to number its frames. So that it agrees with a whole
+  /// run, frames that are lost keep their numbers too.
+  std::int64_t least_index(const Decoded& decoded) const {
+    if (!input_.video.can_skip_frames()) return 0;
+    if (!input_.demuxer.container().is_image_file())
+      return reader_.frames_skipped() + decoded.gop_start;
+    const std::int64_t pts = decoded.frame->frames.front().pts;
+    return pts != AV_NOPTS_VALUE ? pts - input_.video.first_pts : 0;
   }
 
   void finish() {
@@ -114,8 +128,9 @@ class ThreadedSource final : public FrameSource {
 
     const std::optional<Fault>& fault = reader_.fault();
     if (fault && (!is_cut || fault->pts < clock_.end())) damage_ = fault->text;
-    if (const std::int64_t listed = frames_listed(); !is_cut && clock_.frames_seen() < listed) {
-      damage_ = fmt::format("only {} of its {} frames can be read{}", clock_.frames_seen(), listed,
+    const std::int64_t seen = reader_.frames_skipped() + frames_decoded_;
+    if (const std::int64_t listed = frames_listed(); !is_cut && seen < listed) {
+      damage_ = fmt::format("only {} of its {} frames can be read{}", seen, listed,
                             damage_ ? fmt::format(" ({})", *damage_) : "");
     }
   }
@@ -147,6 +162,7 @@ class ThreadedSource final : public FrameSource {
   PacketReader reader_;
   FrameClock clock_;
   std::optional<std::string> damage_;
+  std::int64_t frames_decoded_ = 0;
   bool has_ended_ = false;
   bool has_warned_of_size_ = false;
   std::stop_callback<std::function<void()>> on_stop_;

@@ -207,7 +207,7 @@ std::string card_obstacle(const VideoTraits& video, const NvdecAbility& card) {
 }
 
 Cuts trusted_cuts(const VideoTraits& video) {
-  if (!video.has_timestamps || !video.has_frame_per_packet()) return Cuts::kNone;
+  if (!video.can_skip_frames()) return Cuts::kNone;
   // Starting at an open entry takes a flush, which is cheap only for HEVC.
   return video.codec->codec_id == AV_CODEC_ID_HEVC ? Cuts::kAllEntries : Cuts::kClosedEntries;
 }

@@ -14,6 +14,7 @@ extern "C" {
 #include "decode/demux/photo.h"
 #include "decode/demux/ticks.h"
 #include "decode/limits.h"
+#include "decode/timeline/first_frame.h"
 #include "framepipe/error.h"
 #include "media/call_scope.h"
 #include "media/compat.h"
@@ -47,6 +48,9 @@ class FirstFrameDecoder {
     return receive();
   }
 
+  /// What the stream's own header says, if anything.
+  AVRational frame_rate() const { return context_->framerate; }
+
  private:
   static int get_checked_buffer(AVCodecContext* context, AVFrame* frame, int flags) {
     if (std::max(context->width, context->height) > kMaxFrameSide) return AVERROR(EINVAL);
@@ -79,7 +83,8 @@ av::Frame glance_at_first_frame(Demuxer& demuxer, const VideoTraits& video) {
 av::Frame decode_first_frame(Demuxer& demuxer, const VideoTraits& video) {
   av::Frame frame = glance_at_first_frame(demuxer, video);
   if (frame) return frame;
-  const av::CallScope scope;
+  av::CallScope scope;
+  scope.mute();
   FirstFrameDecoder decoder(video);
   demuxer.look_ahead([&](const AVPacket& packet) {
     frame = decoder.decode(packet);
@@ -96,24 +101,12 @@ av::Frame decode_first_frame(Demuxer& demuxer, const VideoTraits& video) {
   throw Error(explain_failure(scope.logged_error(), "no frame of it can be decoded"));
 }
 
-/// The earliest time among the packets that will be shown, from the first key frame on.
-std::optional<std::int64_t> find_first_pts(Demuxer& demuxer, const AVCodecParameters& codec) {
-  constexpr int kDeepestReordering = 16;
-  EntryFinder entries(codec);
-  std::optional<std::int64_t> first;
-  std::optional<std::int64_t> decodable_from;
-  int seen = 0;
-  demuxer.look_ahead([&](const AVPacket& packet) {
-    if (!decodable_from) {
-      if ((packet.flags & AV_PKT_FLAG_KEY) == 0) return true;
-      if (packet.pts == AV_NOPTS_VALUE) return false;
-      decodable_from = entries.classify(packet) == Entry::kOpen ? packet.pts : -kNever;
-    }
-    if (!is_shown(packet) || packet.pts < *decodable_from) return true;
-    first = std::min(first.value_or(kNever), packet.pts);
-    return packet.dts < *first && ++seen <= kDeepestReordering;
-  });
-  return first;
+/// FFmpeg times the packets before a bare stream's first header at 25 fps, which spoils its guess.
+void take_rate_from_header(Demuxer& demuxer, VideoTraits& video) {
+  FirstFrameDecoder decoder(video);
+  demuxer.look_ahead([&](const AVPacket& packet) { return !decoder.decode(packet); });
+  const AVRational rate = decoder.frame_rate();
+  if (rate.num > 0 && rate.den > 0) video.frame_rate = rate;
 }
 
 /// Starts FFmpeg's NVDEC decoder as far as its choice of format, which needs no GPU, and asks how
@@ -186,10 +179,13 @@ std::int64_t VideoTraits::usual_duration() const {
 }
 
 VideoTraits study_video(Demuxer& demuxer) {
+  av::CallScope scope;
+  scope.mute();  // these decoders are given cut packets, or are refused their frames
   const AVStream& stream = demuxer.video();
   VideoTraits video{.codec = av::clone(*stream.codecpar),
                     .time_base = stream.time_base,
                     .frame_rate = frame_rate_of(demuxer.container().context(), stream.index)};
+  skip_to_first_frame(demuxer, video);
   const av::Frame frame = decode_first_frame(demuxer, video);
   video.is_cropped_at_origin = frame->crop_left != 0 || frame->crop_top != 0;
   av::check(av_frame_apply_cropping(frame.get(), AV_FRAME_CROP_UNALIGNED), "crop its frames");
@@ -210,9 +206,10 @@ VideoTraits study_video(Demuxer& demuxer) {
   // A sequence may start with files that do not decode.
   const bool is_timed_image = demuxer.container().is_image_file() && frame->pts != AV_NOPTS_VALUE;
   const std::optional<std::int64_t> first_pts =
-      is_timed_image ? frame->pts : find_first_pts(demuxer, *video.codec);
+      is_timed_image ? frame->pts : find_first_pts(demuxer);
   video.has_timestamps = first_pts.has_value();
   video.first_pts = first_pts.value_or(0);
+  if (!video.has_timestamps && demuxer.has_left_out()) take_rate_from_header(demuxer, video);
   video.nvdec_references = count_nvdec_references(demuxer, video);
   return video;
 }

@@ -31,6 +31,9 @@ struct VideoTraits {
   /// have packets that show nothing.
   bool has_frame_per_packet() const;
 
+  /// True if a frame's number and time are known without decoding those before it.
+  bool can_skip_frames() const { return has_timestamps && has_frame_per_packet(); }
+
   /// A frame's duration at `frame_rate`, in ticks; at least 1.
   std::int64_t usual_duration() const;
 };

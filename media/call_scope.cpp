@@ -29,7 +29,7 @@ void route_message(void* speaker, int level, const char* format, va_list argumen
   av_log_format_line2(speaker, level, format, arguments, line.data(), line.size(), &with_prefix);
   std::string_view text = line.data();
   while (text.ends_with('\n')) text.remove_suffix(1);
-  if (is_awaited) scope->hear_error(speaker, text);
+  if (scope != nullptr) return scope->hear(speaker, is_awaited, text);
   log::debug("ffmpeg: {}", text);
 }
 
@@ -58,8 +58,13 @@ CallScope::~CallScope() {
   innermost_scope = outer_;
 }
 
-void CallScope::hear_error(const void* speaker, std::string_view text) {
-  if (error_.empty() && (speaker_ == nullptr || speaker == speaker_)) error_ = text;
+void CallScope::mute(std::function<bool(const void* speaker)> is_noise) {
+  is_noise_ = std::move(is_noise);
+}
+
+void CallScope::hear(const void* speaker, bool is_error, std::string_view text) {
+  if (is_error && error_.empty() && (speaker_ == nullptr || speaker == speaker_)) error_ = text;
+  if (!is_noise_ || !is_noise_(speaker)) log::debug("ffmpeg: {}", text);
 }
 
 void claim_messages(AVCodecContext& codec) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <clocale>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -28,13 +29,18 @@ class CallScope {
   /// the only place where FFmpeg names a cause, and for some damage the only sign.
   const std::string& logged_error() const { return error_; }
 
-  void hear_error(const void* speaker, std::string_view text);
+  /// Keeps messages out of the debug log: all, or those for whose speaker `is_noise` is true. It is
+  /// for complaints that we provoke, which say nothing about the input.
+  void mute(std::function<bool(const void* speaker)> is_noise = [](const void*) { return true; });
+
+  void hear(const void* speaker, bool is_error, std::string_view text);
 
  private:
   const void* speaker_;
   CallScope* outer_;
   locale_t outer_locale_;
   std::string error_;
+  std::function<bool(const void*)> is_noise_;
 };
 
 /// Sends a codec's messages to the debug log from any thread, since its own threads have no scope.

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "cli/report/html.h"
-#include "core/numeric.h"
 
 namespace framepipe::cli {
 namespace {
@@ -83,23 +82,18 @@ std::string chart(std::string_view title, std::string_view note, double height,
 
 }  // namespace
 
-std::string throughput_chart(std::span<const pipeline::BatchRecord> batches) {
-  constexpr std::size_t kMostPoints = 300;
+std::string throughput_chart(const pipeline::BatchHistory& batches) {
   constexpr double kBottom = 180;
   struct Point {
     double seconds;
     double fps;
   };
-  const std::size_t group = ceil_div(batches.size(), kMostPoints);
+  const std::int64_t group = batches.batches_per_step();
   std::vector<Point> points;
   double highest = 0;
-  for (std::size_t first = 0; first < batches.size(); first += group) {
-    const auto part = batches.subspan(first, std::min(group, batches.size() - first));
-    int frames = 0;
-    for (const pipeline::BatchRecord& batch : part) frames += batch.frames;
-    const double end = part.back().whole.end;
-    points.push_back(
-        {end, pipeline::per_second(frames, end - (points.empty() ? 0 : points.back().seconds))});
+  for (const pipeline::BatchHistory::Step& step : batches.steps()) {
+    const double seconds = step.end - (points.empty() ? 0 : points.back().seconds);
+    points.push_back({step.end, pipeline::per_second(static_cast<double>(step.frames), seconds)});
     highest = std::max(highest, points.back().fps);
   }
 

@@ -9,7 +9,7 @@
 /// SVG. `batches` must not be empty.
 namespace framepipe::cli {
 
-std::string throughput_chart(std::span<const pipeline::BatchRecord> batches);
+std::string throughput_chart(const pipeline::BatchHistory& batches);
 std::string busy_chart(const pipeline::BusyTimes& busy, std::int64_t frames);
 std::string timeline_chart(std::span<const pipeline::BatchRecord> batches);
 

@@ -45,8 +45,7 @@ bool can_be_read_again(const pipeline::InputName& input) {
 void Report::on_batch(int position, const std::string& /*input*/,
                       const pipeline::BatchRecord& record) {
   if (batches_.size() == kMostInputsInDetail && !batches_.contains(position)) return;
-  batches_[position].push_back(record);
-  batches_[position].back().busy = {};  // the summary has the totals
+  batches_[position].add(record);
 }
 
 void Report::write(std::span<const pipeline::Summary> summaries) {
@@ -60,12 +59,12 @@ void Report::write(std::span<const pipeline::Summary> summaries) {
 }
 
 std::string Report::input_section(const pipeline::Summary& summary,
-                                  std::span<const pipeline::BatchRecord> batches) const {
+                                  const pipeline::BatchHistory& batches) const {
   std::string html = fmt::format("<h2>{}</h2>\n", escape_html(summary.input)) +
                      html_table(pipeline::summary_rows(summary), false);
   if (!summary.has_times()) return html;
   return html + before_and_after(summary) + throughput_chart(batches) +
-         busy_chart(summary.busy, summary.frames) + timeline_chart(batches);
+         busy_chart(summary.busy, summary.frames) + timeline_chart(batches.records());
 }
 
 std::string Report::before_and_after(const pipeline::Summary& summary) const {

@@ -3,7 +3,6 @@
 #include <map>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "pipeline/files/record_file.h"
 #include "pipeline/run.h"
@@ -22,12 +21,12 @@ class Report final : public pipeline::RunObserver {
 
  private:
   std::string input_section(const pipeline::Summary& summary,
-                            std::span<const pipeline::BatchRecord> batches) const;
+                            const pipeline::BatchHistory& batches) const;
   std::string before_and_after(const pipeline::Summary& summary) const;
 
   pipeline::RecordFile& file_;
   const pipeline::Run& run_;
-  std::map<int, std::vector<pipeline::BatchRecord>> batches_;  ///< by the input's position
+  std::map<int, pipeline::BatchHistory> batches_;  ///< by the input's position
 };
 
 }  // namespace framepipe::cli

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <new>
 #include <utility>
 
 #include "core/file.h"
@@ -13,6 +14,8 @@
 
 namespace framepipe::decode {
 namespace {
+
+constexpr int kSourceBufferBytes = 1 << 16;
 
 class LocalSource final : public ByteSource {
  public:
@@ -27,16 +30,14 @@ class LocalSource final : public ByteSource {
     if (S_ISDIR(status.st_mode)) throw Error("it is a folder");
     if (S_ISREG(status.st_mode) && status.st_size == 0) throw Error("the file is empty");
     if (S_ISFIFO(status.st_mode)) fcntl(file_.get(), F_SETPIPE_SZ, kPipeBytes);
-    size_ = status.st_size;
     can_seek_ = S_ISREG(status.st_mode) && lseek(file_.get(), 0, SEEK_CUR) == 0;
-    io_ = av::make_io(kBufferBytes, this,
+    io_ = av::make_io(kSourceBufferBytes, this,
                       {.read = read_bytes, .seek = can_seek_ ? seek_to : nullptr});
   }
 
   AVIOContext& io() override { return *io_; }
 
  private:
-  static constexpr int kBufferBytes = 1 << 16;
   static constexpr int kPipeBytes = 1 << 20;  // raw video crawls through the usual 64 KiB
   static constexpr int kStopCheckMilliseconds = 50;
 
@@ -54,14 +55,16 @@ class LocalSource final : public ByteSource {
 
   static std::int64_t seek_to(void* opaque, std::int64_t offset, int whence) {
     const auto& self = *static_cast<LocalSource*>(opaque);
-    if (whence == AVSEEK_SIZE) return self.size_;
+    if (whence == AVSEEK_SIZE) {  // asked anew each time, as the file may be growing
+      struct stat status {};
+      return fstat(self.file_.get(), &status) == 0 ? status.st_size : AVERROR(errno);
+    }
     const off_t position = lseek(self.file_.get(), offset, whence);
     return position >= 0 ? position : AVERROR(errno);
   }
 
   Descriptor file_;
   std::stop_token stop_;
-  std::int64_t size_ = 0;
   bool can_seek_ = false;
   av::Io io_;
 };
@@ -84,6 +87,42 @@ class NetworkSource final : public ByteSource {
   std::unique_ptr<AVIOContext, Disconnect> io_;
 };
 
+class WatchedSource final : public ByteSource {
+ public:
+  WatchedSource(std::unique_ptr<ByteSource> source, ByteWatcher watcher)
+      : source_(std::move(source)),
+        watcher_(std::move(watcher)),
+        io_(av::make_io(
+            kSourceBufferBytes, this,
+            {.read = read_bytes, .seek = source_->io().seekable != 0 ? seek_to : nullptr})) {}
+
+  AVIOContext& io() override { return *io_; }
+
+ private:
+  static int read_bytes(void* opaque, std::uint8_t* data, int size) {
+    const auto& self = *static_cast<WatchedSource*>(opaque);
+    AVIOContext& source = self.source_->io();
+    const std::int64_t position = avio_tell(&source);
+    int count = 0;
+    while (count == 0) count = avio_read_partial(&source, data, size);
+    try {
+      if (count > 0) self.watcher_(position, {data, static_cast<std::size_t>(count)});
+    } catch (const std::bad_alloc&) {
+      return AVERROR(ENOMEM);
+    }
+    return count;
+  }
+
+  static std::int64_t seek_to(void* opaque, std::int64_t offset, int whence) {
+    AVIOContext& source = static_cast<WatchedSource*>(opaque)->source_->io();
+    return whence == AVSEEK_SIZE ? avio_size(&source) : avio_seek(&source, offset, whence);
+  }
+
+  std::unique_ptr<ByteSource> source_;
+  ByteWatcher watcher_;
+  av::Io io_;
+};
+
 }  // namespace
 
 std::unique_ptr<ByteSource> open_local(const std::string& path, std::stop_token stop) {
@@ -92,6 +131,10 @@ std::unique_ptr<ByteSource> open_local(const std::string& path, std::stop_token 
 
 std::unique_ptr<ByteSource> open_address(const std::string& address, const AVIOInterruptCB& stop) {
   return std::make_unique<NetworkSource>(address, stop);
+}
+
+std::unique_ptr<ByteSource> watch(std::unique_ptr<ByteSource> source, ByteWatcher watcher) {
+  return std::make_unique<WatchedSource>(std::move(source), std::move(watcher));
 }
 
 }  // namespace framepipe::decode

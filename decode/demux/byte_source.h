@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <stop_token>
 #include <string>
 
@@ -21,5 +24,10 @@ class ByteSource {
 std::unique_ptr<ByteSource> open_local(const std::string& path, std::stop_token stop);
 
 std::unique_ptr<ByteSource> open_address(const std::string& address, const AVIOInterruptCB& stop);
+
+using ByteWatcher = std::function<void(std::int64_t position, std::span<const std::uint8_t> bytes)>;
+
+/// The bytes of `source`, which is at its start. `watcher` sees them as they are read.
+std::unique_ptr<ByteSource> watch(std::unique_ptr<ByteSource> source, ByteWatcher watcher);
 
 }  // namespace framepipe::decode

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <initializer_list>
 #include <new>
 #include <utility>
@@ -54,6 +55,11 @@ const AVInputFormat& recognize(AVIOContext& io, const std::string& name) {
   return *format;
 }
 
+AVIOInterruptCB interrupt_by(std::stop_token& stop) {
+  return {[](void* token) -> int { return static_cast<std::stop_token*>(token)->stop_requested(); },
+          &stop};
+}
+
 }  // namespace
 
 bool is_network_address(const std::string& path) {
@@ -65,31 +71,26 @@ bool is_network_address(const std::string& path) {
 
 ContainerReader::ContainerReader(const std::string& path, std::stop_token stop)
     : stop_(std::move(stop)) {
-  const AVIOInterruptCB interrupt{
-      [](void* token) -> int { return static_cast<std::stop_token*>(token)->stop_requested(); },
-      &stop_};
   const bool is_remote = is_network_address(path);
   const bool is_session = is_remote && is_session_address(path);
   const std::string name = is_session ? path : harmless_name(path);
 
-  av::Dictionary options;
-  options.set("protocol_whitelist", is_session ? "rtp,tcp,tls,udp" : "none");
   const AVInputFormat* format = nullptr;
   if (!is_session) {
-    bytes_ = is_remote ? open_address(path, interrupt) : open_local(path, stop_);
+    bytes_ = is_remote ? open_address(path, interrupt_by(stop_)) : open_local(path, stop_);
+    if (!is_remote && bytes_->io().seekable != 0) size_at_opening_ = avio_size(&bytes_->io());
     format = &recognize(bytes_->io(), name);
     const bool is_image = first_name(*format) == "image2" || first_name(*format).ends_with("_pipe");
     is_image_file_ = is_image && !is_remote && path != "-" && bytes_->io().seekable != 0 &&
                      av_match_ext(name.c_str(), "mjpeg,mjpg") == 0;
+    if (first_name(*format) == "mpegts") {
+      transport_ = std::make_unique<TransportMonitor>();
+      bytes_ = watch(std::move(bytes_), std::bind_front(&TransportMonitor::see, transport_.get()));
+    }
   }
 
-  AVFormatContext* context = avformat_alloc_context();
-  if (context == nullptr) throw std::bad_alloc();
-  context->interrupt_callback = interrupt;
-  if (bytes_) context->pb = &bytes_->io();
   const av::CallScope scope;
-  const int status = avformat_open_input(&context, name.c_str(), format, options.address());
-  context_.reset(context);
+  const int status = open(name, format, context_);
   if (status >= 0) return;
   if (scope.logged_error() == "moov atom not found") {
     throw Error(
@@ -97,6 +98,25 @@ ContainerReader::ContainerReader(const std::string& path, std::stop_token stop)
         "or a copy is cut short");
   }
   throw Error(explain_failure(scope.logged_error(), av::error_text(status)));
+}
+
+int ContainerReader::open(const std::string& name, const AVInputFormat* format, Context& opened) {
+  av::Dictionary options;
+  options.set("protocol_whitelist", bytes_ ? "none" : "rtp,tcp,tls,udp");
+  AVFormatContext* context = avformat_alloc_context();
+  if (context == nullptr) throw std::bad_alloc();
+  context->interrupt_callback = interrupt_by(stop_);
+  if (bytes_) context->pb = &bytes_->io();
+  // FFmpeg takes any time a minute before the first for a wrap. The ClockMender can tell better.
+  if (transport_) context->correct_ts_overflow = 0;
+  const int status = avformat_open_input(&context, name.c_str(), format, options.address());
+  if (status >= 0) opened.reset(context);
+  return status;
+}
+
+int ContainerReader::open_again(Context& again) {
+  const std::int64_t position = avio_seek(&bytes_->io(), 0, SEEK_SET);
+  return position < 0 ? static_cast<int>(position) : open(context_->url, context_->iformat, again);
 }
 
 bool ContainerReader::is(std::string_view name) const {

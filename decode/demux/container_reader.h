@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
 #include "decode/demux/byte_source.h"
+#include "decode/demux/transport_monitor.h"
 
 namespace framepipe::decode {
 
@@ -16,6 +18,11 @@ bool is_network_address(const std::string& path);
 /// behalf, as it would for a playlist.
 class ContainerReader {
  public:
+  struct Close {
+    void operator()(AVFormatContext* context) const { avformat_close_input(&context); }
+  };
+  using Context = std::unique_ptr<AVFormatContext, Close>;
+
   /// Throws an Error that gives the cause, without the path.
   ContainerReader(const std::string& path, std::stop_token stop);
   ContainerReader(const ContainerReader&) = delete;
@@ -27,14 +34,26 @@ class ContainerReader {
   bool is(std::string_view name) const;
   bool is_image_file() const { return is_image_file_; }
 
+  /// Null unless this is a transport stream.
+  TransportMonitor* transport() const { return transport_.get(); }
+
+  /// True if it is a regular file, as opposed to a pipe, a device or an address.
+  bool is_file() const { return size_at_opening_ > 0; }
+  std::int64_t size_at_opening() const { return size_at_opening_; }
+  bool has_grown() const { return is_file() && avio_size(&bytes_->io()) > size_at_opening_; }
+
+  /// Reads a file's header once more, into `again`, and returns FFmpeg's status. From then on only
+  /// `again` may be read from. A failure leaves it as it was.
+  int open_again(Context& again);
+
  private:
-  struct Close {
-    void operator()(AVFormatContext* context) const { avformat_close_input(&context); }
-  };
+  int open(const std::string& name, const AVInputFormat* format, Context& opened);
 
   std::stop_token stop_;
+  std::unique_ptr<TransportMonitor> transport_;
   std::unique_ptr<ByteSource> bytes_;
-  std::unique_ptr<AVFormatContext, Close> context_;
+  Context context_;
+  std::int64_t size_at_opening_ = 0;
   bool is_image_file_ = false;
 };
 

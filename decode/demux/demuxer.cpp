@@ -1,22 +1,18 @@
 #include "decode/demux/demuxer.h"
 
-extern "C" {
-#include <libavutil/opt.h>
-}
-
 #include <fmt/core.h>
 #include <algorithm>
-#include <array>
 #include <span>
 #include <utility>
 #include "core/log.h"
+#include "decode/demux/entry_points.h"
 #include "decode/demux/photo.h"
+#include "decode/demux/playing_time.h"
 #include "decode/demux/sequence.h"
 #include "decode/demux/ticks.h"
 #include "decode/limits.h"
 #include "framepipe/error.h"
 #include "media/call_scope.h"
-#include "media/mp4_box.h"
 
 namespace framepipe::decode {
 namespace {
@@ -59,24 +55,6 @@ void study_tracks(AVFormatContext& context, const AVStream* known) {
   for (AVDictionary*& entries : options) av_dict_free(&entries);
 }
 
-/// An MP4's fragments are in no index, so only the size that the last one claims shows a cut.
-bool ends_inside_fragment(AVIOContext& io) {
-  const std::int64_t file_size = avio_size(&io);
-  bool has_fragments = false;
-  for (std::int64_t start = 0; start + media::BoxHeader::kShortBytes <= file_size &&
-                               avio_seek(&io, start, SEEK_SET) >= 0;) {
-    std::array<std::uint8_t, media::BoxHeader::kLongBytes> bytes{};
-    avio_read(&io, bytes.data(), bytes.size());
-    const std::optional<media::BoxHeader> box = media::parse_box_header(as_text(bytes));
-    if (!box) return false;
-    has_fragments |= box->type == "moof";
-    if (std::cmp_greater(box->box_bytes, file_size - start))
-      return box->type == "moof" || (has_fragments && box->type == "mdat");
-    start += static_cast<std::int64_t>(box->box_bytes);
-  }
-  return false;
-}
-
 /// So that sums and differences of timestamps cannot overflow.
 void drop_absurd_times(AVPacket& packet) {
   for (std::int64_t* time : {&packet.pts, &packet.dts})
@@ -84,28 +62,17 @@ void drop_absurd_times(AVPacket& packet) {
   if (packet.duration < 0 || packet.duration >= kNever) packet.duration = 0;
 }
 
-}  // namespace
-
-void SpliceMender::mend(AVPacket& packet, AVRational time_base) {
-  constexpr AVRational kMicroseconds{1, 1'000'000};
-  constexpr std::int64_t kJitter = 200'000;
-  if (due_time(packet) == AV_NOPTS_VALUE) return;
-  const std::int64_t due = rescale(due_time(packet), time_base, kMicroseconds);
-
-  TrackClock& track =
-      tracks_.try_emplace(packet.stream_index, TrackClock{piece_offsets_.size() - 1, due})
-          .first->second;
-  if (due < track.last - kJitter) {
-    if (track.piece + 1 == piece_offsets_.size())
-      piece_offsets_.push_back(std::min(end_ - due, kNever));
-    track.piece = piece_offsets_.size() - 1;
-  }
-  track.last = due;
-
-  shift(packet, rescale(piece_offsets_[track.piece], kMicroseconds, time_base));
-  const std::int64_t end = std::max(packet.pts, packet.dts) + packet.duration;
-  end_ = std::max(end_, rescale(end, time_base, kMicroseconds));
+void apply(Demuxer::Fate fate, Demuxed& item) {
+  if (fate == Demuxer::Fate::kHidden) item.packet->flags |= AV_PKT_FLAG_DISCARD;
+  if (fate == Demuxer::Fate::kDropped) item.packet.reset();
 }
+
+/// MPEG's transport and program streams.
+bool is_mpeg_stream(const ContainerReader& container) {
+  return container.is("mpegts") || container.is("mpeg");
+}
+
+}  // namespace
 
 Demuxer::Demuxer(const InputOptions& options)
     : on_stop_(options.stop, [this] { stop(); }),
@@ -126,13 +93,24 @@ Demuxer::Demuxer(const InputOptions& options)
   }
   if (video_->time_base.num <= 0 || video_->time_base.den <= 0)
     throw Error("its video has no valid time scale");
+
+  if (container_.is("mov") && container_.is_file()) fragments_.emplace(container_);
+  if ((container_.context().iformat->flags & AVFMT_TS_DISCONT) != 0) {
+    clock_.emplace(ClockMender::Setup{.context = container_.context(),
+                                      .video = *video_,
+                                      .transport = container_.transport(),
+                                      .closes_gaps = is_mpeg_stream(container_),
+                                      .name = options.path,
+                                      .read = [this] { return read_next_packet(); }});
+  }
 }
 
 void Demuxer::find_video() {
   AVFormatContext& context = container_.context();
   // An MP4's header has all that is needed here, and each 4K frame decoded is a tenth of a second.
   const AVStream* listed = main_video(context);
-  const av::CallScope scope(&context);
+  av::CallScope scope(&context);
+  scope.mute();  // FFmpeg complains of the frames that it is told to skip
   if (!container_.is_image_file()) study_tracks(context, container_.is("mov") ? listed : nullptr);
   // The packets read meanwhile come again, but not the complaints about them.
   early_fault_ = scope.logged_error();
@@ -144,11 +122,31 @@ void Demuxer::find_video() {
 IndexSummary Demuxer::summarize_index(int entries) const {
   IndexSummary summary{.packets = entries};
   for (int position = 0; position < entries; ++position) {
-    const int flags = avformat_index_get_entry(video_, position)->flags;
-    summary.shown += (flags & AVINDEX_DISCARD_FRAME) == 0 ? 1 : 0;
-    summary.key_frames += (flags & AVINDEX_KEYFRAME) != 0 ? 1 : 0;
+    const AVIndexEntry& entry = *avformat_index_get_entry(video_, position);
+    const bool is_shown = (entry.flags & AVINDEX_DISCARD_FRAME) == 0 && !fates_.contains(entry.pos);
+    summary.shown += is_shown ? 1 : 0;
+    summary.empty += is_shown && entry.size == 0 ? 1 : 0;
+    summary.key_frames += (entry.flags & AVINDEX_KEYFRAME) != 0 ? 1 : 0;
   }
   return summary;
+}
+
+std::optional<double> Demuxer::estimate_frames(double rate, std::int64_t first_pts) const {
+  if (index_) return static_cast<double>(index_->shown);
+  std::optional<double> seconds;
+  if (is_mpeg_stream(container_) && container_.is_file() && path_ != "-")
+    seconds = playing_time_across_jumps(path_, *video_, stop_.get_token());
+  if (!seconds && video_->duration > 0) {
+    // The duration counts from the first packet's time, which need not be the earliest.
+    const auto time_of = [&](std::int64_t ticks) { return to_seconds(ticks, video_->time_base); };
+    if (left_out_ > 0 && video_->start_time != AV_NOPTS_VALUE)
+      return (time_of(video_->start_time) + time_of(video_->duration) - time_of(first_pts)) * rate;
+    seconds = time_of(video_->duration);
+  }
+  if (const std::int64_t whole = container_.context().duration; !seconds && whole > 0)
+    seconds = to_seconds(whole, {1, AV_TIME_BASE});
+  if (!seconds) return std::nullopt;
+  return *seconds * rate - static_cast<double>(left_out_);
 }
 
 std::optional<Demuxed> Demuxer::read() {
@@ -156,6 +154,15 @@ std::optional<Demuxed> Demuxer::read() {
   Demuxed item = std::move(ahead_.front());
   ahead_.pop_front();
   return item;
+}
+
+bool Demuxer::take_join() {
+  if (ahead_.empty()) {
+    std::optional<Demuxed> item = fetch();
+    if (!item) return false;
+    ahead_.push_back(std::move(*item));
+  }
+  return std::exchange(ahead_.front().follows_join, false);
 }
 
 void Demuxer::look_ahead(const std::function<bool(const AVPacket&)>& visit) {
@@ -174,9 +181,43 @@ void Demuxer::look_ahead(const std::function<bool(const AVPacket&)>& visit) {
   }
 }
 
+std::int64_t Demuxer::leave_out(const std::vector<Fate>& fates) {
+  std::int64_t lost = 0;
+  auto item = ahead_.begin();
+  for (const Fate fate : fates) {
+    while (!is_video(*item)) ++item;
+    if (fate != Fate::kKept) {
+      lost += is_shown(*item->packet) ? 1 : 0;
+      has_hidden_ |= fate == Fate::kHidden;
+      if (index_) fates_[item->packet->pos] = fate;
+      apply(fate, *item);
+    }
+    ++item;
+  }
+  left_out_ += lost;
+  if (index_) index_->shown -= lost;
+  return lost;
+}
+
+bool Demuxer::lists_as_first_key_frame(const AVPacket& packet) const {
+  // The other formats' indexes only repeat what FFmpeg has found in the packets.
+  const AVIndexEntry* first = avformat_index_get_entry(video_, 0);
+  if (first == nullptr || (first->flags & AVINDEX_KEYFRAME) == 0) return false;
+  return container_.is("mov") ? first->pos == packet.pos
+                              : container_.is("matroska") && first->timestamp == packet.pts;
+}
+
 std::optional<Demuxed> Demuxer::fetch() {
-  if (ended_ || stop_.stop_requested()) return std::nullopt;
-  std::optional<Demuxed> item = container_.is_image_file() ? read_next_image() : read_next_packet();
+  if (stop_.stop_requested()) return std::nullopt;
+  std::optional<Demuxed> item = container_.is_image_file() ? read_next_image()
+                                : clock_                   ? clock_->next()
+                                                           : read_next_packet();
+  if (item && item->packet && reveals_corruption(*item))
+    item->fault = "a packet is cut short or corrupt";
+  if (has_jumped_ && item && is_video(*item)) {
+    if (const auto fate = fates_.find(item->packet->pos); fate != fates_.end())
+      apply(fate->second, *item);
+  }
   // A read that was interrupted looks like a cut file.
   return stop_.stop_requested() ? std::nullopt : std::move(item);
 }
@@ -201,17 +242,19 @@ std::optional<Demuxed> Demuxer::read_next_image() {
 
 std::optional<Demuxed> Demuxer::read_next_packet() {
   constexpr int kMostFailuresInARow = 64;
+  if (ended_) return std::nullopt;
   AVFormatContext& context = container_.context();
   av::Packet packet = av::make_packet();
-  const av::CallScope scope(&context);
-  const int status = av_read_frame(&context, packet.get());
+  av::CallScope scope(&context);
+  scope.mute([this](const void*) { return stop_.stop_requested(); });
+  const int status = fragments_ ? fragments_->read(*packet) : av_read_frame(&context, packet.get());
   Demuxed item{.fault = scope.logged_error()};
   if (item.fault.empty() && (status < 0 || packet->pos >= early_fault_end_))
     item.fault = std::exchange(early_fault_, "");
 
   if (status < 0) {
     ended_ = status != AVERROR_INVALIDDATA || ++failures_in_a_row_ == kMostFailuresInARow;
-    if (status == AVERROR_EOF && ends_in_mid_packet()) item.fault = "it is cut short";
+    if (status == AVERROR_EOF) note_end(item.fault);
     if (status != AVERROR_EOF && item.fault.empty()) item.fault = av::error_text(status);
     if (item.fault.empty()) return std::nullopt;
     return item;
@@ -219,43 +262,41 @@ std::optional<Demuxed> Demuxer::read_next_packet() {
   failures_in_a_row_ = 0;
   packets_end_ = packet->pos + packet->size;
   drop_absurd_times(*packet);
-  if ((context.iformat->flags & AVFMT_TS_DISCONT) != 0)
-    splices_.mend(*packet, context.streams[packet->stream_index]->time_base);
-  if (reveals_corruption(*packet)) item.fault = "a packet is cut short or corrupt";
   item.packet = std::move(packet);
   return item;
 }
 
-/// A transport stream also flags the last packets before a place where two whole recordings were
-/// joined. So there, a flag counts only if no key frame follows at once.
-bool Demuxer::reveals_corruption(const AVPacket& packet) {
+/// A transport stream also flags the last packets before a place where two recordings were joined.
+/// So there, a flag counts only if neither a join nor a key frame follows at once.
+bool Demuxer::reveals_corruption(const Demuxed& item) {
   constexpr int kPacketsOfDoubt = 3;
+  const AVPacket& packet = *item.packet;
   const bool is_flagged = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
   if (!container_.is("mpegts")) return is_flagged;
   if (packet.stream_index != video_->index) return false;
-  if ((packet.flags & AV_PKT_FLAG_KEY) != 0) doubt_left_ = 0;
+  if ((packet.flags & AV_PKT_FLAG_KEY) != 0 || item.follows_join) doubt_left_ = 0;
   if (doubt_left_ > 0) return --doubt_left_ == 0;
   if (is_flagged) doubt_left_ = kPacketsOfDoubt;
   return false;
 }
 
-/// For the formats that have no index, and whose demuxers take a cut for the end.
-bool Demuxer::ends_in_mid_packet() const {
-  const AVFormatContext& context = container_.context();
-  if (container_.is("yuv4mpegpipe")) return avio_tell(context.pb) > packets_end_;
-  if (container_.is("mov")) {
-    return context.pb->seekable != 0 && !is_network_address(path_) &&
-           ends_inside_fragment(*context.pb);
-  }
-  std::int64_t packet_size = 0;
-  return container_.is("mpegts") && context.pb->seekable != 0 &&
-         av_opt_get_int(context.priv_data, "ts_packetsize", 0, &packet_size) >= 0 &&
-         packet_size > 0 && avio_size(context.pb) % packet_size != 0;
+void Demuxer::note_end(std::string& fault) const {
+  if (ends_in_mid_packet()) fault = "it is cut short";
+  if (!container_.has_grown()) return;
+  log::info("{}: it grew while it was read; whatever is added from now on is left out",
+            path_.string());
 }
 
-bool Demuxer::jump_to(std::int64_t timestamp) {
-  if (av_seek_frame(&container_.context(), video_->index, timestamp, AVSEEK_FLAG_BACKWARD) < 0)
-    return false;
+/// For the formats that have no index, and whose demuxers take a cut for the end.
+bool Demuxer::ends_in_mid_packet() const {
+  if (container_.is("yuv4mpegpipe")) return avio_tell(container_.context().pb) > packets_end_;
+  if (fragments_) return fragments_->ends_inside_fragment();
+  return container_.transport() != nullptr && container_.transport()->ends_in_mid_packet();
+}
+
+bool Demuxer::jump_to(std::int64_t timestamp, int flags) {
+  if (av_seek_frame(&container_.context(), video_->index, timestamp, flags) < 0) return false;
+  has_jumped_ = true;
   ahead_.clear();
   ended_ = false;
   return true;
@@ -269,13 +310,15 @@ IndexSummary Demuxer::seek_before(std::int64_t pts,
     return {next_image_, next_image_, next_image_};
   }
   // With entries beyond the header's count, the file has fragments or repeats frames.
-  if (!index_ || index_->packets > video_->nb_frames || container_.context().pb->seekable == 0)
+  if (!index_ || index_->packets > video_->nb_frames || container_.context().pb->seekable == 0 ||
+      (fragments_ && fragments_->has_reopened())) {
     return {};
+  }
 
   // The margin covers frames that are stored out of order.
   const std::int64_t target = pts - first_tick_at(1, video_->time_base);
   const int latest = av_index_search_timestamp(video_, target, AVSEEK_FLAG_BACKWARD);
-  if (latest <= 0 || !jump_to(target)) return {};
+  if (latest <= 0 || !jump_to(target, AVSEEK_FLAG_BACKWARD)) return {};
   int landed = -1;
   look_ahead([&](const AVPacket& packet) {
     if (packet.pts > pts || !can_start(packet)) return false;
@@ -284,7 +327,8 @@ IndexSummary Demuxer::seek_before(std::int64_t pts,
     return false;
   });
   if (landed >= 0) return summarize_index(landed);
-  if (!jump_to(avformat_index_get_entry(video_, 0)->timestamp) && !stop_.stop_requested())
+  const std::int64_t start = avformat_index_get_entry(video_, 0)->timestamp;
+  if (!jump_to(start, AVSEEK_FLAG_BACKWARD | AVSEEK_FLAG_ANY) && !stop_.stop_requested())
     throw Error("could not go back to the start of the input");
   return {};
 }

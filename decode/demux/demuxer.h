@@ -9,48 +9,35 @@
 #include <stop_token>
 #include <string>
 #include <vector>
+#include "decode/demux/clock_mender.h"
 #include "decode/demux/container_reader.h"
+#include "decode/demux/demuxed.h"
+#include "decode/demux/fragments.h"
 #include "decode/input.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe::decode {
 
-/// A transport stream's clock starts again where two recordings were joined. This moves each later
-/// piece to follow the one before, by one offset for all its tracks, so that they stay in step.
-class SpliceMender {
- public:
-  void mend(AVPacket& packet, AVRational time_base);
-
- private:
-  struct TrackClock {
-    std::size_t piece = 0;
-    std::int64_t last = 0;
-  };
-
-  // All times are in microseconds.
-  std::map<int, TrackClock> tracks_;
-  std::vector<std::int64_t> piece_offsets_{0};
-  std::int64_t end_ = INT64_MIN;
-};
-
-/// The result of one read: a packet, a description of damage, or both.
-struct Demuxed {
-  av::Packet packet;
-  std::string fault;
-};
-
 /// What a container's index says of the video.
 struct IndexSummary {
   std::int64_t packets = 0;
-  std::int64_t shown = 0;  ///< less those that an edit list hides
+  std::int64_t shown = 0;  ///< less those that an edit list hides, or that were left out
   std::int64_t key_frames = 0;
+  std::int64_t empty = 0;  ///< of those shown; FFmpeg gives no packet for them
 };
 
 /// The packets of every track of a video, a photo or a sequence of images, in the input's order.
 class Demuxer {
  public:
+  enum class Fate {
+    kKept,
+    kHidden,  ///< decoded, for the sake of later frames, but not shown
+    kDropped,
+  };
+
   explicit Demuxer(const InputOptions& options);
 
+  const std::filesystem::path& path() const { return path_; }
   const ContainerReader& container() const { return container_; }
   const AVStream& video() const { return *video_; }
   bool is_video(const Demuxed& item) const {
@@ -64,12 +51,31 @@ class Demuxer {
   /// Empty unless the container lists every frame.
   const std::optional<IndexSummary>& index() const { return index_; }
 
+  /// About how many frames the video has at `rate` from `first_pts` on; empty if there is no
+  /// telling.
+  std::optional<double> estimate_frames(double rate, std::int64_t first_pts) const;
+
   /// Empty at the end, and once stopped.
   std::optional<Demuxed> read();
+
+  /// True, once, if the next packet is the first of the video of another recording.
+  bool take_join();
 
   /// Shows `visit` the coming video packets until it returns false, and leaves them to be read. It
   /// gives up when too many have piled up.
   void look_ahead(const std::function<bool(const AVPacket&)>& visit);
+
+  /// Applies `fates` to the coming video packets, which `look_ahead` has shown. Returns how many
+  /// would otherwise have been shown.
+  std::int64_t leave_out(const std::vector<Fate>& fates);
+
+  bool has_left_out() const { return left_out_ > 0; }
+
+  /// Whether `leave_out` has hidden any packet.
+  bool has_hidden() const { return has_hidden_; }
+
+  /// Whether the container's index starts with `packet`, and calls it a key frame.
+  bool lists_as_first_key_frame(const AVPacket& packet) const;
 
   /// Jumps to a key frame some way before `pts`, if the index allows and `can_start` accepts that
   /// frame. Returns the part of the index that was passed over.
@@ -77,16 +83,18 @@ class Demuxer {
 
   /// Ends any wait for data, for good. Thread-safe.
   void stop() { stop_.request_stop(); }
+  bool is_stopped() const { return stop_.stop_requested(); }
 
  private:
   void find_video();
   std::optional<Demuxed> read_next_image();
   std::optional<Demuxed> read_next_packet();
   std::optional<Demuxed> fetch();
-  bool reveals_corruption(const AVPacket& packet);
+  void note_end(std::string& fault) const;
+  bool reveals_corruption(const Demuxed& item);
   bool ends_in_mid_packet() const;
   IndexSummary summarize_index(int entries) const;
-  bool jump_to(std::int64_t timestamp);
+  bool jump_to(std::int64_t timestamp, int flags);
 
   std::stop_source stop_;
   std::stop_callback<std::function<void()>> on_stop_;
@@ -95,8 +103,13 @@ class Demuxer {
   ContainerReader container_;
   AVStream* video_ = nullptr;
   std::optional<IndexSummary> index_;
-  SpliceMender splices_;
+  std::optional<FragmentFollower> fragments_;
+  std::optional<ClockMender> clock_;
   std::deque<Demuxed> ahead_;
+  std::map<std::int64_t, Fate> fates_;  ///< of an index's packets, by position, in case of a seek
+  std::int64_t left_out_ = 0;
+  bool has_hidden_ = false;
+  bool has_jumped_ = false;
   std::int64_t next_image_ = 0;
   std::int64_t packets_end_ = 0;  ///< the byte after the last packet
   std::string early_fault_;       ///< damage met while probing, before the byte `early_fault_end_`

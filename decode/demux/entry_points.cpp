@@ -41,17 +41,29 @@ Entry EntryFinder::classify(const AVPacket& packet) {
   if (brings_header) header_has_parameters_ = false;
   const bool is_key = (packet.flags & AV_PKT_FLAG_KEY) != 0 && packet.pts != AV_NOPTS_VALUE;
 
-  if (!has_units()) {
-    const bool keys_are_closed =
-        codec_ == AV_CODEC_ID_VP9 || codec_ == AV_CODEC_ID_AV1 || has_only_whole_frames(codec_);
-    return is_key && keys_are_closed && header_has_parameters_ ? Entry::kClosed : Entry::kNone;
-  }
+  if (!has_units())
+    return is_key && keys_are_closed() && header_has_parameters_ ? Entry::kClosed : Entry::kNone;
 
   // Once parameter sets have come in the stream, only a packet that brings its own is safe.
   const Contents contents = inspect(av::bytes_of(packet));
   if (contents.has_sps || contents.has_pps) header_has_parameters_ = false;
   const bool has_parameters = header_has_parameters_ || (contents.has_sps && contents.has_pps);
   return is_key && has_parameters ? contents.entry : Entry::kNone;
+}
+
+Entry EntryFinder::key_frame_kind(const AVPacket& packet) const {
+  const Contents contents = has_units() ? inspect(av::bytes_of(packet)) : Contents{};
+  if (contents.entry != Entry::kNone) return contents.entry;
+  const bool is_key = codec_ == AV_CODEC_ID_HEVC && contents.has_slice
+                          ? contents.is_broken_link
+                          : (packet.flags & AV_PKT_FLAG_KEY) != 0;
+  if (!is_key) return Entry::kNone;
+  return keys_are_closed() ? Entry::kClosed : Entry::kOpen;
+}
+
+/// Of a codec that has no NAL units.
+bool EntryFinder::keys_are_closed() const {
+  return codec_ == AV_CODEC_ID_VP9 || codec_ == AV_CODEC_ID_AV1 || has_only_whole_frames(codec_);
 }
 
 av::Packet EntryFinder::abridge(const AVPacket& packet) const {
@@ -102,11 +114,20 @@ void EntryFinder::note_unit(Bytes unit, Contents& contents) const {
     if (type == kSei && recovers_at_once(unit.subspan(1))) contents.entry = Entry::kOpen;
     if (type == kIdr) contents.entry = Entry::kClosed;
   } else {
-    enum { kIdrWithLeading = 19, kIdr = 20, kCra = 21, kVps = 32, kSps = 33, kPps = 34 };
+    enum {
+      kFirstBla = 16,
+      kIdrWithLeading = 19,
+      kIdr = 20,
+      kCra = 21,
+      kVps = 32,
+      kSps = 33,
+      kPps = 34
+    };
     const int type = unit[0] >> 1 & 0x3F;
     contents.has_slice = type < kVps;
     contents.has_sps |= type == kSps;
     contents.has_pps |= type == kPps;
+    contents.is_broken_link = type >= kFirstBla && type < kIdrWithLeading;
     if (type == kCra) contents.entry = Entry::kOpen;
     if (type == kIdr || type == kIdrWithLeading) contents.entry = Entry::kClosed;
   }

@@ -26,6 +26,10 @@ class EntryFinder {
   /// Takes every packet, in order.
   Entry classify(const AVPacket& packet);
 
+  /// What kind of key frame `packet` is, if any. Unlike an entry, an open one may take some frames
+  /// to give a whole picture, and either may need parameter sets from elsewhere.
+  Entry key_frame_kind(const AVPacket& packet) const;
+
   /// A copy of `packet` that, for H.264 and HEVC, ends soon after its first slice's header. It
   /// decodes to a ruined frame with the right properties, in a fraction of the time.
   av::Packet abridge(const AVPacket& packet) const;
@@ -36,10 +40,12 @@ class EntryFinder {
     bool has_sps = false;
     bool has_pps = false;
     bool has_slice = false;
+    bool is_broken_link = false;  ///< HEVC's BLA picture
     std::span<const std::uint8_t> last_unit;
   };
 
   bool has_units() const { return codec_ == AV_CODEC_ID_H264 || codec_ == AV_CODEC_ID_HEVC; }
+  bool keys_are_closed() const;
   Contents inspect(std::span<const std::uint8_t> packet) const;
   void note_unit(std::span<const std::uint8_t> unit, Contents& contents) const;
 

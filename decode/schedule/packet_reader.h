@@ -24,22 +24,32 @@ enum class Cuts { kNone, kClosedEntries, kAllEntries };
 ///
 /// The frames that lead an open entry need both it and the GOP before. So the earlier segment takes
 /// them, with a hidden copy of the entry, and the later segment does without them.
+///
+/// It also gives each packet its `gop_start`.
 class Splitter {
  public:
   Splitter(SegmentQueue& queue, Cuts cuts) : queue_(queue), cuts_(cuts) {}
 
   void push(av::Packet packet, Entry entry);
+
+  /// Has a decoder start afresh at the next packet, unless that is a closed entry.
+  void restart();
   void finish();
 
  private:
-  void begin_segment(av::Packet packet, Entry entry);
-  void append(av::Packet packet);
+  bool may_cut() const { return cuts_ != Cuts::kNone && segment_length_ >= kShortestSegment; }
+  void pass_opening();
+  void begin_segment(bool starts_open);
+  void append(av::Packet packet, std::int64_t gop_start);
 
   SegmentQueue& queue_;
   Cuts cuts_;
   std::int64_t segment_length_ = 0;
-  av::Packet open_entry_;  ///< starts the next segment, once its leading frames have passed
-  bool entry_was_lent_ = false;
+  bool must_restart_ = false;
+  av::Packet open_entry_;  ///< waits, with its leading frames, until they have all come
+  std::vector<av::Packet> leading_;
+  std::int64_t frames_ = 0;
+  std::int64_t gop_start_ = 0;
 };
 
 /// Something wrong with the input, and the video's time when it was met.
@@ -72,10 +82,12 @@ class PacketReader {
   struct HeldPacket {
     av::Packet packet;
     Entry entry;
+    bool restarts;
   };
 
   void take_video(av::Packet packet);
-  void hold(av::Packet packet, Entry entry);
+  void hold(HeldPacket next);
+  void pass_on(HeldPacket next);
   void stop_skipping();
 
   Demuxer& demuxer_;
@@ -86,10 +98,12 @@ class PacketReader {
   TrackCutter& tracks_;
   EntryFinder entries_;
 
+  bool restarts_;  ///< the next video packet lacks what came before it
   bool is_skipping_;
   std::vector<HeldPacket> held_;  ///< since the latest entry
   std::size_t held_bytes_ = 0;
   std::int64_t decodable_from_ = -kNever;
+  std::int64_t highest_pts_ = -kNever;
 
   std::int64_t clock_;  ///< when the latest video packet is due
   std::atomic<std::int64_t> frames_skipped_ = 0;

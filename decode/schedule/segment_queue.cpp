@@ -16,13 +16,13 @@ bool SegmentQueue::packets_are_full() const {
   return packets_ >= limits_.packets || packet_bytes_ >= limits_.packet_bytes;
 }
 
-void SegmentQueue::push_packet(av::Packet packet) {
+void SegmentQueue::push_packet(Coded coded) {
   std::unique_lock lock(mutex_);
   reader_wakeup_.wait(lock, [this] { return cancelled_ || !packets_are_full(); });
   if (cancelled_) return;
   ++packets_;
-  packet_bytes_ += packet->size;
-  segments_.back().packets.push_back(std::move(packet));
+  packet_bytes_ += coded.packet->size;
+  segments_.back().packets.push_back(std::move(coded));
   session_wakeup_.notify_all();
 }
 
@@ -46,19 +46,19 @@ std::optional<Segment> SegmentQueue::claim_segment(std::optional<Segment> unfini
   return segment;
 }
 
-av::Packet SegmentQueue::next_packet(Segment segment) {
+std::optional<Coded> SegmentQueue::next_packet(Segment segment) {
   std::unique_lock lock(mutex_);
-  std::deque<av::Packet>& packets = state_of(segment).packets;
+  std::deque<Coded>& packets = state_of(segment).packets;
   session_wakeup_.wait(lock, [&] {
     return cancelled_ || !packets.empty() || packets_ended_ || segment.number + 1 < end_segment();
   });
-  if (cancelled_ || packets.empty()) return nullptr;
-  av::Packet packet = std::move(packets.front());
+  if (cancelled_ || packets.empty()) return std::nullopt;
+  Coded coded = std::move(packets.front());
   packets.pop_front();
   --packets_;
-  packet_bytes_ -= packet->size;
+  packet_bytes_ -= coded.packet->size;
   reader_wakeup_.notify_one();
-  return packet;
+  return coded;
 }
 
 bool SegmentQueue::has_room_for_frame(Segment segment) {

@@ -14,17 +14,26 @@
 
 namespace framepipe::decode {
 
+/// A packet for a session.
+struct Coded {
+  av::Packet packet;
+  /// How many frames are shown before the last entry that is not shown after this packet's frame.
+  /// By it, frames keep their numbers when an earlier GOP has lost some.
+  std::int64_t gop_start = 0;
+};
+
 /// A session's result: a frame with the input's own times, a description of damage, or both.
 struct Decoded {
   std::optional<Batch> frame;
   std::string fault;
   bool was_resized = false;
+  std::int64_t gop_start = 0;  ///< that of the frame's packet
 };
 
 /// One or more whole GOPs, which one session decodes. Segments are numbered in the input's order.
 struct Segment {
   std::intptr_t number = 0;
-  bool starts_open = false;  ///< its first packet is an open entry
+  bool starts_open = false;  ///< its first packet is an open entry, or the first after a join
 };
 
 struct QueueLimits {
@@ -47,15 +56,15 @@ class SegmentQueue {
   // For the reader.
   void begin_segment(bool starts_open);
   /// Waits for room. Once cancelled, it drops the packet.
-  void push_packet(av::Packet packet);
+  void push_packet(Coded coded);
   void end_packets();
 
   // For sessions.
   /// Waits for a segment that no session has. Empty if none will come, or if none can come until
   /// the caller finishes `unfinished`, whose last frames are still inside its decoder.
   std::optional<Segment> claim_segment(std::optional<Segment> unfinished);
-  /// Null at the end of the segment.
-  av::Packet next_packet(Segment segment);
+  /// Empty at the end of the segment.
+  std::optional<Coded> next_packet(Segment segment);
   /// Waits for room, which goes to the earliest segment that wants it.
   void push_frame(Segment segment, Decoded decoded);
   void finish_segment(Segment segment);
@@ -73,7 +82,7 @@ class SegmentQueue {
     bool starts_open = false;
     bool wants_room = false;
     bool is_finished = false;
-    std::deque<av::Packet> packets;
+    std::deque<Coded> packets;
     std::deque<Decoded> frames;
   };
 

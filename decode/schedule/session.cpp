@@ -1,6 +1,7 @@
 #include "decode/schedule/session.h"
 
 #include <deque>
+#include <optional>
 #include <utility>
 
 #include "core/log.h"
@@ -35,6 +36,7 @@ class Session {
  private:
   struct Progress {
     Segment segment;
+    std::optional<std::int64_t> first_gop_start;
     std::int64_t frames_due = 0;
     bool has_output = false;
     bool has_fault = false;
@@ -51,11 +53,15 @@ class Session {
 
   void decode(Segment segment) {
     unfinished_.push_back({segment});
-    while (const av::Packet packet = queue_.next_packet(segment)) {
-      if (is_shown(*packet)) ++unfinished_.back().frames_due;
-      av::set_label(decoder_->context(), *packet, segment.number);
+    if (segment.starts_open && !has_output_)
+      log_step("starts in an open GOP, and so FFmpeg may miss earlier frames,");
+    while (const std::optional<Coded> coded = queue_.next_packet(segment)) {
+      Progress& progress = unfinished_.back();
+      if (!progress.first_gop_start) progress.first_gop_start = coded->gop_start;
+      if (is_shown(*coded->packet)) ++progress.frames_due;
+      av::set_label(decoder_->context(), *coded->packet, coded->gop_start);
       is_fresh_ = false;
-      send(packet.get());
+      send(coded->packet.get());
     }
     if (video_.has_frame_per_packet() && unfinished_.back().frames_due == 0) {
       while (!unfinished_.empty()) finish_oldest();
@@ -104,13 +110,13 @@ class Session {
   }
 
   void deliver(av::Frame frame) {
-    while (unfinished_.size() > 1 && unfinished_.front().segment.number < av::label_of(*frame))
-      finish_oldest();
+    const std::int64_t gop_start = av::label_of(*frame);
+    while (unfinished_.size() > 1 && unfinished_[1].first_gop_start <= gop_start) finish_oldest();
     if (unfinished_.empty()) return;
     Progress& progress = unfinished_.front();
 
     report_fault(progress);
-    Decoded decoded;
+    Decoded decoded{.gop_start = gop_start};
     if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0)
       decoded.fault = "a frame has errors";
     decoded.was_resized =

@@ -21,8 +21,8 @@ struct SessionGate {
 ///
 /// It goes from one segment straight on to the next, unless that starts with an open GOP, because a
 /// flush makes FFmpeg rebuild an H.264 session on NVDEC, which costs more than the GOP. A segment's
-/// last frames therefore come out during the next segment, and a label on each packet tells whose
-/// they are.
+/// last frames therefore come out during the next segment, and each packet's `gop_start`, with
+/// which it is labelled, tells whose they are.
 void run_session(SegmentQueue& queue, SessionGate& gate, const VideoTraits& video,
                  const DecoderFactory& make_decoder);
 

@@ -12,11 +12,6 @@ FrameClock::FrameClock(const media::Recording& recording, const VideoTraits& vid
                        std::int64_t lead, std::optional<std::int64_t> declared_end)
     : recording_(recording), video_(video), lead_(lead), declared_end_(declared_end) {}
 
-void FrameClock::skip(std::int64_t frames) {
-  next_index_ = frames;
-  if (frames > 0) first_pts_ = video_.first_pts;
-}
-
 std::int64_t FrameClock::rising_pts(std::int64_t pts) {
   if (!last_pts_) return pts != AV_NOPTS_VALUE ? pts : video_.first_pts;
   if (pts == AV_NOPTS_VALUE) return std::min(*last_pts_ + video_.usual_duration(), 2 * kNever);
@@ -28,11 +23,14 @@ std::int64_t FrameClock::rising_pts(std::int64_t pts) {
   return *last_pts_ + 1;
 }
 
-std::optional<Batch> FrameClock::push(Batch frame) {
+std::optional<Batch> FrameClock::push(Batch frame, std::int64_t least_index) {
+  next_index_ = std::max(next_index_, least_index);
   FrameInfo& info = frame.frames.front();
   info.pts = rising_pts(info.pts);
   last_pts_ = info.pts;
-  if (!first_pts_) first_pts_ = info.pts;
+  // This may not be the video's first frame, if that was skipped or lost.
+  if (!first_pts_)
+    first_pts_ = video_.can_skip_frames() ? std::min(info.pts, video_.first_pts) : info.pts;
   info.index = next_index_++;
   const std::int64_t elapsed = info.pts - *first_pts_;
   info.seconds = to_seconds(elapsed, video_.time_base);

@@ -18,18 +18,16 @@ class FrameClock {
   FrameClock(const media::Recording& recording, const VideoTraits& video, std::int64_t lead,
              std::optional<std::int64_t> declared_end);
 
-  /// Call before the first `push`, with the number of frames that were not decoded.
-  void skip(std::int64_t frames);
-
-  /// Takes the next decoded frame, and returns the one before it if that is wanted.
-  std::optional<Batch> push(Batch frame);
+  /// Takes the next decoded frame, and returns the one before it if that is wanted. The frame gets
+  /// the next index, or `least_index` if that is higher.
+  std::optional<Batch> push(Batch frame, std::int64_t least_index);
 
   /// Returns the last frame, when no more will come.
   std::optional<Batch> flush();
 
   /// True once a frame after the trim's end has come.
   bool is_past_end() const { return is_past_end_; }
-  std::int64_t frames_seen() const { return next_index_; }
+  std::int64_t next_index() const { return next_index_; }
   std::int64_t frames_kept() const { return frames_kept_; }
 
   // These two are on the input's timeline, and are known once a frame has been returned.

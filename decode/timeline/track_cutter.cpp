@@ -40,8 +40,6 @@ bool TrackCutter::ends_by(const AVPacket& packet, const media::Track& track,
 }
 
 void TrackCutter::offer(av::Packet packet, std::int64_t video_clock) {
-  // Reached only by a track that runs far beyond the video.
-  constexpr std::size_t kMostWaitingBytes = std::size_t{64} << 20;
   if (!on_packet_) return;
   const std::scoped_lock lock(mutex_);
   const auto found = tracks_.find(packet->stream_index);
@@ -60,7 +58,7 @@ void TrackCutter::offer(av::Packet packet, std::int64_t video_clock) {
   if (ends_by(*packet, track, start_pts_)) return;
 
   waiting_bytes_ += footprint(*packet);
-  waiting.packets.push_back(std::move(packet));
+  waiting.packets.push(std::move(packet));
   if (waiting_bytes_ > kMostWaitingBytes && origin_ && !has_end(recording_.trim))
     release_first(waiting, kNever);
 }
@@ -80,7 +78,7 @@ void TrackCutter::release(std::int64_t pts, bool is_end) {
     // A cue that is still showing waits if the end may yet cut it short.
     const bool waits_for_end = !is_end && can_be_shortened(track) && has_end(recording_.trim);
     while (!waiting.packets.empty()) {
-      const AVPacket& first = *waiting.packets.front();
+      const AVPacket& first = waiting.packets.front();
       if (first.dts + (waits_for_end ? first.duration : 0) >= limit) break;
       release_first(waiting, is_end ? pts : kNever);
     }
@@ -89,8 +87,7 @@ void TrackCutter::release(std::int64_t pts, bool is_end) {
 
 void TrackCutter::release_first(Waiting& waiting, std::int64_t end) {
   const media::Track& track = *waiting.track;
-  const av::Packet packet = std::move(waiting.packets.front());
-  waiting.packets.pop_front();
+  const av::Packet packet = waiting.packets.pop();
   waiting_bytes_ -= footprint(*packet);
   if (ends_by(*packet, track, *origin_)) return;
 

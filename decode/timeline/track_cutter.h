@@ -2,13 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <set>
 
 #include "media/ffmpeg.h"
+#include "media/packet_spool.h"
 #include "media/recording.h"
 
 namespace framepipe::decode {
@@ -36,9 +36,12 @@ class TrackCutter {
   void release(std::int64_t pts, bool is_end);
 
  private:
+  /// Reached only by a track that runs far beyond the video, or beside very sparse video.
+  static constexpr std::size_t kMostWaitingBytes = std::size_t{64} << 20;
+
   struct Waiting {
     const media::Track* track = nullptr;
-    std::deque<av::Packet> packets;
+    media::PacketSpool packets{kMostWaitingBytes};
   };
 
   void release_first(Waiting& waiting, std::int64_t end);

@@ -112,6 +112,8 @@ void ContainerWriter::set_quicktime_options(av::Dictionary& options) const {
   if (destination_.has_keyed_tags) flags += "+use_metadata_tags";
   if (!destination_.is_seekable) flags += "+frag_keyframe+delay_moov+default_base_moof";
   options.set("movflags", flags);
+  // A fragment waits in memory, and sparse video can have hours of sound between its key frames.
+  if (!destination_.is_seekable) options.set("frag_size", std::to_string(16 << 20));
 
   // Edit lists count in this unit, and the default of milliseconds would move a late first frame.
   const int video_ticks = streams_.front().given_time_base.den;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <limits>
 #include <utility>
 
@@ -55,6 +56,10 @@ Muxer::~Muxer() { video_packets_.abort(); }
 
 void Muxer::start(const Encoder& encoder, OutputFile& file) {
   video_ = video_parameters(encoder);
+  if (destination_.is_seekable) {  // the temporary folder is often in memory
+    for (TrackQueue& queue : queues_)
+      queue.waiting.spill_into(std::filesystem::absolute(file.path()).parent_path());
+  }
   thread_ = std::jthread([this, &file] {
     const av::CallScope scope;
     try {
@@ -75,7 +80,7 @@ void Muxer::offer(const AVPacket& packet) {
     if (queue.plan.track->index != packet.stream_index) continue;
     av::Packet copy = av::clone(packet);
     const std::scoped_lock lock(waiting_mutex_);
-    queue.waiting.push_back(std::move(copy));
+    queue.waiting.push(std::move(copy));
   }
 }
 
@@ -124,7 +129,7 @@ void Muxer::add_tracks(ContainerWriter& writer) {
       continue;
     }
     if (parameters.extradata == nullptr && !queue.waiting.empty()) {
-      av::set_extradata(parameters, av::bytes_of(*queue.waiting.front()));
+      av::set_extradata(parameters, av::bytes_of(queue.waiting.front()));
     }
     if (parameters.extradata != nullptr) writer.add_track(queue.plan);
   }
@@ -152,15 +157,13 @@ std::pair<Muxer::TrackQueue*, av::Packet> Muxer::take_earliest(double until_seco
   TrackQueue* earliest = nullptr;
   for (TrackQueue& queue : queues_) {
     if (queue.waiting.empty()) continue;
-    const double due = due_seconds(*queue.waiting.front(), *queue.plan.track);
+    const double due = due_seconds(queue.waiting.front(), *queue.plan.track);
     if (due >= until_seconds) continue;
     until_seconds = due;
     earliest = &queue;
   }
   if (earliest == nullptr) return {};
-  av::Packet packet = std::move(earliest->waiting.front());
-  earliest->waiting.pop_front();
-  return {earliest, std::move(packet)};
+  return {earliest, earliest->waiting.pop()};
 }
 
 }  // namespace framepipe::encode

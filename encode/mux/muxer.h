@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <cstddef>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -9,6 +9,7 @@
 #include "core/channel.h"
 #include "encode/codec/encoder.h"
 #include "encode/mux/container_writer.h"
+#include "media/packet_spool.h"
 
 namespace framepipe::encode {
 
@@ -17,6 +18,7 @@ namespace framepipe::encode {
 ///
 /// The other tracks come straight from the demuxer, ahead of the video, and each packet waits only
 /// until the video reaches its time. Video never waits for them, so a sparse track costs no memory.
+/// Sparse video can be hours behind them, since an encoder holds many frames, so they are spooled.
 class Muxer {
  public:
   /// Decides which tracks and tags the output keeps, and adds the rest to `losses`, which also has
@@ -31,7 +33,7 @@ class Muxer {
   /// Waits while the disk is behind. Throws if writing has failed.
   void write_video(av::Packet packet);
 
-  /// Thread-safe, and never waits for the disk.
+  /// Thread-safe, and never waits for the output.
   void offer(const AVPacket& packet);
 
   void finish(Ending ending);
@@ -39,7 +41,7 @@ class Muxer {
  private:
   struct TrackQueue {
     TrackPlan plan;
-    std::deque<av::Packet> waiting;
+    media::PacketSpool waiting{std::size_t{8} << 20};
     int stream = -1;  ///< in the output; below 0 if it takes no packets
   };
 

@@ -26,4 +26,19 @@ std::string BusyTimes::bottleneck() const {
       .name;
 }
 
+void BatchHistory::add(const BatchRecord& record) {
+  if (records_.size() < kMostRecords) records_.emplace_back(record).busy = {};
+  if (record.batch % batches_per_step_ == 0) {
+    if (steps_.size() == kMostSteps) {
+      for (std::size_t i = 0; i < kMostSteps / 2; ++i)
+        steps_[i] = {steps_[2 * i + 1].end, steps_[2 * i].frames + steps_[2 * i + 1].frames};
+      steps_.resize(kMostSteps / 2);
+      batches_per_step_ *= 2;
+    }
+    steps_.emplace_back();
+  }
+  steps_.back().end = record.whole.end;
+  steps_.back().frames += record.frames;
+}
+
 }  // namespace framepipe::pipeline

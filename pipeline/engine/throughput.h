@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -48,6 +49,34 @@ struct BatchRecord {
   double fps = 0;  ///< over the time since the batch before it ended
   double compute_fps = 0;
   double megapixels_per_s = 0;
+};
+
+/// What charts need of a run's batches, in memory that does not grow with the run.
+class BatchHistory {
+ public:
+  /// Consecutive batches, taken together.
+  struct Step {
+    double end = 0;
+    std::int64_t frames = 0;
+  };
+
+  static constexpr std::size_t kMostSteps = 400;
+  static constexpr std::size_t kMostRecords = 1024;
+
+  /// Takes every batch, in order.
+  void add(const BatchRecord& record);
+
+  /// These cover the whole run. The last may have fewer batches than the others.
+  const std::vector<Step>& steps() const { return steps_; }
+  std::int64_t batches_per_step() const { return batches_per_step_; }
+
+  /// The first batches, without their busy times.
+  const std::vector<BatchRecord>& records() const { return records_; }
+
+ private:
+  std::vector<Step> steps_;
+  std::int64_t batches_per_step_ = 1;
+  std::vector<BatchRecord> records_;
 };
 
 /// `amount` a second; 0 if no time has passed.

@@ -1,6 +1,7 @@
 #include "tests/decode/harness.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <deque>
@@ -9,6 +10,8 @@
 #include <sstream>
 
 #include "core/cpu_device.h"
+#include "decode/codec/software_decoder.h"
+#include "decode/strategy.h"
 #include "framepipe/error.h"
 #include "media/ffmpeg.h"
 #include "media/pixel_format.h"
@@ -78,6 +81,43 @@ Reading read_input(const InputOptions& input, Device& device, const DecodeOption
 
 Reading read_input(const std::filesystem::path& path, const Trim& trim) {
   return read_input({.path = path, .trim = trim}, *open_cpu_device(1), {.threads = 3});
+}
+
+Reading read_piped(const std::filesystem::path& path, const Trim& trim) {
+  const std::filesystem::path pipe = path.parent_path() / ("pipe" + path.extension().string());
+  mkfifo(pipe.c_str(), 0600);
+  const Process writer({"cp", path, pipe});
+  return read_input(pipe, trim);
+}
+
+Strategy shared_by(int sessions, const OpenedInput& input, Device& device, QueueLimits limits) {
+  return {.make_decoder = software_decoders(input.video, device, 1),
+          .sessions = sessions,
+          .cuts = trusted_cuts(input.video),
+          .limits = limits};
+}
+
+Reading read_with_sessions(const std::filesystem::path& path, int sessions, QueueLimits limits,
+                           const Trim& trim) {
+  const LogCapture log;
+  const auto device = open_cpu_device(1);
+  OpenedInput input({.path = path, .trim = trim});
+  return read_source(*make_source(input, shared_by(sessions, input, *device, limits), {}), *device);
+}
+
+void expect_parts_agree(const std::filesystem::path& path, const Reading& whole,
+                        const std::vector<std::size_t>& firsts) {
+  constexpr std::size_t kFrames = 3;
+  for (const std::size_t first : firsts) {
+    ASSERT_LE(first + kFrames, whole.frames.size());
+    std::vector<SeenFrame> part(whole.frames.begin() + first,
+                                whole.frames.begin() + first + kFrames);
+    const std::int64_t origin = part.front().pts;
+    for (SeenFrame& frame : part) frame.pts -= origin;
+    EXPECT_EQ(read_input(path, {.start_seconds = part.front().seconds, .frames = kFrames}).frames,
+              part)
+        << "from frame " << first;
+  }
 }
 
 std::string error_of_reading(const std::filesystem::path& path, const Trim& trim) {

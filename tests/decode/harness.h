@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "decode/input.h"
+#include "decode/source.h"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
 
@@ -53,6 +54,22 @@ Reading read_input(const decode::InputOptions& input, Device& device,
 
 /// With software on the CPU.
 Reading read_input(const std::filesystem::path& path, const Trim& trim = {});
+
+/// Through a named pipe that is made beside `path`.
+Reading read_piped(const std::filesystem::path& path, const Trim& trim = {});
+
+inline constexpr decode::QueueLimits kSomeRoom{.packets = 30, .packet_bytes = 1 << 24, .frames = 7};
+
+/// `sessions` software decoders, which share the work as NVDEC's do.
+decode::Strategy shared_by(int sessions, const decode::OpenedInput& input, Device& device,
+                           decode::QueueLimits limits);
+
+Reading read_with_sessions(const std::filesystem::path& path, int sessions,
+                           decode::QueueLimits limits, const Trim& trim = {});
+
+/// Expects a run that starts at each of the frames `firsts` to give what `whole` has there.
+void expect_parts_agree(const std::filesystem::path& path, const Reading& whole,
+                        const std::vector<std::size_t>& firsts);
 
 /// The message of the Error that reading `path` throws.
 std::string error_of_reading(const std::filesystem::path& path, const Trim& trim = {});

@@ -79,6 +79,22 @@ INSTANTIATE_TEST_SUITE_P(Nvdec, NvdecClip, testing::ValuesIn(tricky_clips()), na
 
 using Nvdec = ClipTest;
 
+TEST_F(Nvdec, JoinedCapturesAreTheSameAsInSoftware) {
+  FRAMEPIPE_NEED_GPU();
+  for (const std::string codec : {"libx264 -x264-params ", "libx265 -x265-params "}) {
+    for (const char* gop : {"open-gop=0", "open-gop=1"}) {
+      const auto path = make_clip("a.ts", 80,
+                                  R"(-bsf:v noise=drop=lt(n\,3) -preset veryfast -c:v )" + codec +
+                                      "keyint=14:scenecut=0:b-adapt=0:" + gop,
+                                  kSizeForNvdec);
+      const std::string capture = read_file(path);
+      write_file(path, capture + capture);
+      expect_same_as_software({.path = path}, {1, 3});
+      expect_same_as_software({.path = path, .trim = {.start_seconds = 2}}, {1, 3});
+    }
+  }
+}
+
 TEST_F(Nvdec, SampleFootageIsTheSameAsInSoftware) {
   FRAMEPIPE_NEED_GPU();
   if (!sample_media("awkward")) GTEST_SKIP() << "no sample footage";

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "core/cpu_device.h"
-#include "decode/codec/software_decoder.h"
 #include "decode/source.h"
 #include "decode/strategy.h"
 #include "framepipe/error.h"
@@ -18,23 +17,6 @@ using decode::QueueLimits;
 
 constexpr QueueLimits kAmple{.packets = 1000, .packet_bytes = 1 << 24, .frames = 1000};
 constexpr QueueLimits kTight{.packets = 1, .packet_bytes = 1, .frames = 0};
-constexpr QueueLimits kSomeRoom{.packets = 30, .packet_bytes = 1 << 24, .frames = 7};
-
-decode::Strategy shared_by(int sessions, const decode::OpenedInput& input, Device& device,
-                           QueueLimits limits) {
-  return {.make_decoder = decode::software_decoders(input.video, device, 1),
-          .sessions = sessions,
-          .cuts = decode::trusted_cuts(input.video),
-          .limits = limits};
-}
-
-Reading read_with_sessions(const std::filesystem::path& path, int sessions, QueueLimits limits,
-                           const Trim& trim = {}) {
-  const auto device = open_cpu_device(1);
-  decode::OpenedInput input({.path = path, .trim = trim});
-  return read_source(*decode::make_source(input, shared_by(sessions, input, *device, limits), {}),
-                     *device);
-}
 
 /// The lengths, in shown frames, of the segments that a clip is cut into.
 std::vector<int> segment_lengths(const std::filesystem::path& path) {
@@ -50,8 +32,8 @@ std::vector<int> segment_lengths(const std::filesystem::path& path) {
   std::vector<int> lengths;
   while (const auto segment = queue.claim_segment(std::nullopt)) {
     int& length = lengths.emplace_back();
-    while (const av::Packet packet = queue.next_packet(*segment))
-      length += decode::is_shown(*packet);
+    while (const auto coded = queue.next_packet(*segment))
+      length += decode::is_shown(*coded->packet);
   }
   return lengths;
 }

@@ -27,7 +27,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   packet->pts = 0;
 
   decode::EntryFinder finder(codec);
-  finder.classify(*packet);
+  const decode::Entry entry = finder.classify(*packet);
+  if (finder.key_frame_kind(*packet) != entry && entry != decode::Entry::kNone) std::abort();
   if (finder.abridge(*packet)->size > packet->size) std::abort();
   return 0;
 }
