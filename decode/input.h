@@ -19,7 +19,7 @@ struct InputOptions {
   /// A file, `-` for standard input, a network address, or, if no file has that name, a pattern of
   /// numbered images.
   std::string path;
-  double sequence_fps = kDefaultFps;
+  std::optional<double> sequence_fps;  ///< empty unless the user gave one
   Trim trim;
   /// A request to stop ends any wait for data, and the source gives no more frames.
   std::stop_token stop;

@@ -7,11 +7,12 @@
 #include <span>
 #include <utility>
 #include "core/log.h"
-#include "decode/demux/photo.h"
 #include "decode/demux/ticks.h"
+#include "decode/photo/colors.h"
 #include "decode/sidecar_names.h"
 #include "decode/telemetry/telemetry.h"
 #include "media/compat.h"
+#include "media/pixel_format.h"
 
 namespace framepipe::decode {
 namespace {
@@ -99,20 +100,6 @@ std::vector<media::Chapter> chapters_of(const AVFormatContext& context, double o
   return chapters;
 }
 
-void describe_images(Demuxer& demuxer, const VideoTraits& video, media::Recording& recording) {
-  demuxer.look_ahead([&](const AVPacket& file) {
-    recording.photo = find_metadata(av::bytes_of(file));
-    recording.unread = find_unread_parts(file, video.codec->codec_id);
-    return false;
-  });
-  if (recording.is_photo) return;
-  recording.sequence_photo = [files = demuxer.sequence(), first = video.first_pts,
-                              tick = recording.time_base.value()](double seconds) {
-    const std::filesystem::path& path = files.at(first + std::llround(seconds / tick));
-    return find_metadata(av::bytes_of(*read_image(path)));
-  };
-}
-
 /// The ticks by which another track starts before the first frame. The outputs' timeline starts
 /// that much earlier, so that none of it is lost.
 std::int64_t lead_of_other_tracks(const Demuxer& demuxer, const VideoTraits& video) {
@@ -156,8 +143,12 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
       to_seconds(video.first_pts - lead, video.time_base) + options.trim.start_seconds;
   recording.chapters = chapters_of(context, origin, longest_seconds(recording));
 
-  if (demuxer.container().is_image_file()) {
-    describe_images(demuxer, video, recording);
+  if (video.photos) {
+    recording.holds_photos = true;
+    if (recording.is_photo) {
+      recording.photo = video.photos->first.metadata;
+      recording.unread = video.photos->first.unread;
+    }
   } else {
     recording.sidecars = find_sidecars(options.path);
     recording.locate = telemetry::make_locator(
@@ -174,8 +165,12 @@ OpenedInput::OpenedInput(const InputOptions& options)
       video(study_video(demuxer)),
       lead(options.trim.is_whole() ? lead_of_other_tracks(demuxer, video) : 0),
       recording(describe(demuxer, video, options, lead)) {
-  if ((av_pix_fmt_desc_get(video.pixel_format)->flags & AV_PIX_FMT_FLAG_FLOAT) != 0)
-    log::warn("{}: its floating-point samples from 0 to 1 are rounded to 16 bits", options.path);
+  if (av::has_float_samples(video.pixel_format))
+    log::warn("{}: {}", options.path, kFloatsAreRounded);
+  if (options.sequence_fps && !demuxer.container().is_image_file()) {
+    log::warn("{}: --fps is ignored, as it times only image files; this input stays at {:.5g} fps",
+              options.path, recording.frame_rate.value());
+  }
 }
 
 }  // namespace framepipe::decode

@@ -70,8 +70,10 @@ class ThreadedSource final : public FrameSource {
     gate_.clock = {};
     reading_ = start_thread([this] { reader_.run(); });
     for (int session = 0; session < strategy_.sessions; ++session) {
-      sessions_.push_back(start_thread(
-          [this] { run_session(queue_, gate_, input_.video, strategy_.make_decoder); }));
+      sessions_.push_back(start_thread([this] {
+        if (strategy_.own_session) return strategy_.own_session(queue_);
+        run_session(queue_, gate_, input_.video, strategy_.make_decoder);
+      }));
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "decode/codec/decoder.h"
@@ -13,6 +14,8 @@ namespace framepipe::decode {
 struct Strategy {
   DecoderPlan plan;
   DecoderFactory make_decoder;
+  /// If set, a session runs this and needs no `make_decoder`.
+  std::function<void(SegmentQueue&)> own_session;
   int sessions = 1;
   Cuts cuts = Cuts::kNone;
   QueueLimits limits;

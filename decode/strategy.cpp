@@ -8,6 +8,7 @@
 #include <string_view>
 #include "core/text.h"
 #include "decode/codec/software_decoder.h"
+#include "decode/photo/photo_input.h"
 #include "framepipe/error.h"
 
 namespace framepipe::decode {
@@ -50,16 +51,26 @@ Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptio
   const int queued = SegmentQueue::kFramesOfFirstSegment + 1;
   const int outside = is_photo ? 0 : options.frames_held + kFramesInSource + queued;
   const auto bytes_with = [&](int threads) {
-    return software_decoder_bytes(input.video, threads, outside) + kPacketBytesAhead;
+    const auto decoder_bytes = input.video.photos ? photo_decoder_bytes : software_decoder_bytes;
+    return decoder_bytes(input.video, threads, outside) + kPacketBytesAhead;
   };
   int threads = is_photo ? 1 : software_threads(options);
   while (threads > 1 && bytes_with(threads) > options.host_bytes) --threads;
-  return {.plan = {.name = fmt::format("{} (software, {})",
-                                       avcodec_get_name(input.video.codec->codec_id),
-                                       text::counted(threads, "thread")),
-                   .host_bytes = bytes_with(threads)},
-          .make_decoder = software_decoders(input.video, device, threads),
-          .limits = {.packets = kPacketsAhead, .packet_bytes = kPacketBytesAhead}};
+  Strategy strategy{.plan = {.name = fmt::format("{} (software, {})",
+                                                 avcodec_get_name(input.video.codec->codec_id),
+                                                 text::counted(threads, "thread")),
+                             .host_bytes = bytes_with(threads)},
+                    .limits = {.packets = kPacketsAhead, .packet_bytes = kPacketBytesAhead}};
+  if (input.video.photos) {
+    strategy.own_session = [&input, &device, threads](SegmentQueue& queue) {
+      run_photo_session(queue, input, device, threads);
+    };
+    if (options.decoder == DecoderChoice::kNvdec)
+      strategy.plan.note = "decoding in software, as NVDEC would not notice damage to an image";
+  } else {
+    strategy.make_decoder = software_decoders(input.video, device, threads);
+  }
+  return strategy;
 }
 
 std::optional<int> forced_sessions() {
@@ -261,10 +272,8 @@ Strategy choose_strategy(const OpenedInput& input, Device& device, const DecodeO
   const bool has_gpu = device.backend() == Backend::kCuda;
   const bool is_demanded = options.decoder == DecoderChoice::kNvdec;
   if (is_demanded && !has_gpu) throw Error("--decoder nvdec needs a GPU, and this runs on the CPU");
-  if (options.decoder == DecoderChoice::kSoftware || !has_gpu ||
-      (!is_demanded && input.demuxer.container().is_image_file())) {
+  if (options.decoder == DecoderChoice::kSoftware || !has_gpu || input.video.photos)
     return in_software(input, device, options);
-  }
 
   const std::optional<int> forced = forced_sessions();
   try {

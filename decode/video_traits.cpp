@@ -11,9 +11,9 @@ extern "C" {
 #include "decode/codec/decoder.h"
 #include "decode/codec/frame_converter.h"
 #include "decode/demux/entry_points.h"
-#include "decode/demux/photo.h"
 #include "decode/demux/ticks.h"
 #include "decode/limits.h"
+#include "decode/photo/photo_input.h"
 #include "decode/timeline/first_frame.h"
 #include "framepipe/error.h"
 #include "media/call_scope.h"
@@ -52,11 +52,6 @@ class FirstFrameDecoder {
   AVRational frame_rate() const { return context_->framerate; }
 
  private:
-  static int get_checked_buffer(AVCodecContext* context, AVFrame* frame, int flags) {
-    if (std::max(context->width, context->height) > kMaxFrameSide) return AVERROR(EINVAL);
-    return avcodec_default_get_buffer2(context, frame, flags);
-  }
-
   av::Frame receive() {
     av::Frame frame = av::make_frame();
     const int status = avcodec_receive_frame(context_.get(), frame.get());
@@ -92,12 +87,6 @@ av::Frame decode_first_frame(Demuxer& demuxer, const VideoTraits& video) {
   });
   if (!frame) frame = decoder.drain();
   if (frame) return frame;
-  demuxer.look_ahead([](const AVPacket& packet) {
-    if (!is_animated_webp(av::bytes_of(packet))) return false;
-    throw Error(
-        "it is an animated WebP, which this FFmpeg cannot decode; save its frames as a numbered "
-        "sequence");
-  });
   throw Error(explain_failure(scope.logged_error(), "no frame of it can be decoded"));
 }
 
@@ -170,7 +159,7 @@ Orientation orientation_of_video(const AVStream& stream, const AVFrame& frame) {
 bool VideoTraits::has_frame_per_packet() const {
   const AVCodecID id = codec->codec_id;
   if (id == AV_CODEC_ID_H264) return !is_interlaced();
-  return id == AV_CODEC_ID_HEVC || id == AV_CODEC_ID_VP9 || id == AV_CODEC_ID_AV1 ||
+  return photos || id == AV_CODEC_ID_HEVC || id == AV_CODEC_ID_VP9 || id == AV_CODEC_ID_AV1 ||
          has_only_whole_frames(id);
 }
 
@@ -185,6 +174,10 @@ VideoTraits study_video(Demuxer& demuxer) {
   VideoTraits video{.codec = av::clone(*stream.codecpar),
                     .time_base = stream.time_base,
                     .frame_rate = frame_rate_of(demuxer.container().context(), stream.index)};
+  if (holds_photos(demuxer)) {
+    study_photos(demuxer, video);
+    return video;
+  }
   skip_to_first_frame(demuxer, video);
   const av::Frame frame = decode_first_frame(demuxer, video);
   video.is_cropped_at_origin = frame->crop_left != 0 || frame->crop_top != 0;
@@ -193,20 +186,11 @@ VideoTraits study_video(Demuxer& demuxer) {
   video.pixel_format = static_cast<AVPixelFormat>(frame->format);
   video.format = planar_format_of(*frame);
   video.format.orientation = orientation_of_video(stream, *frame);
-  if (demuxer.container().is_image_file() && video.format.orientation == Orientation{}) {
-    demuxer.look_ahead([&](const AVPacket& file) {  // FFmpeg 5.1 reads it only from a JPEG
-      video.format.orientation = find_orientation(av::bytes_of(file));
-      return false;
-    });
-  }
   if (stream.sample_aspect_ratio.num > 0 && stream.sample_aspect_ratio.den > 0)
     video.format.sample_aspect = av::from_av(stream.sample_aspect_ratio);
   video.first_frame = properties_of(*frame);
 
-  // A sequence may start with files that do not decode.
-  const bool is_timed_image = demuxer.container().is_image_file() && frame->pts != AV_NOPTS_VALUE;
-  const std::optional<std::int64_t> first_pts =
-      is_timed_image ? frame->pts : find_first_pts(demuxer);
+  const std::optional<std::int64_t> first_pts = find_first_pts(demuxer);
   video.has_timestamps = first_pts.has_value();
   video.first_pts = first_pts.value_or(0);
   if (!video.has_timestamps && demuxer.has_left_out()) take_rate_from_header(demuxer, video);

@@ -7,8 +7,15 @@
 #include "core/format.h"
 #include "decode/demux/demuxer.h"
 #include "media/ffmpeg.h"
+#include "media/frame_photo.h"
 
 namespace framepipe::decode {
+
+/// What is known of a video whose packets are image files.
+struct PhotoTraits {
+  media::FramePhoto first;
+  std::size_t working_bytes = 0;  ///< about what decoding one takes, beside its frame
+};
 
 /// What the start of the video shows about it. Times are in `time_base`, as the input has them.
 struct VideoTraits {
@@ -24,6 +31,9 @@ struct VideoTraits {
   /// The frames that a decoder keeps for reference and reordering. FFmpeg reports this only through
   /// its NVDEC decoder, so it is empty for a stream that has none.
   std::optional<int> nvdec_references;
+  /// Set if decode/photo/ reads the packets, and not an FFmpeg decoder. `pixel_format` is then
+  /// unset.
+  std::optional<PhotoTraits> photos;
 
   bool is_interlaced() const { return format.field_order != FieldOrder::kProgressive; }
 

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "media/ffmpeg.h"
+#include "media/frame_photo.h"
 
 namespace framepipe::encode {
 namespace {
@@ -82,10 +83,32 @@ void Losses::add_metadata(const std::string& what, const std::string& reason) {
   dropped_.push_back({DroppedStream::kNoIndex, "metadata", loss});
 }
 
+void Losses::add_unread_of_photos(const Batch& batch) {
+  for (const FrameInfo& frame : batch.frames) {
+    if (const media::FramePhoto* photo = media::photo_of(frame)) {
+      for (const media::UnreadPart& part : photo->unread) add_metadata(part.what, part.reason);
+    }
+  }
+}
+
+void Losses::add_photo(const media::PhotoMetadata& photo, const std::string& reason) {
+  if (!photo.exif.empty()) add_metadata("the EXIF", reason);
+  if (!photo.xmp.empty()) add_metadata("the XMP", reason);
+  if (photo.has_color_profile) add_metadata("the ICC profile", reason);
+  if (!photo.jpeg_comments.empty()) add_metadata("the JPEG's comments", reason);
+  if (!photo.png_texts.empty()) add_metadata("the PNG's text", reason);
+  if (photo.thermal) add_metadata(photo.thermal->name(), reason);
+}
+
+void Losses::add_photos(const Batch& batch, const std::string& reason) {
+  add_unread_of_photos(batch);
+  for (const FrameInfo& frame : batch.frames)
+    if (const media::FramePhoto* photo = media::photo_of(frame)) add_photo(photo->metadata, reason);
+}
+
 void Losses::add_description(const media::Recording& recording, const std::string& reason) {
+  add_photo(recording.photo, reason);
   std::vector<std::string_view> names;
-  if (!recording.photo.exif.empty()) names.emplace_back("EXIF");
-  if (!recording.photo.xmp.empty()) names.emplace_back("XMP");
   if (!recording.sidecars.empty()) names.emplace_back("sidecar");
   if (!recording.chapters.empty()) names.emplace_back("chapters");
   for (const char* key : {"creation_time", "location", "timecode"})

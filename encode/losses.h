@@ -34,7 +34,17 @@ class Losses {
   /// Adds every track but the main video, with one warning, for an output that holds only pictures.
   void add_other_tracks(const media::Recording& recording, const std::string& reason);
 
-  /// Adds the EXIF, XMP, sidecar, chapters and main tags, for an output that holds only samples.
+  /// Adds what the frames' image files hold that was not read.
+  void add_unread_of_photos(const Batch& batch);
+
+  /// Adds all that a photo holds beside its picture, for an output that is not an image.
+  void add_photo(const media::PhotoMetadata& photo, const std::string& reason);
+
+  /// Both of those, for each frame that came from an image file.
+  void add_photos(const Batch& batch, const std::string& reason);
+
+  /// Adds the photo's metadata, the sidecar, chapters and main tags, for an output that holds only
+  /// samples.
   void add_description(const media::Recording& recording, const std::string& reason);
 
   const std::filesystem::path& output() const { return output_; }

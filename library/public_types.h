@@ -18,6 +18,11 @@ pipeline::Config read_config_without_outputs(const ConfigSource& source);
 /// Refuses the values that `--start`, `--duration`, `--frames` and `--fps` would refuse.
 void check_timing(const Trim& trim, double fps);
 
+/// Empty if the caller left a request's `fps` at its default.
+inline std::optional<double> chosen_fps(double fps) {
+  return fps != kDefaultFps ? std::optional(fps) : std::nullopt;
+}
+
 RunResult to_result(const pipeline::Summary& summary);
 
 /// RGB stays interleaved, as the array has it.

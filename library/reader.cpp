@@ -38,8 +38,9 @@ class Reader::State final : private pipeline::RunObserver {
     }
     if (outboxes_.empty()) outboxes_.emplace_back(0, 0);
 
-    pipeline::RunOptions options{
-        .inputs = {request.input}, .trim = request.trim, .sequence_fps = request.fps};
+    pipeline::RunOptions options{.inputs = {request.input},
+                                 .trim = request.trim,
+                                 .sequence_fps = library::chosen_fps(request.fps)};
     options.make_sink = [this, frames = request.batch](const encode::SinkSetup& setup, int level,
                                                        const std::stop_token& stop) {
       return library::make_batch_sink(setup, frames, outboxes_.at(level), stop);

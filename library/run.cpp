@@ -41,7 +41,7 @@ pipeline::Run prepare_run(const RunRequest& request) {
            .discard_output = request.no_output,
            .existing = request.existing,
            .trim = request.trim,
-           .sequence_fps = request.fps}};
+           .sequence_fps = chosen_fps(request.fps)}};
 }
 
 pipeline::Run prepare_run(const pipeline::RunArguments& line) {

@@ -31,6 +31,11 @@ std::optional<FrameFormat> from_pixel_format(AVPixelFormat pixel_format) {
   return std::nullopt;
 }
 
+bool has_float_samples(AVPixelFormat pixel_format) {
+  const AVPixFmtDescriptor* about = av_pix_fmt_desc_get(pixel_format);
+  return about != nullptr && (about->flags & AV_PIX_FMT_FLAG_FLOAT) != 0;
+}
+
 int data_index(const FrameFormat& format, int plane) {
   const bool is_planar_rgb = format.model == ColorModel::kRgb && format.layout == Layout::kPlanar;
   return is_planar_rgb && plane < 3 ? (plane + 2) % 3 : plane;

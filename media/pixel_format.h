@@ -15,6 +15,9 @@ AVPixelFormat to_pixel_format(const FrameFormat& format);
 /// those bytes in memory.
 std::optional<FrameFormat> from_pixel_format(AVPixelFormat pixel_format);
 
+/// False for AV_PIX_FMT_NONE.
+bool has_float_samples(AVPixelFormat pixel_format);
+
 /// The index in `AVFrame::data` of `plane`: FFmpeg stores planar RGB as G, B, R.
 int data_index(const FrameFormat& format, int plane);
 

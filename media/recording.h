@@ -68,10 +68,9 @@ struct Recording {
   std::optional<std::int64_t> expected_frames;  ///< in the part that is read; a hint
   Trim trim;
   bool is_photo = false;  ///< a single image file
-  PhotoMetadata photo;    ///< of a photo, or of a sequence's first
-  /// Reads the metadata of the image at a FrameInfo's `seconds`. Null unless this is a sequence.
-  /// Thread-safe.
-  std::function<PhotoMetadata(double seconds)> sequence_photo;
+  /// True if each frame comes from an image file, and carries a FramePhoto.
+  bool holds_photos = false;
+  PhotoMetadata photo;  ///< of a single photo, for what can be told before its frame comes
   std::vector<UnreadPart> unread;
 
   Tags tags;

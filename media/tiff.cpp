@@ -25,6 +25,11 @@ std::size_t TiffView::number(Field field) const {
   return big_endian(digits);
 }
 
+void TiffView::store(Field field, std::size_t value, std::span<std::byte> copy) const {
+  for (std::size_t byte = 0; byte < field.size; ++byte, value >>= 8U)
+    copy[field.at + (is_little_endian() ? byte : field.size - 1 - byte)] = std::byte(value);
+}
+
 TiffView::Field TiffView::link(std::size_t directory) const {
   return {directory + 2 + entry_count(directory) * kTiffEntryBytes, 4};
 }
@@ -43,6 +48,19 @@ std::optional<TiffView::Field> TiffView::find(std::size_t directory, TiffTag tag
 std::size_t TiffView::value(std::size_t directory, TiffTag tag) const {
   const std::optional<Field> field = find(directory, tag);
   return field ? number(*field) : 0;
+}
+
+std::vector<IndexedPicture> list_pictures(const TiffView& index) {
+  constexpr std::size_t kEntryBytes = 16;
+  constexpr std::size_t kPreviewClass = 1;  // CIPA DC-007's "large thumbnail"
+  const std::size_t count = index.value(index.first_directory(), TiffTag::kPictureCount);
+  std::vector<IndexedPicture> pictures;
+  for (std::size_t at = index.value(index.first_directory(), TiffTag::kPictureList);
+       at != 0 && pictures.size() < count && index.holds({at, kEntryBytes}); at += kEntryBytes) {
+    const bool is_preview = (index.number({at, 4}) >> 16U & 0xFFU) == kPreviewClass;
+    pictures.push_back({is_preview, {at + 4, 4}, {at + 8, 4}});
+  }
+  return pictures;
 }
 
 }  // namespace framepipe::media

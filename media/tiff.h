@@ -3,27 +3,27 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 namespace framepipe::media {
 
 enum class TiffTag : std::uint16_t {
-  kSubfileType = 254,
   kImageWidth = 256,
   kImageHeight = 257,
   kOrientation = 274,
   kThumbnailOffset = 513,
   kThumbnailBytes = 514,
-  kXmp = 700,
   kExifDirectory = 34665,
-  kGeoKeys = 34735,
-  kGpsDirectory = 34853,
   kExifWidth = 40962,
   kExifHeight = 40963,
+  kPictureCount = 45057,
+  kPictureList = 45058,
 };
 
-/// Reads the directories of a TIFF file or an EXIF block. However the bytes are damaged, it never
-/// reads outside them.
+/// Reads the directories of a block that is laid out as a TIFF file, as EXIF is. However the bytes
+/// are damaged, it never reads outside them.
 class TiffView {
  public:
   /// The offset and size of a number, in bytes.
@@ -40,6 +40,9 @@ class TiffView {
 
   /// The number in `field`; 0 if it lies past the end.
   std::size_t number(Field field) const;
+
+  /// Sets `field`, which the block must hold, in a copy of its bytes.
+  void store(Field field, std::size_t value, std::span<std::byte> copy) const;
 
   std::size_t first_directory() const { return number({4, 4}); }
   std::size_t entry_count(std::size_t directory) const { return number({directory, 2}); }
@@ -58,5 +61,14 @@ class TiffView {
 
   std::string_view bytes_;
 };
+
+/// An entry of the MPF index, in which a JPEG lists itself and the pictures that follow it.
+struct IndexedPicture {
+  bool is_preview = false;
+  TiffView::Field size;
+  TiffView::Field offset;  ///< from the start of the index
+};
+
+std::vector<IndexedPicture> list_pictures(const TiffView& index);
 
 }  // namespace framepipe::media

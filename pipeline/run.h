@@ -22,7 +22,7 @@ struct RunOptions {
   bool discard_output = false;
   ExistingOutputs existing = ExistingOutputs::kRefuse;
   Trim trim;
-  double sequence_fps = kDefaultFps;
+  std::optional<double> sequence_fps;
   /// Those that the caller writes beside the outputs. The run only checks them.
   std::map<RecordKind, std::filesystem::path> record_files;
   /// If set, takes each level of the config's first output, and no file is written. `stop` says

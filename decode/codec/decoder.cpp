@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "framepipe/error.h"
 #include "media/compat.h"
 
@@ -54,6 +56,11 @@ av::CodecContext make_decoder_context(const AVCodec& codec, const VideoTraits& v
   // Unless frames may be unaligned, a crop on the left is rounded down.
   context->flags |= AV_CODEC_FLAG_UNALIGNED | av::kKeepLabelsFlag;
   return context;
+}
+
+int get_checked_buffer(AVCodecContext* context, AVFrame* frame, int flags) {
+  if (std::max(context->width, context->height) > kMaxFrameSide) return AVERROR(EINVAL);
+  return avcodec_default_get_buffer2(context, frame, flags);
 }
 
 av::Frame properties_of(const AVFrame& frame) {

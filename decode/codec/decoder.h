@@ -51,6 +51,9 @@ bool is_like_first_frame(const AVCodecContext& context, const VideoTraits& video
 /// Set up for one thread, but not opened.
 av::CodecContext make_decoder_context(const AVCodec& codec, const VideoTraits& video);
 
+/// FFmpeg's own `get_buffer2`, for frames that are within our limit.
+int get_checked_buffer(AVCodecContext* context, AVFrame* frame, int flags);
+
 /// `frame`'s properties and side data, without its samples.
 av::Frame properties_of(const AVFrame& frame);
 

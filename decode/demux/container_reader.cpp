@@ -81,8 +81,8 @@ ContainerReader::ContainerReader(const std::string& path, std::stop_token stop)
     if (!is_remote && bytes_->io().seekable != 0) size_at_opening_ = avio_size(&bytes_->io());
     format = &recognize(bytes_->io(), name);
     const bool is_image = first_name(*format) == "image2" || first_name(*format).ends_with("_pipe");
-    is_image_file_ = is_image && !is_remote && path != "-" && bytes_->io().seekable != 0 &&
-                     av_match_ext(name.c_str(), "mjpeg,mjpg") == 0;
+    holds_images_ = is_image && av_match_ext(name.c_str(), "mjpeg,mjpg") == 0;
+    is_image_file_ = holds_images_ && !is_remote && path != "-" && bytes_->io().seekable != 0;
     if (first_name(*format) == "mpegts") {
       transport_ = std::make_unique<TransportMonitor>();
       bytes_ = watch(std::move(bytes_), std::bind_front(&TransportMonitor::see, transport_.get()));

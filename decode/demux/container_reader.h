@@ -32,6 +32,9 @@ class ContainerReader {
 
   /// Whether the first of FFmpeg's names for this format is `name`, such as `mov` or `mpegts`.
   bool is(std::string_view name) const;
+
+  /// True for an image file, and for images that come through a pipe or from an address.
+  bool holds_images() const { return holds_images_; }
   bool is_image_file() const { return is_image_file_; }
 
   /// Null unless this is a transport stream.
@@ -54,6 +57,7 @@ class ContainerReader {
   std::unique_ptr<ByteSource> bytes_;
   Context context_;
   std::int64_t size_at_opening_ = 0;
+  bool holds_images_ = false;
   bool is_image_file_ = false;
 };
 

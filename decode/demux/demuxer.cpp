@@ -6,7 +6,6 @@
 #include <utility>
 #include "core/log.h"
 #include "decode/demux/entry_points.h"
-#include "decode/demux/photo.h"
 #include "decode/demux/playing_time.h"
 #include "decode/demux/sequence.h"
 #include "decode/demux/ticks.h"
@@ -81,7 +80,8 @@ Demuxer::Demuxer(const InputOptions& options)
       container_(sequence_.empty() ? options.path : sequence_.front().string(), stop_.get_token()) {
   find_video();
   if (container_.is_image_file()) {
-    video_->avg_frame_rate = video_->r_frame_rate = av_d2q(options.sequence_fps, 100'000);
+    video_->avg_frame_rate = video_->r_frame_rate =
+        av_d2q(options.sequence_fps.value_or(kDefaultFps), 100'000);
     video_->time_base = av_inv_q(video_->avg_frame_rate);
     const std::int64_t count = is_photo() ? 1 : std::ssize(sequence_);
     index_ = {count, count, count};
@@ -235,8 +235,6 @@ std::optional<Demuxed> Demuxer::read_next_image() {
   }
   item.packet->pts = item.packet->dts = number;
   item.packet->duration = 1;
-  if (is_cut_jpeg(av::bytes_of(*item.packet)))
-    item.fault = fmt::format("{} is cut short", path.filename().string());
   return item;
 }
 

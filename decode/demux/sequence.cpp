@@ -1,12 +1,15 @@
 #include "decode/demux/sequence.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <climits>
 #include <string>
 
-#include "media/ffmpeg.h"
+#include "core/file.h"
+#include "framepipe/error.h"
 
 namespace framepipe::decode {
 namespace {
@@ -44,6 +47,17 @@ std::map<int, fs::path> list_sequence(const fs::path& pattern) {
     if (numbered_name(wanted, number) == name) by_number[number] = folder / name;
   }
   return by_number;
+}
+
+av::Packet read_image(const fs::path& path, std::size_t most_bytes) {
+  const std::size_t size =
+      std::min(checked_file_size(path, INT_MAX - AV_INPUT_BUFFER_PADDING_SIZE - 1), most_bytes);
+  if (size == 0) throw Error(fmt::format("{} is empty", path.filename().string()));
+  av::Packet packet = av::make_packet();
+  av::check(av_new_packet(packet.get(), static_cast<int>(size)), "hold an image");
+  read_start(path, std::as_writable_bytes(std::span(packet->data, size)));
+  packet->flags |= AV_PKT_FLAG_KEY;
+  return packet;
 }
 
 }  // namespace framepipe::decode

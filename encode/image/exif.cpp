@@ -187,8 +187,7 @@ std::vector<std::uint8_t> updated_exif(std::span<const std::uint8_t> exif,
 
   std::vector<std::uint8_t> bytes(exif.begin(), exif.end());
   const auto set = [&](const std::optional<media::TiffView::Field>& field, unsigned value) {
-    for (std::size_t byte = 0; field && byte < field->size; ++byte, value >>= 8U)
-      bytes[field->at + (tiff->is_little_endian() ? byte : field->size - 1 - byte)] = value;
+    if (field) tiff->store(*field, value, std::as_writable_bytes(std::span(bytes)));
   };
   set(tiff->find(image, media::TiffTag::kOrientation), 1);
   set(tiff->find(image, media::TiffTag::kImageWidth), format.width);

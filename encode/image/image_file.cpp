@@ -7,19 +7,16 @@ extern "C" {
 
 #include <array>
 #include <limits>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "core/bytes.h"
 #include "media/output_tag.h"
+#include "media/tiff.h"
 
 namespace framepipe::encode {
 namespace {
-
-std::string to_big_endian(std::size_t value, int bytes) {
-  std::string text;
-  while (bytes-- > 0) text += static_cast<char>(value >> (8 * bytes));
-  return text;
-}
 
 void write_with_insertion(OutputFile& file, std::string_view image, std::size_t position,
                           const std::string& insertion) {
@@ -29,6 +26,27 @@ void write_with_insertion(OutputFile& file, std::string_view image, std::size_t 
 
 std::string jpeg_segment(char marker, const std::string& content) {
   return std::string{'\xff', marker} + to_big_endian(content.size() + 2, 2) + content;
+}
+
+/// The MPF segment that lists the pictures in `thermal`'s trailer. It is to come after `before`
+/// bytes of the file, and `after` more come before the trailer.
+std::string picture_index_segment(const media::ThermalData& thermal, std::size_t before,
+                                  std::size_t after) {
+  const std::optional<media::TiffView> index = media::TiffView::of(thermal.picture_index);
+  if (!index) return {};
+  std::string segment =
+      jpeg_segment('\xe2', std::string(media::kPictureIndexPreamble) + thermal.picture_index);
+  const std::span copy =
+      std::as_writable_bytes(std::span(segment)).last(thermal.picture_index.size());
+  bool is_first = true;
+  for (const media::IndexedPicture& picture : media::list_pictures(*index)) {
+    if (std::exchange(is_first, false)) {
+      index->store(picture.size, before + segment.size() + after, copy);
+    } else {
+      index->store(picture.offset, copy.size() + after + index->number(picture.offset), copy);
+    }
+  }
+  return segment;
 }
 
 void write_jpeg(OutputFile& file, std::string_view image, const media::PhotoMetadata& metadata) {
@@ -43,7 +61,16 @@ void write_jpeg(OutputFile& file, std::string_view image, const media::PhotoMeta
   if (!metadata.xmp.empty()) {
     segments += jpeg_segment('\xe1', std::string(media::kXmpPreamble).append(metadata.xmp));
   }
+  for (const std::string& comment : metadata.jpeg_comments)
+    segments += jpeg_segment('\xfe', comment);
+  const std::optional<media::ThermalData>& thermal = metadata.thermal;
+  if (thermal) {
+    segments += picture_index_segment(*thermal, position + segments.size(),
+                                      thermal->segments.size() + image.size() - position);
+    segments += thermal->segments;
+  }
   write_with_insertion(file, image, position, segments);
+  if (thermal) file.write(thermal->trailer);
 }
 
 std::string png_chunk(std::string type, std::string_view content) {
@@ -62,6 +89,8 @@ void write_png(OutputFile& file, std::string_view image, const media::PhotoMetad
   if (!metadata.xmp.empty()) {
     chunks += png_chunk("iTXt", std::string(media::kPngXmpPreamble) + metadata.xmp);
   }
+  for (const std::string& text : metadata.png_texts)
+    chunks += png_chunk(text.substr(0, 4), text.substr(4));
   write_with_insertion(file, image, kSignatureAndHeaderBytes, chunks);
 }
 

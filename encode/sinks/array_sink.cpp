@@ -56,6 +56,7 @@ class ArraySink final : public FileSink {
 
   void write(const Batch& batch) override {
     const TraceRange range("write npy");
+    losses().add_photos(batch, "an array holds only frames");
     for (int frame = 0; frame < batch.size(); ++frame) file().write(batch.planes[0], frame);
     frames_ += batch.size();
   }

@@ -1,5 +1,6 @@
 #include <deque>
 #include <optional>
+#include <utility>
 
 #include "core/log.h"
 #include "encode/codec/choice.h"
@@ -10,13 +11,14 @@
 #include "encode/sinks/file_sink.h"
 #include "encode/sinks/image_set.h"
 #include "framepipe/error.h"
+#include "media/frame_photo.h"
 
 namespace framepipe::encode {
 namespace {
 
 Obstacle reason_for_software(const SinkSetup& setup, const FrameFormat& format) {
   if (!setup.image_path) return "one photo is done before it would have started";
-  if (setup.recording.sequence_photo) return "it would drop the photos' ICC profiles";
+  if (setup.recording.holds_photos) return "it would drop the photos' ICC profiles";
   if (format.sample_aspect.value() != 1) return "it would drop the pixels' aspect";
   return std::nullopt;
 }
@@ -71,6 +73,7 @@ class ImageSink final : public EncodingSink {
   }
 
   void write(const Batch& batch) override {
+    losses().add_unread_of_photos(batch);
     encoding_.insert(encoding_.end(), batch.frames.begin(), batch.frames.end());
     encoder().encode(batch, to_file_);
   }
@@ -116,7 +119,30 @@ class ImageSink final : public EncodingSink {
     } else {
       kept.xmp = upright_xmp(source.xmp);
     }
+    if (type_.codec == AV_CODEC_ID_MJPEG) {
+      kept.jpeg_comments = source.jpeg_comments;
+      kept.thermal = source.thermal;
+      if (kept.thermal) watch_alignment(*kept.thermal);
+    } else {
+      losses().add_photo({.jpeg_comments = source.jpeg_comments, .thermal = source.thermal},
+                         "only a .jpg can hold it");
+    }
+    if (type_.codec == AV_CODEC_ID_PNG) {
+      kept.png_texts = source.png_texts;
+    } else {
+      losses().add_photo({.png_texts = source.png_texts}, "only a .png can hold it");
+    }
     return kept;
+  }
+
+  void watch_alignment(const media::ThermalData& thermal) {
+    const bool is_aligned =
+        thermal.is_upright && thermal.width == format().width && thermal.height == format().height;
+    if (is_aligned || std::exchange(has_warned_of_alignment_, true)) return;
+    log::warn(
+        "{}: the thermal data is kept as it is, and so still covers the whole {}x{} picture "
+        "as it was stored",
+        path().string(), thermal.width, thermal.height);
   }
 
   void note_color_profile(const FrameInfo& frame) {
@@ -134,10 +160,9 @@ class ImageSink final : public EncodingSink {
     note_color_profile(frame);
     media::Fix fix = recording_.locate ? recording_.locate(frame.seconds) : media::Fix{};
     media::PhotoMetadata metadata = photo_metadata_;
-    if (recording_.sequence_photo) {
-      const media::PhotoMetadata source = recording_.sequence_photo(frame.seconds);
-      metadata = kept_metadata(source);
-      fix.position = position_in_exif(source.exif);
+    if (const media::FramePhoto* photo = media::photo_of(frame); photo != nullptr && set_) {
+      metadata = kept_metadata(photo->metadata);
+      fix.position = position_in_exif(photo->metadata.exif);
     }
     if (metadata.exif.empty()) metadata.exif = exif_of_fix(fix, format());
     const std::span image = av::bytes_of(packet);
@@ -162,6 +187,7 @@ class ImageSink final : public EncodingSink {
   std::deque<FrameInfo> encoding_;
   std::int64_t written_ = 0;
   std::int64_t unplaced_ = 0;
+  bool has_warned_of_alignment_ = false;
   av::PacketConsumer to_file_ = [this](av::Packet packet) { save(*packet); };
 };
 

@@ -51,6 +51,8 @@ EncoderOrder order_for_video(const SinkSetup& setup, const Container& container,
                       .threads = setup.threads}};
 }
 
+constexpr const char* kNotInVideo = "a video cannot hold it";
+
 class VideoSink final : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
@@ -60,13 +62,12 @@ class VideoSink final : public EncodingSink {
     for (const std::filesystem::path& sidecar : recording_.sidecars)
       sidecars_.emplace_back(sidecar, recording_.trim, losses());
     note_untagged_traits(container);
-    constexpr const char* kReason = "a video cannot hold it";
-    if (!recording_.photo.exif.empty()) losses().add_metadata("the EXIF", kReason);
-    if (!recording_.photo.xmp.empty()) losses().add_metadata("the XMP", kReason);
+    losses().add_photo(recording_.photo, kNotInVideo);
   }
 
   void write(const Batch& batch) override {
     if (batch.size() == 0) return;
+    losses().add_photos(batch, kNotInVideo);
     if (!written_) note_dynamic_hdr(batch.frames.front());
     const FrameInfo& last = batch.frames.back();
     const double tick = recording_.time_base.value();

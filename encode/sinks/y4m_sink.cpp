@@ -87,6 +87,7 @@ class Y4mSink final : public FileSink {
 
   void write(const Batch& batch) override {
     const TraceRange range("write y4m");
+    losses().add_photos(batch, "y4m holds only video");
     for (int frame = 0; frame < batch.size(); ++frame) {
       watch_timing(batch.frames[frame]);
       file().write("FRAME\n");

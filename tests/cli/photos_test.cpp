@@ -9,6 +9,8 @@ namespace {
 
 using namespace std::string_literals;
 
+constexpr std::size_t kPngHeaderBytes = 33;
+
 std::string little_endian(std::size_t value, int bytes) {
   std::string text;
   for (; bytes > 0; --bytes, value >>= 8) text += static_cast<char>(value);
@@ -67,6 +69,70 @@ TEST_F(Photos, WhatAnOutputCannotHoldIsNamed) {
     EXPECT_THAT(warnings_for("a.jpg", photo, output), HasSubstr("dropped the EXIF")) << output;
   EXPECT_THAT(warnings_for("a.jpg", photo, "out.ppm"), HasSubstr("dropped the ICC profile"));
   EXPECT_THAT(warnings_for("a.jpg", photo, "out.jpg"), IsEmpty());
+}
+
+TEST_F(Photos, ThermalDataAndTheSecondPictureAreKeptOrNamed) {
+  make_clip("a.jpg", 1);
+  make_clip("visible.jpg", 1, {"-vf", "hflip"});
+  const std::string second = read_file(folder / "visible.jpg");
+  const std::string thermal = "\xFF\xE3\xC3\x52" + std::string(50'000, 't');
+  std::string photo = read_file(folder / "a.jpg").insert(2, thermal + thermal + thermal);
+
+  // The index comes first, and its offsets count from its own start, ten bytes into the file.
+  constexpr std::size_t kIndexSegmentBytes = 78;
+  constexpr std::size_t kListAt = 38;
+  const std::size_t size = photo.size() + kIndexSegmentBytes;
+  std::string index = "\xFF\xE2\0\x4CMPF\0II*\0\x08\0\0\0\2\0\1\xB0\4\0"s;
+  const std::vector<std::size_t> numbers{
+      1,         2,    0x7'B002, 32, kListAt, 0,  // the directory
+      0,         size, 0,        0,  0,       second.size(),
+      size - 10, 0};
+  for (const std::size_t number : numbers) index += little_endian(number, 4);
+  ASSERT_EQ(index.size(), kIndexSegmentBytes);
+  photo.insert(2, index).append(second);
+
+  EXPECT_THAT(warnings_for("a.jpg", photo, "out/kept.jpg"), IsEmpty());
+  const std::string kept = read_file(folder / "out/kept.jpg");
+  EXPECT_NE(kept.find(thermal + thermal + thermal), std::string::npos);
+  ASSERT_TRUE(kept.ends_with(second));
+  const std::size_t index_at = kept.find("MPF\0II"s) + 4;
+  const std::size_t second_at = kept.size() - second.size();
+  EXPECT_EQ(kept.substr(index_at + kListAt + 4, 4), little_endian(second_at, 4));
+  EXPECT_EQ(kept.substr(index_at + kListAt + 24, 4), little_endian(second_at - index_at, 4));
+  EXPECT_THAT(framepipe({"run", "blur", "out"}).err, HasSubstr("nothing to process"));
+
+  for (const char* output : {"out.png", "out.mp4", "out.npy"}) {
+    EXPECT_THAT(warnings_for("a.jpg", photo, output),
+                HasSubstr("dropped the thermal data and the second picture"));
+  }
+}
+
+TEST_F(Photos, WhatIsNotKnownIsNamed) {
+  make_clip("a.jpg", 1);
+  const std::string jpeg = read_file(folder / "a.jpg").insert(2, "\xFF\xE9\0\x08MAKE\0x"s);
+  EXPECT_THAT(warnings_for("a.jpg", jpeg + "gyro", "out.jpg"),
+              AllOf(HasSubstr("APP9 (MAKE)"), HasSubstr("the data that follows the picture")));
+  EXPECT_THAT(warnings_for("a.tif", tiff_with({{60'000, 1}})), HasSubstr("TIFF tag 60000"));
+  make_clip("a.png", 1);
+  const std::string chunk = "\0\0\0\0prVt\xA6\x87\x8C\x49"s;
+  EXPECT_THAT(warnings_for("a.png", read_file(folder / "a.png").insert(kPngHeaderBytes, chunk)),
+              HasSubstr("PNG chunk prVt"));
+}
+
+TEST_F(Photos, CommentsAndTextAreKeptOrNamed) {
+  make_clip("a.jpg", 1);
+  const std::string comment = "\xFF\xFE\0\x07ridge"s;
+  const std::string jpeg = read_file(folder / "a.jpg").insert(2, comment);
+  EXPECT_THAT(warnings_for("a.jpg", jpeg, "out.jpg"), IsEmpty());
+  EXPECT_THAT(read_file(folder / "out.jpg"), HasSubstr(comment));
+  EXPECT_THAT(warnings_for("a.jpg", jpeg), HasSubstr("dropped the JPEG's comments"));
+
+  make_clip("a.png", 1);
+  const std::string text = "\0\0\0\x0BtEXtTitle\0ridge\x61\xBA\xBE\x3D"s;
+  const std::string png = read_file(folder / "a.png").insert(kPngHeaderBytes, text);
+  EXPECT_THAT(warnings_for("a.png", png), IsEmpty());
+  EXPECT_THAT(read_file(folder / "out.png"), HasSubstr(text));
+  EXPECT_THAT(warnings_for("a.png", png, "out.jpg"), HasSubstr("dropped the PNG's text"));
 }
 
 TEST_F(Photos, EachOfASequenceKeepsItsOwnPosition) {

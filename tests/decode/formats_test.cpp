@@ -14,25 +14,6 @@ using testing::HasSubstr;
 
 using Formats = ClipTest;
 
-/// The samples of the first frame, plane after plane.
-std::vector<int> samples_in(const std::filesystem::path& path) {
-  const auto device = open_cpu_device(1);
-  const auto input = decode::open_input({.path = path});
-  const auto source = input->decode(*device, {}, {});
-  const Batch frame = source->next().value();
-  std::vector<int> samples;
-  for (int index = 0; index < frame.format.plane_count(); ++index) {
-    const Plane& plane = frame.planes[index];
-    for (int y = 0; y < plane.height; ++y) {
-      for (int x = 0; x < plane.width; ++x) {
-        samples.push_back(plane.type == SampleType::kU8 ? plane.row<std::uint8_t>(0, y)[x]
-                                                        : plane.row<std::uint16_t>(0, y)[x]);
-      }
-    }
-  }
-  return samples;
-}
-
 TEST_F(Formats, PixelFormatsBecomePlanesWithoutLoss) {
   const std::vector<std::array<std::string, 3>> kCases{
       {"nut", "rawvideo -pix_fmt nv12", "yuv420p"},
@@ -161,6 +142,15 @@ TEST_F(Formats, LaterFramesAreScaledToTheFirstSize) {
   EXPECT_EQ(reading.hashes(), std::vector(10, reading.frames.at(0).hash));
   EXPECT_THAT(reading.log, HasSubstr("size changes at frame 5"));
   EXPECT_EQ(reading.damage, std::nullopt);
+}
+
+TEST_F(Formats, ARateThatIsGivenForAVideoIsNamedAsIgnored) {
+  const auto device = open_cpu_device(1);
+  const auto path = make_clip("a.y4m", 2, "");
+  const Reading reading = read_input({.path = path, .sequence_fps = 10}, *device, {});
+  EXPECT_THAT(reading.log, HasSubstr("--fps is ignored"));
+  EXPECT_EQ(reading.recording.frame_rate.value(), 30);
+  EXPECT_EQ(read_input(path).log, "");
 }
 
 TEST_F(Formats, ASequenceStartsAtAnyNumberAndBridgesGaps) {

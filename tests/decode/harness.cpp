@@ -120,6 +120,25 @@ void expect_parts_agree(const std::filesystem::path& path, const Reading& whole,
   }
 }
 
+std::vector<int> samples_in(const std::filesystem::path& path, int position) {
+  const auto device = open_cpu_device(1);
+  const auto input = decode::open_input({.path = path});
+  const auto source = input->decode(*device, {}, {});
+  for (int skipped = 0; skipped < position; ++skipped) source->next();
+  const Batch frame = source->next().value();
+  std::vector<int> samples;
+  for (int index = 0; index < frame.format.plane_count(); ++index) {
+    const Plane& plane = frame.planes[index];
+    for (int y = 0; y < plane.height; ++y) {
+      for (int x = 0; x < plane.width; ++x) {
+        samples.push_back(plane.type == SampleType::kU8 ? plane.row<std::uint8_t>(0, y)[x]
+                                                        : plane.row<std::uint16_t>(0, y)[x]);
+      }
+    }
+  }
+  return samples;
+}
+
 std::string error_of_reading(const std::filesystem::path& path, const Trim& trim) {
   try {
     read_input(path, trim);

@@ -71,6 +71,9 @@ Reading read_with_sessions(const std::filesystem::path& path, int sessions,
 void expect_parts_agree(const std::filesystem::path& path, const Reading& whole,
                         const std::vector<std::size_t>& firsts);
 
+/// The samples of one frame, plane after plane.
+std::vector<int> samples_in(const std::filesystem::path& path, int position = 0);
+
 /// The message of the Error that reading `path` throws.
 std::string error_of_reading(const std::filesystem::path& path, const Trim& trim = {});
 

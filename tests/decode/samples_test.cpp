@@ -1,3 +1,8 @@
+#include <cstdio>  // before jpeglib.h, which uses FILE and includes nothing
+// clang-format off
+#include <jpeglib.h>
+// clang-format on
+
 #include <algorithm>
 #include <cmath>
 
@@ -15,6 +20,39 @@ struct Sample {
   std::string warning;
 };
 
+/// A colour JPEG's planes, by libjpeg's row interface. JPEG does not fix how its inverse DCT
+/// rounds, so FFmpeg's decoder is no exact reference.
+std::vector<int> samples_by_libjpeg(const std::filesystem::path& path, const FrameFormat& format) {
+  const std::string bytes = read_file(path);
+  jpeg_error_mgr messages{};
+  jpeg_decompress_struct jpeg{};
+  jpeg.err = jpeg_std_error(&messages);
+  jpeg_create_decompress(&jpeg);
+  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_read_header(&jpeg, TRUE);
+  jpeg.out_color_space = JCS_YCbCr;
+  jpeg.do_fancy_upsampling = FALSE;  // so that chroma is only repeated
+  jpeg_start_decompress(&jpeg);
+  const std::size_t row_bytes = std::size_t{3} * jpeg.output_width;
+  std::vector<JSAMPLE> pixels(row_bytes * jpeg.output_height);
+  while (jpeg.output_scanline < jpeg.output_height) {
+    JSAMPROW row = &pixels[row_bytes * jpeg.output_scanline];
+    jpeg_read_scanlines(&jpeg, &row, 1);
+  }
+  jpeg_destroy_decompress(&jpeg);
+
+  std::vector<int> samples;
+  for (int plane = 0; plane < 3; ++plane) {
+    const int across = plane > 0 ? 1 << format.chroma_shift_x : 1;
+    const int down = plane > 0 ? 1 << format.chroma_shift_y : 1;
+    for (int y = 0; y < format.height; y += down) {
+      for (int x = 0; x < format.width; x += across)
+        samples.push_back(pixels.at(row_bytes * y + 3 * x + plane));
+    }
+  }
+  return samples;
+}
+
 class SampleFootage : public testing::TestWithParam<Sample> {};
 
 TEST_P(SampleFootage, GivesEveryFrame) {
@@ -27,7 +65,11 @@ TEST_P(SampleFootage, GivesEveryFrame) {
   EXPECT_EQ(reading.damage, std::nullopt);
   if (sample.warning.empty()) {
     EXPECT_EQ(reading.log, "");
-    EXPECT_EQ(reading.hashes(), hashes_by_ffmpeg(*path, reading.recording.format));
+    if (reading.recording.is_photo) {
+      EXPECT_TRUE(samples_in(*path) == samples_by_libjpeg(*path, reading.recording.format));
+    } else {
+      EXPECT_EQ(reading.hashes(), hashes_by_ffmpeg(*path, reading.recording.format));
+    }
   } else {
     EXPECT_THAT(reading.log, HasSubstr(sample.warning));
   }

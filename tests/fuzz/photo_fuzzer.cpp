@@ -1,21 +1,35 @@
-// The input is a JPEG, PNG or TIFF file, whose EXIF and XMP are carried over to an output.
+// The input is an image file. It is decoded, and its EXIF and XMP are carried over to an output.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <vector>
 
-#include "decode/demux/photo.h"
+#include "decode/photo/fitting.h"
+#include "decode/photo/photo.h"
 #include "encode/image/exif.h"
+#include "framepipe/error.h"
+#include "media/call_scope.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;
-  decode::is_cut_jpeg({data, size});
-  decode::find_orientation({data, size});
-  decode::is_animated_webp({data, size});
-  const media::PhotoMetadata metadata = decode::find_metadata({data, size});
-  const std::vector<std::uint8_t>& exif = metadata.exif;
-  const std::vector<std::uint8_t> updated =
-      encode::updated_exif(exif, {.width = 640, .height = 480});
-  if (!updated.empty() && updated.size() != exif.size()) std::abort();  // offsets must not move
-  if (encode::upright_xmp(metadata.xmp).size() != metadata.xmp.size()) std::abort();
+  constexpr std::size_t kMostBytes = 1 << 20;  // a header can claim gigabytes, which is only slow
+  const av::CallScope scope;
+  const av::Packet file = av::make_packet();
+  av::check(av_new_packet(file.get(), static_cast<int>(size)), "hold an image");
+  std::copy_n(data, size, file->data);
+  try {
+    const auto decoder = decode::open_photo(*file, AV_CODEC_ID_PNG);
+    const decode::PhotoInfo& info = decoder->info();
+    const media::PhotoMetadata& metadata = info.contents.metadata;
+    const std::vector<std::uint8_t> updated = encode::updated_exif(metadata.exif, info.format);
+    // Offsets must not move.
+    if (!updated.empty() && updated.size() != metadata.exif.size()) std::abort();
+    if (encode::upright_xmp(metadata.xmp).size() != metadata.xmp.size()) std::abort();
+    if (frame_bytes(info.format) + info.working_bytes <= kMostBytes)
+      decoder->decode(decode::make_scratch_frame(info.format));
+  } catch (const Error&) {
+    return 0;
+  }
   return 0;
 }
