@@ -150,6 +150,7 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
       recording.unread = video.photos->first.unread;
     }
   } else {
+    demuxer.inventory().describe(context, recording);
     recording.sidecars = find_sidecars(options.path);
     recording.locate = telemetry::make_locator(
         recording, to_seconds(video.first_pts, video.time_base), options.stop);

@@ -64,9 +64,36 @@ std::string describe_track(const media::Track& track) {
                      type_says_more ? type : avcodec_get_name(codec));
 }
 
+bool has_entry_extension(const media::Track& track, std::string_view type) {
+  return track.boxes && media::find_box(track.boxes->entry_extensions, type) != nullptr;
+}
+
 Losses::Losses(std::filesystem::path output, const media::Recording& recording)
-    : output_(std::move(output)) {
+    : output_(std::move(output)), unread_so_far_(recording.unread_so_far) {
   for (const media::UnreadPart& part : recording.unread) add_metadata(part.what, part.reason);
+  add_unread();
+}
+
+void Losses::add_unread() {
+  if (!unread_so_far_) return;
+  for (const media::UnreadPart& part : unread_so_far_()) add_metadata(part.what, part.reason);
+}
+
+void Losses::add_side_data(const char* name) {
+  add_metadata(media::side_data_name(name), media::kCannotCarry);
+}
+
+void Losses::add_boxes(const media::Recording& recording, const std::string& reason) {
+  if (!recording.boxes || recording.boxes->untagged.empty()) return;
+  const std::vector<std::string>& names = recording.boxes->untagged;
+  add_metadata((names.size() == 1 ? "the box " : "the boxes ") + text::join(names), reason);
+}
+
+void Losses::add_descriptors(const media::Recording& recording, const std::string& reason) {
+  if (!recording.program || recording.program->untagged.empty()) return;
+  const std::vector<std::string>& names = recording.program->untagged;
+  add_metadata((names.size() == 1 ? "the descriptor " : "the descriptors ") + text::join(names),
+               reason);
 }
 
 void Losses::add(const media::Track& track, const std::string& reason) {
@@ -123,6 +150,8 @@ void Losses::add_other_tracks(const media::Recording& recording, const std::stri
     dropped_.push_back(dropped_entry(track, reason));
   }
   if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), text::join(names), reason);
+  add_boxes(recording, reason);
+  add_descriptors(recording, reason);
 }
 
 }  // namespace framepipe::encode

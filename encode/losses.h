@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,9 @@ std::string describe_track(const media::Track& track);
 /// The four-character type of an MP4 or MOV track, such as `gpmd`; else empty.
 std::string sample_entry_type(const media::Track& track);
 
+/// Whether the sample entry of an MP4 or MOV track has that box, which such an output then keeps.
+bool has_entry_extension(const media::Track& track, std::string_view type);
+
 /// What one output does not keep of its input. Each addition is also a warning.
 class Losses {
  public:
@@ -31,7 +35,18 @@ class Losses {
   /// Adds something that is not a stream, such as chapters, unless it is already listed.
   void add_metadata(const std::string& what, const std::string& reason);
 
-  /// Adds every track but the main video, with one warning, for an output that holds only pictures.
+  /// Adds side data, by FFmpeg's name for it, which may be null.
+  void add_side_data(const char* name);
+
+  /// Adds the parts that have turned up unread since the last call.
+  void add_unread();
+
+  /// These add what only an output of the input's own family can hold.
+  void add_boxes(const media::Recording& recording, const std::string& reason);
+  void add_descriptors(const media::Recording& recording, const std::string& reason);
+
+  /// Adds every track but the main video, with one warning, and the boxes and descriptors, for an
+  /// output that holds only pictures.
   void add_other_tracks(const media::Recording& recording, const std::string& reason);
 
   /// Adds what the frames' image files hold that was not read.
@@ -52,6 +67,7 @@ class Losses {
 
  private:
   std::filesystem::path output_;
+  std::function<std::vector<media::UnreadPart>()> unread_so_far_;
   std::vector<DroppedStream> dropped_;
 };
 

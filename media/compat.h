@@ -122,6 +122,32 @@ inline void add_side_data(AVStream& stream, AVPacketSideDataType type,
   std::copy(bytes.begin(), bytes.end(), data);
 }
 
+/// Whether frame side data of this type gives the light that the picture was made to be seen in.
+inline bool is_ambient_light([[maybe_unused]] AVFrameSideDataType type) {
+#if FRAMEPIPE_FFMPEG_6_0
+  return type == AV_FRAME_DATA_AMBIENT_VIEWING_ENVIRONMENT;
+#else
+  return false;
+#endif
+}
+
+inline bool is_ambient_light([[maybe_unused]] AVPacketSideDataType type) {
+#if FRAMEPIPE_FFMPEG_7_0
+  return type == AV_PKT_DATA_AMBIENT_VIEWING_ENVIRONMENT;
+#else
+  return false;
+#endif
+}
+
+/// Whether packet side data of this type only keeps a live source's clock.
+inline bool is_sender_report([[maybe_unused]] AVPacketSideDataType type) {
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(62, 11, 100)
+  return type == AV_PKT_DATA_RTCP_SR;
+#else
+  return false;
+#endif
+}
+
 /// Empty if the encoder does not say.
 inline std::vector<AVPixelFormat> pixel_formats(const AVCodec& encoder) {
 #if FRAMEPIPE_FFMPEG_7_1

@@ -68,6 +68,21 @@ void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> 
   parameters.extradata_size = static_cast<int>(bytes.size());
 }
 
+std::size_t unit_length_bytes(const AVCodecParameters& codec) {
+  const int field = codec.codec_id == AV_CODEC_ID_H264 ? 4 : 21;  // in avcC and in hvcC
+  const bool has_field = codec.extradata_size > field && codec.extradata[0] == 1;
+  return has_field ? (codec.extradata[field] & 3) + 1 : 0;
+}
+
+void insert_bytes(AVPacket& packet, std::size_t offset, std::string_view bytes) {
+  if (bytes.empty()) return;
+  const int old_size = packet.size;
+  check(av_packet_make_writable(&packet), "change a packet");
+  check(av_grow_packet(&packet, static_cast<int>(bytes.size())), "change a packet");
+  std::copy_backward(packet.data + offset, packet.data + old_size, packet.data + packet.size);
+  std::copy(bytes.begin(), bytes.end(), packet.data + offset);
+}
+
 CodecContext make_decoder(const AVCodec& codec, const AVCodecParameters& stream,
                           AVRational time_base) {
   CodecContext decoder = make_codec_context(&codec);

@@ -97,6 +97,12 @@ int encode(AVCodecContext& encoder, const AVFrame* frame, const PacketConsumer& 
 
 bool is_text_subtitle(AVCodecID codec);
 
+/// The bytes of the size before each unit of an H.264 or HEVC stream; 0 if it has start codes.
+std::size_t unit_length_bytes(const AVCodecParameters& codec);
+
+/// Puts `bytes` before the packet's byte at `offset`.
+void insert_bytes(AVPacket& packet, std::size_t offset, std::string_view bytes);
+
 inline std::span<const std::uint8_t> bytes_of(const AVPacket& packet) {
   return {packet.data, static_cast<std::size_t>(packet.size)};
 }

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include "core/bytes.h"
+#include <vector>
 
 namespace framepipe::media {
 
@@ -19,15 +19,38 @@ struct BoxHeader {
   int header_bytes = kShortBytes;
 };
 
-/// From kLongBytes at the start of a box. Empty unless it gives a size that a box can have.
-inline std::optional<BoxHeader> parse_box_header(std::string_view bytes) {
-  BoxHeader box{std::string(bytes.substr(4, 4)), big_endian(bytes.substr(0, 4))};
-  if (box.box_bytes == 1) {
-    box.box_bytes = big_endian(bytes.substr(BoxHeader::kShortBytes, 8));
-    box.header_bytes = BoxHeader::kLongBytes;
-  }
-  if (box.box_bytes < BoxHeader::kShortBytes) return std::nullopt;
-  return box;
-}
+/// From the start of a box. Empty unless `bytes` has a whole header, with a size that a box can
+/// have.
+std::optional<BoxHeader> parse_box_header(std::string_view bytes);
+
+/// A box in memory.
+struct Box {
+  std::string type;
+  std::string body;
+};
+
+using Boxes = std::vector<Box>;
+
+/// Takes whole boxes off the front of `bytes`, for as long as there are any.
+Boxes take_boxes(std::string_view& bytes);
+
+std::string serialize(const Boxes& boxes);
+
+/// The first of that type, or null.
+const Box* find_box(const Boxes& boxes, std::string_view type);
+
+/// The bytes in the body of an `stsd` box before its sample entries.
+inline constexpr std::size_t kSampleEntriesOffset = 8;
+
+/// The four characters that say what a track holds, from the body of its `hdlr` box.
+std::string_view handler_type(std::string_view body);
+inline constexpr std::size_t kHandlerTypeOffset = 8;
+
+/// The bytes in the body of a sample entry before its boxes. Empty unless it is for video or sound,
+/// and has that many.
+std::optional<std::size_t> sample_entry_fields(std::string_view handler, std::string_view body);
+
+/// From the body of a `tkhd` box.
+std::uint32_t track_id(std::string_view body);
 
 }  // namespace framepipe::media

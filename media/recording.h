@@ -11,6 +11,7 @@
 
 #include "core/format.h"
 #include "framepipe/options.h"
+#include "media/native_parts.h"
 #include "media/photo_metadata.h"
 
 struct AVCodecParameters;
@@ -31,6 +32,9 @@ struct Track {
   int disposition = 0;
   Tags tags;
   std::map<int, std::vector<std::uint8_t>> side_data;  ///< by AVPacketSideDataType
+  std::shared_ptr<const TrackBoxes> boxes;             ///< from an MP4 or MOV file
+  /// From a transport stream. For any but data, it lacks the descriptors of the codec.
+  std::optional<ProgramEntry> program_entry;
 };
 
 struct Chapter {
@@ -59,6 +63,16 @@ struct UnreadPart {
   std::string reason;
 };
 
+/// UnreadPart::what for the video's side data, by FFmpeg's name for it, which may be null.
+inline std::string side_data_name(const char* name) {
+  return "the video's side data \"" + std::string(name != nullptr ? name : "unknown") + '"';
+}
+
+// Two reasons that decode and encode both give, so that a part that both meet is named once.
+inline constexpr const char* kCannotCarry = "framepipe cannot carry it over";
+inline constexpr const char* kDescribesOldFrames =
+    "it describes the frames before they were processed";
+
 /// What decode knows about an input and encode needs: the one thing that they share.
 struct Recording {
   std::string path;    ///< as the user gave it; `-` is standard input
@@ -72,17 +86,24 @@ struct Recording {
   bool holds_photos = false;
   PhotoMetadata photo;  ///< of a single photo, for what can be told before its frame comes
   std::vector<UnreadPart> unread;
+  /// More of them, which grow in number as the packets are read. May be null. Thread-safe.
+  std::function<std::vector<UnreadPart>()> unread_so_far;
 
   Tags tags;
   Track video;
   std::vector<Track> other_tracks;
   std::vector<Chapter> chapters;
+  std::shared_ptr<const MovieBoxes> boxes;      ///< of an MP4 or MOV file
+  std::optional<Program> program;               ///< of a transport stream
   std::vector<std::filesystem::path> sidecars;  ///< the `.SRT` and `.ASS` beside the input
 
   /// The fix at a FrameInfo's `seconds`; null if there is no telemetry. Thread-safe. The first call
   /// reads the telemetry, so a run that never asks pays nothing.
   std::function<Fix(double seconds)> locate;
 };
+
+/// Among a packet's flags: it had no time, and was given one by its place in the file.
+inline constexpr int kUntimedFlag = 1 << 16;
 
 /// Takes a packet of one of `other_tracks`, in that track's time base, already cut to the part that
 /// is read and moved to the outputs' timeline. It has both its timestamps. Called from a decode

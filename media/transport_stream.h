@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// The parts of an MPEG-2 transport stream (ITU-T H.222.0) that FFmpeg neither shows nor takes.
 namespace framepipe::media {
@@ -16,6 +17,13 @@ inline constexpr int kNullPid = 0x1FFF;
 /// AVCHD puts four bytes of time before each packet, and DVB 16 of parity after it. FFmpeg's
 /// positions count them as coming before it, so they are early by up to this.
 inline constexpr int kMostBytesBetweenPackets = 16;
+
+/// What starts a PES packet, before its stream id.
+inline constexpr std::string_view kPesPrefix{"\0\0\1", 3};
+
+// Two stream types, in which asynchronous and synchronous KLV travel.
+inline constexpr int kPrivateDataType = 0x06;
+inline constexpr int kMetadataType = 0x15;
 
 struct TransportPacket {
   int pid = 0;
@@ -63,5 +71,51 @@ class TransportFramer {
   int stride_ = 0;
   bool is_in_sync_ = false;
 };
+
+struct ProgramDescriptor {
+  int tag = 0;
+  std::string body;
+
+  bool operator==(const ProgramDescriptor&) const = default;
+};
+
+/// What a program map says of one stream.
+struct ProgramEntry {
+  int stream_type = 0;
+  int pid = 0;
+  std::vector<ProgramDescriptor> descriptors;
+
+  bool operator==(const ProgramEntry&) const = default;
+};
+
+struct ProgramMap {
+  int number = 0;
+  int pcr_pid = 0;
+  std::vector<ProgramDescriptor> descriptors;
+  std::vector<ProgramEntry> entries;
+
+  bool operator==(const ProgramMap&) const = default;
+};
+
+/// Joins the packets of one PID into sections.
+class SectionAssembler {
+ public:
+  /// Returns the sections that this packet completes.
+  std::vector<std::string> add(const TransportPacket& packet);
+
+ private:
+  void take_sections(std::vector<std::string>& sections);
+
+  std::string pending_;
+};
+
+bool has_right_checksum(std::string_view section);
+
+/// Empty unless the section is a well-formed program map. Its checksum is not tested.
+std::optional<ProgramMap> parse_program_map(std::string_view section);
+
+/// The transport packets of a program map, which `counter` numbers. Throws an Error if it is too
+/// long for a section.
+std::string program_map_packets(const ProgramMap& map, int pid, unsigned& counter);
 
 }  // namespace framepipe::media

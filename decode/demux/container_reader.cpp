@@ -69,7 +69,8 @@ bool is_network_address(const std::string& path) {
          !std::filesystem::exists(path, ignored);
 }
 
-ContainerReader::ContainerReader(const std::string& path, std::stop_token stop)
+ContainerReader::ContainerReader(const std::string& path, std::stop_token stop,
+                                 const WatcherChoice& choose)
     : stop_(std::move(stop)) {
   const bool is_remote = is_network_address(path);
   const bool is_session = is_remote && is_session_address(path);
@@ -87,6 +88,8 @@ ContainerReader::ContainerReader(const std::string& path, std::stop_token stop)
       transport_ = std::make_unique<TransportMonitor>();
       bytes_ = watch(std::move(bytes_), std::bind_front(&TransportMonitor::see, transport_.get()));
     }
+    if (auto watcher = choose ? choose(first_name(*format), bytes_->io().seekable != 0) : nullptr)
+      bytes_ = watch(std::move(bytes_), std::move(watcher));
   }
 
   const av::CallScope scope;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -23,8 +24,11 @@ class ContainerReader {
   };
   using Context = std::unique_ptr<AVFormatContext, Close>;
 
+  /// Gives a watcher, or none, for the bytes of a format that `is` would know by that name.
+  using WatcherChoice = std::function<ByteWatcher(std::string_view format, bool can_seek)>;
+
   /// Throws an Error that gives the cause, without the path.
-  ContainerReader(const std::string& path, std::stop_token stop);
+  ContainerReader(const std::string& path, std::stop_token stop, const WatcherChoice& choose = {});
   ContainerReader(const ContainerReader&) = delete;
   ContainerReader& operator=(const ContainerReader&) = delete;
 

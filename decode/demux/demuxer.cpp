@@ -77,7 +77,9 @@ Demuxer::Demuxer(const InputOptions& options)
     : on_stop_(options.stop, [this] { stop(); }),
       path_(options.path),
       sequence_(sequence_of(options.path)),
-      container_(sequence_.empty() ? options.path : sequence_.front().string(), stop_.get_token()) {
+      container_(sequence_.empty() ? options.path : sequence_.front().string(), stop_.get_token(),
+                 std::bind_front(&Inventory::watcher_for, &inventory_)) {
+  inventory_.take_stock(container_.context(), !options.trim.is_whole());
   find_video();
   if (container_.is_image_file()) {
     video_->avg_frame_rate = video_->r_frame_rate =
@@ -260,6 +262,7 @@ std::optional<Demuxed> Demuxer::read_next_packet() {
   failures_in_a_row_ = 0;
   packets_end_ = packet->pos + packet->size;
   drop_absurd_times(*packet);
+  inventory_.inspect(*packet, context, *video_);
   item.packet = std::move(packet);
   return item;
 }

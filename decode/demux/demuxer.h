@@ -14,6 +14,7 @@
 #include "decode/demux/demuxed.h"
 #include "decode/demux/fragments.h"
 #include "decode/input.h"
+#include "decode/inventory/inventory.h"
 #include "media/ffmpeg.h"
 
 namespace framepipe::decode {
@@ -39,6 +40,7 @@ class Demuxer {
 
   const std::filesystem::path& path() const { return path_; }
   const ContainerReader& container() const { return container_; }
+  Inventory& inventory() { return inventory_; }
   const AVStream& video() const { return *video_; }
   bool is_video(const Demuxed& item) const {
     return item.packet && item.packet->stream_index == video_->index;
@@ -100,6 +102,7 @@ class Demuxer {
   std::stop_callback<std::function<void()>> on_stop_;
   std::filesystem::path path_;
   std::vector<std::filesystem::path> sequence_;
+  Inventory inventory_;
   ContainerReader container_;
   AVStream* video_ = nullptr;
   std::optional<IndexSummary> index_;

@@ -110,6 +110,7 @@ void PacketReader::run() {
 void PacketReader::take_video(av::Packet packet) {
   if (packet->size == 0) return;  // a decoder would take it for the end
   if (due_time(*packet) != AV_NOPTS_VALUE) clock_ = due_time(*packet);
+  tracks_.note_video(*packet);
   const Entry entry = entries_.classify(*packet);
   if (is_shown(*packet)) ++packets_shown_;
   HeldPacket next{std::move(packet), entry, std::exchange(restarts_, false)};

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 
+#include "decode/telemetry/djmd.h"
+#include "decode/timeline/frame_places.h"
 #include "media/ffmpeg.h"
 #include "media/packet_spool.h"
 #include "media/recording.h"
@@ -25,7 +27,10 @@ class TrackCutter {
   /// False if packets would go nowhere.
   bool is_needed() const { return on_packet_ && !tracks_.empty(); }
 
-  /// A packet with no time of its own takes `video_clock`.
+  /// Takes each packet of the video, by whose places those with no time of their own are timed.
+  void note_video(const AVPacket& packet);
+
+  /// `video_clock` is for a packet with no time, where the places do not give it one.
   void offer(av::Packet packet, std::int64_t video_clock);
 
   /// Sets the input's time that becomes 0 in the outputs.
@@ -41,9 +46,23 @@ class TrackCutter {
 
   struct Waiting {
     const media::Track* track = nullptr;
-    media::PacketSpool packets{kMostWaitingBytes};
+    // A packet passes through these three in turn.
+    std::deque<av::Packet> unplaced;  ///< from the first that has no time yet
+    std::deque<av::Packet> latest;    ///< among which a packet may still be sorted
+    media::PacketSpool earlier{kMostWaitingBytes};
+    std::optional<telemetry::DjmdHeaders> headers;  ///< until a packet of `djmd` is handed on
+
+    // The queue of those that have their times.
+    bool empty() const { return earlier.empty() && latest.empty(); }
+    const AVPacket& front() const { return earlier.empty() ? *latest.front() : earlier.front(); }
+    void push(av::Packet packet);
+    av::Packet pop();
+
+    void cut_off(const AVPacket& packet);
   };
 
+  void place(Waiting& waiting, std::optional<std::int64_t> fallback = std::nullopt);
+  void admit(Waiting& waiting, av::Packet packet);
   void release_first(Waiting& waiting, std::int64_t end);
   bool ends_by(const AVPacket& packet, const media::Track& track, std::int64_t pts) const;
   std::int64_t in_units_of(const media::Track& track, std::int64_t pts) const;
@@ -53,7 +72,7 @@ class TrackCutter {
   const media::PacketHandler on_packet_;
   std::mutex mutex_;
   std::map<int, Waiting> tracks_;
-  std::set<int> late_tracks_;
+  FramePlaces places_;
   std::optional<std::int64_t> origin_;
   std::size_t waiting_bytes_ = 0;
 };

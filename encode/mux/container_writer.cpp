@@ -1,42 +1,13 @@
 #include "encode/mux/container_writer.h"
 
 #include <algorithm>
-#include <array>
+#include <functional>
+#include <span>
 #include <string>
-#include <utility>
-#include <vector>
-#include "framepipe/error.h"
-#include "media/mp4_box.h"
+
+#include "core/bytes.h"
 
 namespace framepipe::encode {
-namespace {
-
-struct Box {
-  std::int64_t start = 0;
-  std::int64_t body = 0;
-  std::int64_t end = 0;
-};
-
-/// The boxes of `type` directly inside each of `parents`.
-std::vector<Box> child_boxes(OutputFile& file, const std::vector<Box>& parents,
-                             std::string_view type) {
-  std::vector<Box> children;
-  for (const Box& parent : parents) {
-    for (std::int64_t start = parent.body; start + media::BoxHeader::kShortBytes <= parent.end;) {
-      std::array<std::uint8_t, media::BoxHeader::kLongBytes> bytes{};
-      file.seek(start);
-      file.read(std::as_writable_bytes(std::span(bytes)));
-      const std::optional<media::BoxHeader> box = media::parse_box_header(as_text(bytes));
-      if (!box || std::cmp_greater(box->box_bytes, parent.end - start)) break;
-      const std::int64_t end = start + static_cast<std::int64_t>(box->box_bytes);
-      if (box->type == type) children.push_back({start, start + box->header_bytes, end});
-      start = end;
-    }
-  }
-  return children;
-}
-
-}  // namespace
 
 FileIo::FileIo(OutputFile& file, bool is_seekable) : file_(file) {
   constexpr int kBufferBytes = 1 << 18;
@@ -61,8 +32,14 @@ std::int64_t FileIo::guarded(Call call) noexcept {
 }
 
 int FileIo::write(void* self, av::WriteBuffer data, int size) {
-  return static_cast<int>(static_cast<FileIo*>(self)->guarded([&](OutputFile& file) {
-    file.write(std::as_bytes(std::span(data, size)));
+  FileIo& io = *static_cast<FileIo*>(self);
+  return static_cast<int>(io.guarded([&](OutputFile& file) {
+    const std::string_view bytes = as_text({data, static_cast<std::size_t>(size)});
+    if (io.filter_) {
+      file.write(io.filter_(bytes));
+    } else {
+      file.write(bytes);
+    }
     return size;
   }));
 }
@@ -73,9 +50,10 @@ std::int64_t FileIo::seek(void* self, std::int64_t offset, int whence) {
       [&](OutputFile& file) { return file.seek(offset, whence & ~AVSEEK_FORCE); });
 }
 
-ContainerWriter::ContainerWriter(const Destination& destination, const Metadata& metadata,
-                                 OutputFile& file)
+ContainerWriter::ContainerWriter(const Destination& destination, const media::Recording& recording,
+                                 const Metadata& metadata, OutputFile& file)
     : destination_(destination),
+      recording_(recording),
       metadata_(metadata),
       file_(file),
       io_(file, destination.is_seekable),
@@ -83,34 +61,54 @@ ContainerWriter::ContainerWriter(const Destination& destination, const Metadata&
   context_->pb = io_.get();
   context_->flush_packets = destination.is_seekable ? 0 : 1;
   metadata.describe_file(*context_);
+  if (destination.container.is_quicktime()) movie_.emplace(recording.boxes.get());
+  if (destination.container.id == Container::Id::kTransportStream && recording.program) {
+    transport_.emplace(*recording.program);
+    io_.set_filter(std::bind_front(&TransportEditor::edit_stream, &*transport_));
+  }
 }
 
-int ContainerWriter::add_video(const AVCodecParameters& parameters,
-                               const media::Recording& recording) {
+/// Numbers the stream as its editor will find it.
+int ContainerWriter::add_source(AVStream& stream, const media::Track& track, bool is_opaque) {
+  streams_.push_back({stream.time_base});
+  if (movie_) {
+    stream.id = stream.index + 1;
+    movie_->add_track(stream.id, track, is_opaque);
+  } else if (transport_) {
+    stream.id = TransportEditor::kFirstPid + stream.index;
+    if (track.program_entry) transport_->add_stream(stream.id, *track.program_entry, is_opaque);
+  }
+  return stream.index;
+}
+
+int ContainerWriter::add_video(const AVCodecParameters& parameters) {
   AVStream& stream = add_stream(*context_, parameters);
-  stream.time_base = av::to_av(recording.time_base);
-  stream.avg_frame_rate = av::to_av(recording.frame_rate);
+  stream.time_base = av::to_av(recording_.time_base);
+  stream.avg_frame_rate = av::to_av(recording_.frame_rate);
   if (parameters.codec_id == AV_CODEC_ID_HEVC && destination_.container.is_quicktime()) {
     stream.codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');  // Apple's players refuse `hev1`
   }
   metadata_.describe_video(stream);
-  streams_.push_back({stream.time_base});
-  return stream.index;
+  return add_source(stream, recording_.video, false);
 }
 
 int ContainerWriter::add_track(const TrackPlan& plan) {
   AVStream& stream = add_stream(*context_, *plan.parameters);
   stream.time_base = plan.time_base();
   Metadata::describe_track(*plan.track, stream);
-  const bool is_telemetry = plan.parameters->codec_id == AV_CODEC_ID_BIN_DATA;
-  streams_.push_back({plan.time_base(), is_telemetry ? sample_entry_type(*plan.track) : ""});
-  return stream.index;
+  // FFmpeg would call it GoPro's.
+  if (plan.is_opaque && movie_ && sample_entry_type(*plan.track) != "gpmd")
+    av_dict_set(&stream.metadata, "handler_name", "DataHandler", AV_DICT_DONT_OVERWRITE);
+  return add_source(stream, *plan.track, plan.is_opaque);
 }
 
 void ContainerWriter::set_quicktime_options(av::Dictionary& options) const {
   std::string flags = "+write_colr";
   if (destination_.has_keyed_tags) flags += "+use_metadata_tags";
   if (!destination_.is_seekable) flags += "+frag_keyframe+delay_moov+default_base_moof";
+  // The trailer has offsets from before the edit.
+  if (movie_ && !destination_.is_seekable) flags += "+skip_trailer";
+  if (movie_) options.set("use_stream_ids_as_track_ids", "1");
   options.set("movflags", flags);
   // A fragment waits in memory, and sparse video can have hours of sound between its key frames.
   if (!destination_.is_seekable) options.set("frag_size", std::to_string(16 << 20));
@@ -124,6 +122,10 @@ void ContainerWriter::set_quicktime_options(av::Dictionary& options) const {
 }
 
 void ContainerWriter::write_header() {
+  if (movie_ && !movie_->has_work()) movie_.reset();
+  if (movie_ && !destination_.is_seekable)
+    io_.set_filter(std::bind_front(&MovieEditor::edit_stream, &*movie_));
+
   av::Dictionary options;
   switch (destination_.container.id) {
     case Container::Id::kMp4:
@@ -135,6 +137,8 @@ void ContainerWriter::write_header() {
       break;
     case Container::Id::kTransportStream:  // the time that a receiver gets to fill its buffers
       context_->max_delay = 700'000;
+      if (transport_ && recording_.program->number > 0)  // a descriptor may point to it
+        options.set("mpegts_service_id", std::to_string(recording_.program->number));
       break;
   }
   io_.check(avformat_write_header(context_.get(), options.address()), "write the file's header");
@@ -148,10 +152,16 @@ void ContainerWriter::write(int stream, AVPacket& packet) {
   av_packet_rescale_ts(&packet, state.given_time_base, context_->streams[stream]->time_base);
 
   // A coarse clock or a damaged input can repeat a time, and a muxer would give up on that.
-  const bool may_repeat = (context_->oformat->flags & AVFMT_TS_NONSTRICT) != 0;
+  const bool is_data = context_->streams[stream]->codecpar->codec_type == AVMEDIA_TYPE_DATA;
+  const bool may_repeat =
+      (context_->oformat->flags & AVFMT_TS_NONSTRICT) != 0 || (is_data && !movie_);
   if (state.last_dts) packet.dts = std::max(packet.dts, *state.last_dts + (may_repeat ? 0 : 1));
   packet.pts = std::max(packet.pts, packet.dts);
+  // The edit list would hide a last sample that has no duration, as those from fragments have none.
+  if (movie_ && is_data && packet.duration <= 0)
+    packet.duration = std::max<std::int64_t>(packet.dts - state.last_dts.value_or(packet.dts), 1);
   state.last_dts = packet.dts;
+  if (transport_) transport_->prepare(context_->streams[stream]->id, packet);
 
   // Large packets skip the buffer and its copy. MPEG-TS would then write 188 bytes at a time.
   io_.get()->direct =
@@ -163,26 +173,7 @@ void ContainerWriter::write(int stream, AVPacket& packet) {
 
 void ContainerWriter::write_trailer() {
   io_.check(av_write_trailer(context_.get()), "finish the file");
-  std::vector<std::string> types;
-  for (const StreamState& stream : streams_) {
-    // The muxer leaves out a track that got no packets.
-    if (!stream.telemetry_type.empty() && stream.last_dts) types.push_back(stream.telemetry_type);
-  }
-  if (std::count(types.begin(), types.end(), "djmd") > 0) relabel_telemetry(file_, types);
-}
-
-void relabel_telemetry(OutputFile& file, std::span<const std::string> types) {
-  std::vector<Box> boxes{{.end = file.seek(0, SEEK_END)}};
-  for (const char* type : {"moov", "trak", "mdia", "minf", "stbl", "stsd"}) {
-    boxes = child_boxes(file, boxes, type);
-  }
-  for (Box& descriptions : boxes) descriptions.body += 8;  // past the version and the count
-  const std::vector<Box> entries = child_boxes(file, boxes, "gpmd");
-  if (entries.size() != types.size()) throw Error("could not find the telemetry just written");
-  for (std::size_t index = 0; index < entries.size(); ++index) {
-    file.seek(entries[index].start + 4);
-    file.write(types[index]);
-  }
+  if (movie_ && destination_.is_seekable) movie_->edit_file(file_);
 }
 
 }  // namespace framepipe::encode

@@ -2,12 +2,16 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <optional>
-#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 #include "encode/mux/metadata.h"
+#include "encode/mux/movie_editor.h"
 #include "encode/mux/track_plan.h"
+#include "encode/mux/transport_editor.h"
 #include "encode/output_file.h"
 #include "media/compat.h"
 
@@ -23,6 +27,10 @@ class FileIo {
 
   AVIOContext* get() const { return context_.get(); }
 
+  /// From now on the file gets what `filter` makes of the bytes, which must come in order.
+  using Filter = std::function<std::string(std::string_view bytes)>;
+  void set_filter(Filter filter) { filter_ = std::move(filter); }
+
   /// Throws the file's own error if it had one, as that names the cause; else as `av::check`.
   void check(int status, std::string_view action) const;
 
@@ -34,6 +42,7 @@ class FileIo {
   std::int64_t guarded(Call call) noexcept;
 
   OutputFile& file_;
+  Filter filter_;
   std::exception_ptr error_;
   av::Io context_;
 };
@@ -41,10 +50,11 @@ class FileIo {
 /// One open container. It writes packets in the order given, and buffers none.
 class ContainerWriter {
  public:
-  ContainerWriter(const Destination& destination, const Metadata& metadata, OutputFile& file);
+  ContainerWriter(const Destination& destination, const media::Recording& recording,
+                  const Metadata& metadata, OutputFile& file);
 
   /// These return the stream's number. The video comes first.
-  int add_video(const AVCodecParameters& parameters, const media::Recording& recording);
+  int add_video(const AVCodecParameters& parameters);
   int add_track(const TrackPlan& plan);
 
   void write_header();
@@ -57,22 +67,21 @@ class ContainerWriter {
  private:
   struct StreamState {
     AVRational given_time_base;
-    std::string telemetry_type;  ///< `gpmd`, `djmd` or empty
     std::optional<std::int64_t> last_dts;
   };
 
+  int add_source(AVStream& stream, const media::Track& track, bool is_opaque);
   void set_quicktime_options(av::Dictionary& options) const;
 
   Destination destination_;
+  const media::Recording& recording_;
   const Metadata& metadata_;
   OutputFile& file_;
+  std::optional<MovieEditor> movie_;
+  std::optional<TransportEditor> transport_;
   FileIo io_;
   MuxerContext context_;
   std::vector<StreamState> streams_;
 };
-
-/// FFmpeg can write a telemetry track only as `gpmd`. This gives those tracks of a finished MP4 or
-/// MOV file their real sample entry types, `types`, in order.
-void relabel_telemetry(OutputFile& file, std::span<const std::string> types);
 
 }  // namespace framepipe::encode

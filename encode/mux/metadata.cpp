@@ -5,6 +5,8 @@ extern "C" {
 #include <libavutil/timecode.h>
 }
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -100,8 +102,25 @@ Metadata::Metadata(const Container& container, const media::Recording& recording
       losses.add_metadata("the timecode", "it does not fit the frame rate");
     }
   }
-  if (container.is_quicktime()) choose_quicktime_tags(recording, losses);
-  if (container.id == Container::Id::kTransportStream) keep_transport_stream_tags(losses);
+  if (const auto reel = find_tag(recording, "reel_name")) video_tags_["reel_name"] = *reel;
+  // DJI gives the model nowhere else.
+  if (const auto encoder = recording.tags.find("encoder");
+      encoder != recording.tags.end() && encoder->second.starts_with("DJI")) {
+    file_tags_.emplace("model", encoder->second);
+  }
+
+  if (!container.is_quicktime()) {
+    losses.add_boxes(recording, "it needs .mp4 or .mov");
+  } else if (!recording.boxes) {  // which would bring every tag with them
+    choose_quicktime_tags(recording, losses);
+  }
+  if (container.id == Container::Id::kTransportStream) {
+    keep_transport_stream_tags(losses);
+  } else {
+    losses.add_descriptors(recording, "it needs .ts");
+  }
+  note_track_tags(container, recording.video, losses);
+  note_chapter_tags(losses);
   choose_side_data(recording, format, losses);
 }
 
@@ -126,12 +145,40 @@ void Metadata::choose_quicktime_tags(const media::Recording& recording, Losses& 
 void Metadata::keep_transport_stream_tags(Losses& losses) {
   std::vector<std::string> lost;
   for (const auto& [key, value] : file_tags_) {
-    if (key != "title" && !key.starts_with("service_")) lost.push_back(key);
+    const bool names_service =
+        key == (file_tags_.contains("service_name") ? "service_name" : "title");
+    if (!names_service) lost.push_back(key);
   }
   if (video_tags_.contains("timecode")) lost.emplace_back("timecode");
   if (!lost.empty()) losses.add_metadata("the tags " + text::join(lost), ".ts cannot hold them");
   if (!chapters_.empty()) losses.add_metadata("the chapters", ".ts cannot hold them");
   file_tags_["service_provider"] = media::versioned_output_tag();
+}
+
+void Metadata::note_chapter_tags(Losses& losses) const {
+  if (!container_.is_quicktime()) return;
+  KeySet lost;
+  for (const media::Chapter& chapter : chapters_) {
+    for (const auto& [key, value] : chapter.tags)
+      if (text::lower_case(key) != "title") lost.insert(key);
+  }
+  if (!lost.empty()) losses.add_metadata("the chapters' tags " + text::join(lost), "it needs .mkv");
+}
+
+void Metadata::note_track_tags(const Container& container, const media::Track& track,
+                               Losses& losses) {
+  // An MP4 or MOV track's own tags come from boxes that go with it.
+  if (container.id == Container::Id::kMatroska || (container.is_quicktime() && track.boxes)) return;
+  static const KeySet kIncidental{"creation_time", "filename", "handler_name", "mimetype",
+                                  "variant_bitrate"};
+  std::vector<std::string> lost;
+  for (const auto& [key, value] : lasting_tags(track.tags)) {
+    const bool is_held = key == "language" || (key == "title" && container.is_quicktime());
+    if (!is_held && !kIncidental.contains(key)) lost.push_back(key);
+  }
+  if (lost.empty()) return;
+  losses.add_metadata(fmt::format("stream {}'s tags {}", track.index, text::join(lost)),
+                      "it needs .mkv");
 }
 
 void Metadata::choose_side_data(const media::Recording& recording, const FrameFormat& format,
@@ -141,6 +188,7 @@ void Metadata::choose_side_data(const media::Recording& recording, const FrameFo
   }
   const bool holds_projection =
       container_.id == Container::Id::kMp4 || container_.id == Container::Id::kMatroska;
+  const bool keeps_boxes = container_.is_quicktime() && recording.video.boxes;
   for (const auto& [type, bytes] : recording.video.side_data) {
     const auto keep_if = [&, entry = std::pair(type, bytes)](bool holds, const char* what,
                                                              const char* reason_if_not) {
@@ -158,18 +206,26 @@ void Metadata::choose_side_data(const media::Recording& recording, const FrameFo
         keep_if(format.color.is_hdr(), "the HDR light level", "the output is not HDR");
         break;
       case AV_PKT_DATA_SPHERICAL:
-        keep_if(holds_projection, "the spherical projection", "only .mp4 and .mkv hold it");
+        keep_if(holds_projection || keeps_boxes, "the spherical projection",
+                "only .mp4 and .mkv hold it");
         break;
       case AV_PKT_DATA_STEREO3D:
-        keep_if(holds_projection, "the stereo layout", "only .mp4 and .mkv hold it");
+        keep_if(holds_projection || keeps_boxes, "the stereo layout", "only .mp4 and .mkv hold it");
         break;
       case AV_PKT_DATA_ICC_PROFILE:
         keep_if(container_.is_quicktime(), "the ICC profile", "only .mp4 and .mov hold it");
         break;
       case AV_PKT_DATA_DOVI_CONF:
-        losses.add_metadata("Dolby Vision", "it describes the frames before they were processed");
+        losses.add_metadata("Dolby Vision", media::kDescribesOldFrames);
+        break;
+      case AV_PKT_DATA_DISPLAYMATRIX:   // which the format has
+      case AV_PKT_DATA_CPB_PROPERTIES:  // which are the old coding's
+      case AV_PKT_DATA_PALETTE:
         break;
       default:
+        const auto unknown = static_cast<AVPacketSideDataType>(type);
+        if (!av::is_ambient_light(unknown) || !has_entry_extension(recording.video, "amve"))
+          losses.add_side_data(av_packet_side_data_name(unknown));
         break;
     }
   }

@@ -18,6 +18,10 @@ class Metadata {
   /// Whether the tags need QuickTime's `mdta` keys, in place of its fixed set.
   bool has_keyed_tags() const { return has_keyed_tags_; }
 
+  /// Names those of a kept track's tags that the container cannot hold.
+  static void note_track_tags(const Container& container, const media::Track& track,
+                              Losses& losses);
+
   void describe_file(AVFormatContext& file) const;
   void describe_video(AVStream& video) const;
   static void describe_track(const media::Track& track, AVStream& stream);
@@ -25,6 +29,7 @@ class Metadata {
  private:
   void choose_quicktime_tags(const media::Recording& recording, Losses& losses);
   void keep_transport_stream_tags(Losses& losses);
+  void note_chapter_tags(Losses& losses) const;
   void choose_side_data(const media::Recording& recording, const FrameFormat& format,
                         Losses& losses);
 

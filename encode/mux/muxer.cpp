@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <filesystem>
 #include <limits>
 #include <utility>
@@ -23,10 +24,12 @@ av::CodecParameters video_parameters(const Encoder& encoder) {
   return parameters;
 }
 
+bool is_untimed(const AVPacket& packet) { return (packet.flags & media::kUntimedFlag) != 0; }
+
 /// An attached picture is due at once.
-double due_seconds(const AVPacket& packet, const media::Track& track) {
-  return track.kind == media::TrackKind::kPicture ? -kForever
-                                                  : packet.dts * track.time_base.value();
+double due_seconds(const AVPacket& packet, const media::Track& track, double untimed_lead) {
+  if (track.kind == media::TrackKind::kPicture) return -kForever;
+  return packet.dts * track.time_base.value() - (is_untimed(packet) ? untimed_lead : 0);
 }
 
 /// Only QuickTime's edit lists can hide sound before 0. Elsewhere, just what primes a decoder
@@ -71,8 +74,8 @@ void Muxer::start(const Encoder& encoder, OutputFile& file) {
   });
 }
 
-void Muxer::write_video(av::Packet packet) {
-  if (!video_packets_.push(std::move(packet))) std::rethrow_exception(error_);
+void Muxer::write_video(av::Packet packet, std::int64_t frame_pts) {
+  if (!video_packets_.push({std::move(packet), frame_pts})) std::rethrow_exception(error_);
 }
 
 void Muxer::offer(const AVPacket& packet) {
@@ -93,10 +96,10 @@ void Muxer::finish(Ending ending) {
 
 void Muxer::run(OutputFile& file) {
   // The header waits for the first frame, by when an attached picture has come too.
-  std::optional<av::Packet> next = video_packets_.pop();
+  std::optional<VideoPacket> next = video_packets_.pop();
   if (!next) return;
-  ContainerWriter writer(destination_, metadata_, file);
-  const int video_stream = writer.add_video(*video_, recording_);
+  ContainerWriter writer(destination_, recording_, metadata_, file);
+  const int video_stream = writer.add_video(*video_);
   add_tracks(writer);
   writer.write_header();
 
@@ -104,12 +107,14 @@ void Muxer::run(OutputFile& file) {
   double end_seconds = 0;
   for (; next; next = video_packets_.pop()) {
     const TraceRange range("mux");
-    AVPacket& packet = **next;
+    AVPacket& packet = *next->packet;
     end_seconds = std::max(end_seconds, (packet.pts + packet.duration) * tick);
+    untimed_lead_seconds_ = (next->frame_pts - packet.dts + 0.5) * tick;
     write_tracks_until(writer, packet.dts * tick);
     writer.write(video_stream, packet);
   }
   if (!ending_) return;
+  untimed_lead_seconds_ = 0;
 
   // After an interrupt, the other tracks have run ahead of the last frame.
   write_tracks_until(writer, ending_ == Ending::kComplete ? kForever : end_seconds);
@@ -143,6 +148,10 @@ void Muxer::write_tracks_until(ContainerWriter& writer, double seconds) {
     if (stream < 0 || is_hidden_lead_in(*packet, *queue->plan.track, destination_.container)) {
       continue;
     }
+    if (is_untimed(*packet)) {  // it is written with no time, but the muxer keeps its clock by it
+      const double tick = queue->plan.track->time_base.value();
+      packet->pts = packet->dts = std::llround(std::min(packet->dts * tick, seconds) / tick);
+    }
     if (queue->plan.converter) {
       queue->plan.converter->convert(
           *packet, [&](av::Packet converted) { writer.write(stream, *converted); });
@@ -157,7 +166,7 @@ std::pair<Muxer::TrackQueue*, av::Packet> Muxer::take_earliest(double until_seco
   TrackQueue* earliest = nullptr;
   for (TrackQueue& queue : queues_) {
     if (queue.waiting.empty()) continue;
-    const double due = due_seconds(queue.waiting.front(), *queue.plan.track);
+    const double due = due_seconds(queue.waiting.front(), *queue.plan.track, untimed_lead_seconds_);
     if (due >= until_seconds) continue;
     until_seconds = due;
     earliest = &queue;

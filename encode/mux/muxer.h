@@ -30,8 +30,9 @@ class Muxer {
   /// `encoder` is the one whose packets will come.
   void start(const Encoder& encoder, OutputFile& file);
 
-  /// Waits while the disk is behind. Throws if writing has failed.
-  void write_video(av::Packet packet);
+  /// Waits while the disk is behind. Throws if writing has failed. The Nth packet comes with the
+  /// time of the Nth frame, which is another's where frames are reordered.
+  void write_video(av::Packet packet, std::int64_t frame_pts);
 
   /// Thread-safe, and never waits for the output.
   void offer(const AVPacket& packet);
@@ -45,6 +46,11 @@ class Muxer {
     int stream = -1;  ///< in the output; below 0 if it takes no packets
   };
 
+  struct VideoPacket {
+    av::Packet packet;
+    std::int64_t frame_pts = 0;
+  };
+
   void run(OutputFile& file);
   void add_tracks(ContainerWriter& writer);
   void write_tracks_until(ContainerWriter& writer, double seconds);
@@ -56,7 +62,9 @@ class Muxer {
   Destination destination_;
   std::vector<TrackQueue> queues_;
   std::mutex waiting_mutex_;
-  Channel<av::Packet> video_packets_{16};
+  Channel<VideoPacket> video_packets_{16};
+  /// Data with no time is timed by the frame that is stored after it, so it is due this much early.
+  double untimed_lead_seconds_ = 0;
   std::optional<Ending> ending_;  ///< set before the channel closes; empty if the file is abandoned
   std::exception_ptr error_;      ///< set before the thread closes the channel
   std::jthread thread_;

@@ -1,6 +1,7 @@
 #include "encode/mux/track_plan.h"
 
 #include "core/log.h"
+#include "encode/mux/metadata.h"
 #include "framepipe/error.h"
 
 namespace framepipe::encode {
@@ -28,36 +29,57 @@ TrackPlan plan_audio(const media::Track& track, const Container& container) {
       track, make_audio_converter(track, is_transport_stream ? AV_CODEC_ID_AAC : AV_CODEC_ID_ALAC));
 }
 
+TrackPlan plan_opaque(const media::Track& track, AVCodecID stand_in, std::uint32_t tag = 0) {
+  TrackPlan plan{.track = &track, .parameters = av::make_parameters(), .is_opaque = true};
+  plan.parameters->codec_type = AVMEDIA_TYPE_DATA;
+  plan.parameters->codec_id = stand_in;
+  plan.parameters->codec_tag = tag;
+  return plan;
+}
+
+/// Any track of an MP4 or MOV file whose samples stand by themselves.
+TrackPlan plan_quicktime_data(const media::Track& track, const Container& container) {
+  const std::string type = sample_entry_type(track);
+  if (type == "dbgi") throw Error("it is the camera's debug log");
+  if (type == "fdsc") throw Error("it is the camera's index for repairing the original file");
+  if (type == "tmcd") throw Error("an output has one timecode, which must be a time of day");
+  if (!track.boxes) {
+    if (type != "gpmd" && type != "djmd")
+      throw Error("FFmpeg cannot write this kind of data track");
+  } else if (const std::string& handler = track.boxes->handler;
+             handler == "hint" || handler == "odsm" || handler == "sdsm") {
+    throw Error("it refers to the original's packets");
+  } else if (track.boxes->sample_entries.size() != 1) {
+    throw Error("it has no one description for all its samples");
+  }
+  if (!container.is_quicktime()) refuse_track(container, "only .mp4 and .mov can");
+  return plan_opaque(track, AV_CODEC_ID_BIN_DATA, MKTAG('g', 'p', 'm', 'd'));
+}
+
 TrackPlan plan_subtitles(const media::Track& track, const Container& container) {
   if (container.holds(*track.codec)) return plan_copy(track);
-  if (!av::is_text_subtitle(track.codec->codec_id) ||
-      container.id == Container::Id::kTransportStream) {
+  const bool is_text = av::is_text_subtitle(track.codec->codec_id);
+  if (!is_text && track.boxes && container.is_quicktime())
+    return plan_quicktime_data(track, container);
+  if (!is_text || container.id == Container::Id::kTransportStream)
     refuse_track(container, container.id == Container::Id::kMatroska ? "" : "try .mkv");
-  }
   return plan_conversion(
       track, make_subtitle_converter(
                  track, container.is_quicktime() ? AV_CODEC_ID_MOV_TEXT : AV_CODEC_ID_SUBRIP));
 }
 
-TrackPlan plan_data(const media::Track& track, const Destination& destination) {
-  const Container& container = destination.container;
+TrackPlan plan_data(const media::Track& track, const Container& container) {
   const AVCodecID codec = track.codec->codec_id;
-  if (codec == AV_CODEC_ID_SMPTE_KLV || codec == AV_CODEC_ID_TIMED_ID3) {
-    if (container.id != Container::Id::kTransportStream) refuse_track(container, "only .ts can");
-    return plan_copy(track);
+  const std::optional<media::ProgramEntry>& entry = track.program_entry;
+  if (!entry && codec != AV_CODEC_ID_SMPTE_KLV && codec != AV_CODEC_ID_TIMED_ID3)
+    return plan_quicktime_data(track, container);
+  // Other types may come in sections, which FFmpeg does not read, or hold the old clock's times.
+  if (entry && entry->stream_type != media::kPrivateDataType &&
+      entry->stream_type != media::kMetadataType && codec != AV_CODEC_ID_SMPTE_KLV) {
+    throw Error(fmt::format("framepipe cannot write stream type 0x{:02X}", entry->stream_type));
   }
-  const std::string type = sample_entry_type(track);
-  if (type == "dbgi") throw Error("it is the camera's debug log");
-  if (type == "fdsc") throw Error("it is the camera's index for repairing the original file");
-  if (type != "gpmd" && type != "djmd") throw Error("FFmpeg cannot write this kind of data track");
-  if (!container.is_quicktime()) refuse_track(container, "only .mp4 and .mov can");
-  if (type == "djmd" && !destination.is_seekable) throw Error("it needs a file, not a pipe");
-
-  // The muxer knows only GoPro's type, so DJI's goes in under that and is relabelled afterwards.
-  TrackPlan plan = plan_copy(track);
-  plan.parameters->codec_id = AV_CODEC_ID_BIN_DATA;
-  plan.parameters->codec_tag = MKTAG('g', 'p', 'm', 'd');
-  return plan;
+  if (container.id != Container::Id::kTransportStream) refuse_track(container, "only .ts can");
+  return entry ? plan_opaque(track, AV_CODEC_ID_SMPTE_KLV) : plan_copy(track);
 }
 
 TrackPlan plan_picture(const media::Track& track, const Destination& destination) {
@@ -84,7 +106,7 @@ TrackPlan plan_track(const media::Track& track, const media::Recording& recordin
     case media::TrackKind::kSubtitle:
       return plan_subtitles(track, container);
     case media::TrackKind::kData:
-      return plan_data(track, destination);
+      return plan_data(track, container);
     case media::TrackKind::kPicture:
       return plan_picture(track, destination);
     case media::TrackKind::kAttachment:
@@ -98,10 +120,17 @@ TrackPlan plan_track(const media::Track& track, const media::Recording& recordin
   return plan_copy(track);
 }
 
-/// QuickTime's timecode and chapter tracks, whose content travels as a tag and as chapters.
-bool is_rebuilt_from_metadata(const media::Track& track) {
+/// QuickTime's timecode and chapter tracks go as a tag and as chapters, and its pictures in the
+/// boxes that hold them.
+bool travels_as_metadata(const media::Track& track, const media::Recording& recording,
+                         const Container& container) {
+  if (track.kind == media::TrackKind::kPicture)
+    return container.is_quicktime() && recording.boxes && !track.boxes;
+  if (track.kind != media::TrackKind::kData) return false;
   const std::string type = sample_entry_type(track);
-  return track.kind == media::TrackKind::kData && (type == "tmcd" || type == "text");
+  const auto timecode = track.tags.find("timecode");
+  return type == "text" || (type == "tmcd" && timecode != track.tags.end() &&
+                            timecode->second == find_tag(recording, "timecode"));
 }
 
 void announce_conversion(const TrackPlan& plan, const std::filesystem::path& output) {
@@ -121,10 +150,12 @@ std::vector<TrackPlan> plan_tracks(const media::Recording& recording,
                                    const Destination& destination, Losses& losses) {
   std::vector<TrackPlan> plans;
   for (const media::Track& track : recording.other_tracks) {
-    if (is_rebuilt_from_metadata(track)) continue;
+    if (travels_as_metadata(track, recording, destination.container)) continue;
     try {
       plans.push_back(plan_track(track, recording, destination));
       if (plans.back().converter) announce_conversion(plans.back(), losses.output());
+      if (track.kind != media::TrackKind::kPicture)
+        Metadata::note_track_tags(destination.container, track, losses);
     } catch (const Error& reason) {
       losses.add(track, reason.what());
     }

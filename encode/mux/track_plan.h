@@ -14,6 +14,9 @@ struct TrackPlan {
   const media::Track* track = nullptr;
   av::CodecParameters parameters;             ///< as written
   std::unique_ptr<TrackConverter> converter;  ///< null if the packets are copied
+  /// FFmpeg cannot write this kind of track, so `parameters` are those of a kind that it can, and
+  /// an editor gives the output the track's own description.
+  bool is_opaque = false;
 
   AVRational time_base() const {
     return converter ? converter->encoder().time_base : av::to_av(track->time_base);

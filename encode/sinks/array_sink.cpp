@@ -4,6 +4,7 @@
 
 #include "core/trace.h"
 #include "encode/losses.h"
+#include "encode/mux/frame_data.h"
 #include "encode/negotiation.h"
 #include "encode/output_file.h"
 #include "encode/sinks/file_sink.h"
@@ -57,6 +58,7 @@ class ArraySink final : public FileSink {
   void write(const Batch& batch) override {
     const TraceRange range("write npy");
     losses().add_photos(batch, "an array holds only frames");
+    drop_frame_data(batch, "an array holds only frames", losses());
     for (int frame = 0; frame < batch.size(); ++frame) file().write(batch.planes[0], frame);
     frames_ += batch.size();
   }

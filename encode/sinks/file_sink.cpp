@@ -11,6 +11,7 @@
 namespace framepipe::encode {
 
 void FileSink::commit() {
+  losses_.add_unread();
   if (!file_->ending()) return;
   if (file_->ending() == Ending::kInterrupted) {
     keep_unfinished();

@@ -7,6 +7,7 @@
 #include "encode/image/exif.h"
 #include "encode/image/image_file.h"
 #include "encode/image/image_type.h"
+#include "encode/mux/frame_data.h"
 #include "encode/negotiation.h"
 #include "encode/sinks/file_sink.h"
 #include "encode/sinks/image_set.h"
@@ -74,6 +75,7 @@ class ImageSink final : public EncodingSink {
 
   void write(const Batch& batch) override {
     losses().add_unread_of_photos(batch);
+    drop_frame_data(batch, "an image holds only its frame", losses());
     encoding_.insert(encoding_.end(), batch.frames.begin(), batch.frames.end());
     encoder().encode(batch, to_file_);
   }

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <deque>
 #include <list>
 #include <optional>
 
 #include "core/log.h"
 #include "encode/codec/choice.h"
+#include "encode/mux/frame_data.h"
 #include "encode/mux/muxer.h"
 #include "encode/negotiation.h"
 #include "encode/sinks/file_sink.h"
@@ -53,12 +56,20 @@ EncoderOrder order_for_video(const SinkSetup& setup, const Container& container,
 
 constexpr const char* kNotInVideo = "a video cannot hold it";
 
+AVCodecID codec_of(const Encoder& encoder) {
+  const av::CodecParameters video = av::make_parameters();
+  encoder.describe(*video);
+  return video->codec_id;
+}
+
 class VideoSink final : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
       : EncodingSink(setup, order_for_video(setup, container, backends)),
         recording_(setup.recording),
-        muxer_(container, recording_, format(), losses()) {
+        muxer_(container, recording_, format(), losses()),
+        frame_data_(recording_, codec_of(encoder()), !setup.settings.options.contains("a53cc"),
+                    losses()) {
     for (const std::filesystem::path& sidecar : recording_.sidecars)
       sidecars_.emplace_back(sidecar, recording_.trim, losses());
     note_untagged_traits(container);
@@ -68,7 +79,10 @@ class VideoSink final : public EncodingSink {
   void write(const Batch& batch) override {
     if (batch.size() == 0) return;
     losses().add_photos(batch, kNotInVideo);
-    if (!written_) note_dynamic_hdr(batch.frames.front());
+    for (const FrameInfo& frame : batch.frames) {
+      frame_data_.take(frame);
+      encoding_.push_back(frame.pts);
+    }
     const FrameInfo& last = batch.frames.back();
     const double tick = recording_.time_base.value();
     written_ = {last.seconds - last.pts * tick, last.seconds + last.duration * tick};
@@ -97,31 +111,31 @@ class VideoSink final : public EncodingSink {
 
   /// Some traits need a tag in either the codec or the container.
   void note_untagged_traits(const Container& container) {
-    const av::CodecParameters video = av::make_parameters();
-    encoder().describe(*video);
+    const AVCodecID codec = codec_of(encoder());
     if (format().color.full_range && format().model == ColorModel::kYuv &&
-        video->codec_id == AV_CODEC_ID_FFV1 && container.id == Container::Id::kMov) {
+        codec == AV_CODEC_ID_FFV1 && container.id == Container::Id::kMov) {
       losses().add_metadata("the full-range tag", "neither FFV1 nor .mov has one; try .mkv");
     }
-    if (format().field_order != FieldOrder::kProgressive && !codes_fields(video->codec_id) &&
+    if (format().field_order != FieldOrder::kProgressive && !codes_fields(codec) &&
         container.id == Container::Id::kTransportStream) {
       losses().add_metadata("the field order", "in .ts it needs the codec h264");
     }
   }
 
-  void note_dynamic_hdr(const FrameInfo& frame) {
-    if (!side_data_of(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS).empty()) {
-      losses().add_metadata("HDR10+", "it describes the frames before they were processed");
-    }
+  void mux(av::Packet packet) {
+    frame_data_.add_to(*packet);
+    const std::int64_t frame_pts = encoding_.empty() ? packet->pts : encoding_.front();
+    if (!encoding_.empty()) encoding_.pop_front();
+    muxer_.write_video(std::move(packet), frame_pts);
   }
 
   const media::Recording& recording_;
   Muxer muxer_;
+  FrameData frame_data_;
+  std::deque<std::int64_t> encoding_;  ///< the times of as many frames as the encoder holds
   std::list<SidecarCopy> sidecars_;
   std::optional<TimeSpan> written_;
-  av::PacketConsumer to_muxer_ = [this](av::Packet packet) {
-    muxer_.write_video(std::move(packet));
-  };
+  av::PacketConsumer to_muxer_ = [this](av::Packet packet) { mux(std::move(packet)); };
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "core/trace.h"
 #include "encode/losses.h"
+#include "encode/mux/frame_data.h"
 #include "encode/negotiation.h"
 #include "encode/output_file.h"
 #include "encode/sinks/file_sink.h"
@@ -88,6 +89,7 @@ class Y4mSink final : public FileSink {
   void write(const Batch& batch) override {
     const TraceRange range("write y4m");
     losses().add_photos(batch, "y4m holds only video");
+    drop_frame_data(batch, "y4m holds only video", losses());
     for (int frame = 0; frame < batch.size(); ++frame) {
       watch_timing(batch.frames[frame]);
       file().write("FRAME\n");

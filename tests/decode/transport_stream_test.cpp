@@ -67,5 +67,21 @@ TEST(TransportPacket, HasItsHeadersFieldsAndThePayloadAfterTheAdaptationField) {
   EXPECT_EQ(packet.payload, std::string(182, 'p'));
 }
 
+TEST(ProgramMap, IsReadAsItWasWrittenOverSeveralPackets) {
+  const ProgramMap map{.number = 7,
+                       .pcr_pid = 0x100,
+                       .descriptors = {{0x25, std::string(250, 'd')}},
+                       .entries = {{0x1B, 0x100, {}}, {kMetadataType, 0x101, {{0x26, "KLVA"}}}}};
+  unsigned counter = 0;
+  const std::string packets = program_map_packets(map, 0x20, counter);
+  ASSERT_EQ(counter, 2U);
+  SectionAssembler assembler;
+  EXPECT_TRUE(assembler.add(parse_transport_packet(part_of(packets, 0, 188))).empty());
+  const auto sections = assembler.add(parse_transport_packet(part_of(packets, 188)));
+  ASSERT_EQ(sections.size(), 1U);
+  EXPECT_TRUE(has_right_checksum(sections[0]));
+  EXPECT_EQ(parse_program_map(sections[0]), map);
+}
+
 }  // namespace
 }  // namespace framepipe::test

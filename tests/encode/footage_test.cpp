@@ -35,12 +35,12 @@ INSTANTIATE_TEST_SUITE_P(
         FootageCase{"drone/gopro_karma.mp4", "a.mp4", 362, {{"a", "a"}, {"3", "2"}}, {"fdsc"}},
         FootageCase{"drone/aphill_short_klv.ts", "a.ts", 48, {{"d", "d"}}},
         FootageCase{"awkward/dji_like.mp4", "a.mp4", 30, {{"1", "1"}, {"v:1", "v:1"}}, {"dbgi"}},
-        FootageCase{"cameras/sony_a7m3_1080i.mts", "a.mkv", 13, {{"a", "a"}}},
+        FootageCase{"cameras/sony_a7m3_1080i.mts", "a.mkv", 13, {{"a", "a"}}, {"timecode"}},
         FootageCase{"cameras/iphone14pro_hlg_dovi_rot.mov",
                     "a.mov",
                     4,
-                    {},
-                    {"Dolby", "mebx", "mebx", "mebx"}}));
+                    {{"d:0", "d:0"}, {"d:1", "d:1"}, {"d:2", "d:2"}},
+                    {"Dolby"}}));
 
 }  // namespace
 }  // namespace framepipe::test

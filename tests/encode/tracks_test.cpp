@@ -106,14 +106,14 @@ TEST_F(Tracks, AnAttachedPictureIsKeptOrNamed) {
   const fs::path input =
       make_input("in.mp4", {"-i", inputs / "cover.jpg", "-map", "0", "-map", "1", "-c:v:1", "copy",
                             "-disposition:v:1", "attached_pic"});
-  for (const char* name : {"a.mp4", "a.mkv"}) {
+  for (const char* name : {"a.mp4", "a.mov", "a.mkv"}) {
     EXPECT_TRUE(payload(transcode(input, name, {.start_seconds = 1}), "v:1") ==
                 read_file(inputs / "cover.jpg"))
         << name;
   }
   EXPECT_TRUE(payload(transcode(folder / "a.mkv", "b.mp4"), "v:1") ==
               read_file(inputs / "cover.jpg"));
-  transcode(input, "a.mov");
+  transcode(folder / "a.mkv", "b.mov");
   EXPECT_THAT(dropped, HasSubstr("picture (mjpeg)"));
 }
 
