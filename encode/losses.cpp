@@ -152,6 +152,9 @@ void Losses::add_other_tracks(const media::Recording& recording, const std::stri
   if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), text::join(names), reason);
   add_boxes(recording, reason);
   add_descriptors(recording, reason);
+  const auto& side_data = recording.video.side_data;
+  if (side_data.contains(AV_PKT_DATA_SPHERICAL)) add_metadata("the spherical projection", reason);
+  if (side_data.contains(AV_PKT_DATA_STEREO3D)) add_metadata("the stereo layout", reason);
 }
 
 }  // namespace framepipe::encode

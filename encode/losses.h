@@ -45,8 +45,8 @@ class Losses {
   void add_boxes(const media::Recording& recording, const std::string& reason);
   void add_descriptors(const media::Recording& recording, const std::string& reason);
 
-  /// Adds every track but the main video, with one warning, and the boxes and descriptors, for an
-  /// output that holds only pictures.
+  /// For an output that holds only pictures: adds every track but the main video, with one warning,
+  /// and the boxes, the descriptors and the projection.
   void add_other_tracks(const media::Recording& recording, const std::string& reason);
 
   /// Adds what the frames' image files hold that was not read.

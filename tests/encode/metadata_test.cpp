@@ -109,5 +109,14 @@ TEST_F(Tagging, HdrMetadataLastsAsLongAsThePictureIsHdr) {
   EXPECT_THAT(log.text, AllOf(HasSubstr("the output is not HDR"), HasSubstr("Dolby Vision")));
 }
 
+TEST_F(Tagging, AnOutputOfBareFramesNamesTheProjection) {
+  recording.video.side_data = {{AV_PKT_DATA_SPHERICAL, {}}, {AV_PKT_DATA_STEREO3D, {}}};
+  for (const char* name : {"{}.jpg", "a.y4m", "a.npy"}) {
+    log.text.clear();
+    EXPECT_EQ(make(name)->dropped_streams().size(), 2) << name;
+    EXPECT_THAT(log.text, AllOf(HasSubstr("spherical projection"), HasSubstr("stereo layout")));
+  }
+}
+
 }  // namespace
 }  // namespace framepipe::test
