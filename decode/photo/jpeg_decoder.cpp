@@ -16,6 +16,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/bytes.h"
 #include "decode/limits.h"
 #include "decode/photo/colors.h"
 #include "decode/photo/decoders.h"
@@ -58,6 +59,12 @@ class Libjpeg {
                    picture_.size());
       jpeg_read_header(&state_, TRUE);
     });
+  }
+
+  /// After the header, the first scan and all that follows it.
+  std::string_view unread() const {
+    return {reinterpret_cast<const char*>(state_.src->next_input_byte),
+            state_.src->bytes_in_buffer};
   }
 
   /// The first error, or warning of bad data; empty if there was none.
@@ -120,6 +127,17 @@ class Libjpeg {
   std::array<char, JMSG_LENGTH_MAX> complaint_{};
 };
 
+/// Zeros just before a marker are padding.
+bool has_zeroed_stretch(std::string_view scan) {
+  static constexpr std::array<char, 256> kZeros{};
+  while (true) {
+    scan = part_of(scan, scan.find(kZeros.data(), 0, kZeros.size()));
+    scan = part_of(scan, scan.find_first_not_of('\0'));
+    if (scan.empty()) return false;
+    if (scan.front() != '\xFF' || byte_at(scan, 1) == 0) return true;
+  }
+}
+
 class JpegDecoder final : public PhotoDecoder {
  public:
   explicit JpegDecoder(const JpegFile& file) : jpeg_(file.picture()) {
@@ -153,8 +171,11 @@ class JpegDecoder final : public PhotoDecoder {
   void decode(const Batch& target) override {
     // The rows of a last block that lie below the picture go here too.
     spare_row_.resize(round_up<std::size_t>(jpeg_->image_width, DCTSIZE) * components().size());
+    const std::string_view scan = jpeg_.unread();
+    bool is_zeroed = false;
     const bool is_finished = jpeg_.attempt([&] {
       jpeg_start_decompress(jpeg_.get());
+      is_zeroed = zeros_code_noise() && has_zeroed_stretch(scan);
       while (jpeg_->output_scanline < jpeg_->output_height) {
         jpeg_->raw_data_out != FALSE ? read_planes(target) : read_row(target);
       }
@@ -163,11 +184,23 @@ class JpegDecoder final : public PhotoDecoder {
     if (!is_finished && jpeg_->output_scanline == 0) jpeg_.fail();
     blank_rows_from(jpeg_->output_scanline, target);
     info().note_damage(jpeg_.complaint());
+    if (is_zeroed) info().note_damage("a stretch of its data is zeroed");
   }
 
  private:
   std::span<const jpeg_component_info> components() {
     return {jpeg_->comp_info, static_cast<std::size_t>(jpeg_->num_components)};
+  }
+
+  /// A table's first code is all zeros. Unless that ends a block, a run of zeros gives blocks whose
+  /// coefficients are all alike, which no picture has. libjpeg often decodes them with no warning.
+  bool zeros_code_noise() {
+    constexpr int kEndOfBlock = 0;
+    if (jpeg_->arith_code != FALSE || jpeg_has_multiple_scans(jpeg_.get()) != FALSE) return false;
+    const std::span parts = components();
+    return std::any_of(parts.begin(), parts.end(), [&](const jpeg_component_info& part) {
+      return jpeg_->ac_huff_tbl_ptrs[part.ac_tbl_no]->huffval[0] != kEndOfBlock;
+    });
   }
 
   void choose_samples(FrameFormat& format) {

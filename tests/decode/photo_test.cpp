@@ -47,7 +47,7 @@ class Photo : public ClipTest {
     jpeg_start_compress(&jpeg, TRUE);
     std::vector<JSAMPLE> samples;
     for (int x = 0; x < kWidth; ++x) samples.insert(samples.end(), pixel.begin(), pixel.end());
-    for (JSAMPROW row = samples.data(); jpeg.next_scanline < kHeight;)
+    for (JSAMPROW row = samples.data(); jpeg.next_scanline < jpeg.image_height;)
       jpeg_write_scanlines(&jpeg, &row, 1);
     jpeg_finish_compress(&jpeg);
     jpeg_destroy_compress(&jpeg);
@@ -116,6 +116,24 @@ TEST_F(Photo, AJpegWithAZeroedStretchOrNoEndIsDamaged) {
   // Some cameras pad their scans, and their files.
   write_file(path, std::string(whole).insert(whole.size() - 2, 30, '\0').append(99, '\0'));
   EXPECT_EQ(read_input(path).damage, std::nullopt);
+}
+
+TEST_F(Photo, OnlyZerosThatAPictureCannotGiveAreDamage) {
+  // With tables made for it, a flat grey picture is coded as nothing but zeros.
+  const auto path = flat_jpeg(JCS_GRAYSCALE, {128}, [](jpeg_compress_struct& jpeg) {
+    jpeg.image_height = 4096;
+    jpeg.optimize_coding = TRUE;
+  });
+  ASSERT_THAT(read_file(path), HasSubstr(std::string(600, '\0')));
+  EXPECT_THAT(levels_in(path), ElementsAre(128));
+
+  // With the usual tables, a block of zeros takes 191 bits and a flat one 6. So these are the data
+  // of as many blocks as the picture has, and libjpeg has no complaint.
+  std::string bytes = read_file(
+      flat_jpeg(JCS_GRAYSCALE, {128}, [](jpeg_compress_struct& jpeg) { jpeg.image_height = 32; }));
+  const std::size_t scan = bytes.find("\xFF\xDA") + 10;
+  write_file(path, bytes.replace(scan, 16 * 6 / 8, 16 * 191 / 8, '\0'));
+  EXPECT_EQ(read_input(path).damage, "a stretch of its data is zeroed near frame 0");
 }
 
 TEST_F(Photo, APngThatFailsItsChecksumIsDamaged) {
