@@ -49,6 +49,13 @@ class TiffDecoder : public PhotoDecoder {
   /// Of one strip or tile, once decoded.
   std::size_t block_bytes() const { return block_bytes_; }
 
+  /// Call once the samples are read.
+  void note_bad_data() {
+    info().note_damage(file_->complaint());
+    if (info().damage.empty() && file_->fails_checksum())
+      info().note_damage("part of it fails its checksum");
+  }
+
   [[noreturn]] void fail() const {
     throw Error(explain_failure(file_->complaint(), "it cannot be decoded"));
   }
@@ -77,7 +84,7 @@ class RenderedTiffDecoder final : public TiffDecoder {
     std::vector<std::uint32_t> pixels(std::size_t{image_.width} * image_.height);
     file().begin_decoding();
     if (TIFFRGBAImageGet(&image_, pixels.data(), image_.width, image_.height) == 0) fail();
-    info().note_damage(file().complaint());
+    note_bad_data();
     for (int plane = 0; plane < 3; ++plane) {
       for (int y = 0; y < target.format.height; ++y) {
         const std::uint32_t* row = pixels.data() + std::size_t{image_.width} * y;
@@ -262,7 +269,7 @@ class BandedTiffDecoder final : public TiffDecoder {
       }
     }
     if (!has_read_any) fail();
-    info().note_damage(file().complaint());
+    note_bad_data();
   }
 
   /// What cannot be read is left as zeros. False if that is all of it.

@@ -1,6 +1,7 @@
 #include "decode/photo/tiff_file.h"
 
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +15,25 @@
 #include "framepipe/error.h"
 
 namespace framepipe::decode {
+namespace {
+
+/// Whether `bytes` start with a whole zlib stream, whose checksum is right.
+bool inflates_whole(std::span<char> bytes) {
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(bytes.data()),
+                  .avail_in = static_cast<uInt>(bytes.size())};
+  std::vector<Bytef> unwanted(std::size_t{1} << 16);
+  int status = inflateInit(&stream);
+  while (status == Z_OK) {
+    stream.next_out = unwanted.data();
+    stream.avail_out = unwanted.size();
+    status = inflate(&stream, Z_NO_FLUSH);
+  }
+  inflateEnd(&stream);
+  if (status == Z_MEM_ERROR) throw std::bad_alloc();
+  return status == Z_STREAM_END;
+}
+
+}  // namespace
 
 TiffFile::TiffFile(Reader read, std::uint64_t size) : read_(std::move(read)), size_(size) {
   open();
@@ -149,6 +169,24 @@ void TiffFile::describe(PhotoInfo& info) const {
   if (!ignored_tag_.empty()) info.note_unread("a malformed TIFF tag", ignored_tag_);
   describe_tags(info);
   info.note_damage(complaint_);
+}
+
+/// libtiff stops inflating once it has enough bytes, and so misses damage that makes too many.
+bool TiffFile::fails_checksum() const {
+  const auto compression = tag<std::uint16_t>(TIFFTAG_COMPRESSION);
+  if (compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE) return false;
+  const std::uint32_t blocks =
+      TIFFIsTiled(get()) != 0 ? TIFFNumberOfTiles(get()) : TIFFNumberOfStrips(get());
+  for (std::uint32_t index = 0; index < blocks; ++index) {
+    const std::uint64_t offset = std::min(TIFFGetStrileOffset(get(), index), size_);
+    std::vector<char> bytes(std::min(TIFFGetStrileByteCount(get(), index), size_ - offset));
+    if (bytes.empty()) continue;
+    read_(offset, bytes);
+    if (tag<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB)
+      TIFFReverseBits(reinterpret_cast<std::uint8_t*>(bytes.data()), std::ssize(bytes));
+    if (!inflates_whole(bytes)) return true;
+  }
+  return false;
 }
 
 /// libtiff lists every tag but those that tell how the samples are stored.

@@ -52,6 +52,9 @@ class TiffFile {
   /// The first error, or warning of bad data; empty if there was none.
   const std::string& complaint() const { return complaint_; }
 
+  /// Reads every strip or tile again, if its compression has a checksum.
+  bool fails_checksum() const;
+
   /// Adds the orientation, the aspect, the ICC profile, and all that is not read.
   void describe(PhotoInfo& info) const;
 

@@ -244,5 +244,18 @@ TEST_F(Tiff, BadDataIsDamage) {
   }
 }
 
+TEST_F(Tiff, DeflatesChecksumIsTestedEvenIfThereAreBytesToSpare) {
+  TiffKind kind{.height = 9, .compression = COMPRESSION_ADOBE_DEFLATE};
+  kind.add_tags = [](TIFF* tiff) { TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, 0); };
+  write(kind, [](int /*x*/, int /*y*/, int /*band*/) { return 'a'; });
+  std::string bytes = read_file(path);
+  const std::string height("\1\1\3\0\1\0\0\0\x09", 9);
+  bytes.at(bytes.find(height) + 8) = 8;
+  write_file(path, bytes);
+  EXPECT_EQ(read_input(path).damage, std::nullopt);
+  write_file(path, bytes.replace(bytes.find("aaaa"), 1, "b"));
+  EXPECT_NE(read_input(path).damage, std::nullopt);
+}
+
 }  // namespace
 }  // namespace framepipe::test
