@@ -12,6 +12,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "core/log.h"
 #include "framepipe/error.h"
 
 namespace framepipe::media {
@@ -83,7 +84,7 @@ void PacketSpool::push(av::Packet packet) {
     return;
   }
   store(*packet, tail_);
-  if (tail_.size() >= kBlockBytes) write_block();
+  if (tail_.size() >= kBlockBytes && open_file()) write_block();
 }
 
 av::Packet PacketSpool::pop() {
@@ -98,16 +99,23 @@ av::Packet PacketSpool::pop() {
   return packet;
 }
 
-void PacketSpool::write_block() {
-  if (!file_.is_open()) {
-    std::error_code error;
-    if (folder_.empty()) folder_ = std::filesystem::temp_directory_path(error);
-    if (error) fail(error.value());
-    std::string name = folder_ / ".framepipe-XXXXXX";
-    file_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
-    if (!file_.is_open()) fail(errno);
+/// A run may have no folder that it can write to, as in a container, and must still work.
+bool PacketSpool::open_file() {
+  if (std::exchange(has_tried_file_, true)) return file_.is_open();
+  std::error_code error;
+  if (folder_.empty()) folder_ = std::filesystem::temp_directory_path(error);
+  std::string name = folder_ / ".framepipe-XXXXXX";
+  if (!error) file_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+  if (file_.is_open()) {
     unlink(name.c_str());
+  } else {
+    log::warn(
+        "no temporary file can be made, so the tracks that wait for the video stay in memory");
   }
+  return file_.is_open();
+}
+
+void PacketSpool::write_block() {
   for (std::string_view rest = tail_; !rest.empty();) {
     const ssize_t count = pwrite(file_.get(), rest.data(), rest.size(), write_at_);
     if (count < 0 && errno == EINTR) continue;
@@ -138,8 +146,7 @@ std::string PacketSpool::read_block() {
 
 void PacketSpool::fail(int error) const {
   throw Error(fmt::format("could not keep the tracks that wait for the video in {}: {}",
-                          folder_.empty() ? "the temporary folder" : folder_.string(),
-                          std::strerror(error)));
+                          folder_.string(), std::strerror(error)));
 }
 
 }  // namespace framepipe::media

@@ -28,6 +28,7 @@ class PacketSpool {
   av::Packet pop();
 
  private:
+  bool open_file();
   void write_block();
   std::string read_block();
   [[noreturn]] void fail(int error) const;
@@ -41,6 +42,7 @@ class PacketSpool {
 
   std::filesystem::path folder_;
   Descriptor file_;
+  bool has_tried_file_ = false;
   std::int64_t read_at_ = 0;
   std::int64_t write_at_ = 0;
 };

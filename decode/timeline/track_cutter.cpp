@@ -107,9 +107,9 @@ void TrackCutter::place(Waiting& waiting, std::optional<std::int64_t> fallback) 
 
 void TrackCutter::admit(Waiting& waiting, av::Packet packet) {
   if (ends_by(*packet, *waiting.track, start_pts_)) return waiting.cut_off(*packet);
-  waiting_bytes_ += footprint(*packet);
+  waiting.bytes += footprint(*packet);
   waiting.push(std::move(packet));
-  if (waiting_bytes_ > kMostWaitingBytes && origin_ && !has_end(recording_.trim))
+  if (waiting.bytes > kMostWaitingBytes && origin_ && !has_end(recording_.trim))
     release_first(waiting, kNever);
 }
 
@@ -140,7 +140,7 @@ void TrackCutter::release(std::int64_t pts, bool is_end) {
 void TrackCutter::release_first(Waiting& waiting, std::int64_t end) {
   const media::Track& track = *waiting.track;
   const av::Packet packet = waiting.pop();
-  waiting_bytes_ -= footprint(*packet);
+  waiting.bytes -= footprint(*packet);
   if (ends_by(*packet, track, *origin_)) return waiting.cut_off(*packet);
   if (const auto headers = std::exchange(waiting.headers, std::nullopt))
     av::insert_bytes(*packet, 0, headers->missing_from(as_text(av::bytes_of(*packet))));

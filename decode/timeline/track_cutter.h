@@ -41,8 +41,8 @@ class TrackCutter {
   void release(std::int64_t pts, bool is_end);
 
  private:
-  /// Reached only by a track that runs far beyond the video, or beside very sparse video.
-  static constexpr std::size_t kMostWaitingBytes = std::size_t{64} << 20;
+  /// Of one track. Past this it is handed on early if that is safe, and otherwise spooled.
+  static constexpr std::size_t kMostWaitingBytes = std::size_t{8} << 20;
 
   struct Waiting {
     const media::Track* track = nullptr;
@@ -50,6 +50,7 @@ class TrackCutter {
     std::deque<av::Packet> unplaced;  ///< from the first that has no time yet
     std::deque<av::Packet> latest;    ///< among which a packet may still be sorted
     media::PacketSpool earlier{kMostWaitingBytes};
+    std::size_t bytes = 0;                          ///< of the last two
     std::optional<telemetry::DjmdHeaders> headers;  ///< until a packet of `djmd` is handed on
 
     // The queue of those that have their times.
@@ -74,7 +75,6 @@ class TrackCutter {
   std::map<int, Waiting> tracks_;
   FramePlaces places_;
   std::optional<std::int64_t> origin_;
-  std::size_t waiting_bytes_ = 0;
 };
 
 }  // namespace framepipe::decode

@@ -55,6 +55,16 @@ TEST(PacketSpool, GivesBackEveryPacketWholeAndInOrder) {
   }
 }
 
+TEST(PacketSpool, KeepsToMemoryIfItCanMakeNoFile) {
+  const TempFolder folder;
+  const LogCapture log;
+  media::PacketSpool spool(0);
+  spool.spill_into(folder / "missing");
+  for (int number = 0; number < 3; ++number) spool.push(numbered_packet(number, 1 << 20));
+  for (int number = 0; number < 3; ++number) EXPECT_EQ(spool.pop()->pts, number);
+  EXPECT_THAT(log.text, testing::HasSubstr("stay in memory"));
+}
+
 TEST(PacketSpool, NamesTheFolderThatIsFull) {
   const TempFolder folder;
   media::PacketSpool spool(0);
