@@ -104,6 +104,7 @@ void OutputFile::open_partial(const Options& options) {
   file_ = Descriptor(::open(location_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file_.is_open() && errno != EEXIST) fail("create");
   claim(file_, location_);
+  Stamp::begin(file_, path_);
 }
 
 /// Removes what an earlier run left as `partial`. False if something else has that name.

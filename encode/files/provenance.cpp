@@ -12,6 +12,7 @@ extern "C" {
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -77,15 +78,28 @@ bool is_own_movie(const InputFile& file, std::uint64_t file_bytes) {
   return false;
 }
 
-bool has_own_bytes(const fs::path& path) {
-  const std::size_t size = checked_file_size(path, std::numeric_limits<std::size_t>::max());
-  const InputFile file(path);
-  const std::string start = file.read(0, std::min<std::size_t>(size, media::kOutputTagReach));
-  // An array's header counts no frames until its run ends.
-  const bool is_growing_array =
-      start.starts_with("\x93NUMPY") && start.find("'shape': (0, ") < start.find('\n');
-  return start.empty() || holds_output_tag(start) || start.starts_with(kImageTableHeader) ||
-         is_growing_array || is_own_movie(file, size);
+/// True if `path` is a regular file that can be read, and `test` accepts it.
+template <typename Test>
+bool holds(const fs::path& path, const Test& test) {
+  if (!is_plain_file(path)) return false;
+  try {
+    const std::size_t size = checked_file_size(path, std::numeric_limits<std::size_t>::max());
+    const InputFile file(path);
+    return test(file, size, file.read(0, std::min<std::size_t>(size, media::kOutputTagReach)));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool is_empty_or_table(std::string_view start) {
+  return start.empty() || start.starts_with(kImageTableHeader);
+}
+
+/// True if `path` was begun as `name`, or if its file system could not say so.
+bool may_be_begun_as(const fs::path& path, const fs::path& name) {
+  std::uint32_t value = 0;
+  const ssize_t size = ::lgetxattr(path.c_str(), kStampAttribute, &value, sizeof value);
+  return size < 0 ? errno == ENOTSUP : value == name_checksum(name);
 }
 
 }  // namespace
@@ -95,6 +109,11 @@ void Stamp::put(const Descriptor& file, const fs::path& name, const fs::path& gr
   if (!state) return;
   const StampValue value{name_checksum(name), name_checksum(group), *state};
   ::fsetxattr(file.get(), kStampAttribute, value.data(), sizeof value, 0);
+}
+
+void Stamp::begin(const Descriptor& file, const fs::path& name) {
+  const std::uint32_t value = name_checksum(name);
+  ::fsetxattr(file.get(), kStampAttribute, &value, sizeof value, 0);
 }
 
 std::optional<Stamp> Stamp::of(const fs::path& path) {
@@ -118,15 +137,25 @@ bool is_stamped_in(const fs::path& path, const fs::path& group) {
   return stamp && stamp->is_unchanged() && stamp->is_for(path) && stamp->is_in(group);
 }
 
+bool has_own_bytes(const fs::path& path) {
+  return holds(path, [](const InputFile& file, std::size_t size, std::string_view start) {
+    // An array's header counts no frames until its run ends.
+    const bool is_growing_array =
+        start.starts_with("\x93NUMPY") && start.find("'shape': (0, ") < start.find('\n');
+    return is_empty_or_table(start) || holds_output_tag(start) || is_growing_array ||
+           is_own_movie(file, size);
+  });
+}
+
 bool is_own_work(const fs::path& path, const fs::path& name) {
   if (!is_plain_file(path)) return false;
   if (const std::optional<Stamp> stamp = Stamp::of(path))
     return stamp->is_unchanged() && stamp->is_for(name);
-  try {
-    return has_own_bytes(path);
-  } catch (const Error&) {
-    return false;
-  }
+  if (may_be_begun_as(path, name)) return has_own_bytes(path);
+  // An unfinished set that was copied without its stamps must not stand in the next run's way.
+  return holds(path, [](const InputFile& /*file*/, std::size_t /*size*/, std::string_view start) {
+    return is_empty_or_table(start);
+  });
 }
 
 }  // namespace framepipe::encode

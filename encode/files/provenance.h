@@ -21,7 +21,10 @@ class Stamp {
   static void put(const Descriptor& file, const std::filesystem::path& name,
                   const std::filesystem::path& group);
 
-  /// Empty if there is none. A link has none.
+  /// Marks a new file, in case its run is killed before `put`.
+  static void begin(const Descriptor& file, const std::filesystem::path& name);
+
+  /// Empty if there is none. A link has none, nor has a file that was only begun.
   static std::optional<Stamp> of(const std::filesystem::path& path);
 
   bool is_unchanged() const { return is_unchanged_; }
@@ -37,8 +40,12 @@ class Stamp {
 /// True if a stamp shows that `path` was written under this name, in `group`, and is as it was.
 bool is_stamped_in(const std::filesystem::path& path, const std::filesystem::path& group);
 
+/// True if `path` is a regular file whose bytes are like those of framepipe's work. That alone
+/// proves little, since editors and FFmpeg carry the output tag over to the files that they save.
+bool has_own_bytes(const std::filesystem::path& path);
+
 /// True if `path` is a regular file that holds framepipe's work, finished or not, on the output
-/// `name`. A stamp decides that if there is one, and otherwise the file's bytes do.
+/// `name`. The bytes alone decide that only where the file system keeps no stamps.
 bool is_own_work(const std::filesystem::path& path, const std::filesystem::path& name);
 
 }  // namespace framepipe::encode

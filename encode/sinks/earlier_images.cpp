@@ -44,19 +44,22 @@ void EarlierImages::remove_unfinished(const fs::path& partial_table) const {
   // A run that was to replace a finished set gave none of its images their names.
   std::error_code ignored;
   const bool has_finished_set = is_taken(table_) && fs::file_size(table_, ignored) != 0;
-  for_each_listed(InputFile(partial_table), [&](const fs::path& image) {
-    const bool was_waiting = remove_image(partial_path(image), image);
-    if (!was_waiting && !has_finished_set) remove_image(image, image);
+  const InputFile table(partial_table);
+  const Proof proof = proof_for(table);
+  for_each_listed(table, [&](const fs::path& image) {
+    const bool was_waiting = remove_image(partial_path(image), image, proof);
+    if (!was_waiting && !has_finished_set) remove_image(image, image, proof);
   });
 }
 
 void EarlierImages::remove_finished() {
   const std::optional<InputFile> table = open_table(table_);
+  const Proof proof = table ? proof_for(*table) : Proof::kStamp;
   if (!is_stream(table_)) rules_.remove(table_);
   if (!table) return;
   const fs::path own_type = image_path_(0).extension();
   for_each_listed(*table, [&](const fs::path& image) {
-    if (!remove_image(image, image) && image.extension() != own_type && is_taken(image))
+    if (!remove_image(image, image, proof) && image.extension() != own_type && is_taken(image))
       other_types_.insert(image);
   });
 }
@@ -66,7 +69,7 @@ void EarlierImages::sweep(const FrameTest& is_new) {
   for_each_on_disk([&](std::int64_t frame) {
     if (is_new(frame)) return;
     const fs::path image = image_path_(frame);
-    remove_image(partial_path(image), image);
+    remove_image(partial_path(image), image, Proof::kStamp);
     if (rules_.overwrite && is_stamped_in(image, table_)) rules_.remove(image);
     if (is_taken(image)) strays.insert(image);
   });
@@ -114,9 +117,21 @@ void EarlierImages::for_each_on_disk(const std::function<void(std::int64_t)>& vi
   }
 }
 
-bool EarlierImages::remove_image(const fs::path& file, const fs::path& image) const {
+/// In a set that has stamps, an image with none is one that an editor has saved anew.
+EarlierImages::Proof EarlierImages::proof_for(const InputFile& table) const {
+  bool has_stamps = Stamp::of(table.path()).has_value();
+  for_each_listed(table, [&](const fs::path& image) {
+    has_stamps = has_stamps || Stamp::of(image) || Stamp::of(partial_path(image));
+  });
+  return has_stamps ? Proof::kStamp : Proof::kBytes;
+}
+
+bool EarlierImages::remove_image(const fs::path& file, const fs::path& image, Proof proof) const {
   const std::optional<Stamp> stamp = Stamp::of(file);
-  return (!stamp || stamp->is_in(table_)) && is_own_work(file, image) && rules_.remove(file);
+  if (stamp && !stamp->is_in(table_)) return false;
+  const bool is_ours =
+      proof == Proof::kBytes && !stamp ? has_own_bytes(file) : is_own_work(file, image);
+  return is_ours && rules_.remove(file);
 }
 
 }  // namespace framepipe::encode

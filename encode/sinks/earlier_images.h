@@ -33,10 +33,14 @@ class EarlierImages {
   void sweep(const FrameTest& is_new);
 
  private:
+  enum class Proof : std::uint8_t { kStamp, kBytes };
+
+  Proof proof_for(const InputFile& table) const;
   void for_each_listed(const InputFile& table,
                        const std::function<void(const std::filesystem::path&)>& visit) const;
   void for_each_on_disk(const std::function<void(std::int64_t frame_index)>& visit) const;
-  bool remove_image(const std::filesystem::path& file, const std::filesystem::path& image) const;
+  bool remove_image(const std::filesystem::path& file, const std::filesystem::path& image,
+                    Proof proof) const;
 
   std::filesystem::path table_;
   ImageNamer image_path_;

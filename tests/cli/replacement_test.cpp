@@ -39,6 +39,14 @@ class Replacement : public Program {
     return read_file(folder / name) == kUsersText;
   }
 
+  /// Changes a file as most editors do: by saving a new one, which still has the output tag.
+  std::string edit(const std::string& name) const {
+    std::string bytes = read_file(folder / name) + std::string(kUsersText);
+    fs::remove(folder / name);
+    write_file(folder / name, bytes);
+    return bytes;
+  }
+
   bool keeps_attributes() const {
     return setxattr((folder / "v.mp4").c_str(), "user.test", "1", 1, 0) == 0;
   }
@@ -113,6 +121,22 @@ TEST_F(Replacement, AUsersImagesAmongASetStayAndAreNamed) {
               ElementsAre("i_000000.jpg", "i_000002.jpg", "i_000009.jpg", "i_frames.csv"));
 }
 
+TEST_F(Replacement, AnEditedImageIsTheUsers) {
+  if (!keeps_attributes()) GTEST_SKIP() << "the file system has no extended attributes";
+  run({"-o", "i.jpg", "--frames=4"});
+  const std::string edited = edit("out/i_000002.jpg");
+  fs::rename(folder / "out/i_frames.csv", folder / "out/i_frames.partial.csv");
+  EXPECT_THAT(run({"-o", "i.jpg", "--frames=2"}), HasSubstr("i_000002.jpg: named as"));
+  EXPECT_THAT(files("out"),
+              ElementsAre("i_000000.jpg", "i_000001.jpg", "i_000002.jpg", "i_frames.csv"));
+  EXPECT_TRUE(read_file(folder / "out/i_000002.jpg") == edited);
+
+  edit("out/i_000001.jpg");
+  edit("out/i_frames.csv");
+  EXPECT_THAT(run({"-o", "i.jpg", "--overwrite", "--frames=1"}),
+              HasSubstr("i_000001.jpg and 1 more"));
+}
+
 TEST_F(Replacement, ATableCannotHaveOtherFilesRemoved) {
   run({"-o", "other.jpg", "--frames=2"});
   write_file(folder / "out/i_frames.csv", "file,frame\nother_000001.jpg,1\n../v.SRT,2\n");
@@ -177,6 +201,19 @@ TEST_F(Replacement, AUsersFileWithThePartialNameStays) {
   EXPECT_THAT(run({"-o", "o.mp4", "--overwrite"}), HasSubstr("o.partial.mp4 stays"));
   EXPECT_THAT(files("out"), ElementsAre("o.SRT", "o.mp4", "o.partial.mp4"));
   EXPECT_TRUE(read_file(folder / "out/o.partial.mp4") == read_file(folder / "v.mp4"));
+}
+
+TEST_F(Replacement, AnotherProgramsVideoWithThePartialNameStays) {
+  if (!keeps_attributes()) GTEST_SKIP() << "the file system has no extended attributes";
+  using namespace std::string_literals;
+  run({"-o", "edit.partial.mp4"});
+  edit("out/edit.partial.mp4");
+  write_file(folder / "out/growing.partial.mp4", "\0\0\0\10free\0\0\0\0mdat frames"s);
+  for (const std::string stem : {"edit", "growing"}) {
+    const std::string bytes = read_file(folder / "out" / (stem + ".partial.mp4"));
+    EXPECT_THAT(run({"-o", stem + ".mp4"}), HasSubstr(".partial.mp4 stays"));
+    EXPECT_TRUE(read_file(folder / "out" / (stem + ".partial.mp4")) == bytes);
+  }
 }
 
 }  // namespace

@@ -189,8 +189,11 @@ class CommandSequence : public Program, public testing::WithParamInterface<int> 
     // Without its table, nothing shows that an unfinished set's images are unfinished.
     if (name.ends_with(".partial.csv") && origins_.contains(name)) return;
     fs::create_directories((work_ / name).parent_path());
+    // An edited image or video keeps its output tag.
+    const bool is_edit = fs::exists(work_ / name) && !name.ends_with(".csv") && name != "records";
+    const std::string kept = is_edit ? read_file(work_ / name) : "";
     if (one_in(2)) fs::remove(work_ / name);
-    write_file(work_ / name, "the user's " + std::to_string(random_()));
+    write_file(work_ / name, kept + "the user's " + std::to_string(random_()));
     origins_[name] = Origin::kUser;
     history_ += "the user writes " + name + "\n";
   }

@@ -30,6 +30,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   static const test::TempFolder folder;
   test::write_file(folder / "a.partial.mp4", bytes);
-  encode::is_own_work(folder / "a.partial.mp4", folder / "a.mp4");
+  encode::has_own_bytes(folder / "a.partial.mp4");
   return 0;
 }
