@@ -19,8 +19,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kHeadBytes = 512;
+
+/// Cameras have more kinds of file than any list of extensions holds.
+bool is_binary(const fs::path& path) {
+  return InputFile(path).read(0, kHeadBytes).find('\0') != std::string::npos;
+}
+
 bool is_earlier_record_file(const fs::path& path, RecordKind kind) {
-  constexpr std::size_t kHeadBytes = 512;
   const std::string head = InputFile(path).read(0, kHeadBytes);
   if (kind == RecordKind::kStats)
     return head.starts_with(R"({"type":"batch")") || head.starts_with(R"({"type":"summary")");
@@ -47,7 +53,8 @@ void RecordFile::check(const fs::path& path, RecordKind kind, bool overwrite) {
   const fs::path file =
       fs::weakly_canonical(fs::weakly_canonical(fs::absolute(path), error), error);
   if (!encode::is_plain_file(file)) return;
-  const bool is_footage = has_camera_extension(path) || has_camera_extension(file);
+  const bool is_footage =
+      has_camera_extension(path) || has_camera_extension(file) || is_binary(file);
   const encode::FileRules rules{
       .overwrite = overwrite && !is_footage,
       .is_expendable = [kind](const fs::path& old) { return is_earlier_record_file(old, kind); }};
@@ -77,8 +84,9 @@ void RecordFile::reopen() {
   encode::make_folder_for(path_);
   // Its other names, such as a backup's, keep what it held.
   std::error_code error;
-  if (encode::is_plain_file(path_) && fs::hard_link_count(path_, error) > 1)
-    fs::remove(path_, error);
+  const fs::path target = fs::canonical(path_, error);
+  if (encode::is_plain_file(target) && fs::hard_link_count(target, error) > 1)
+    fs::remove(target, error);
   const Descriptor file(
       ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_CLOEXEC, 0666));
   error =

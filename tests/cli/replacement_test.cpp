@@ -61,7 +61,9 @@ class Replacement : public Program {
 TEST_F(Replacement, RecordsNeverReplaceFootage) {
   fs::copy_file(folder / "v.mp4", folder / "first.MP4");
   fs::create_symlink("first.MP4", folder / "link.txt");
+  fs::copy_file(folder / "v.mp4", folder / "first.360");
   for (const char* flag : {"--stats", "--report"}) {
+    run({flag, "first.360", "--overwrite"}, 2);
     EXPECT_THAT(run({flag, "first.MP4"}, 2), HasSubstr("would replace first.MP4"));
     run({flag, "first.MP4", "--overwrite"}, 2);
     run({flag, "link.txt", "--overwrite"}, 2);
@@ -82,6 +84,15 @@ TEST_F(Replacement, RecordsReplaceTheirOwnKindAndEmptyFiles) {
     run(arguments);
     EXPECT_THAT(read_file(folder / "records"), HasSubstr("v.mp4"));
   }
+}
+
+TEST_F(Replacement, ABackupOfRecordsKeepsWhatItHeld) {
+  plant("records");
+  fs::create_hard_link(folder / "records", folder / "backup");
+  fs::create_symlink("records", folder / "latest");
+  run({"--stats=latest", "--no-output", "--overwrite"});
+  EXPECT_THAT(read_file(folder / "records"), HasSubstr("v.mp4"));
+  EXPECT_TRUE(is_untouched("backup"));
 }
 
 TEST_F(Replacement, APreviewReplacesOnlyAnEarlierOne) {
