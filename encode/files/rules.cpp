@@ -30,16 +30,15 @@ bool rename_if_free(const fs::path& from, const fs::path& to) {
 }
 
 bool is_address(std::string_view text) {
-  // Python's paths, and some shells' tools, make one slash of the two.
+  if (text.find("://") != std::string_view::npos) return true;
+  // Python's paths make one slash of the two, and FFmpeg needs none.
   constexpr auto kSchemes = std::to_array<std::string_view>(
-      {"file", "ftp", "gs", "http", "https", "rist", "rtmp", "rtmps", "rtp", "rtsp", "rtsps", "s3",
-       "sftp", "smb", "srt", "tcp", "udp"});
-  const std::size_t colon = text.find(":/");
-  if (colon == 0 || colon == std::string_view::npos) return false;
+      {"async", "file",  "ftp", "gs",   "http", "https", "rist", "rtmp", "rtmps", "rtp",
+       "rtsp",  "rtsps", "s3",  "sftp", "smb",  "srt",   "tcp",  "tee",  "tls",   "udp"});
+  const std::size_t colon = text.find(':');
+  if (text.find('/', colon) == std::string_view::npos) return false;
   const std::string scheme = text::lower_case(text::trimmed(text.substr(0, colon)));
-  if (!text.substr(colon).starts_with("://"))
-    return std::find(kSchemes.begin(), kSchemes.end(), scheme) != kSchemes.end();
-  return scheme.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-.") == std::string::npos;
+  return std::find(kSchemes.begin(), kSchemes.end(), scheme) != kSchemes.end();
 }
 
 }  // namespace

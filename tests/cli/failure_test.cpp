@@ -96,6 +96,9 @@ TEST_F(Failure, AnAddressNeverBecomesAFolder) {
   write_file(folder / "live.yaml", "outputs: [{path: '" + address + "'}]");
   for (const char* flag : {"-o", "--output-dir", "--stats", "--report"})
     expect_refusal({"run", "blur", "in.y4m", flag, address}, 2, "is an address");
+  for (const char* other :
+       {"async:tcp://127.0.0.1:9/x.ts", "tls:/127.0.0.1:9/x.ts", "tcp:127.0.0.1:9/x.ts"})
+    expect_refusal({"run", "blur", "in.y4m", "-o", other}, 2, "is an address");
   expect_refusal({"run", "live.yaml", "in.y4m"}, 2, "is an address");
   expect_refusal({"preview", "blur", "in.y4m", "-o", address + ".png"}, 2, "is an address");
   EXPECT_FALSE(std::filesystem::exists(folder / "tcp:"));
