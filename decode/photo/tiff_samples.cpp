@@ -91,6 +91,8 @@ void TiffSamples::convert_to(const Run& run, T* target, unsigned max) {
       has_nan_ |= std::isnan(number);
       least_ = std::fmin(least_, number);
       greatest_ = std::fmax(greatest_, number);
+      too_bright_ += number > white_ ? 1 : 0;
+      shades_ += number > black_ && number <= white_ ? 1 : 0;
       return std::lround(level_of(number) * max);
     });
   }
@@ -110,7 +112,10 @@ std::optional<std::string> TiffSamples::change() const {
   const double levels_left = (level_of(greatest_) - level_of(least_)) * 0xFFFF;
   const double levels_needed = is_float ? 1 : std::min(greatest_ - least_, 255.0) / 2;
   const bool is_clipped = least_ < black_ || greatest_ > white_;
-  if ((least_ < greatest_ && levels_left < levels_needed) || (is_clipped && levels_left == 0)) {
+  // Black does not count, since maps mark with 0 or less where they have no data.
+  const bool is_mostly_white = too_bright_ > shades_;
+  if ((least_ < greatest_ && levels_left < levels_needed) || (is_clipped && levels_left == 0) ||
+      is_mostly_white) {
     throw Error(fmt::format(
         "its samples run from {:g} to {:g}, where black is {:g} and white is {:g}, so the picture "
         "would be blank; scale them to 16 bits first",

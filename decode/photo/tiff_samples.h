@@ -53,6 +53,8 @@ class TiffSamples {
   double white_ = 1;
   double least_ = std::numeric_limits<double>::infinity();
   double greatest_ = -std::numeric_limits<double>::infinity();
+  std::size_t too_bright_ = 0;
+  std::size_t shades_ = 0;  ///< samples above black, up to white
   bool has_nan_ = false;
 };
 

@@ -205,6 +205,9 @@ TEST_F(Tiff, WhatWouldBeBlankOrIsNoPictureIsRefused) {
   write_row({.bits = 32, .sample_format = SAMPLEFORMAT_IEEEFP},
             {std::bit_cast<std::uint32_t>(18.5F), std::bit_cast<std::uint32_t>(31.0F)});
   EXPECT_THAT(error_of_reading(path), HasSubstr("run from 18.5 to 31"));
+  write_row({.bits = 32, .sample_format = SAMPLEFORMAT_IEEEFP},
+            {std::bit_cast<std::uint32_t>(-9999.0F), 0, std::bit_cast<std::uint32_t>(31.0F)});
+  EXPECT_THAT(error_of_reading(path), HasSubstr("run from -9999 to 31"));
   write_row({.bits = 32}, {7, 4000});
   EXPECT_THAT(error_of_reading(path), HasSubstr("would be blank"));
   write_row({.bits = 64, .sample_format = SAMPLEFORMAT_COMPLEXIEEEFP}, {0, 1});
