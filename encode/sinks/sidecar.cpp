@@ -50,46 +50,39 @@ SidecarCopy::SidecarCopy(const fs::path& sidecar, const Trim& trim, Losses& loss
 
 void SidecarCopy::drain(TimeSpan written, Ending ending, const FileRules& rules) {
   if (!original_) return;
-  file_.emplace(*path_, rules,
-                OutputFile::Options{.partial = sidecar_work_path(losses_.output(), *path_)});
-  if (is_trimmed_ || ending == Ending::kInterrupted) {
-    write_cut(written);
-  } else {
-    write_whole();
-  }
+  const OutputFile::Options options{.partial = sidecar_work_path(losses_.output(), *path_)};
+  const bool is_cut = (is_trimmed_ || ending == Ending::kInterrupted) &&
+                      write_cut(file_.emplace(*path_, rules, options), written);
+  if (!is_cut) write_whole(file_.emplace(*path_, rules, options));
   file_->drain(ending);
 }
 
-CueCount SidecarCopy::cut(TimeSpan span, const LineConsumer& consume) const {
+bool SidecarCopy::write_cut(OutputFile& file, TimeSpan span) {
+  std::string block;
+  const auto write = [&](std::string_view line) {
+    block.append(line) += '\n';
+    if (block.size() >= kSidecarBlockBytes) file.write(std::exchange(block, {}));
+  };
   LineReader lines(*original_);
-  return text::lower_extension(*path_) == ".ass" ? cut_substation(lines, span, consume)
-                                                 : cut_subrip(lines, span, consume);
-}
-
-void SidecarCopy::write_cut(TimeSpan span) {
-  // Only a first reading shows whether it can be cut.
-  const CueCount cues = cut({}, [](std::string_view /*line*/) {});
+  const CueCount cues = text::lower_extension(*path_) == ".ass" ? cut_substation(lines, span, write)
+                                                                : cut_subrip(lines, span, write);
+  file.write(block);
   if (cues.timed == 0) {
     log::warn("{}: the sidecar has no timing lines, so it is not cut", path_->string());
-    return write_whole();
+    return false;
   }
   if (cues.unreadable > 0) {
     losses_.add_metadata(fmt::format("{} of {}", text::counted(cues.unreadable, "cue"),
                                      original_->path().filename().string()),
                          "the times cannot be read");
   }
-  std::string block;
-  cut(span, [&](std::string_view line) {
-    block.append(line) += '\n';
-    if (block.size() >= kSidecarBlockBytes) file_->write(std::exchange(block, {}));
-  });
-  file_->write(block);
+  return true;
 }
 
-void SidecarCopy::write_whole() {
+void SidecarCopy::write_whole(OutputFile& file) const {
   for (std::size_t offset = 0;; offset += kSidecarBlockBytes) {
     const std::string block = original_->read(offset, kSidecarBlockBytes);
-    file_->write(block);
+    file.write(block);
     if (block.size() < kSidecarBlockBytes) return;
   }
 }

@@ -33,9 +33,9 @@ class SidecarCopy {
   OutputFile* file() { return file_ ? &*file_ : nullptr; }
 
  private:
-  CueCount cut(TimeSpan span, const LineConsumer& consume) const;
-  void write_cut(TimeSpan span);
-  void write_whole();
+  /// False if the sidecar proves to have no times to cut by.
+  bool write_cut(OutputFile& file, TimeSpan span);
+  void write_whole(OutputFile& file) const;
 
   Losses& losses_;
   bool is_trimmed_;
