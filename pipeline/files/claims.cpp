@@ -146,7 +146,7 @@ std::vector<Target> PathClaims::claim(std::vector<Target> targets, const InputNa
   for (Target& target : targets) {
     target.rules = {.overwrite = existing_ == ExistingOutputs::kOverwrite,
                     .is_spared = [this](const fs::path& path) { return is_spared(path); },
-                    .group = target.at_level ? target.at_level(0).path : fs::path()};
+                    .group = target.rules.group};
     const Owner owner{input.path, position, target.output, target.level};
     take(target.path, owner);
     if (!target.image_path) continue;

@@ -28,8 +28,7 @@ void remove_level(const Target& level, const SidecarRules& sidecars) {
 void clear_further_levels(const Target& target, const SidecarRules& sidecars,
                           const PathClaims& claims) {
   std::vector<std::string> left;
-  for (int number = 1; number < static_cast<int>(kMaxLevels); ++number) {
-    Target level = target.at_level(number);
+  for (Target& level : target.possible_levels()) {
     level.rules = target.rules;
     if (!encode::is_taken(level.path) || claims.is_claimed(level.path)) continue;
     if (level.rules.overwrite && encode::is_stamped_in(level.path, level.rules.group))
@@ -51,7 +50,8 @@ void clear_leftovers(std::span<const Target> targets,
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const Target& target = targets[i];
     if (target.is_video()) sidecars.clear_beside(target, locations[i]);
-    if (target.at_level && locations[i] == target.path && outputs_done.insert(target.output).second)
+    if (target.possible_levels && locations[i] == target.path &&
+        outputs_done.insert(target.output).second)
       clear_further_levels(target, sidecars, claims);
   }
 }

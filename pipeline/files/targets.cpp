@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <optional>
 #include <set>
 #include <string>
+#include <system_error>
 #include <utility>
 
+#include "core/text.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"
 #include "pipeline/config/path_template.h"
@@ -43,6 +47,64 @@ Target name_image_set(const PathTemplate& path, PlaceholderValues values,
           }};
 }
 
+/// The numbers that follow `start` in the names of its folder's entries.
+std::set<double> numbers_after(const std::filesystem::path& start) {
+  const std::string prefix = start.filename();
+  std::set<double> numbers;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(
+           start.has_parent_path() ? start.parent_path() : ".", error);
+       !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(prefix)) continue;
+    std::string_view rest = std::string_view(name).substr(prefix.size());
+    if (const std::optional<double> number = text::take_number(rest)) numbers.insert(*number);
+  }
+  return numbers;
+}
+
+/// Names the levels of one output of one input.
+struct LevelNamer {
+  PathTemplate path;
+  PlaceholderValues values;
+  std::filesystem::path folder;
+  bool is_set;
+
+  Target name(std::string level, std::string sigma) const {
+    PlaceholderValues own = values;
+    own.level = std::move(level);
+    own.sigma = std::move(sigma);
+    if (!is_set) return {.path = folder / path.expand(own)};
+    PathTemplate numbered = path;
+    if (!path.has(Placeholder::kFrame)) numbered.append(Placeholder::kFrame);
+    return name_image_set(numbered, own, folder);
+  }
+
+  std::vector<Target> possible_levels(bool is_photo) const {
+    const bool has_sigma = path.has(Placeholder::kSigma);
+    // To list a survey's folder once for each of its photos would take longer than the work.
+    if (has_sigma && is_photo) return {};
+    LevelNamer namer = *this;
+    if (!has_sigma && !path.has(Placeholder::kLevel)) namer.path.append(Placeholder::kLevel);
+
+    std::vector<Target> levels;
+    for (std::size_t number = 0; number < (namer.path.has(Placeholder::kLevel) ? kMaxLevels : 1);
+         ++number) {
+      const std::string level = std::to_string(number);
+      if (!has_sigma) {
+        levels.push_back(namer.name(level, ""));
+        continue;
+      }
+      const std::string one = name(level, "1").path;
+      const std::string two = name(level, "2").path;
+      const std::string start(one.begin(), std::ranges::mismatch(one, two).in1);
+      for (const double sigma : numbers_after(start))
+        levels.push_back(name(level, sigma_text(sigma)));
+    }
+    return levels;
+  }
+};
+
 }  // namespace
 
 bool Target::is_video() const {
@@ -64,20 +126,18 @@ std::vector<Target> name_targets(const Config& config, const InputName& input, b
     const std::vector<double>& sigmas = output.level_sigmas;
     const bool is_set = !is_photo && encode::output_kind(text) == encode::OutputKind::kImages;
     if (!tells_levels_apart(path, sigmas)) path.append(Placeholder::kLevel);
-    if (is_set && !path.has(Placeholder::kFrame)) path.append(Placeholder::kFrame);
+    const LevelNamer namer{path, values, base, is_set};
 
-    const auto at_level = [=](int level) {
-      PlaceholderValues own = values;
-      own.level = std::to_string(level);
-      own.sigma = level < std::ssize(sigmas) ? sigma_text(sigmas[level]) : "";
-      return is_set        ? name_image_set(path, own, base)
-             : text == "-" ? Target{.path = text}
-                           : Target{.path = base / path.expand(own)};
-    };
+    std::filesystem::path first_level;
     for (int level = 0; level == 0 || level < std::ssize(sigmas); ++level) {
-      Target target = at_level(level);
-      if (path.has(Placeholder::kLevel) && !path.has(Placeholder::kSigma))
-        target.at_level = at_level;
+      Target target = text == "-" ? Target{.path = text}
+                                  : namer.name(std::to_string(level),
+                                               sigmas.empty() ? "" : sigma_text(sigmas[level]));
+      if (level == 0) first_level = target.path;
+      if (!sigmas.empty() && text != "-") {
+        target.rules.group = first_level;
+        target.possible_levels = [=] { return namer.possible_levels(is_photo); };
+      }
       target.output = index;
       target.level = level;
       targets.push_back(std::move(target));

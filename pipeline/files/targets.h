@@ -18,8 +18,8 @@ struct Target {
   int level = 0;
   std::filesystem::path path;                                     ///< as SinkSetup's
   std::function<std::filesystem::path(std::int64_t)> image_path;  ///< as SinkSetup's
-  /// The names that any level of the output would have. Null unless they differ by number alone.
-  std::function<Target(int level)> at_level;
+  /// The names that the output's levels may have had, with other sigmas. Null but for a pyramid.
+  std::function<std::vector<Target>()> possible_levels;
   encode::FileRules rules;
 
   bool is_video() const;

@@ -165,6 +165,20 @@ TEST_F(Replacement, FurtherLevelsGoWithTheirPyramid) {
   EXPECT_THAT(files("out"), ElementsAre("p_0.SRT", "p_0.mp4", "p_1.SRT", "p_1.mp4", "p_5.mp4"));
 }
 
+TEST_F(Replacement, LevelsThatAreNamedBySigmaGoToo) {
+  if (!keeps_attributes()) GTEST_SKIP() << "the file system has no extended attributes";
+  run({"-o", "p_{sigma}.y4m", "--set=pyramid.sigmas=[1,2.5,3]"}, 0, "pyramid");
+  run({"-o", "p_{sigma}.y4m", "--set=pyramid.sigmas=[1,3]", "--overwrite"}, 0, "pyramid");
+  EXPECT_THAT(files("out"), ElementsAre("p_1.y4m", "p_3.y4m"));
+}
+
+TEST_F(Replacement, LevelsOfAPyramidThatIsNotReplacedAreNamed) {
+  run({"-o", "p.y4m", "--set=pyramid.sigmas=[1,2]"}, 0, "pyramid");
+  EXPECT_THAT(run({"-o", "p.y4m", "--set=pyramid.sigmas=[1]", "--overwrite"}, 0, "pyramid"),
+              HasSubstr("p_1.y4m: named as the levels"));
+  EXPECT_THAT(files("out"), ElementsAre("p.y4m", "p_0.y4m", "p_1.y4m"));
+}
+
 TEST_F(Replacement, AnEarlierSidecarDoesNotPassForTheNewVideos) {
   if (!keeps_attributes()) GTEST_SKIP() << "the file system has no extended attributes";
   run({"-o", "o.mp4"});
