@@ -21,6 +21,9 @@ constexpr int kInterleaving = 2;
 /// The most seconds by which a track can outlast the video, and still be on the same clock.
 constexpr int kOverhang = 60;
 
+/// How many pictures on each side of a break are compared. None is stored further out of order.
+constexpr std::size_t kComparedPictures = 32;
+
 bool has_time(const Demuxed& item) {
   return item.packet && due_time(*item.packet) != AV_NOPTS_VALUE;
 }
@@ -36,7 +39,8 @@ std::int64_t in_range(std::int64_t ticks) { return std::clamp(ticks, -kNever, kN
 ClockMender::ClockMender(Setup setup)
     : setup_(std::move(setup)),
       second_(std::max<std::int64_t>(rescale(1, {1, 1}, setup_.video.time_base), 1)),
-      jitter_(second_ / 5) {}
+      jitter_(second_ / 5),
+      order_(setup_.video) {}
 
 std::optional<Demuxed> ClockMender::next() {
   Demuxed* item = peek(0);
@@ -69,6 +73,8 @@ Demuxed* ClockMender::peek(std::size_t position) {
     if (has_ended_) return nullptr;
     if (has_time(*item)) unwrap(*item->packet);
     if (item->packet) queued_bytes_ += item->packet->size;
+    if (item->packet && item->packet->stream_index == setup_.video.index)
+      item->picture_number = order_.number_of(*item->packet);
     queue_.push_back(std::move(*item));
   }
   return &queue_[position];
@@ -122,24 +128,18 @@ bool ClockMender::mend_next_video() {
 
 void ClockMender::mend_video(Demuxed& item) {
   AVPacket& packet = *item.packet;
-  const bool is_broken =
-      setup_.transport != nullptr && setup_.transport->take_breaks_up_to(packet.pos);
+  const Break kind =
+      setup_.transport != nullptr ? setup_.transport->take_breaks_up_to(packet.pos) : Break::kNone;
   if (video_) {
     pull_in_if_stray(packet);
-    const std::int64_t step = due_time(packet) - video_->due;
-    const bool may_be_broken = is_broken || setup_.transport == nullptr;
-    if (has_jumped(packet, may_be_broken)) {
-      begin_piece(packet);
-      item.follows_join = may_be_broken;
-    } else {
-      item.follows_join = is_broken && is_key(packet) && step > std::max(2 * video_->step, jitter_);
-      if (is_broken && !is_key(packet) && video_->step > 0 && step > 2 * video_->step)
-        item.fault = "some of its packets are missing";
-      video_->step = step;
-    }
+    follow_clock(item, kind);
   } else {
     video_ = {.reach = due_time(packet), .mended_end = shown_time(packet)};
   }
+  if (is_key(packet) || item.follows_join) recent_pictures_.clear();
+  if (recent_pictures_.size() == kComparedPictures)
+    recent_pictures_.erase(recent_pictures_.begin());
+  if (item.picture_number) recent_pictures_.push_back(*item.picture_number);
   video_->byte = std::max(video_->byte, packet.pos);
   video_->due = due_time(packet);
   video_->reach = std::max(video_->reach, video_->due);
@@ -174,15 +174,71 @@ void ClockMender::pull_in_if_stray(AVPacket& packet) {
     log::warn("{}: a frame's timestamp is far from its neighbours', so it is moved", setup_.name);
 }
 
-bool ClockMender::has_jumped(const AVPacket& packet, bool is_broken) const {
+void ClockMender::follow_clock(Demuxed& item, Break kind) {
+  const AVPacket& packet = *item.packet;
   const std::int64_t step = due_time(packet) - video_->due;
-  if (step <= 0) return step < -jitter_ || (is_broken && is_key(packet));
-  const int longest = !is_broken ? kGapInWholeStream : is_key(packet) ? kGapAtJoin : kGapAfterLoss;
-  return setup_.closes_gaps && due_time(packet) - video_->reach > longest * second_;
+  item.follows_jump = has_jumped(packet, kind);
+  if (kind == Break::kLoss && !is_key(packet) && video_->step > 0 && step > 2 * video_->step)
+    item.fault = "some of its packets are missing";
+
+  // Where every byte is there, a new clock is no new recording.
+  const bool may_be_join = kind == Break::kLoss || setup_.transport == nullptr;
+  const bool resumes =
+      kind == Break::kLoss && is_key(packet) && step > std::max(2 * video_->step, jitter_);
+  const Succession succession =
+      item.follows_jump || resumes ? succession_at(item) : Succession::kNone;
+  item.follows_join =
+      may_be_join && (item.follows_jump || resumes) && succession == Succession::kNone;
+  if (!item.follows_jump) {
+    video_->step = step;
+    return;
+  }
+  // The numbers of two recordings can also meet by chance.
+  if (may_be_join && !item.follows_join && !is_key(packet) &&
+      !std::exchange(has_warned_of_seam_, true)) {
+    log::warn("{}: its clock jumps in mid-GOP, but its pictures' numbers run on, so all are kept",
+              setup_.name);
+  }
+  begin_piece(packet, succession);
+}
+
+bool ClockMender::has_jumped(const AVPacket& packet, Break kind) {
+  const bool is_whole = kind == Break::kNone && setup_.transport != nullptr;
+  const std::int64_t step = due_time(packet) - video_->due;
+  if (step <= 0) return step < -jitter_ || (!is_whole && is_key(packet));
+  const std::int64_t gap = due_time(packet) - video_->reach;
+  if (!setup_.closes_gaps || gap <= kGapAtJoin * second_) return false;
+  if (is_whole || is_usual_step(packet)) return gap > kGapInWholeStream * second_;
+  return is_key(packet) || kind == Break::kFlagged || gap > kGapAfterLoss * second_;
+}
+
+/// Whether the step to `packet` is like the one before or after it, as in a time-lapse.
+bool ClockMender::is_usual_step(const AVPacket& packet) {
+  const std::int64_t step = due_time(packet) - video_->due;
+  const auto is_like = [&](std::int64_t other) { return other >= step / 2 && other / 2 <= step; };
+  if (is_like(video_->step)) return true;
+  std::size_t position = scanned_;
+  const AVPacket* next = peek_video(position);
+  return next != nullptr && is_like(due_time(*next) - due_time(packet));
+}
+
+/// Compares the pictures before `item` with those from it on, within a GOP of it.
+Succession ClockMender::succession_at(const Demuxed& item) {
+  if (!item.picture_number) return Succession::kNone;
+  std::vector<int> coming{*item.picture_number};
+  std::int64_t last = due_time(*item.packet);
+  for (std::size_t position = scanned_; coming.size() < kComparedPictures;) {
+    const AVPacket* packet = peek_video(position);
+    if (packet == nullptr || is_key(*packet) || due_time(*packet) < last) break;
+    last = due_time(*packet);
+    if (const std::optional<int> number = queue_[position - 1].picture_number)
+      coming.push_back(*number);
+  }
+  return succession_of(recent_pictures_, coming);
 }
 
 /// The piece starts as early as it can without any track overlapping itself.
-void ClockMender::begin_piece(const AVPacket& first) {
+void ClockMender::begin_piece(const AVPacket& first, Succession succession) {
   const std::int64_t start = due_time(first);
   std::int64_t earliest = shown_time(first);
   std::size_t end = scanned_;
@@ -192,7 +248,11 @@ void ClockMender::begin_piece(const AVPacket& first) {
     earliest = std::min(earliest, shown_time(*packet));
   }
   const Piece before = pieces_.back();
-  const std::int64_t seamless = in_range(video_->mended_end - earliest);
+  // Frames that are shown among those before the jump keep their places if decoding keeps its pace.
+  const std::int64_t next_due =
+      video_->due + before.offset + (video_->step > 0 ? video_->step : first.duration);
+  const std::int64_t seamless = in_range(
+      succession == Succession::kInterleaves ? next_due - start : video_->mended_end - earliest);
   pieces_.push_back({.after_byte = video_->byte,
                      .jumped = in_range(before.jumped + before.offset - seamless),
                      .offset = seamless});
@@ -213,9 +273,9 @@ void ClockMender::begin_piece(const AVPacket& first) {
   }
   pieces_.back().offset = offset;
 
-  if (is_forward && offset < before.offset) {
+  if (is_forward && offset < before.offset && !std::exchange(has_warned_of_gap_, true)) {
     const AVRational time_base = setup_.video.time_base;
-    log::warn("{}: its clock jumps {:.1f} s ahead, which is taken for a join and closed up",
+    log::warn("{}: its clock jumps {:.1f} s ahead; this gap and any like it are closed up",
               setup_.name, to_seconds(before.offset - offset, time_base));
   }
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "decode/demux/demuxed.h"
+#include "decode/demux/picture_order.h"
 #include "decode/demux/transport_monitor.h"
 
 namespace framepipe::decode {
@@ -39,6 +40,8 @@ class ClockMender {
   std::optional<Demuxed> next();
 
  private:
+  using Break = TransportMonitor::Break;
+
   // Times are in the video's time base. They are as the input has them, unless called mended.
 
   struct Piece {
@@ -75,8 +78,11 @@ class ClockMender {
   bool mend_next_video();
   void mend_video(Demuxed& item);
   void pull_in_if_stray(AVPacket& packet);
-  bool has_jumped(const AVPacket& packet, bool is_broken) const;
-  void begin_piece(const AVPacket& first);
+  void follow_clock(Demuxed& item, Break kind);
+  bool has_jumped(const AVPacket& packet, Break kind);
+  bool is_usual_step(const AVPacket& packet);
+  Succession succession_at(const Demuxed& item);
+  void begin_piece(const AVPacket& first, Succession succession);
 
   std::size_t piece_of(const AVPacket& packet, const TrackClock& track) const;
   const TrackClock& advance(TrackClocks& tracks, const AVPacket& packet) const;
@@ -94,7 +100,11 @@ class ClockMender {
   std::vector<Piece> pieces_{1};
   std::optional<VideoClock> video_;
   TrackClocks tracks_;
+  PictureOrder order_;
+  std::vector<int> recent_pictures_;  ///< the numbers of the latest, from a key frame at most
   bool has_warned_of_stray_ = false;
+  bool has_warned_of_gap_ = false;
+  bool has_warned_of_seam_ = false;
 };
 
 }  // namespace framepipe::decode

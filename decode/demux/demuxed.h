@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "media/ffmpeg.h"
@@ -10,7 +11,9 @@ namespace framepipe::decode {
 struct Demuxed {
   av::Packet packet;
   std::string fault;
-  bool follows_join = false;  ///< a video packet that is the first of another recording
+  bool follows_join = false;          ///< a video packet that is the first of another recording
+  bool follows_jump = false;          ///< a video packet at which the clock jumped
+  std::optional<int> picture_number;  ///< as PictureOrder gives it, for the ClockMender
 };
 
 }  // namespace framepipe::decode

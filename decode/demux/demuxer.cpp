@@ -268,14 +268,14 @@ std::optional<Demuxed> Demuxer::read_next_packet() {
 }
 
 /// A transport stream also flags the last packets before a place where two recordings were joined.
-/// So there, a flag counts only if neither a join nor a key frame follows at once.
+/// So there, a flag counts only if neither a jump nor a key frame follows at once.
 bool Demuxer::reveals_corruption(const Demuxed& item) {
   constexpr int kPacketsOfDoubt = 3;
   const AVPacket& packet = *item.packet;
   const bool is_flagged = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
   if (!container_.is("mpegts")) return is_flagged;
   if (packet.stream_index != video_->index) return false;
-  if ((packet.flags & AV_PKT_FLAG_KEY) != 0 || item.follows_join) doubt_left_ = 0;
+  if ((packet.flags & AV_PKT_FLAG_KEY) != 0 || item.follows_jump) doubt_left_ = 0;
   if (doubt_left_ > 0) return --doubt_left_ == 0;
   if (is_flagged) doubt_left_ = kPacketsOfDoubt;
   return false;

@@ -13,31 +13,32 @@ void TransportMonitor::see(std::int64_t position, std::span<const std::uint8_t> 
   if (position > framer_.end()) return;
   framer_.append(part_of(as_text(bytes), framer_.end() - position));
   while (const std::optional<media::TransportFramer::Found> found = framer_.next()) {
-    if (found->packet && continues(*found->packet)) continue;
+    if (found->packet && found->packet->pid == media::kNullPid) continue;
+    const bool runs_on = found->packet && continues(*found->packet);
+    if (runs_on && !found->packet->is_discontinuous) continue;
     if (breaks_.size() == kMostBreaks) breaks_.pop_front();
-    breaks_.push_back(found->position);
+    breaks_.emplace_back(found->position, runs_on ? Break::kFlagged : Break::kLoss);
   }
 }
 
 bool TransportMonitor::continues(const media::TransportPacket& packet) {
-  if (packet.pid == media::kNullPid) return true;
-  if (!packet.has_payload) return !packet.is_discontinuous;
+  if (!packet.has_payload) return true;
 
   Counter& counter = counters_[packet.pid];
   const int last = std::exchange(counter.last, packet.counter);
-  if (last < 0) return !packet.is_discontinuous;
+  if (last < 0) return true;
   const bool has_advanced = packet.counter == (last + 1) % 16;
   counter.is_running |= has_advanced;
-  return !packet.is_discontinuous &&
-         (has_advanced || (packet.counter == last && !counter.is_running));
+  return has_advanced || (packet.counter == last && !counter.is_running);
 }
 
-bool TransportMonitor::take_breaks_up_to(std::int64_t position) {
-  const auto rest =
-      std::upper_bound(breaks_.begin(), breaks_.end(), position + media::kMostBytesBetweenPackets);
-  const bool has_any = rest != breaks_.begin();
-  breaks_.erase(breaks_.begin(), rest);
-  return has_any;
+TransportMonitor::Break TransportMonitor::take_breaks_up_to(std::int64_t position) {
+  Break worst = Break::kNone;
+  while (!breaks_.empty() && breaks_.front().first <= position + media::kMostBytesBetweenPackets) {
+    worst = std::max(worst, breaks_.front().second);
+    breaks_.pop_front();
+  }
+  return worst;
 }
 
 }  // namespace framepipe::decode

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <span>
+#include <utility>
 
 #include "media/transport_stream.h"
 
@@ -13,12 +14,18 @@ namespace framepipe::decode {
 /// where another stream was joined on. FFmpeg sees them too, but does not say where they are.
 class TransportMonitor {
  public:
+  enum class Break {
+    kNone,
+    kFlagged,  ///< the stream announces a new clock, and its counters run on
+    kLoss,
+  };
+
   /// Takes the bytes that were read at `position`. It passes over those that it has seen, and those
   /// that do not follow on from them.
   void see(std::int64_t position, std::span<const std::uint8_t> bytes);
 
-  /// Whether there is a break before the packet at `position`, or in it. Each is reported once.
-  bool take_breaks_up_to(std::int64_t position);
+  /// The worst break before the packet at `position`, or in it. Each is reported once.
+  Break take_breaks_up_to(std::int64_t position);
 
   /// Whether the bytes since the first packet are not a whole number of packets.
   bool ends_in_mid_packet() const { return framer_.ends_in_mid_packet(); }
@@ -34,7 +41,7 @@ class TransportMonitor {
 
   media::TransportFramer framer_;
   std::array<Counter, media::kNullPid> counters_{};
-  std::deque<std::int64_t> breaks_;
+  std::deque<std::pair<std::int64_t, Break>> breaks_;
 };
 
 }  // namespace framepipe::decode

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "decode/demux/clock_mender.h"
@@ -16,6 +17,7 @@ using testing::HasSubstr;
 
 constexpr double kClockTurn = (std::int64_t{1} << 33) / 90000.0;
 constexpr int kPacketBytes = 188;
+constexpr std::string_view kVideoHeader("\0\0\1\xE0", 4);
 
 class Clock : public ClipTest {
  protected:
@@ -37,6 +39,13 @@ class Clock : public ClipTest {
     return fmt::format(R"(-vf setpts=PTS+gte(N\,10)*{}/TB -fps_mode passthrough)", seconds);
   }
 
+  /// Where the transport packet is that starts a frame, by its number in the file.
+  static std::size_t start_of_frame(const std::string& stream, int number) {
+    std::size_t at = 0;
+    for (int frame = 0; frame <= number; ++frame) at = stream.find(kVideoHeader, at + 1);
+    return at / kPacketBytes * kPacketBytes;
+  }
+
   static void expect_even(const Reading& reading, int frames) {
     ASSERT_EQ(reading.frames.size(), frames);
     for (int index = 0; index < frames; ++index) {
@@ -55,7 +64,7 @@ TEST_F(Clock, JoinedStreamsFollowOneAnotherWhereverTheirClocksAre) {
     const Reading whole = read_input(path);
     expect_even(whole, 90);
     EXPECT_EQ(whole.recording.expected_frames, 90);
-    EXPECT_EQ(whole.log.find("taken for a join") == std::string::npos, start == 1000);
+    EXPECT_EQ(whole.log.find("are closed up") == std::string::npos, start == 1000);
     expect_parts_agree(path, whole, {28, 31, 75});
     EXPECT_EQ(read_input(path, {.start_seconds = 0.5, .duration_seconds = 2}).frames.size(), 60);
     EXPECT_EQ(read_piped(path).frames, whole.frames);
@@ -72,6 +81,79 @@ TEST_F(Clock, JoinsAreFoundInOtherKindsOfStream) {
     expect_even(whole, 90);
     EXPECT_NEAR(whole.recording.expected_frames.value_or(0), 90, 6);
   }
+}
+
+TEST_F(Clock, ThatIsSetAnewInMidGopCostsNoFrame) {
+  // Of these, MPEG-4 has no picture numbers that framepipe reads.
+  for (const std::string codec : {"libx264 -g 10", "mpeg4"}) {
+    const auto stream_at = [&](int seconds) {
+      // A clock reference gives each frame an adaptation field, and so room for the flag.
+      return read_file(make_clip(
+          "a.ts", 30, fmt::format("-c:v {} -pcr_period 1 -output_ts_offset {}", codec, seconds)));
+    };
+    const std::string first = stream_at(1000);
+    const std::vector<std::size_t> wanted = read_input(save(first)).hashes();
+    const std::size_t at = start_of_frame(first, 13);
+    for (const int start : {100, 1600}) {
+      SCOPED_TRACE(fmt::format("{} at {}", codec, start));
+      std::string stream = first.substr(0, at) + stream_at(start).substr(at);
+      stream[at + 5] |= '\x80';  // discontinuity_indicator
+      const Reading whole = read_input(save(stream));
+      EXPECT_EQ(whole.hashes(), wanted);
+      expect_even(whole, 30);
+      expect_parts_agree(save(stream), whole, {15});
+    }
+  }
+}
+
+TEST_F(Clock, SegmentsThatAreCutInMidGopLoseNoFrameWhenJoined) {
+  for (const std::string codec : {"libx264 -g 20", "libx264 -g 20 -bf 0", "mpeg2video -g 20",
+                                  "libx265 -x265-params log-level=error:keyint=20"}) {
+    SCOPED_TRACE(codec);
+    const auto source = make_clip("source.ts", 30, "-c:v " + codec);
+    std::string stream;
+    for (const char* dropped : {R"(gte(n\,13))", R"(lt(n\,13))"}) {
+      ffmpeg({"-y", "-i", source, "-c", "copy", "-copyinkf", "-bsf:v",
+              fmt::format("noise=drop={}", dropped), "-output_ts_offset",
+              stream.empty() ? "100" : "0", folder / "part.ts"});
+      stream += read_file(folder / "part.ts");
+    }
+    const Reading whole = read_input(save(stream));
+    EXPECT_EQ(whole.hashes(), read_input(source).hashes());
+    expect_even(whole, 30);
+  }
+}
+
+TEST_F(Clock, ARecordingThatIsCutBeforeASliceCostsTheNextNoFrame) {
+  const std::string second = piece(0);
+  const std::vector<std::size_t> wanted = read_input(save(second)).hashes();
+  // Filling takes the place of the last frame's slice, so FFmpeg glues the next frame to its start.
+  const std::size_t last = start_of_frame(second, 15);
+  std::string first = second.substr(0, last + kPacketBytes);
+  const std::size_t delimiter = first.find(std::string_view("\0\0\1\x09", 4), last);
+  std::fill(first.begin() + delimiter + 5, first.end(), '\0');
+  const std::vector<std::size_t> given = read_input(save(first + second)).hashes();
+  ASSERT_EQ(given.size(), 45);
+  EXPECT_EQ(std::vector(given.begin() + 15, given.end()), wanted);
+}
+
+TEST_F(Clock, ATimeLapseInAProgramStreamKeepsItsPace) {
+  const Reading lapse = read_input(
+      make_clip("a.mpg", 5, "-vf setpts=N*15/TB -fps_mode passthrough -c:v mpeg2video -g 1 -q:v 1",
+                "320x180"));
+  ASSERT_EQ(lapse.frames.size(), 5);
+  EXPECT_NEAR(lapse.frames.back().seconds, 60, 1e-6);
+  EXPECT_EQ(lapse.log, "");
+}
+
+TEST_F(Clock, ALossOfSignalThatIsClosedUpIsStillDamage) {
+  const std::string before = piece(0, "-bf 0");
+  const std::string after = piece(70, "-bf 0");
+  const Reading cut = read_input(
+      save(before.substr(0, start_of_frame(before, 13)) + after.substr(start_of_frame(after, 17))));
+  EXPECT_EQ(cut.frames.size(), 23);
+  EXPECT_LT(cut.frames.back().seconds, 1);
+  EXPECT_THAT(cut.damage.value_or(""), HasSubstr("packets are missing"));
 }
 
 TEST_F(Clock, AWrapIsNoJump) {
