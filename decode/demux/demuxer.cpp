@@ -33,6 +33,18 @@ std::vector<std::filesystem::path> sequence_of(const std::string& path) {
   return files;
 }
 
+/// Any file that comes before it is damage, as it would be later in the sequence.
+std::filesystem::path first_readable(const std::vector<std::filesystem::path>& files) {
+  const auto found = std::find_if(files.begin(), files.end(), [](const auto& file) {
+    try {
+      return read_image(file, 1) != nullptr;
+    } catch (const Error&) {
+      return false;
+    }
+  });
+  return found != files.end() ? *found : files.front();
+}
+
 AVStream* main_video(const AVFormatContext& context) {
   for (AVStream* stream : std::span(context.streams, context.nb_streams)) {
     if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
@@ -77,8 +89,8 @@ Demuxer::Demuxer(const InputOptions& options)
     : on_stop_(options.stop, [this] { stop(); }),
       path_(options.path),
       sequence_(sequence_of(options.path)),
-      container_(sequence_.empty() ? options.path : sequence_.front().string(), stop_.get_token(),
-                 std::bind_front(&Inventory::watcher_for, &inventory_)) {
+      container_(sequence_.empty() ? options.path : first_readable(sequence_).string(),
+                 stop_.get_token(), std::bind_front(&Inventory::watcher_for, &inventory_)) {
   inventory_.take_stock(container_.context(), !options.trim.is_whole());
   find_video();
   if (container_.is_image_file()) {
@@ -88,7 +100,7 @@ Demuxer::Demuxer(const InputOptions& options)
     const std::int64_t count = is_photo() ? 1 : std::ssize(sequence_);
     index_ = {count, count, count};
   } else if (!sequence_.empty()) {
-    throw Error(fmt::format("{} is not an image", sequence_.front().filename().string()));
+    throw Error(fmt::format("{} is not an image", first_readable(sequence_).filename().string()));
   } else if (container_.is("mov") && video_->nb_frames > 0) {
     // Fragments may follow, which this does not count: the index is a lower bound.
     index_ = summarize_index(avformat_index_get_entries_count(video_));

@@ -170,6 +170,17 @@ TEST_F(LostFrames, LeaveLaterImagesTheirNumbers) {
   expect_parts_agree(folder / "%d.png", whole, {1, 3});
 }
 
+TEST_F(LostFrames, MayBeTheFirstFilesOfASequence) {
+  make_clip("%d.png", 4, "");
+  const std::vector<std::size_t> all = read_input(folder / "%d.png").hashes();
+  write_file(folder / "1.png", "");
+  std::filesystem::remove(folder / "2.png");
+  std::filesystem::create_symlink("nowhere", folder / "2.png");
+  const Reading rest = read_input(folder / "%d.png");
+  EXPECT_THAT(rest.hashes(), testing::ElementsAre(all[2], all[3]));
+  EXPECT_THAT(rest.damage.value_or(""), HasSubstr("1.png is empty"));
+}
+
 using HealthyClip = ClipTest;
 
 TEST_F(HealthyClip, DrawsNoComplaintFromFfmpeg) {
