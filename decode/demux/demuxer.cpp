@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
 #include "core/log.h"
@@ -115,7 +116,7 @@ Demuxer::Demuxer(const InputOptions& options)
                                       .transport = container_.transport(),
                                       .closes_gaps = is_mpeg_stream(container_),
                                       .name = options.path,
-                                      .read = [this] { return read_next_packet(); }});
+                                      .read = [this] { return read_finished_packet(); }});
   }
 }
 
@@ -225,7 +226,7 @@ std::optional<Demuxed> Demuxer::fetch() {
   if (stop_.stop_requested()) return std::nullopt;
   std::optional<Demuxed> item = container_.is_image_file() ? read_next_image()
                                 : clock_                   ? clock_->next()
-                                                           : read_next_packet();
+                                                           : read_finished_packet();
   if (item && item->packet && reveals_corruption(*item))
     item->fault = "a packet is cut short or corrupt";
   if (has_jumped_ && item && is_video(*item)) {
@@ -279,6 +280,44 @@ std::optional<Demuxed> Demuxer::read_next_packet() {
   return item;
 }
 
+/// The end of a file that is still being written may be anywhere, and is no damage.
+std::optional<Demuxed> Demuxer::read_finished_packet() {
+  constexpr std::size_t kLongestTail = 1024;
+  while (tail_.empty()) {
+    std::optional<Demuxed> item = read_next_packet();
+    const AVIOContext* io = container_.context().pb;
+    if (!item || io == nullptr || io->eof_reached == 0 || io->error < 0 || !container_.has_grown())
+      return item;
+    // Only now does FFmpeg give the last packets of a transport stream's tracks.
+    do {
+      tail_.push_back(std::move(*item));
+    } while (container_.transport() != nullptr && tail_.size() < kLongestTail &&
+             (item = read_next_packet()));
+    leave_out_unfinished();
+  }
+  Demuxed item = std::move(tail_.front());
+  tail_.pop_front();
+  return item;
+}
+
+void Demuxer::leave_out_unfinished() {
+  const bool is_cut = container_.transport() != nullptr && ends_in_mid_packet();
+  std::set<int> tracks_seen;
+  for (std::size_t at = tail_.size(); at-- > 0;) {
+    av::Packet& packet = tail_[at].packet;
+    if (packet == nullptr) continue;
+    const bool ends_track = tracks_seen.insert(packet->stream_index).second;
+    if (ends_track && (is_cut || (packet->flags & AV_PKT_FLAG_CORRUPT) != 0)) packet.reset();
+  }
+  if (std::erase_if(tail_, [](const Demuxed& item) { return !item.packet; }) > 0)
+    warn_of_unfinished_end();
+}
+
+void Demuxer::warn_of_unfinished_end() {
+  if (!std::exchange(has_warned_of_growth_, true))
+    log::warn("{}: it is still being written, so its unfinished end is left out", path_.string());
+}
+
 /// A transport stream also flags the last packets before a place where two recordings were joined.
 /// So there, a flag counts only if neither a jump nor a key frame follows at once.
 bool Demuxer::reveals_corruption(const Demuxed& item) {
@@ -293,9 +332,10 @@ bool Demuxer::reveals_corruption(const Demuxed& item) {
   return false;
 }
 
-void Demuxer::note_end(std::string& fault) const {
+void Demuxer::note_end(std::string& fault) {
   if (ends_in_mid_packet()) fault = "it is cut short";
   if (!container_.has_grown()) return;
+  if (!std::exchange(fault, "").empty()) warn_of_unfinished_end();
   log::info("{}: it grew while it was read; whatever is added from now on is left out",
             path_.string());
 }
@@ -311,6 +351,7 @@ bool Demuxer::jump_to(std::int64_t timestamp, int flags) {
   if (av_seek_frame(&container_.context(), video_->index, timestamp, flags) < 0) return false;
   has_jumped_ = true;
   ahead_.clear();
+  tail_.clear();
   ended_ = false;
   return true;
 }

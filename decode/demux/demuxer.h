@@ -91,8 +91,11 @@ class Demuxer {
   void find_video();
   std::optional<Demuxed> read_next_image();
   std::optional<Demuxed> read_next_packet();
+  std::optional<Demuxed> read_finished_packet();
   std::optional<Demuxed> fetch();
-  void note_end(std::string& fault) const;
+  void note_end(std::string& fault);
+  void leave_out_unfinished();
+  void warn_of_unfinished_end();
   bool reveals_corruption(const Demuxed& item);
   bool ends_in_mid_packet() const;
   IndexSummary summarize_index(int entries) const;
@@ -109,6 +112,7 @@ class Demuxer {
   std::optional<FragmentFollower> fragments_;
   std::optional<ClockMender> clock_;
   std::deque<Demuxed> ahead_;
+  std::deque<Demuxed> tail_;            ///< what FFmpeg gave on meeting the end of a growing file
   std::map<std::int64_t, Fate> fates_;  ///< of an index's packets, by position, in case of a seek
   std::int64_t left_out_ = 0;
   bool has_hidden_ = false;
@@ -120,6 +124,7 @@ class Demuxer {
   int failures_in_a_row_ = 0;
   int doubt_left_ = 0;
   bool ended_ = false;
+  bool has_warned_of_growth_ = false;
 };
 
 }  // namespace framepipe::decode

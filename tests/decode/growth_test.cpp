@@ -1,5 +1,6 @@
 // Files that are still being written while they are read.
 
+#include <algorithm>
 #include <fstream>
 
 #include "core/cpu_device.h"
@@ -43,7 +44,14 @@ TEST_P(GrowingClip, IsReadToItsPresentEnd) {
 
   const Reading unfinished = read_growing(most, bytes.size() * 9 / 10 | 1);
   EXPECT_GT(unfinished.frames.size(), 300);
-  EXPECT_NE(unfinished.damage, std::nullopt);
+  const std::vector<std::size_t> given = unfinished.hashes();
+  EXPECT_TRUE(std::equal(given.begin(), given.end(), whole.hashes().begin()));
+  if (GetParam().name == "index_first.mp4") {  // which lists the frames that are missing
+    EXPECT_NE(unfinished.damage, std::nullopt);
+  } else {
+    EXPECT_EQ(unfinished.damage, std::nullopt);
+    EXPECT_THAT(unfinished.log, HasSubstr("its unfinished end is left out"));
+  }
 }
 
 const std::string kTalkie =
