@@ -1,11 +1,9 @@
 #include "decode/demux/fragments.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <utility>
 
-#include "core/bytes.h"
 #include "decode/demux/ticks.h"
 #include "media/mp4_box.h"
 
@@ -50,16 +48,19 @@ int FragmentFollower::reopen() {
 }
 
 bool FragmentFollower::ends_inside_fragment() const {
-  AVIOContext& io = *context().pb;
+  FileBytes file = FileBytes::of(*context().pb);
+  file.size = listed_bytes_;
+  return decode::ends_inside_fragment(file);
+}
+
+bool ends_inside_fragment(const FileBytes& file) {
   bool has_fragments = false;
-  for (std::int64_t start = 0; start + media::BoxHeader::kShortBytes <= listed_bytes_ &&
-                               avio_seek(&io, start, SEEK_SET) >= 0;) {
-    std::array<std::uint8_t, media::BoxHeader::kLongBytes> bytes{};
-    avio_read(&io, bytes.data(), bytes.size());
-    const std::optional<media::BoxHeader> box = media::parse_box_header(as_text(bytes));
+  for (std::int64_t start = 0; start + media::BoxHeader::kShortBytes <= file.size;) {
+    const std::optional<media::BoxHeader> box =
+        media::parse_box_header(file.read(start, media::BoxHeader::kLongBytes));
     if (!box) return false;
     has_fragments |= box->type == "moof";
-    if (std::cmp_greater(box->box_bytes, listed_bytes_ - start))
+    if (std::cmp_greater(box->box_bytes, file.size - start))
       return box->type == "moof" || (has_fragments && box->type == "mdat");
     start += static_cast<std::int64_t>(box->box_bytes);
   }

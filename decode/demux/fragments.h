@@ -4,8 +4,12 @@
 #include <map>
 
 #include "decode/demux/container_reader.h"
+#include "decode/inventory/file_bytes.h"
 
 namespace framepipe::decode {
+
+/// Fragments are in no index, so only the size that the last one claims shows a cut.
+bool ends_inside_fragment(const FileBytes& file);
 
 /// Reads an MP4 file to its present end. FFmpeg lists a file's fragments as it opens it, and would
 /// take the last of those for the end of one that is still growing.
@@ -19,8 +23,7 @@ class FragmentFollower {
   /// If so, the container's own context is no longer the one that is read.
   bool has_reopened() const { return reopened_ != nullptr; }
 
-  /// Call at the end. Fragments are in no index, so only the size that the last one claims shows a
-  /// cut.
+  /// Call at the end.
   bool ends_inside_fragment() const;
 
  private:

@@ -8,6 +8,8 @@
 
 #include "core/bytes.h"
 
+struct AVIOContext;
+
 namespace framepipe::decode {
 
 /// An input's bytes in any order, or as many of the first as a pipe has given.
@@ -16,6 +18,9 @@ struct FileBytes {
   bool is_whole = true;
   /// Gives fewer than `count` at the end.
   std::function<std::string(std::int64_t offset, std::size_t count)> read;
+
+  /// Reading moves `io`, which must outlive the result.
+  static FileBytes of(AVIOContext& io);
 
   /// `bytes` must outlive the result.
   static FileBytes in_memory(std::string_view bytes, bool is_whole) {

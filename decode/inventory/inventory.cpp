@@ -17,16 +17,6 @@
 namespace framepipe::decode {
 namespace {
 
-FileBytes bytes_of(AVIOContext& io) {
-  return {.size = avio_size(&io), .read = [&io](std::int64_t offset, std::size_t count) {
-            std::string bytes(count, '\0');
-            auto* data = reinterpret_cast<unsigned char*>(bytes.data());
-            const bool is_there = avio_seek(&io, offset, SEEK_SET) >= 0;
-            bytes.resize(is_there ? std::max(avio_read(&io, data, static_cast<int>(count)), 0) : 0);
-            return bytes;
-          }};
-}
-
 /// A picture that is a tag or an attached file, and not a track.
 bool is_cover(const AVStream& stream) {
   return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0 &&
@@ -75,7 +65,7 @@ ByteWatcher Inventory::watcher_for(std::string_view format, bool can_seek) {
 void Inventory::take_stock(AVFormatContext& context, bool is_trimmed) {
   if (family_ != Family::kQuickTime && family_ != Family::kMatroska) return;
   const std::int64_t position = avio_tell(context.pb);
-  const FileBytes file = head_ ? FileBytes::in_memory(*head_, false) : bytes_of(*context.pb);
+  const FileBytes file = head_ ? FileBytes::in_memory(*head_, false) : FileBytes::of(*context.pb);
   if (family_ == Family::kMatroska) {
     compare_counts(survey_matroska(file, *findings_), context);
   } else {

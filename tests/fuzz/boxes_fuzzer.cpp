@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "decode/demux/fragments.h"
 #include "decode/inventory/movie_survey.h"
 #include "decode/inventory/movie_tags.h"
 #include "encode/mux/movie_editor.h"
@@ -13,6 +14,11 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;
   const std::string_view bytes = as_text({data, size});
+  // Only a file that has a fragment can end inside one.
+  if (decode::ends_inside_fragment(decode::FileBytes::in_memory(bytes, true)) &&
+      bytes.find("moof") == std::string_view::npos) {
+    std::abort();
+  }
   decode::Findings findings;
   auto survey = decode::survey_movie(decode::FileBytes::in_memory(bytes, true), true, findings);
   if (!survey) return 0;
