@@ -1,6 +1,7 @@
 #include "encode/losses.h"
 
 #include <algorithm>
+#include <set>
 #include <vector>
 #include "core/log.h"
 #include "core/text.h"
@@ -43,6 +44,24 @@ std::optional<std::string> find_tag(const media::Recording& recording, std::stri
     }
   }
   return std::nullopt;
+}
+
+media::Tags lasting_tags(const media::Tags& tags) {
+  static const std::set<std::string_view> kStaleKeys{
+      "bps",         "compatible_brands", "duration",        "encoder",
+      "major_brand", "minor_version",     "number_of_bytes", "number_of_frames",
+      "rotate",      "timecode",          "vendor_id"};
+  media::Tags lasting;
+  for (const auto& [key, value] : tags) {
+    const std::string name = text::lower_case(key);
+    const std::string stem = name.substr(0, name.rfind('-'));  // less a language, as in `-eng`
+    const auto plain = tags.find(key.substr(0, stem.size()));
+    const bool is_echo = stem != name && plain != tags.end() && plain->second == value;
+    if (is_echo || kStaleKeys.contains(stem) || name.starts_with("_statistics")) continue;
+    // Matroska gives its keys in capitals; Apple's are told apart by case.
+    lasting[name.find('.') == std::string::npos ? name : key] = value;
+  }
+  return lasting;
 }
 
 std::string sample_entry_type(const media::Track& track) {
@@ -138,7 +157,7 @@ void Losses::add_description(const media::Recording& recording, const std::strin
   std::vector<std::string_view> names;
   if (!recording.sidecars.empty()) names.emplace_back("sidecar");
   if (!recording.chapters.empty()) names.emplace_back("chapters");
-  for (const char* key : {"creation_time", "location", "timecode"})
+  for (const char* key : {"creation_time", "timecode"})
     if (find_tag(recording, key)) names.emplace_back(key);
   if (!names.empty()) add_metadata("the " + text::join(names), reason);
 }
@@ -150,6 +169,10 @@ void Losses::add_other_tracks(const media::Recording& recording, const std::stri
     dropped_.push_back(dropped_entry(track, reason));
   }
   if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), text::join(names), reason);
+  std::vector<std::string> tags;
+  for (const auto& [key, value] : lasting_tags(recording.tags))
+    if (key != "creation_time") tags.push_back(key);  // which gives an image its time
+  if (!tags.empty()) add_metadata("the tags " + text::join(tags), reason);
   add_boxes(recording, reason);
   add_descriptors(recording, reason);
   const auto& side_data = recording.video.side_data;

@@ -15,6 +15,9 @@ namespace framepipe::encode {
 /// in any, as Matroska gives its keys in capitals.
 std::optional<std::string> find_tag(const media::Recording& recording, std::string_view key);
 
+/// `tags` without those that describe the input's own file or bitstream, or that are written apart.
+media::Tags lasting_tags(const media::Tags& tags);
+
 /// For people: `audio (aac)`, `data (gpmd)`.
 std::string describe_track(const media::Track& track);
 
@@ -46,7 +49,7 @@ class Losses {
   void add_descriptors(const media::Recording& recording, const std::string& reason);
 
   /// For an output that holds only pictures: adds every track but the main video, with one warning,
-  /// and the boxes, the descriptors and the projection.
+  /// and the tags, the boxes, the descriptors and the projection.
   void add_other_tracks(const media::Recording& recording, const std::string& reason);
 
   /// Adds what the frames' image files hold that was not read.

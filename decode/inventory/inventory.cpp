@@ -23,6 +23,25 @@ bool is_cover(const AVStream& stream) {
          (stream.disposition & AV_DISPOSITION_TIMED_THUMBNAILS) == 0;
 }
 
+void note_unused_boxes(const MovieSurvey& movie, const AVFormatContext& context,
+                       Findings& findings) {
+  const auto& boxes = movie.sample_boxes;
+  if (boxes.size() < 2) return;
+  std::vector<bool> is_used(boxes.size());
+  for (AVStream* stream : std::span(context.streams, context.nb_streams)) {
+    for (int entry = 0; entry < avformat_index_get_entries_count(stream); ++entry) {
+      const std::int64_t position = avformat_index_get_entry(stream, entry)->pos;
+      const auto box = std::partition_point(
+          boxes.begin(), boxes.end(), [&](const auto& place) { return place.second <= position; });
+      if (box != boxes.end() && box->first <= position) is_used[box - boxes.begin()] = true;
+    }
+  }
+  std::int64_t unused = 0;
+  for (std::size_t box = 0; box < boxes.size(); ++box)
+    if (!is_used[box]) unused += boxes[box].second - boxes[box].first;
+  if (unused > 0) findings.add(fmt::format("{} bytes in a box mdat", unused), "no track uses them");
+}
+
 /// The video first.
 std::vector<media::Track*> tracks_of(media::Recording& recording) {
   std::vector<media::Track*> tracks{&recording.video};
@@ -70,7 +89,10 @@ void Inventory::take_stock(AVFormatContext& context, bool is_trimmed) {
     compare_counts(survey_matroska(file, *findings_), context);
   } else {
     movie_ = survey_movie(file, is_trimmed, *findings_);
-    if (movie_ && !head_) read_first_samples(context, file);
+    if (movie_ && !head_) {
+      read_first_samples(context, file);
+      note_unused_boxes(*movie_, context, *findings_);
+    }
   }
   if (!head_ && avio_seek(context.pb, position, SEEK_SET) < 0)
     throw Error("could not go back to the end of its header");
@@ -108,6 +130,8 @@ void Inventory::inspect(AVPacket& packet, const AVFormatContext& context, const 
   const AVStream& stream = *context.streams[packet.stream_index];
   if (&stream == &video) {
     survey_packet(packet, *video.codecpar, *findings_);
+    for (const int pid : transport_.take_unlisted())
+      findings_->add(fmt::format("the data on PID 0x{:X}", pid), "no program lists it");
   } else if (tracks_described_ && stream.index >= *tracks_described_) {
     findings_->add(fmt::format("stream {}", stream.index), "it starts in mid-file");
   } else if (family_ == Family::kTransportStream) {

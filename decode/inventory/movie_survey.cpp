@@ -23,6 +23,11 @@ using media::BoxHeader;
 /// Of boxes kept in memory. Cameras write under a megabyte, and an attached picture takes a few.
 constexpr std::int64_t kMostKeptBytes = std::int64_t{64} << 20;
 
+/// Of padding and trailers. A camera may set gigabytes aside, and leave them empty.
+constexpr std::int64_t kMostScannedBytes = std::int64_t{64} << 20;
+
+constexpr std::size_t kMostSampleBoxes = 4096;
+
 constexpr std::string_view kC2paUuid =
     "\xD8\xFE\xC3\xD6\x1B\x0E\x48\x3C\x92\x97\x58\x28\x87\x7E\xC4\x81";
 
@@ -48,6 +53,11 @@ bool is_old_profile(std::string_view body) {
   return body.starts_with("PROF") || body.starts_with("\x6B\x68\x40\xF2\x5F\x24\x4F\xC5");
 }
 
+/// Whether a box of padding holds the signature of GPAC or L-SMASH.
+bool is_muxers_note(std::string_view body) {
+  return body.starts_with("IsoMedia File") || body.starts_with("Multiplexed by");
+}
+
 class MovieSurveyor {
  public:
   MovieSurveyor(const FileBytes& file, bool is_trimmed, Findings& findings)
@@ -59,6 +69,7 @@ class MovieSurveyor {
     while (const std::optional<BoxPlace> box = box_at(start, file_.size)) {
       if (!is_box_type(box->type)) break;
       has_segment_index |= box->type == "sidx";
+      has_fragments_ |= box->type == "moof";
       // Such a file is made to be read in parts, and each fragment visited could be a request.
       if (has_segment_index && box->type == "moof") return result();
       sort_top_level(*box);
@@ -72,6 +83,7 @@ class MovieSurveyor {
 
  private:
   std::optional<MovieSurvey> result() {
+    if (has_fragments_) survey_.sample_boxes.clear();
     return survey_.tracks.empty() ? std::nullopt : std::optional(std::move(survey_));
   }
 
@@ -107,15 +119,36 @@ class MovieSurveyor {
 
   void note_unknown(const BoxPlace& box) { findings_.add(name_of(box)); }
 
-  void note_leftover(std::int64_t start, std::int64_t end, std::string_view where) {
-    constexpr std::int64_t kSample = 4096;
-    const auto has_content = [&](std::int64_t from) {
-      const std::string bytes = file_.read(from, std::min(kSample, end - from));
-      return bytes.find_first_not_of('\0') != std::string::npos;
+  /// Whether there is more than filling. Of a very long stretch, it reads the start and the end.
+  bool has_content(std::int64_t start, std::int64_t end, std::string_view filling) {
+    constexpr std::int64_t kStep = 1 << 16;
+    const auto has_any = [&](std::int64_t from) {
+      const std::string bytes = file_.read(from, std::min(kStep, end - from));
+      scan_left_ -= std::ssize(bytes);
+      return bytes.find_first_not_of(filling) != std::string::npos;
     };
-    if (end - start < BoxHeader::kShortBytes) return;
-    if (has_content(start) || has_content(std::max(start, end - kSample)))
+    for (std::int64_t from = start; from < end; from += kStep) {
+      if (has_any(from)) return true;
+      if (scan_left_ <= 0) return has_any(std::max(start, end - kStep));
+    }
+    return false;
+  }
+
+  void note_leftover(std::int64_t start, std::int64_t end, std::string_view where,
+                     std::string_view filling = {"\0", 1}) {
+    if (end - start >= BoxHeader::kShortBytes && has_content(start, end, filling))
       findings_.add(fmt::format("{} bytes {}", end - start, where));
+  }
+
+  /// Some dashboard cameras hide their logs in padding. So does an editor its old index.
+  void sort_padding(const BoxPlace& box) {
+    const std::optional<BoxPlace> first = box_at(box.body, box.end);
+    if (first && is_box_type(first->type)) {
+      if (!first->is_padding() && !first->is({"mvhd", "moov", "mdat"})) note_unknown(*first);
+    } else if (!is_muxers_note(start_of(box, 32))) {
+      // Muxers fill with any one byte: Android with the digit 0.
+      note_leftover(box.body, box.end, "in the box " + box.type, start_of(box, 1) + '\0');
+    }
   }
 
   void keep(const BoxPlace& place, Boxes& boxes) {
@@ -149,13 +182,11 @@ class MovieSurveyor {
     } else if (box.is({"meta", "udta", "uuid"})) {
       keep(box, survey_.movie.top_level);
     } else if (box.is_padding()) {
-      // Some dashboard cameras hide their logs here. So does an editor its old index.
-      const std::optional<BoxPlace> first = box_at(box.body, box.end);
-      if (first && is_box_type(first->type) && !first->is_padding() &&
-          !first->is({"mvhd", "moov", "mdat"})) {
-        note_unknown(*first);
-      }
-    } else if (!box.is({"ftyp", "mdat", "mfra", "moof", "pdin", "sidx", "ssix", "styp"})) {
+      sort_padding(box);
+    } else if (box.type == "mdat") {
+      if (survey_.sample_boxes.size() < kMostSampleBoxes)
+        survey_.sample_boxes.emplace_back(box.body, box.end);
+    } else if (!box.is({"ftyp", "mfra", "moof", "pdin", "sidx", "ssix", "styp"})) {
       note_unknown(box);
     }
   }
@@ -276,7 +307,9 @@ class MovieSurveyor {
   Findings& findings_;
   MovieSurvey survey_;
   std::int64_t bytes_left_ = kMostKeptBytes;
+  std::int64_t scan_left_ = kMostScannedBytes;
   bool has_movie_ = false;
+  bool has_fragments_ = false;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "decode/inventory/file_bytes.h"
@@ -12,6 +14,8 @@ namespace framepipe::decode {
 struct MovieSurvey {
   media::MovieBoxes movie;  ///< with nothing in `untagged` yet
   std::vector<media::TrackBoxes> tracks;
+  /// Where each `mdat` starts and ends. Empty if there are fragments, which the index may not list.
+  std::vector<std::pair<std::int64_t, std::int64_t>> sample_boxes;
 };
 
 /// Sorts the boxes of an MP4 or MOV file. Those that index the samples or describe their coding are

@@ -35,6 +35,15 @@ bool is_blu_ray(const media::ProgramDescriptor& descriptor) {
          (descriptor.body.starts_with("HDMV") || descriptor.body.starts_with("HDPR"));
 }
 
+/// Whether it is one of MPEG's, DVB's or ATSC's tables of programs.
+bool describes_multiplex(std::string_view section, int pid) {
+  constexpr int kFirstFreePid = 0x20;
+  constexpr int kAtscPid = 0x1FFB;
+  constexpr int kProgramMapTable = 0x02;
+  return pid < kFirstFreePid || pid == kAtscPid || pid == media::kNullPid ||
+         byte_at(section, 0) == kProgramMapTable;
+}
+
 void add_names(const std::vector<media::ProgramDescriptor>& descriptors,
                std::vector<std::string>& names) {
   for (const media::ProgramDescriptor& descriptor : descriptors) {
@@ -94,11 +103,13 @@ void TransportWatcher::read_packet(const media::TransportPacket& packet, std::in
     if (const auto head = heads_.find(*growing); head != heads_.end())
       head->second += packet.payload.substr(0, kHeadBytes - head->second.size());
   } else if (const auto assembler = sections_.find(packet.pid); assembler != sections_.end()) {
-    for (const std::string& section : assembler->second.add(packet)) read_section(section);
+    for (const std::string& section : assembler->second.add(packet))
+      read_section(section, packet.pid);
   }
 }
 
-void TransportWatcher::read_section(std::string_view section) {
+void TransportWatcher::read_section(std::string_view section, int pid) {
+  if (!describes_multiplex(section, pid)) private_pids_.insert(pid);
   const std::optional<media::ProgramMap> map = media::parse_program_map(section);
   if (!map) return;
   const bool is_verified = media::has_right_checksum(section);
@@ -107,6 +118,14 @@ void TransportWatcher::read_section(std::string_view section) {
     if (is_new || (is_verified && !place->second.is_verified))
       place->second = {entry, {map->number, map->descriptors}, is_verified};
   }
+}
+
+std::vector<int> TransportWatcher::take_unlisted() {
+  std::vector<int> unlisted;
+  if (listings_.empty()) return unlisted;
+  for (const int pid : std::exchange(private_pids_, {}))
+    if (!listings_.contains(pid)) unlisted.push_back(pid);
+  return unlisted;
 }
 
 void TransportWatcher::restore(AVPacket& packet, int pid) {

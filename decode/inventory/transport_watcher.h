@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "media/ffmpeg.h"
 #include "media/recording.h"
@@ -25,6 +27,9 @@ class TransportWatcher {
   /// Gives `track` the entry for that PID, and the recording its program if this is the video.
   void describe(int pid, media::Track& track, media::Recording& recording) const;
 
+  /// The PIDs with private sections that no program map lists, since the last call.
+  std::vector<int> take_unlisted();
+
  private:
   struct Listing {
     media::ProgramEntry entry;
@@ -36,12 +41,13 @@ class TransportWatcher {
   using Heads = std::map<std::pair<int, std::int64_t>, std::string>;
 
   void read_packet(const media::TransportPacket& packet, std::int64_t offset);
-  void read_section(std::string_view section);
+  void read_section(std::string_view section, int pid);
   bool has_cells(int pid, bool if_unlisted) const;
 
   media::TransportFramer framer_;
   std::map<int, media::SectionAssembler> sections_;
   std::map<int, Listing> listings_;
+  std::set<int> private_pids_;
   Heads heads_;
   std::map<int, std::int64_t> growing_heads_;  ///< the offset of each PID's latest
 };

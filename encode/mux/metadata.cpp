@@ -23,25 +23,6 @@ namespace {
 
 using KeySet = std::set<std::string_view>;
 
-/// `tags` without those that describe the input's own file or bitstream, or that are written apart.
-media::Tags lasting_tags(const media::Tags& tags) {
-  static const KeySet kStaleKeys{
-      "bps",         "compatible_brands", "duration",        "encoder",
-      "major_brand", "minor_version",     "number_of_bytes", "number_of_frames",
-      "rotate",      "timecode",          "vendor_id"};
-  media::Tags lasting;
-  for (const auto& [key, value] : tags) {
-    const std::string name = text::lower_case(key);
-    const std::string stem = name.substr(0, name.rfind('-'));  // less a language, as in `-eng`
-    const auto plain = tags.find(key.substr(0, stem.size()));
-    const bool is_echo = stem != name && plain != tags.end() && plain->second == value;
-    if (is_echo || kStaleKeys.contains(stem) || name.starts_with("_statistics")) continue;
-    // Matroska gives its keys in capitals; Apple's are told apart by case.
-    lasting[name.find('.') == std::string::npos ? name : key] = value;
-  }
-  return lasting;
-}
-
 /// Whether FFmpeg has a box of its own for `key`.
 bool has_fixed_box(const Container& container, const std::string& key) {
   static const KeySet kInBoth{"album", "artist",   "comment",  "copyright",     "date",

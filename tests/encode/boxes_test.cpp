@@ -136,6 +136,31 @@ TEST_F(Boxes, ThoseThatCouldBeFalseInAnotherFileAreNamed) {
   EXPECT_THAT(read_file(transcode(inputs / "in.mp4", "b.mp4")), HasSubstr("HMMT"));
 }
 
+TEST_F(Boxes, DataThatIsHiddenInPaddingIsNamed) {
+  const Movie plain = make_movie();
+  const auto dropped_with = [&](const std::string& more) {
+    transcode(save({plain.bytes + more}), "a.mp4");
+    return dropped;
+  };
+  const std::string fix = "$GPRMC,120000,A";
+  const std::string zeros(100'000, '\0');
+  EXPECT_THAT(dropped_with(box("free", fix)), HasSubstr("15 bytes in the box free"));
+  EXPECT_THAT(dropped_with(box("mdat", fix)), HasSubstr("15 bytes in a box mdat"));
+  EXPECT_THAT(dropped_with(zeros + fix + zeros), HasSubstr("200015 bytes after the last box"));
+  EXPECT_EQ(dropped_with(box("skip", zeros) + box("free", "IsoMedia File Produced with GPAC") +
+                         box("free", std::string(99, '0')) + box("mdat", "") + zeros),
+            "");
+}
+
+TEST_F(Boxes, TagsAreNamedByOutputsThatHoldOnlyFrames) {
+  const fs::path path = make_input(
+      "in.mp4", {"-frames:v", "1", "-metadata", "title=Ridge", "-metadata", "copyright=Me"});
+  for (const char* name : {"a.y4m", "a.npy", "a.png"}) {
+    transcode(path, name);
+    EXPECT_THAT(dropped, HasSubstr("the tags copyright, title: ")) << name;
+  }
+}
+
 TEST_F(Boxes, OrdinaryFilesGiveNoWarning) {
   for (const char* input : {"in.mp4", "in.mov", "in.mkv"}) {
     const fs::path path =

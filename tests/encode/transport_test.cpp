@@ -228,5 +228,14 @@ TEST_F(Transport, FurtherProgramsGiveTheirStreamsAndAreNamed) {
   EXPECT_THAT(dropped, HasSubstr("the other programs"));
 }
 
+TEST_F(Transport, SectionsThatNoProgramListsAreNamed) {
+  std::string bytes = read_file(make_input("plain.ts", {"-frames:v", "9"}));
+  unsigned counter = 0;
+  bytes.insert(3 * media::kTransportPacketBytes, packets_of(0x321, "\0\x90\x70\3fix"s, counter));
+  write_file(inputs / "in.ts", bytes);
+  transcode(inputs / "in.ts", "a.ts");
+  EXPECT_EQ(dropped, "the data on PID 0x321: no program lists it\n");
+}
+
 }  // namespace
 }  // namespace framepipe::test
