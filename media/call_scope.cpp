@@ -29,6 +29,9 @@ void route_message(void* speaker, int level, const char* format, va_list argumen
   av_log_format_line2(speaker, level, format, arguments, line.data(), line.size(), &with_prefix);
   std::string_view text = line.data();
   while (text.ends_with('\n')) text.remove_suffix(1);
+  // H.264 says so when told to forget a frame that it never had, as after a start in an open GOP.
+  // Its threads cannot be muted for a while, and a frame that is really missed draws other words.
+  if (text == "mmco: unref short failure") return;
   if (scope != nullptr) return scope->hear(speaker, is_awaited, text);
   log::debug("ffmpeg: {}", text);
 }

@@ -186,6 +186,7 @@ using HealthyClip = ClipTest;
 TEST_F(HealthyClip, DrawsNoComplaintFromFfmpeg) {
   const std::string sound = "-f lavfi -i sine=duration=2 -c:a aac -b:v 4M ";
   for (const auto& path : {make_clip("a.mp4", 60, sound + kX264 + "open-gop=0", "320x180"),
+                           make_clip("b.ts", 60, sound + kX264 + "open-gop=1", "320x180"),
                            make_clip("a.ts", 60, sound + kX265 + "open-gop=1", "320x180")}) {
     for (const Trim& trim : {Trim{}, Trim{.frames = 3}, Trim{1.5, {}, 3}}) {
       log::set_level(log::Level::kDebug);
