@@ -1,12 +1,21 @@
 #include "decode/opened_input.h"
 
+extern "C" {
+#include <libavutil/timecode.h>
+}
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
 #include <span>
+#include <string>
 #include <utility>
+#include <vector>
+#include "core/bytes.h"
 #include "core/log.h"
+#include "core/text.h"
+#include "decode/demux/picture_order.h"
 #include "decode/demux/ticks.h"
 #include "decode/photo/colors.h"
 #include "decode/sidecar_names.h"
@@ -63,6 +72,64 @@ void add_hdr_metadata(const AVFrame& frame, media::Track& track) {
   for (const auto& [in_frame, in_stream] : kKinds) {
     if (const AVFrameSideData* entry = av_frame_get_side_data(&frame, in_frame))
       track.side_data.try_emplace(in_stream, entry->data, entry->data + entry->size);
+  }
+}
+
+/// The tags that give a timecode. Matroska has its keys in capitals.
+std::vector<std::string*> timecodes_of(media::Recording& recording) {
+  std::vector<media::Tags*> places{&recording.tags, &recording.video.tags};
+  for (media::Track& track : recording.other_tracks) places.push_back(&track.tags);
+  std::vector<std::string*> timecodes;
+  for (media::Tags* tags : places) {
+    for (auto& [key, value] : *tags)
+      if (text::lower_case(key) == "timecode") timecodes.push_back(&value);
+  }
+  return timecodes;
+}
+
+/// MPEG-2 has a timecode in every GOP, which starts at zero unless somebody set it.
+void add_gop_timecode(Demuxer& demuxer, media::Recording& recording) {
+  constexpr int kDigits = 0xFFEFFF;  // less a marker bit and the drop-frame flag
+  const AVCodecID codec = recording.video.codec->codec_id;
+  if (codec != AV_CODEC_ID_MPEG1VIDEO && codec != AV_CODEC_ID_MPEG2VIDEO) return;
+  int code = 0;
+  demuxer.look_ahead([&](const AVPacket& packet) {
+    code = gop_timecode(as_text(av::bytes_of(packet))).value_or(0);
+    return false;
+  });
+  if ((code & kDigits) == 0 || !timecodes_of(recording).empty()) return;
+  if (demuxer.has_left_out()) {
+    recording.unread.push_back({"the GOPs' timecode", "the recording starts in mid-GOP"});
+    return;
+  }
+  std::array<char, AV_TIMECODE_STR_SIZE> text{};
+  recording.video.tags["timecode"] =
+      av_timecode_make_mpeg_tc_string(text.data(), static_cast<std::uint32_t>(code));
+}
+
+/// In seconds. It is where the timecode's own track starts, or else the video with its lost frames.
+double start_of_timecode(const Demuxer& demuxer) {
+  const AVFormatContext& context = demuxer.container().context();
+  const AVStream* owner = &demuxer.video();
+  for (const AVStream* stream : std::span(context.streams, context.nb_streams))
+    if (stream->codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd')) owner = stream;
+  return owner->start_time != AV_NOPTS_VALUE ? to_seconds(owner->start_time, owner->time_base) : 0;
+}
+
+/// One that does not fit the frame rate stays, and is named when an output drops it.
+void advance_timecodes(media::Recording& recording, double seconds) {
+  const double frames = std::round(seconds * recording.frame_rate.value());
+  constexpr double kMostFrames = 1 << 24;
+  if (frames <= 0 || frames > kMostFrames) return;
+  for (std::string* timecode : timecodes_of(recording)) {
+    AVTimecode clock{};
+    if (av_timecode_init_from_string(&clock, av::to_av(recording.frame_rate), timecode->c_str(),
+                                     nullptr) < 0) {
+      continue;
+    }
+    clock.flags |= AV_TIMECODE_FLAG_24HOURSMAX;
+    std::array<char, AV_TIMECODE_STR_SIZE> text{};
+    *timecode = av_timecode_make_string(&clock, text.data(), static_cast<int>(frames));
   }
 }
 
@@ -151,6 +218,11 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
     }
   } else {
     demuxer.inventory().describe(context, recording);
+    if (demuxer.has_left_out()) {
+      advance_timecodes(recording, to_seconds(video.first_pts - lead, video.time_base) -
+                                       start_of_timecode(demuxer));
+    }
+    add_gop_timecode(demuxer, recording);
     recording.sidecars = find_sidecars(options.path);
     recording.locate = telemetry::make_locator(
         recording, to_seconds(video.first_pts, video.time_base), options.stop);

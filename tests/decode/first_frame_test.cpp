@@ -121,6 +121,24 @@ TEST_F(FirstFrame, SoundBeforeItStaysInStep) {
   EXPECT_NEAR(reading.frames.front().pts * reading.recording.time_base.value(), 12, 0.02);
 }
 
+TEST_F(FirstFrame, HasItsOwnTimecode) {
+  const auto source = make_clip("source.ts", 30, kX264 + "bframes=0");
+  ffmpeg({"-i", source, "-c", "copy", "-copyinkf", "-bsf:v", R"(noise=drop=lt(n\,5))", "-timecode",
+          "01:00:00:00", folder / "a.mov"});
+  // A whole run starts with the timecode's track, and a part with the source's frame 14.
+  EXPECT_EQ(read_input(folder / "a.mov").recording.video.tags.at("timecode"), "01:00:00:00");
+  EXPECT_EQ(read_input(folder / "a.mov", {.frames = 3}).recording.video.tags.at("timecode"),
+            "01:00:00:14");
+}
+
+TEST_F(FirstFrame, GivesTheTimecodeOfAnMpeg2Stream) {
+  const auto tags_with = [&](const std::string& options) {
+    return read_input(make_clip("a.ts", 5, "-c:v mpeg2video " + options)).recording.video.tags;
+  };
+  EXPECT_EQ(tags_with("-timecode 01:02:03:04")["timecode"], "01:02:03:04");
+  EXPECT_FALSE(tags_with("").contains("timecode"));
+}
+
 TEST_F(FirstFrame, ThatIsRuinedIsDamageAndNoCapture) {
   for (const char* name : {"a.mp4", "a.mkv"}) {
     const auto path = with_ruined_packet(make_clip(name, 45, kX264 + "open-gop=0"), 0);
