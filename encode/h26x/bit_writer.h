@@ -3,7 +3,10 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
+
+#include "core/bytes.h"
 
 namespace framepipe::encode::h26x {
 
@@ -47,19 +50,19 @@ class BitWriter {
 /// Appends a start code, and then `unit` with a 3 wherever it would seem to hold another (7.4.1).
 inline void append_nal_unit(std::vector<std::uint8_t>& stream, std::span<const std::uint8_t> unit) {
   stream.insert(stream.end(), {0, 0, 0, 1});
-  auto copied = unit.begin();
-  int zeros = 0;
-  for (auto byte = unit.begin(); byte != unit.end(); ++byte) {
-    if (zeros == 2 && *byte <= 3) {
-      stream.insert(stream.end(), copied, byte);
-      stream.push_back(3);
-      copied = byte;
-      zeros = 0;
-    }
-    zeros = *byte == 0 ? zeros + 1 : 0;
+  // A search skips a picture's megabytes far faster than a loop over them does.
+  constexpr std::string_view kZeros("\0\0", 2);
+  const std::string_view text = as_text(unit);
+  std::size_t copied = 0;
+  for (std::size_t at = 0; (at = text.find(kZeros, at)) != std::string_view::npos;) {
+    at += kZeros.size();
+    if (at == unit.size() || unit[at] > 3) continue;
+    stream.insert(stream.end(), unit.data() + copied, unit.data() + at);
+    stream.push_back(3);
+    copied = at;
   }
-  stream.insert(stream.end(), copied, unit.end());
-  if (zeros > 0) stream.push_back(3);
+  stream.insert(stream.end(), unit.data() + copied, unit.data() + unit.size());
+  if (text.ends_with('\0')) stream.push_back(3);
 }
 
 }  // namespace framepipe::encode::h26x
