@@ -28,7 +28,7 @@ inline constexpr int kTerminateContext = kMaxContexts;  ///< a 1 in it ends the 
 inline constexpr int kBypassContext = kMaxContexts + 1;
 
 /// The bins that one thread takes.
-inline constexpr int kChunkBins = 512;
+inline constexpr int kChunkBins = 256;
 inline constexpr int kTileChunks = 32;
 
 /// An array whose chunks are interleaved in short runs. The threads of a warp, each going through
