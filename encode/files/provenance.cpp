@@ -116,6 +116,10 @@ void Stamp::begin(const Descriptor& file, const fs::path& name) {
   ::fsetxattr(file.get(), kStampAttribute, &value, sizeof value, 0);
 }
 
+bool Stamp::was_begun(const fs::path& path) {
+  return ::lgetxattr(path.c_str(), kStampAttribute, nullptr, 0) > 0;
+}
+
 std::optional<Stamp> Stamp::of(const fs::path& path) {
   StampValue value{};
   if (::lgetxattr(path.c_str(), kStampAttribute, value.data(), sizeof value) != sizeof value)

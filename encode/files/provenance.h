@@ -24,6 +24,9 @@ class Stamp {
   /// Marks a new file, in case its run is killed before `put`.
   static void begin(const Descriptor& file, const std::filesystem::path& name);
 
+  /// True if the file has that mark, or the stamp that follows it.
+  static bool was_begun(const std::filesystem::path& path);
+
   /// Empty if there is none. A link has none, nor has a file that was only begun.
   static std::optional<Stamp> of(const std::filesystem::path& path);
 

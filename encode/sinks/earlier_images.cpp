@@ -119,10 +119,9 @@ void EarlierImages::for_each_on_disk(const std::function<void(std::int64_t)>& vi
 
 /// In a set that has stamps, an image with none is one that an editor has saved anew.
 EarlierImages::Proof EarlierImages::proof_for(const InputFile& table) const {
-  bool has_stamps = Stamp::of(table.path()).has_value();
-  for_each_listed(table, [&](const fs::path& image) {
-    has_stamps = has_stamps || Stamp::of(image) || Stamp::of(partial_path(image));
-  });
+  bool has_stamps = Stamp::was_begun(table.path());
+  for_each_listed(
+      table, [&](const fs::path& image) { has_stamps = has_stamps || Stamp::was_begun(image); });
   return has_stamps ? Proof::kStamp : Proof::kBytes;
 }
 

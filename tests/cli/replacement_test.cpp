@@ -2,6 +2,8 @@
 
 #include <sys/xattr.h>
 
+#include <array>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -118,6 +120,9 @@ TEST_F(Replacement, ASetIsReplacedWhole) {
   run({"-o", "i.jpg", "--overwrite", "--frames=2"});
   EXPECT_THAT(files("out"), ElementsAre("i_000000.jpg", "i_000001.jpg", "i_frames.csv"));
   remove_attributes();
+  run({"-o", "i.jpg", "--overwrite", "--frames=1"});
+  EXPECT_THAT(files("out"), ElementsAre("i_000000.jpg", "i_frames.csv"));
+  remove_attributes();
   run({"-o", "i.png", "--overwrite", "--frames=1"});
   EXPECT_THAT(files("out"), ElementsAre("i_000000.png", "i_frames.csv"));
 }
@@ -146,6 +151,21 @@ TEST_F(Replacement, AnEditedImageIsTheUsers) {
   edit("out/i_frames.csv");
   EXPECT_THAT(run({"-o", "i.jpg", "--overwrite", "--frames=1"}),
               HasSubstr("i_000001.jpg and 1 more"));
+}
+
+TEST_F(Replacement, AKilledRunsImagesStayOnceAllAreEdited) {
+  if (!keeps_attributes()) GTEST_SKIP() << "the file system has no extended attributes";
+  run({"-o", "i.jpg", "--frames=2"});
+  const fs::path table = folder / "out/i_frames.partial.csv";
+  fs::rename(folder / "out/i_frames.csv", table);
+  // A file that was only begun has just the first of a stamp's three words.
+  std::array<std::uint32_t, 3> stamp{};
+  getxattr(table.c_str(), "user.framepipe", stamp.data(), sizeof stamp);
+  setxattr(table.c_str(), "user.framepipe", stamp.data(), sizeof stamp[0], 0);
+  edit("out/i_000000.jpg");
+  const std::string edited = edit("out/i_000001.jpg");
+  EXPECT_THAT(run({"-o", "i.jpg", "--frames=1"}, 2), HasSubstr("i_000000.jpg already exists"));
+  EXPECT_TRUE(read_file(folder / "out/i_000001.jpg") == edited);
 }
 
 TEST_F(Replacement, ATableCannotHaveOtherFilesRemoved) {
