@@ -193,12 +193,11 @@ void ClockMender::follow_clock(Demuxed& item, Break kind) {
     video_->step = step;
     return;
   }
-  // The numbers of two recordings can also meet by chance.
-  if (may_be_join && !item.follows_join && !is_key(packet) &&
-      !std::exchange(has_warned_of_seam_, true)) {
-    log::warn("{}: its clock jumps in mid-GOP, but its pictures' numbers run on, so all are kept",
-              setup_.name);
-  }
+  // Two recordings' counters or numbers can meet by chance, so one of them alone proves nothing.
+  const bool numbers_break =
+      succession == Succession::kNone && item.picture_number && !recent_pictures_.empty();
+  if ((may_be_join || numbers_break) && !item.follows_join && !is_key(packet) && item.fault.empty())
+    item.fault = "its clock jumps in mid-GOP, and pictures may be wrong up to the next key frame";
   begin_piece(packet, succession);
 }
 

@@ -104,7 +104,6 @@ class ClockMender {
   std::vector<int> recent_pictures_;  ///< the numbers of the latest, from a key frame at most
   bool has_warned_of_stray_ = false;
   bool has_warned_of_gap_ = false;
-  bool has_warned_of_seam_ = false;
 };
 
 }  // namespace framepipe::decode

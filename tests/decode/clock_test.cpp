@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "decode/demux/clock_mender.h"
@@ -46,12 +47,16 @@ class Clock : public ClipTest {
     return at / kPacketBytes * kPacketBytes;
   }
 
-  static void expect_even(const Reading& reading, int frames) {
+  static void expect_even_times(const Reading& reading, int frames) {
     ASSERT_EQ(reading.frames.size(), frames);
     for (int index = 0; index < frames; ++index) {
       ASSERT_EQ(reading.frames[index].index, index);
       ASSERT_NEAR(reading.frames[index].seconds, index / 30.0, 1e-6);
     }
+  }
+
+  static void expect_even(const Reading& reading, int frames) {
+    expect_even_times(reading, frames);
     EXPECT_EQ(reading.damage, std::nullopt);
   }
 };
@@ -120,8 +125,23 @@ TEST_F(Clock, SegmentsThatAreCutInMidGopLoseNoFrameWhenJoined) {
     }
     const Reading whole = read_input(save(stream));
     EXPECT_EQ(whole.hashes(), read_input(source).hashes());
-    expect_even(whole, 30);
+    expect_even_times(whole, 30);
+    // Another recording's pictures could have had the same numbers.
+    EXPECT_THAT(whole.damage.value_or(""), HasSubstr("may be wrong"));
   }
+}
+
+TEST_F(Clock, AJoinInMidGopThatTheCountersMissIsDamage) {
+  const std::string before = piece(100, "-bf 0");
+  const std::string after = piece(0, "-bf 0");
+  std::string stream =
+      before.substr(0, start_of_frame(before, 13)) + after.substr(start_of_frame(after, 17));
+  std::map<std::string, int> counters;
+  for (std::size_t at = 0; at < stream.size(); at += kPacketBytes) {
+    const std::string pid{static_cast<char>(stream[at + 1] & 0x1F), stream[at + 2]};
+    stream[at + 3] = static_cast<char>((stream[at + 3] & 0xF0) | counters[pid]++ % 16);
+  }
+  EXPECT_THAT(read_input(save(stream)).damage.value_or(""), HasSubstr("may be wrong"));
 }
 
 TEST_F(Clock, ARecordingThatIsCutBeforeASliceCostsTheNextNoFrame) {
