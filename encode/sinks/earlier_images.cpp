@@ -119,7 +119,8 @@ void EarlierImages::for_each_on_disk(const std::function<void(std::int64_t)>& vi
 
 /// In a set that has stamps, an image with none is one that an editor has saved anew.
 EarlierImages::Proof EarlierImages::proof_for(const InputFile& table) const {
-  bool has_stamps = Stamp::was_begun(table.path());
+  if (Stamp::was_begun(table.path())) return Proof::kStamp;
+  bool has_stamps = false;
   for_each_listed(
       table, [&](const fs::path& image) { has_stamps = has_stamps || Stamp::was_begun(image); });
   return has_stamps ? Proof::kStamp : Proof::kBytes;
