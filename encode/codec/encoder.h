@@ -122,12 +122,6 @@ void describe_frames(AVCodecContext& context, const EncoderRequest& request);
 /// as any copy of `frame`.
 std::span<const std::uint8_t> side_data_of(const FrameInfo& frame, AVFrameSideDataType type);
 
-/// The frame's ATSC A/53 captions, three bytes for each `cc_data` entry. An encoder of H.264, HEVC
-/// or MPEG-2 must write them with that frame.
-inline std::span<const std::uint8_t> closed_captions(const FrameInfo& frame) {
-  return side_data_of(frame, AV_FRAME_DATA_A53_CC);
-}
-
 /// One frame of zeros in device memory, complete on return, with which to prove an encoder.
 Batch make_trial_batch(const FrameFormat& format, Device& device);
 

@@ -1,7 +1,6 @@
 #include "encode/h26x/backend.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "encode/codec/tuning.h"
@@ -50,12 +49,8 @@ class H264Encoder final : public Encoder {
   std::span<const std::uint8_t> stream_header() const override { return parameter_sets_; }
   int reorder_delay() const override { return reorder_delay_; }
 
-  void encode_frames(const Batch& batch, std::int64_t first_number,
+  void encode_frames(const Batch& batch, std::int64_t /*first_number*/,
                      const av::PacketConsumer& consume) override {
-    for (int i = 0; i < batch.size(); ++i) {
-      const std::span<const std::uint8_t> captions = closed_captions(batch.frames[i]);
-      if (!captions.empty()) h264::append_captions(captions_[first_number + i], captions);
-    }
     encoder_.encode(batch, [&](const CodedPicture& picture) { consume(packet_of(picture)); });
   }
 
@@ -63,11 +58,9 @@ class H264Encoder final : public Encoder {
     encoder_.flush([&](const CodedPicture& picture) { consume(packet_of(picture)); });
   }
 
-  av::Packet packet_of(const CodedPicture& picture) {
-    std::vector<std::uint8_t> prefix;
+  av::Packet packet_of(const CodedPicture& picture) const {
+    std::span<const std::uint8_t> prefix;
     if (picture.is_key && !request().global_header) prefix = parameter_sets_;
-    if (const auto captions = captions_.extract(picture.number))
-      prefix.insert(prefix.end(), captions.mapped().begin(), captions.mapped().end());
 
     av::Packet packet = av::make_packet();
     av::check(av_new_packet(packet.get(), static_cast<int>(prefix.size() + picture.bytes.size())),
@@ -80,7 +73,6 @@ class H264Encoder final : public Encoder {
 
   int reorder_delay_;
   std::vector<std::uint8_t> parameter_sets_;
-  std::map<std::int64_t, std::vector<std::uint8_t>> captions_;  ///< NAL units, by frame number
   StreamEncoder encoder_;
 };
 

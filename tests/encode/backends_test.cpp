@@ -97,7 +97,6 @@ class PcmEncoder final : public Encoder {
     for (int frame = 0; frame < batch.size(); ++frame) {
       std::vector<std::uint8_t> bytes;
       if (!request().global_header) bytes = header_;
-      append_captions(closed_captions(batch.frames[frame]), bytes);
       append_slice(batch, frame, (first_number + frame) % 2, bytes);
       av::Packet packet = av::make_packet();
       av::check(av_new_packet(packet.get(), static_cast<int>(bytes.size())), "hold a frame");
@@ -106,17 +105,6 @@ class PcmEncoder final : public Encoder {
       packet->flags = AV_PKT_FLAG_KEY;
       consume(std::move(packet));
     }
-  }
-
-  /// As registered user data, in the form of ATSC A/72.
-  static void append_captions(std::span<const std::uint8_t> captions,
-                              std::vector<std::uint8_t>& bytes) {
-    if (captions.empty()) return;
-    NalWriter sei(0x06);
-    sei.u(8, 4).u(8, captions.size() + 11).u(24, 0xB50031).u(32, 0x47413934).u(8, 3);
-    sei.u(8, 0x40 + captions.size() / 3).u(8, 0);
-    for (const std::uint8_t byte : captions) sei.u(8, byte);
-    sei.u(8, 0xFF).append_to(bytes);
   }
 
   static void append_slice(const Batch& batch, int frame, unsigned idr_id,

@@ -32,13 +32,7 @@ constexpr Level kLevels[] = {{10, 1485, 99, 396, 64, 175, 64},
                              {61, 8355840, 139264, 696320, 480000, 480000, 512},
                              {62, 16711680, 139264, 696320, 800000, 800000, 512}};
 
-enum NalUnitType : std::uint8_t {
-  kSlice = 1,
-  kIdrSlice = 5,
-  kSei = 6,
-  kSequenceSet = 7,
-  kPictureSet = 8
-};
+enum NalUnitType : std::uint8_t { kSlice = 1, kIdrSlice = 5, kSequenceSet = 7, kPictureSet = 8 };
 
 constexpr int kFrameNumBits = 6;
 constexpr int kOrderCountBits = 8;
@@ -211,28 +205,6 @@ std::vector<std::uint8_t> parameter_sets(const Settings& settings) {
   append_nal_unit(stream, seq_parameter_set(settings).bytes());
   append_nal_unit(stream, pic_parameter_set().bytes());
   return stream;
-}
-
-void append_captions(std::vector<std::uint8_t>& stream, std::span<const std::uint8_t> cc_data) {
-  constexpr int kRegisteredUserData = 4;
-  constexpr std::size_t kMostEntries = 31;
-  // The United States, ATSC, and its code for captions.
-  constexpr std::uint8_t kPrefix[] = {0xb5, 0x00, 0x31, 'G', 'A', '9', '4', 3};
-  constexpr int kProcessCcData = 0x40;
-  while (cc_data.size() >= 3) {
-    const std::size_t entries = std::min(cc_data.size() / 3, kMostEntries);
-    BitWriter bits = start_unit(0, kSei);
-    bits.u(8, kRegisteredUserData);
-    bits.u(8, sizeof(kPrefix) + 3 * entries + 3);
-    for (const std::uint8_t byte : kPrefix) bits.u(8, byte);
-    bits.u(8, kProcessCcData | entries);
-    bits.u(8, 0xff);  // em_data
-    for (const std::uint8_t byte : cc_data.first(3 * entries)) bits.u(8, byte);
-    bits.u(8, 0xff);  // marker_bits
-    bits.rbsp_trailing_bits();
-    append_nal_unit(stream, bits.bytes());
-    cc_data = cc_data.subspan(3 * entries);
-  }
 }
 
 int slice_qp_of(const Picture& picture, int macroblocks) {

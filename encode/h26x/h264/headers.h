@@ -31,9 +31,6 @@ Level choose_level(const Settings& settings);
 /// The sequence and picture parameter sets, each after a start code.
 std::vector<std::uint8_t> parameter_sets(const Settings& settings);
 
-/// A NAL unit for the `cc_data` entries of ATSC A/53, which goes before its picture's slice.
-void append_captions(std::vector<std::uint8_t>& stream, std::span<const std::uint8_t> cc_data);
-
 /// The quantizer that a picture's slice starts with, which is about its macroblocks' mean.
 int slice_qp_of(const Picture& picture, int macroblocks);
 
