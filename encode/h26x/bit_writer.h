@@ -49,6 +49,7 @@ class BitWriter {
 
 /// Appends a start code, and then `unit` with a 3 wherever it would seem to hold another (7.4.1).
 inline void append_nal_unit(std::vector<std::uint8_t>& stream, std::span<const std::uint8_t> unit) {
+  stream.reserve(stream.size() + unit.size() + unit.size() / 64 + 8);
   stream.insert(stream.end(), {0, 0, 0, 1});
   // A search skips a picture's megabytes far faster than a loop over them does.
   constexpr std::string_view kZeros("\0\0", 2);

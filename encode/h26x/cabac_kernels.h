@@ -5,10 +5,9 @@
 // As the standards give it, each bin depends on the one before in three ways. Each is cut here, and
 // the code that comes out is still exactly the serial coder's.
 //
-//   1. A context's state depends only on that context's own bins, so the bins are sorted by
-//   context.
-//      The states have an order that no bin changes. If a run of bins takes the lowest and the
-//      highest to the same state, it takes every state there, and the next run can start from it.
+//   1. A context's state depends only on its own bins, so the bins are sorted by context. The
+//      states have an order that no bin changes. If a run of bins takes the lowest and the highest
+//      to the same state, it takes every state there, and the next run can start from it.
 //   2. After a least probable symbol (LPS), the range is one of only four values. So the bins are
 //      cut into pieces after an LPS, and each piece is tried with all four.
 //   3. The code is a sum, to which each LPS adds at a place that the shifts before it give. Once
@@ -121,27 +120,29 @@ struct Piece {
   std::uint32_t entry_quarter;
 };
 
-/// As many of a slice's bins as are coded at once, and the memory that the kernels share.
-struct CabacWindow {
-  /// In `sorted`, this bit marks the slot before a context's bins, which has its starting state.
-  static constexpr int kStartMark = 128;
-  static constexpr int kUnknownState = 255;
-
-  CoderState entry;
+/// Some of a slice's bins, and where they are kept while they are coded.
+struct BinRange {
+  int slice;
+  std::uint32_t first;
   std::uint32_t count;
   Chunked<Bin> bins;
-  /// For each context, and in it for each chunk: a count of bins, and then their place in `sorted`.
+};
+
+/// As much of one slice as is in a window.
+struct CabacPart : BinRange {
+  CoderState entry;
+  /// For each context, and in it for each chunk: a count of bins, and then their place in the
+  /// window's `sorted`.
   std::uint32_t* places;
-  /// The bins' values by context, and then the state that each bin meets.
-  Chunked<std::uint8_t> sorted;
-  std::uint8_t* run_exits;  ///< the state after each chunk of `sorted`
   Chunked<Step> steps;
   Piece* pieces;
-  std::uint32_t* positions;  ///< for each piece its shifts, and then those before it
+  std::uint32_t* positions;  ///< for each piece its shifts, and then all before it in the window
   /// Words of 32 bits, the most significant first, each with the carries that it has yet to pass
   /// on.
   std::uint64_t* code;
   CoderState* exit;
+  std::uint64_t* code_on_host;
+  CoderState* exit_on_host;
 
   FRAMEPIPE_HD int chunks() const {
     return static_cast<int>((count + kChunkBins - 1) / kChunkBins);
@@ -152,16 +153,13 @@ struct CabacWindow {
 
   /// One more context, with no bins, gives the last real one a slot for its final state.
   FRAMEPIPE_HD int place_count() const { return kMaxContexts * chunks() + 1; }
-  FRAMEPIPE_HD std::uint32_t sorted_count() const { return places[place_count() - 1] + 1; }
-  FRAMEPIPE_HD int most_runs() const { return chunks() + 1; }
+
+  /// The code reaches a little past the last shift.
+  FRAMEPIPE_HD static std::uint32_t code_words(std::uint32_t shifts) { return shifts / 32 + 2; }
 
   FRAMEPIPE_INLINE void load_places(int chunk, std::uint32_t (&cursors)[kMaxContexts]) const {
     for (int context = 0; context < kMaxContexts; ++context)
       cursors[context] = places[context * chunks() + chunk] + (chunk == 0 ? 1 : 0);
-  }
-
-  FRAMEPIPE_INLINE static int follow(int state, int slot) {
-    return slot >= kStartMark ? slot - kStartMark : next_state(state, slot);
   }
 
   /// The range with which `piece` starts, had the one before it ended in `quarter`.
@@ -171,27 +169,63 @@ struct CabacWindow {
   }
 };
 
-struct CountContexts : CabacWindow {
-  FRAMEPIPE_HD void operator()(int chunk, int, int) const {
-    std::uint16_t counts[kBypassContext + 1] = {};
-    for (std::uint32_t i = chunk * kChunkBins; i < chunk_end(chunk); ++i) ++counts[bins[i] >> 1];
-    for (int context = 0; context < kMaxContexts; ++context)
-      places[context * chunks() + chunk] = counts[context] + (chunk == 0 ? 1 : 0);
+/// The bins that are coded at once. A thread's chunk takes as long in a small slice as in a large
+/// one, so several slices share each launch, whose depth is the parts.
+struct CabacWindow {
+  static constexpr int kMaxParts = 8;
+  /// In `sorted`, this bit marks the slot before a context's bins, which has its starting state.
+  static constexpr int kStartMark = 128;
+  static constexpr int kUnknownState = 255;
+
+  CabacPart parts[kMaxParts];
+  int part_count;
+  /// The bins' values by part and context, and then the state that each bin meets.
+  Chunked<std::uint8_t> sorted;
+  std::uint8_t* run_exits;  ///< the state after each chunk of `sorted`
+  int most_runs;
+
+  FRAMEPIPE_HD std::uint32_t sorted_count() const {
+    const CabacPart& last = parts[part_count - 1];
+    return last.places[last.place_count() - 1] + 1;
+  }
+
+  FRAMEPIPE_INLINE static int follow(int state, int slot) {
+    return slot >= kStartMark ? slot - kStartMark : next_state(state, slot);
   }
 };
 
-struct SortByContext : CabacWindow {
-  FRAMEPIPE_HD void operator()(int chunk, int, int) const {
+/// Runs `Kernel` for each chunk of each part.
+template <typename Kernel>
+struct EachChunk : CabacWindow {
+  FRAMEPIPE_HD void operator()(int chunk, int, int index) const {
+    if (chunk < parts[index].chunks()) Kernel::run(*this, parts[index], chunk);
+  }
+};
+
+struct CountContexts {
+  FRAMEPIPE_INLINE static void run(const CabacWindow&, const CabacPart& part, int chunk) {
+    std::uint16_t counts[kBypassContext + 1] = {};
+    for (std::uint32_t i = chunk * kChunkBins; i < part.chunk_end(chunk); ++i)
+      ++counts[part.bins[i] >> 1];
+    for (int context = 0; context < kMaxContexts; ++context)
+      part.places[context * part.chunks() + chunk] = counts[context] + (chunk == 0 ? 1 : 0);
+    if (chunk == 0) part.places[part.place_count() - 1] = 1;
+  }
+};
+
+struct SortByContext {
+  FRAMEPIPE_INLINE static void run(const CabacWindow& window, const CabacPart& part, int chunk) {
     std::uint32_t cursors[kMaxContexts];
-    load_places(chunk, cursors);
+    part.load_places(chunk, cursors);
     if (chunk == 0) {
       for (int context = 0; context < kMaxContexts; ++context)
-        sorted[cursors[context] - 1] = kStartMark + entry.contexts[context];
-      sorted[sorted_count() - 1] = kStartMark;
+        window.sorted[cursors[context] - 1] =
+            CabacWindow::kStartMark + part.entry.contexts[context];
+      window.sorted[part.places[part.place_count() - 1]] = CabacWindow::kStartMark;
     }
-    for (std::uint32_t i = chunk * kChunkBins; i < chunk_end(chunk); ++i) {
-      const Bin bin = bins[i];
-      if (bin >> 1 < kMaxContexts) sorted[cursors[bin >> 1]++] = bin & 1;
+    for (std::uint32_t i = chunk * kChunkBins; i < part.chunk_end(chunk); ++i) {
+      const Bin bin = part.bins[i];
+      if (bin >> 1 < kMaxContexts) window.sorted[cursors[bin >> 1]++] = bin & 1;
     }
   }
 };
@@ -224,49 +258,50 @@ struct ResolveStates : CabacWindow {
         state = follow(state, slot);
       }
       // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): && orders the read before the increment.
-    } while (run_exits[run] == kUnknownState && ++run < most_runs());
+    } while (run_exits[run] == kUnknownState && ++run < most_runs);
   }
 };
 
-struct GatherStates : CabacWindow {
-  FRAMEPIPE_HD void operator()(int chunk, int, int) const {
+struct GatherStates {
+  FRAMEPIPE_INLINE static void run(const CabacWindow& window, const CabacPart& part, int chunk) {
     constexpr int kTerminateState = 2 * 63;
     std::uint32_t cursors[kMaxContexts];
-    load_places(chunk, cursors);
+    part.load_places(chunk, cursors);
     if (chunk == 0) {
       for (int context = 0; context < kMaxContexts; ++context)
-        exit->contexts[context] = sorted[places[(context + 1) * chunks()]];
+        part.exit->contexts[context] = window.sorted[part.places[(context + 1) * part.chunks()]];
     }
-    for (std::uint32_t i = chunk * kChunkBins; i < chunk_end(chunk); ++i) {
-      const Bin bin = bins[i];
+    for (std::uint32_t i = chunk * kChunkBins; i < part.chunk_end(chunk); ++i) {
+      const Bin bin = part.bins[i];
       const int context = bin >> 1;
-      const int state = context < kMaxContexts         ? sorted[cursors[context]++]
+      const int state = context < kMaxContexts         ? window.sorted[cursors[context]++]
                         : context == kTerminateContext ? kTerminateState
                                                        : kBypassStep;
-      steps[i] = state ^ (bin & 1);
+      part.steps[i] = state ^ (bin & 1);
     }
   }
 };
 
-struct TryRanges : CabacWindow {
-  FRAMEPIPE_HD void operator()(int chunk, int, int) const {
+struct TryRanges {
+  FRAMEPIPE_INLINE static void run(const CabacWindow&, const CabacPart& part, int chunk) {
     Piece piece{.exit_quarters = {0, 1, 2, 3}};
     if (chunk > 0) {
       std::uint32_t first_lps = chunk * kChunkBins;
-      while (first_lps < chunk_end(chunk) && !is_lps(steps[first_lps])) ++first_lps;
-      if (first_lps == chunk_end(chunk)) {
-        pieces[chunk] = piece;
+      while (first_lps < part.chunk_end(chunk) && !is_lps(part.steps[first_lps])) ++first_lps;
+      if (first_lps == part.chunk_end(chunk)) {
+        part.pieces[chunk] = piece;
         return;
       }
       piece.begin = first_lps + 1;
     }
     int ranges[4];
     FRAMEPIPE_UNROLL
-    for (int quarter = 0; quarter < 4; ++quarter) ranges[quarter] = entry_range(piece, quarter);
+    for (int quarter = 0; quarter < 4; ++quarter)
+      ranges[quarter] = part.entry_range(piece, quarter);
     bool is_last = false;
-    for (piece.end = piece.begin; piece.end < count && !is_last; ++piece.end) {
-      const Step step = steps[piece.end];
-      is_last = piece.end >= chunk_end(chunk) && is_lps(step);
+    for (piece.end = piece.begin; piece.end < part.count && !is_last; ++piece.end) {
+      const Step step = part.steps[piece.end];
+      is_last = piece.end >= part.chunk_end(chunk) && is_lps(step);
       FRAMEPIPE_UNROLL
       for (int quarter = 0; quarter < 4; ++quarter) {
         if (is_last) piece.exit_quarters[quarter] = quarter_of(ranges[quarter]);
@@ -275,59 +310,65 @@ struct TryRanges : CabacWindow {
         piece.shifts[quarter] += narrowing.shift;
       }
     }
-    pieces[chunk] = piece;
+    part.pieces[chunk] = piece;
   }
 };
 
 /// Nearly every piece ends the same way however it starts, so the way back to one is short.
-struct ResolveRanges : CabacWindow {
-  FRAMEPIPE_HD void operator()(int chunk, int, int) const {
+struct ResolveRanges {
+  FRAMEPIPE_INLINE static void run(const CabacWindow&, const CabacPart& part, int chunk) {
     const auto forgets_its_start = [](const std::uint8_t* exits) {
       return exits[0] == exits[1] && exits[0] == exits[2] && exits[0] == exits[3];
     };
     int known = std::max(chunk - 1, 0);
-    while (known > 0 && !forgets_its_start(pieces[known].exit_quarters)) --known;
+    while (known > 0 && !forgets_its_start(part.pieces[known].exit_quarters)) --known;
     int quarter = 0;
-    for (; known < chunk; ++known) quarter = pieces[known].exit_quarters[quarter];
-    pieces[chunk].entry_quarter = quarter;
-    positions[chunk] = pieces[chunk].shifts[quarter];
+    for (; known < chunk; ++known) quarter = part.pieces[known].exit_quarters[quarter];
+    part.pieces[chunk].entry_quarter = quarter;
+    part.positions[chunk] = part.pieces[chunk].shifts[quarter];
   }
 };
 
-struct AddUpCode : CabacWindow {
+struct AddUpCode {
   /// Where the unit of `Narrowing::gain` lies before any shift, counting from the code's first bit
   /// as 1. `low` has nine bits, and the gain one more.
   static constexpr int kFirstUnit = 10;
 
-  FRAMEPIPE_HD void operator()(int chunk, int, int) const {
-    const Piece& piece = pieces[chunk];
+  FRAMEPIPE_INLINE static void run(const CabacWindow&, const CabacPart& part, int chunk) {
+    const Piece& piece = part.pieces[chunk];
     const std::uint32_t end = piece.end;
     if (piece.begin == end) return;
-    int range = entry_range(piece, static_cast<int>(piece.entry_quarter));
-    std::uint32_t shifts = entry.shifts + positions[chunk];
+    int range = part.entry_range(piece, static_cast<int>(piece.entry_quarter));
+    std::uint32_t shifts = part.entry.shifts + part.positions[chunk] - part.positions[0];
     // `sum` stands for this word and the next, but for its top bit, which is kept for a carry.
     std::uint32_t word = shifts / 32;
     std::uint64_t sum = 0;
     for (std::uint32_t i = piece.begin; i < end; ++i) {
-      const Narrowing narrowing = narrow(range, steps[i]);
+      const Narrowing narrowing = narrow(range, part.steps[i]);
       range = narrowing.range;
       sum += static_cast<std::uint64_t>(narrowing.gain) << (63 - kFirstUnit - shifts % 32);
       shifts += narrowing.shift;
       if (shifts / 32 != word) {
-        add(word++, sum >> 31);
+        atomic_add(part.code[word++], sum >> 31);
         sum = (sum & 0x7fffffff) << 32;
       }
     }
-    add(word, sum >> 31);
-    add(word + 1, (sum & 0x7fffffff) << 1);
-    if (end == count) {
-      exit->range = range;
-      exit->shifts = shifts;
+    atomic_add(part.code[word], sum >> 31);
+    atomic_add(part.code[word + 1], (sum & 0x7fffffff) << 1);
+    if (end == part.count) {
+      part.exit->range = range;
+      part.exit->shifts = shifts;
     }
   }
+};
 
-  FRAMEPIPE_INLINE void add(std::uint32_t word, std::uint64_t amount) const {
-    atomic_add(code[word], amount);
+/// Only the device knows how long the code is, so a copy would cost the host one more wait.
+struct DownloadCode {
+  FRAMEPIPE_INLINE static void run(const CabacWindow&, const CabacPart& part, int chunk) {
+    const std::uint32_t words = CabacPart::code_words(part.exit->shifts);
+    for (std::uint32_t word = chunk; word < words; word += part.chunks())
+      part.code_on_host[word] = part.code[word];
+    if (chunk == 0) *part.exit_on_host = *part.exit;
   }
 };
 

@@ -13,22 +13,26 @@ void prefix_sums_on_gpu(Stream& stream, std::uint32_t* values, int count, std::b
              "add up a list");
 }
 
+FRAMEPIPE_GRID_KERNEL(DownloadWords);
+
 FRAMEPIPE_GRID_KERNEL(CopyIn);
 FRAMEPIPE_GRID_KERNEL(Halve);
 FRAMEPIPE_GRID_KERNEL(MeasureTexture);
 FRAMEPIPE_GRID_KERNEL(SearchLevel);
+FRAMEPIPE_GRID_KERNEL(ClearCosts);
 FRAMEPIPE_GRID_KERNEL(MeasurePrediction);
 FRAMEPIPE_GRID_KERNEL(ClearWorth);
 FRAMEPIPE_GRID_KERNEL(Propagate);
 FRAMEPIPE_GRID_KERNEL(SetQpOffsets);
 
-FRAMEPIPE_GRID_KERNEL(CountContexts);
-FRAMEPIPE_GRID_KERNEL(SortByContext);
+FRAMEPIPE_GRID_KERNEL(EachChunk<CountContexts>);
+FRAMEPIPE_GRID_KERNEL(EachChunk<SortByContext>);
 FRAMEPIPE_GRID_KERNEL(BracketStates);
 FRAMEPIPE_GRID_KERNEL(ResolveStates);
-FRAMEPIPE_GRID_KERNEL(GatherStates);
-FRAMEPIPE_GRID_KERNEL(TryRanges);
-FRAMEPIPE_GRID_KERNEL(ResolveRanges);
-FRAMEPIPE_GRID_KERNEL(AddUpCode);
+FRAMEPIPE_GRID_KERNEL(EachChunk<GatherStates>);
+FRAMEPIPE_GRID_KERNEL(EachChunk<TryRanges>);
+FRAMEPIPE_GRID_KERNEL(EachChunk<ResolveRanges>);
+FRAMEPIPE_GRID_KERNEL(EachChunk<AddUpCode>);
+FRAMEPIPE_GRID_KERNEL(EachChunk<DownloadCode>);
 
 }  // namespace framepipe::encode::h26x

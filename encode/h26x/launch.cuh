@@ -25,7 +25,8 @@ __global__ void __launch_bounds__(Kernel::kTeamSize)
   __shared__ int taken;
   const Team team;
   while (true) {
-    team.each(1, [&](int) { taken = atomicAdd(ticket, 1); });
+    // Each team ends on a ticket past the rows, and the last of those turns the count back to 0.
+    team.each(1, [&](int) { taken = atomicInc(ticket, rows * pictures + gridDim.x - 1); });
     if (taken >= rows * pictures) return;
     kernel(team, shared, taken / pictures, taken % pictures);
   }
@@ -43,7 +44,6 @@ void launch_wavefront_on_gpu(Stream& stream, int rows, int pictures, std::uint32
   // Each row starts two blocks after the one above, so on average half of them have work. A picture
   // that is alone has others waiting for it, and is worth the idle teams.
   const dim3 teams(pictures == 1 ? rows : ceil_div(rows, 2) * pictures);
-  stream.clear(ticket, sizeof(*ticket));
   kernels::cuda::launch(stream, wavefront_kernel<Kernel>, {teams, Kernel::kTeamSize}, kernel, rows,
                         pictures, ticket);
 }

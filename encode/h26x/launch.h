@@ -126,7 +126,8 @@ void launch(Stream& stream, Grid grid, const Kernel& kernel) {
   });
 }
 
-/// `Kernel` names its team's `Shared` memory and its `kTeamSize`. `ticket` is a word of scratch.
+/// `Kernel` names its team's `Shared` memory and its `kTeamSize`. `ticket` is a word that holds 0,
+/// and is left so.
 template <typename Kernel>
 void launch_wavefront(Stream& stream, int rows, int pictures, std::uint32_t* ticket,
                       const Kernel& kernel) {
@@ -152,6 +153,20 @@ inline void prefix_sums(Stream& stream, std::uint32_t* values, int count, std::b
   std::uint32_t sum = 0;
   for (int i = 0; i < count; ++i) sum += std::exchange(values[i], sum);
 }
+
+/// Gathers short runs of words into the host's pinned memory, in one launch where copies would take
+/// one each. The grid is a run's words, and its depth the runs.
+struct DownloadWords {
+  static constexpr int kMaxRuns = 16;
+
+  const std::uint32_t* from[kMaxRuns];
+  std::uint32_t* to;
+  int words;
+
+  FRAMEPIPE_HD void operator()(int word, int, int run) const {
+    to[run * words + word] = from[run][word];
+  }
+};
 
 /// A stream that the host waits for often. It sleeps meanwhile, where `Stream::synchronize` would
 /// keep a core busy.

@@ -155,15 +155,19 @@ void Lookahead::measure_motion(const FrameSet& frames) {
     const FrameLayout::Level& shape = layout_.levels[level];
     launch(stream, {shape.width, shape.height, 2 * frames.count}, SearchLevel{frames, level});
   }
-  for (int i = 0; i < frames.count; ++i) stream.clear(frames.frame(i).costs(), sizeof(FrameCosts));
+  launch(stream, {1, 1, frames.count}, ClearCosts{frames});
   launch(stream, {layout_.columns, layout_.rows, frames.count}, MeasurePrediction{frames});
 }
 
 std::vector<FrameCosts> Lookahead::download_costs(const FrameSet& frames) {
-  auto* costs = reinterpret_cast<FrameCosts*>(downloaded_costs_.get());
+  static_assert(kMaxLaunchFrames <= DownloadWords::kMaxRuns);
+  DownloadWords download{.to = reinterpret_cast<std::uint32_t*>(downloaded_costs_.get()),
+                         .words = sizeof(FrameCosts) / sizeof(std::uint32_t)};
   for (int i = 0; i < frames.count; ++i)
-    queue_.stream().copy_bytes(frames.frame(i).costs(), costs + i, sizeof(FrameCosts));
+    download.from[i] = frames.frame(i).array<std::uint32_t>(layout_.costs);
+  launch(queue_.stream(), {download.words, 1, frames.count}, download);
   queue_.wait();
+  const auto* costs = reinterpret_cast<const FrameCosts*>(downloaded_costs_.get());
   return {costs, costs + frames.count};
 }
 

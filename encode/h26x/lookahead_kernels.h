@@ -277,6 +277,10 @@ struct SearchLevel : FrameSet {
   }
 };
 
+struct ClearCosts : FrameSet {
+  FRAMEPIPE_HD void operator()(int, int, int index) const { *frame(index).costs() = {}; }
+};
+
 /// Gives each cell its cost from the earlier reference, the later or both, and sums the costs.
 struct MeasurePrediction : FrameSet {
   /// A frame's sum must fit in 32 bits.

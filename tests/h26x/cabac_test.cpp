@@ -99,27 +99,36 @@ std::vector<h26x::Bin> make_bins(int kind, int count, std::mt19937& random) {
 
 void expect_the_serial_code(Device& device) {
   std::mt19937 random(9);
-  const h26x::WorkQueue queue(device);
-  for (const int window : {700, 50'000}) {
-    h26x::CabacCoder coder(device, window);
+  std::vector<std::vector<h26x::Bin>> bins;
+  std::vector<h26x::CabacCoder::Slice> slices;
+  std::vector<std::vector<std::uint8_t>> expected;
+  for (const int count : {1, 2, 511, 512, 513, 1400, 40'000, 3}) {
     for (int kind = 0; kind < 5; ++kind) {
-      for (const int count : {1, 2, 511, 512, 513, 1400, 40'000}) {
-        States states;
-        for (std::uint8_t& state : states) state = random() % 126;
-        const std::vector<h26x::Bin> bins = make_bins(kind, count, random);
-        const auto upload = [&](std::uint32_t first, std::uint32_t length,
-                                h26x::Chunked<h26x::Bin> to) {
-          std::vector<h26x::Bin> staged(
-              round_up<std::size_t>(length, h26x::kChunkBins * h26x::kTileChunks));
-          for (std::uint32_t i = 0; i < length; ++i)
-            h26x::Chunked<h26x::Bin>{staged.data()}[i] = bins[first + i];
-          queue.stream().copy_bytes(staged.data(), to.data, staged.size() * sizeof(h26x::Bin));
-          queue.wait();
-        };
-        EXPECT_TRUE(coder.encode(queue, states, count, upload) == SerialCoder(states).encode(bins))
-            << count << " bins of kind " << kind << " in windows of " << window;
-      }
+      States states;
+      for (std::uint8_t& state : states) state = random() % 126;
+      bins.push_back(make_bins(kind, count, random));
+      const std::vector<std::uint8_t> header(kind, 0xff);
+      slices.push_back({{states.begin(), states.end()}, static_cast<std::uint32_t>(count), header});
+      expected.push_back(SerialCoder(states).encode(bins.back()));
+      expected.back().insert(expected.back().begin(), header.begin(), header.end());
     }
+  }
+  const h26x::WorkQueue queue(device);
+  const auto upload = [&](std::span<const h26x::BinRange> ranges) {
+    for (const h26x::BinRange& range : ranges) {
+      std::vector<h26x::Bin> staged(
+          round_up<std::size_t>(range.count, h26x::kChunkBins * h26x::kTileChunks));
+      for (std::uint32_t i = 0; i < range.count; ++i)
+        h26x::Chunked<h26x::Bin>{staged.data()}[i] = bins[range.slice][range.first + i];
+      queue.stream().copy_bytes(staged.data(), range.bins.data, staged.size() * sizeof(h26x::Bin));
+      queue.wait();
+    }
+  };
+  for (const int window : {700, 50'000, 300'000}) {
+    std::vector<h26x::CabacCoder::Slice> coded = slices;
+    h26x::CabacCoder(device, window).encode(queue, coded, upload);
+    for (std::size_t i = 0; i < coded.size(); ++i)
+      EXPECT_TRUE(coded[i].bytes == expected[i]) << "slice " << i << " in windows of " << window;
   }
 }
 

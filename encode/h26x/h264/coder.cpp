@@ -1,6 +1,6 @@
-// Each group in flight has a host thread, a stream and memory of its own. It waits for the anchor
-// of the group before, codes its own anchor and hands that on, and only then turns to its B-frames.
-// So only the anchors are coded one after another.
+// Only the anchors are coded one after another, so they all go to one urgent stream. Each group in
+// flight has a host thread, a stream and memory of its own for the rest: its B-frames, and then the
+// bins of all its pictures. Waking a thread is slow beside these kernels, so it waits seldom.
 
 #include "encode/h26x/h264/coder.h"
 
@@ -46,9 +46,6 @@ class Geometry {
   /// Room for most pictures' bins. One with more is coded in several windows.
   int window_bins() const { return 384 * macroblocks(); }
 
-  /// The pictures in a group's widest layer.
-  int layer_size() const { return ceil_div(settings_.longest_group(), 2); }
-
   Reconstruction lay_out_reconstruction(Scratch& scratch, bool is_reference) const {
     Reconstruction picture{.motion = scratch.array<Motion>(std::size_t{4} * macroblocks())};
     for (int i = 0; i < 3; ++i) {
@@ -71,7 +68,7 @@ class Geometry {
     return scratch.used();
   }
 
-  /// What a picture needs only until its bins are coded.
+  /// What a picture needs until its bins are coded, less what lies with the other pictures'.
   PictureView lay_out_picture(Scratch& scratch) const {
     const std::size_t count = macroblocks();
     return {.proposals = scratch.array<Proposal>(count),
@@ -79,8 +76,6 @@ class Geometry {
             .levels = scratch.array<Levels>(6 * count),
             .coded_qps = scratch.array<std::uint8_t>(count),
             .effective_qps = scratch.array<std::uint8_t>(count),
-            .bin_offsets = scratch.array<std::uint32_t>(count + 1),
-            .progress = scratch.array<std::uint32_t>(frame_.rows),
             .last_qps = scratch.array<std::uint8_t>(frame_.rows)};
   }
 
@@ -91,22 +86,26 @@ class Geometry {
 
 /// The device memory of one group in flight, less its anchor's reconstruction, which outlives it.
 struct GroupMemory {
-  std::vector<PictureView> layer;
+  std::vector<PictureView> pictures;
   std::vector<Reconstruction> references;  ///< for the B-frames that are references
-  std::vector<Reconstruction> leaves;      ///< for the others of one layer
-  std::uint32_t* ticket;
+  std::vector<Reconstruction> leaves;      ///< for the others
+  std::uint32_t* counters;                 ///< the wavefronts' ticket, and each row's progress
+  int counter_count;
+  std::uint32_t* bin_offsets;
   std::byte* scan_scratch;
 
-  GroupMemory(const Geometry& geometry, Scratch& scratch)
-      : ticket(scratch.array<std::uint32_t>(1)),
-        scan_scratch(scratch.bytes(prefix_sums_scratch_bytes(geometry.macroblocks() + 1))) {
+  GroupMemory(const Geometry& geometry, Scratch& scratch) {
     const int longest = geometry.settings().longest_group();
-    for (int i = 0; i < geometry.layer_size(); ++i)
-      layer.push_back(geometry.lay_out_picture(scratch));
+    for (int i = 0; i < longest; ++i) pictures.push_back(geometry.lay_out_picture(scratch));
     for (int i = 0; i < (longest - 1) / 2; ++i)
       references.push_back(geometry.lay_out_reconstruction(scratch, true));
     for (int i = 0; i < longest / 2; ++i)
       leaves.push_back(geometry.lay_out_reconstruction(scratch, false));
+    counter_count = 1 + longest * geometry.frame().rows;
+    counters = scratch.array<std::uint32_t>(counter_count);
+    const int offsets = longest * geometry.macroblocks() + 1;
+    bin_offsets = scratch.array<std::uint32_t>(offsets);
+    scan_scratch = scratch.bytes(prefix_sums_scratch_bytes(offsets));
   }
 
   static std::size_t bytes(const Geometry& geometry) {
@@ -122,8 +121,6 @@ struct GroupTask {
   std::vector<std::vector<std::uint8_t>> headers;
   Buffer anchor;
   Buffer last_anchor;
-  std::promise<void> anchor_done;
-  std::future<void> last_anchor_done;
 };
 
 /// Codes one group at a time.
@@ -134,53 +131,38 @@ class GroupWorker {
         buffer_(device.allocate(device.space(), GroupMemory::bytes(geometry))),
         scratch_(buffer_.get()),
         memory_(geometry, scratch_),
-        bin_counts_(device.allocate(MemorySpace::kHost, kBinCountBytes)),
+        bin_starts_(device.allocate(MemorySpace::kHost, kBinStartBytes)),
         cabac_(device, geometry.window_bins()),
-        anchor_queue_(device, /*is_urgent=*/true),
+        anchor_done_(device.make_event()),
         queue_(device) {}
 
   static MemoryAmount memory(const Geometry& geometry) {
     return CabacCoder::memory(geometry.window_bins()) +
-           MemoryAmount{.host = kBinCountBytes, .device = GroupMemory::bytes(geometry)};
+           MemoryAmount{.host = kBinStartBytes, .device = GroupMemory::bytes(geometry)};
   }
 
-  std::vector<CodedPicture> code(GroupTask& task) {
-    const std::vector<Picture>& pictures = task.group.pictures;
-    std::vector<CodedPicture> coded(pictures.size());
-    std::vector<Reconstruction> outputs(pictures.size());
-    std::size_t references_used = 0;
-    if (pictures.front().type != PictureType::kI) task.last_anchor_done.get();
-    for (int layer = 0; layer < task.group.layer_count(); ++layer) {
-      // The references come first, so that the kernels that only they need can take a prefix.
-      std::vector<std::size_t> places;
-      for (std::size_t place = 0; place < pictures.size(); ++place) {
-        if (pictures[place].layer == layer)
-          places.insert(pictures[place].is_reference ? places.begin() : places.end(), place);
-      }
-      PictureSet set = empty_set();
-      int references = 0;
-      for (const std::size_t place : places) {
-        outputs[place] = layer == 0                     ? anchor_in(task.anchor)
-                         : pictures[place].is_reference ? memory_.references.at(references_used++)
-                                                        : memory_.leaves.at(set.count - references);
-        references += pictures[place].is_reference ? 1 : 0;
-        set.pictures[set.count] = view_of(task, outputs, place, memory_.layer.at(set.count));
-        ++set.count;
-      }
-      reconstruct((layer == 0 ? anchor_queue_ : queue_).stream(), set, references);
-      if (layer == 0) {
-        anchor_queue_.wait();
-        task.anchor_done.set_value();
-      }
-      const std::span<const std::uint32_t> bin_counts = count_bins(set);
-      for (int i = 0; i < set.count; ++i)
-        coded[places[i]] = write_slice(task, places[i], set, i, bin_counts[i]);
+  /// Takes a group, and queues its anchor behind those of the groups before.
+  void start(GroupTask task, Stream& anchor_stream) {
+    task_ = std::move(task);
+    lay_out_pictures();
+    anchor_stream.clear(memory_.counters, memory_.counter_count * sizeof(*memory_.counters));
+    reconstruct_layer(anchor_stream, 0);
+    anchor_stream.record(*anchor_done_);
+  }
+
+  std::vector<CodedPicture> finish() {
+    // A stream that waited instead would hold up those that share its queue in the hardware.
+    anchor_done_->synchronize();
+    for (int layer = 1; layer < task_.group.layer_count(); ++layer) {
+      reconstruct_layer(queue_.stream(), layer);
     }
+    std::vector<CodedPicture> coded = write_slices();
+    task_ = {};
     return coded;
   }
 
  private:
-  static constexpr std::size_t kBinCountBytes = kMaxLaunchPictures * sizeof(std::uint32_t);
+  static constexpr std::size_t kBinStartBytes = (kMaxLaunchPictures + 1) * sizeof(std::uint32_t);
 
   PictureSet empty_set() const {
     constexpr int kHorizontalRange = 2048;
@@ -197,29 +179,54 @@ class GroupWorker {
     return geometry_.lay_out_reconstruction(scratch, true);
   }
 
-  PictureView view_of(const GroupTask& task, std::span<const Reconstruction> outputs,
-                      std::size_t place, PictureView view) const {
-    const Picture& picture = task.group.pictures[place];
-    const FrameView frame{geometry_.frame(), picture.frame.memory.get()};
-    view.type = picture.type;
-    view.qp = picture.qp;
-    view.slice_qp = slice_qp_of(picture, geometry_.macroblocks());
-    view.bit_cost = bit_cost_of(picture, geometry_.macroblocks());
-    view.source = {{frame.plane(0), frame.plane(1), frame.plane(2)}};
-    view.cells = frame.cells();
-    view.qp_offsets = frame.qp_offsets();
-    view.output = outputs[place];
-    for (int list = 0; list < view.list_count(); ++list) {
-      const int reference = picture.references[list];
-      view.coarse_vectors[list] = frame.vectors(0, list);
-      view.references[list] =
-          reference == Picture::kLastAnchor ? anchor_in(task.last_anchor) : outputs[reference];
+  void lay_out_pictures() {
+    all_ = empty_set();
+    auto next_reference = memory_.references.begin();
+    auto next_leaf = memory_.leaves.begin();
+    for (const Picture& picture : task_.group.pictures) {
+      const int place = all_.count++;
+      const FrameView frame{geometry_.frame(), picture.frame.memory.get()};
+      PictureView& view = all_.pictures[place] = memory_.pictures[place];
+      view.type = picture.type;
+      view.qp = picture.qp;
+      view.slice_qp = slice_qp_of(picture, geometry_.macroblocks());
+      view.bit_cost = bit_cost_of(picture, geometry_.macroblocks());
+      view.source = {{frame.plane(0), frame.plane(1), frame.plane(2)}};
+      view.cells = frame.cells();
+      view.qp_offsets = frame.qp_offsets();
+      view.bin_offsets = memory_.bin_offsets + place * geometry_.macroblocks();
+      view.progress = memory_.counters + 1 + place * all_.rows;
+      view.output = place == 0             ? anchor_in(task_.anchor)
+                    : picture.is_reference ? *next_reference++
+                                           : *next_leaf++;
+      for (int list = 0; list < view.list_count(); ++list) {
+        const int reference = picture.references[list];
+        view.coarse_vectors[list] = frame.vectors(0, list);
+        view.references[list] = reference == Picture::kLastAnchor ? anchor_in(task_.last_anchor)
+                                                                  : all_.pictures[reference].output;
+      }
     }
-    return view;
+  }
+
+  void reconstruct_layer(Stream& stream, int layer) const {
+    PictureSet set = empty_set();
+    const auto add = [&](bool is_reference) {
+      for (int place = 0; place < all_.count; ++place) {
+        const Picture& picture = task_.group.pictures[place];
+        if (picture.layer == layer && picture.is_reference == is_reference)
+          set.pictures[set.count++] = all_.pictures[place];
+      }
+    };
+    // The references come first, so that the kernels that only they need can take a prefix.
+    add(true);
+    const int references = set.count;
+    add(false);
+    reconstruct(stream, set, references);
   }
 
   /// Makes every decision, and finishes the first `references` pictures as a decoder would.
   void reconstruct(Stream& stream, const PictureSet& set, int references) const {
+    std::uint32_t* ticket = memory_.counters;
     const auto macroblocks = [&](int each) {
       return Grid{set.columns, set.rows, each * set.count};
     };
@@ -231,12 +238,10 @@ class GroupWorker {
         launch(stream, macroblocks(1), SearchPairs{set});
       }
       launch(stream, macroblocks(1), EstimateIntra{set});
-      launch_wavefront(stream, set.rows, set.count, memory_.ticket, DecideModes{set});
+      launch_wavefront(stream, set.rows, set.count, ticket, DecideModes{set});
       launch(stream, macroblocks(1), CodeInter{set});
     }
-    for (int i = 0; i < set.count; ++i)
-      stream.clear(set.pictures[i].progress, set.rows * sizeof(std::uint32_t));
-    launch_wavefront(stream, set.rows, set.count, memory_.ticket, CodeIntra{set});
+    launch_wavefront(stream, set.rows, set.count, ticket, CodeIntra{set});
     launch(stream, {set.rows, 1, set.count}, FindLastQps{set});
     launch(stream, macroblocks(1), InheritQps{set});
 
@@ -252,36 +257,45 @@ class GroupWorker {
            FilterHalfSamples{set});
   }
 
-  std::span<const std::uint32_t> count_bins(const PictureSet& set) const {
+  /// Where each picture's bins start among the group's, and where the last one's end.
+  const std::uint32_t* count_bins() const {
     Stream& stream = queue_.stream();
-    const std::span counts(reinterpret_cast<std::uint32_t*>(bin_counts_.get()), set.count);
-    launch(stream, {set.columns, set.rows, set.count}, CountBins{set});
-    for (int i = 0; i < set.count; ++i) {
-      std::uint32_t* total = set.pictures[i].bin_offsets + geometry_.macroblocks();
-      stream.clear(total, sizeof(*total));
-      prefix_sums(stream, set.pictures[i].bin_offsets, geometry_.macroblocks() + 1,
-                  memory_.scan_scratch);
-      stream.copy_bytes(total, &counts[i], sizeof(*total));
-    }
+    const int count = all_.count * geometry_.macroblocks();
+    launch(stream, {all_.columns, all_.rows, all_.count}, CountBins{all_});
+    stream.clear(memory_.bin_offsets + count, sizeof(*memory_.bin_offsets));
+    prefix_sums(stream, memory_.bin_offsets, count + 1, memory_.scan_scratch);
+    DownloadWords starts{.to = reinterpret_cast<std::uint32_t*>(bin_starts_.get()), .words = 1};
+    for (int i = 0; i <= all_.count; ++i)
+      starts.from[i] = memory_.bin_offsets + i * geometry_.macroblocks();
+    launch(stream, {1, 1, all_.count + 1}, starts);
     queue_.wait();
-    return counts;
+    return starts.to;
   }
 
-  CodedPicture write_slice(GroupTask& task, std::size_t place, const PictureSet& set, int index,
-                           std::uint32_t bin_count) {
-    const PictureView& view = set.pictures[index];
-    const std::vector<std::uint8_t> code =
-        cabac_.encode(queue_, context::initial_states(view.type, view.slice_qp), bin_count,
-                      [&](std::uint32_t first, std::uint32_t count, Chunked<Bin> bins) {
-                        launch(queue_.stream(), {set.columns, set.rows},
-                               WriteBins{set, index, first, count, bins});
-                      });
-    CodedPicture coded{.number = task.group.pictures[place].frame.number,
-                       .is_key = view.type == PictureType::kI,
-                       .bytes = slice_unit(std::move(task.headers[place]), code, bin_count,
-                                           geometry_.macroblocks())};
-    if (geometry_.settings().keeps_reconstruction)
-      coded.reconstruction = download(view.output.samples);
+  std::vector<CodedPicture> write_slices() {
+    const std::uint32_t* starts = count_bins();
+    std::vector<CabacCoder::Slice> slices;
+    for (int i = 0; i < all_.count; ++i) {
+      const auto states = context::initial_states(all_.pictures[i].type, all_.pictures[i].slice_qp);
+      slices.push_back({.contexts = {states.begin(), states.end()},
+                        .bin_count = starts[i + 1] - starts[i],
+                        .bytes = std::move(task_.headers[i])});
+    }
+    cabac_.encode(queue_, slices, [&](std::span<const BinRange> ranges) {
+      WriteBins write{all_};
+      std::ranges::copy(ranges, write.ranges);
+      launch(queue_.stream(), {all_.columns, all_.rows, static_cast<int>(ranges.size())}, write);
+    });
+
+    std::vector<CodedPicture> coded;
+    for (int i = 0; i < all_.count; ++i) {
+      coded.push_back({.number = task_.group.pictures[i].frame.number,
+                       .is_key = all_.pictures[i].type == PictureType::kI,
+                       .bytes = slice_unit(std::move(slices[i].bytes), slices[i].bin_count,
+                                           geometry_.macroblocks())});
+      if (geometry_.settings().keeps_reconstruction)
+        coded.back().reconstruction = download(all_.pictures[i].output.samples);
+    }
     return coded;
   }
 
@@ -305,10 +319,12 @@ class GroupWorker {
   Buffer buffer_;
   Scratch scratch_;
   GroupMemory memory_;
-  Buffer bin_counts_;
+  Buffer bin_starts_;
   CabacCoder cabac_;
-  WorkQueue anchor_queue_;
+  std::unique_ptr<Event> anchor_done_;
   WorkQueue queue_;
+  GroupTask task_;
+  PictureSet all_{};  ///< the group's pictures
 };
 
 class Coder final : public GroupCoder {
@@ -317,7 +333,8 @@ class Coder final : public GroupCoder {
       : geometry_(settings),
         device_(device),
         headers_(settings),
-        anchors_(device.make_pool(device.space())) {}
+        anchors_(device.make_pool(device.space())),
+        anchor_stream_(device.make_urgent_stream()) {}
 
   MemoryAmount memory(int groups) const override {
     const MemoryAmount each = GroupWorker::memory(geometry_);
@@ -330,17 +347,15 @@ class Coder final : public GroupCoder {
                    .anchor = anchors_.acquire(geometry_.reconstruction_bytes(true))};
     task.headers = headers_.write(task.group);
     task.last_anchor = std::exchange(last_anchor_, task.anchor);
-    task.last_anchor_done = std::exchange(last_anchor_done_, task.anchor_done.get_future());
-    // A task that fails breaks its promise, and so the groups after it fail too.
-    return std::async(
-        std::launch::async, [this](GroupTask own) { return code(own); }, std::move(task));
+    std::unique_ptr<GroupWorker> worker = take_idle_worker();
+    if (!worker) worker = std::make_unique<GroupWorker>(geometry_, device_);
+    worker->start(std::move(task), *anchor_stream_);
+    return std::async(std::launch::async, &Coder::finish, this, std::move(worker));
   }
 
  private:
-  std::vector<CodedPicture> code(GroupTask& task) {
-    std::unique_ptr<GroupWorker> worker = take_idle_worker();
-    if (!worker) worker = std::make_unique<GroupWorker>(geometry_, device_);
-    std::vector<CodedPicture> pictures = worker->code(task);
+  std::vector<CodedPicture> finish(std::unique_ptr<GroupWorker> worker) {
+    std::vector<CodedPicture> pictures = worker->finish();
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(worker));
     return pictures;
@@ -359,7 +374,7 @@ class Coder final : public GroupCoder {
   SliceHeaders headers_;
   BufferPool anchors_;
   Buffer last_anchor_;
-  std::future<void> last_anchor_done_;
+  std::unique_ptr<Stream> anchor_stream_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<GroupWorker>> idle_;
 };

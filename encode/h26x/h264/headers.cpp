@@ -287,20 +287,18 @@ void SliceHeaders::dec_ref_pic_marking(BitWriter& bits, const Group& group, std:
   frame_num_ = (frame_num_ + 1) % (1 << kFrameNumBits);
 }
 
-std::vector<std::uint8_t> slice_unit(std::vector<std::uint8_t> header,
-                                     std::span<const std::uint8_t> code, std::int64_t bins,
+std::vector<std::uint8_t> slice_unit(std::vector<std::uint8_t> slice, std::int64_t bins,
                                      int macroblocks) {
   constexpr std::int64_t kRawMacroblockBits = std::int64_t{384} * 8;
-  header.insert(header.end(), code.begin(), code.end());
   // A slice may have only so many bins for its bytes, and is padded with cabac_zero_words
   // (7.4.2.10).
   const auto least_bytes =
       ceil_div<std::int64_t>(3 * (32 * bins - kRawMacroblockBits * macroblocks), 1024);
   const auto words =
-      ceil_div<std::int64_t>(std::max<std::int64_t>(least_bytes - std::ssize(header), 0), 3);
-  header.resize(header.size() + 2 * words);
+      ceil_div<std::int64_t>(std::max<std::int64_t>(least_bytes - std::ssize(slice), 0), 3);
+  slice.resize(slice.size() + 2 * words);
   std::vector<std::uint8_t> unit;
-  append_nal_unit(unit, header);
+  append_nal_unit(unit, slice);
   return unit;
 }
 

@@ -61,9 +61,8 @@ class SliceHeaders {
   std::int64_t last_key_ = 0;
 };
 
-/// A slice's whole NAL unit, after a start code.
-std::vector<std::uint8_t> slice_unit(std::vector<std::uint8_t> header,
-                                     std::span<const std::uint8_t> code, std::int64_t bins,
+/// The whole NAL unit, after a start code, for a slice's header and code.
+std::vector<std::uint8_t> slice_unit(std::vector<std::uint8_t> slice, std::int64_t bins,
                                      int macroblocks);
 
 }  // namespace framepipe::encode::h26x::h264

@@ -137,7 +137,8 @@ struct PictureView {
   Levels* levels;               ///< four of luma and two of chroma
   std::uint8_t* coded_qps;      ///< kNoQp if it has no residual, and so cannot set one
   std::uint8_t* effective_qps;  ///< QPY as a decoder derives it
-  std::uint32_t* bin_offsets;   ///< and one more, for the total
+  /// And one more, for the end. They count from the group's first bin, and may wrap.
+  std::uint32_t* bin_offsets;
 
   // For each row.
   std::uint32_t* progress;
@@ -157,7 +158,7 @@ struct PictureView {
   }
 };
 
-/// The pictures of one launch, which do not depend on each other.
+/// The pictures of one launch. Until they are reconstructed, they must not depend on each other.
 struct PictureSet {
   int columns;  ///< of macroblocks
   int rows;

@@ -294,22 +294,22 @@ struct CountBins : PictureSet {
   }
 };
 
-/// Writes the bins of one picture that lie in a window.
+/// Writes the bins that lie in a window. The grid's depth is the ranges.
 struct WriteBins : PictureSet {
-  int index;
-  std::uint32_t first;
-  std::uint32_t length;
-  Chunked<Bin> bins;
+  BinRange ranges[CabacWindow::kMaxParts];
 
-  FRAMEPIPE_HD void operator()(int x, int y, int) const {
-    const std::uint32_t* offsets = pictures[index].bin_offsets + address(x, y);
-    if (offsets[1] <= first || offsets[0] >= first + length) return;
-    std::uint32_t place = offsets[0] - first;  // which wraps before the window
-    auto write_bin = [&](Bin bin) {
-      if (place < length) bins[place] = bin;
+  FRAMEPIPE_HD void operator()(int x, int y, int depth) const {
+    const BinRange& range = ranges[depth];
+    const PictureView& picture = pictures[range.slice];
+    const std::uint32_t begin = picture.bin_offsets[address(x, y)] - picture.bin_offsets[0];
+    const std::uint32_t end = picture.bin_offsets[address(x, y) + 1] - picture.bin_offsets[0];
+    if (end <= range.first || begin >= range.first + range.count) return;
+    std::uint32_t place = begin - range.first;  // which wraps before the window
+    auto write_bin = [&, count = range.count, bins = range.bins](Bin bin) {
+      if (place < count) bins[place] = bin;
       ++place;
     };
-    Binarizer<decltype(write_bin)>(*this, pictures[index], x, y, write_bin).slice_data();
+    Binarizer<decltype(write_bin)>(*this, picture, x, y, write_bin).slice_data();
   }
 };
 
