@@ -15,20 +15,21 @@ __global__ void __launch_bounds__(kGridBlockThreads)
   if (point < grid.width * grid.height) kernel(point % grid.width, point / grid.width, blockIdx.y);
 }
 
-/// Teams take rows by ticket. So the row that one waits for always has a team, however few of them
+/// Teams take runs by ticket. So the run that one waits for always has a team, however few of them
 /// fit on the GPU.
 template <typename Kernel>
 __global__ void __launch_bounds__(Kernel::kTeamSize)
-    wavefront_kernel(const __grid_constant__ Kernel kernel, int rows, int pictures,
-                     std::uint32_t* ticket) {
+    wavefront_kernel(const __grid_constant__ Kernel kernel, Grid grid, std::uint32_t* ticket) {
+  const int runs = grid.width * grid.height * grid.depth;
   __shared__ typename Kernel::Shared shared;
   __shared__ int taken;
   const Team team;
   while (true) {
-    // Each team ends on a ticket past the rows, and the last of those turns the count back to 0.
-    team.each(1, [&](int) { taken = atomicInc(ticket, rows * pictures + gridDim.x - 1); });
-    if (taken >= rows * pictures) return;
-    kernel(team, shared, taken / pictures, taken % pictures);
+    // Each team ends on a ticket past the runs, and the last of those turns the count back to 0.
+    team.each(1, [&](int) { taken = atomicInc(ticket, runs + gridDim.x - 1); });
+    if (taken >= runs) return;
+    const int point = taken / grid.depth;
+    kernel(team, shared, point % grid.width, point / grid.width, taken % grid.depth);
   }
 }
 
@@ -39,13 +40,14 @@ void launch_on_gpu(Stream& stream, Grid grid, const Kernel& kernel) {
 }
 
 template <typename Kernel>
-void launch_wavefront_on_gpu(Stream& stream, int rows, int pictures, std::uint32_t* ticket,
+void launch_wavefront_on_gpu(Stream& stream, Grid grid, std::uint32_t* ticket,
                              const Kernel& kernel) {
   // Each row starts two blocks after the one above, so on average half of them have work. A picture
   // that is alone has others waiting for it, and is worth the idle teams.
-  const dim3 teams(pictures == 1 ? rows : ceil_div(rows, 2) * pictures);
-  kernels::cuda::launch(stream, wavefront_kernel<Kernel>, {teams, Kernel::kTeamSize}, kernel, rows,
-                        pictures, ticket);
+  const int rows = grid.depth == 1 ? grid.height : ceil_div(grid.height, 2);
+  const dim3 teams(grid.width * rows * grid.depth);
+  kernels::cuda::launch(stream, wavefront_kernel<Kernel>, {teams, Kernel::kTeamSize}, kernel, grid,
+                        ticket);
 }
 
 }  // namespace framepipe::encode::h26x
@@ -53,4 +55,4 @@ void launch_wavefront_on_gpu(Stream& stream, int rows, int pictures, std::uint32
 // These compile a kernel for the GPU. They go within namespace framepipe::encode::h26x.
 #define FRAMEPIPE_GRID_KERNEL(...) template void launch_on_gpu(Stream&, Grid, const __VA_ARGS__&)
 #define FRAMEPIPE_WAVEFRONT_KERNEL(Kernel) \
-  template void launch_wavefront_on_gpu(Stream&, int, int, std::uint32_t*, const Kernel&)
+  template void launch_wavefront_on_gpu(Stream&, Grid, std::uint32_t*, const Kernel&)

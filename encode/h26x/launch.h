@@ -7,8 +7,8 @@
 // macros. There are two kinds:
 //
 //   - `launch` calls `kernel(x, y, z)` for every point of a grid, each on a thread of its own.
-//   - `launch_wavefront` calls `kernel(team, shared, row, picture)` for every row of blocks. A row
-//     may wait for the one above it.
+//   - `launch_wavefront` calls `kernel(team, shared, x, y, z)` for every point, each of which is a
+//     run of blocks in a row. A run may wait for those before it in its picture.
 
 #include <algorithm>
 #include <atomic>
@@ -92,22 +92,22 @@ FRAMEPIPE_INLINE void publish(T& word, T value) {
   Atomic<T>(word).store(value, order::memory_order_relaxed);
 }
 
-/// Says that a row has finished `blocks`, whose other results the row below may now read.
-FRAMEPIPE_INLINE void report_progress(std::uint32_t& progress, std::uint32_t blocks) {
-  Atomic<std::uint32_t>(progress).store(blocks, order::memory_order_release);
+/// Says that a block is finished, and that other teams may now read all its results.
+FRAMEPIPE_INLINE void report_done(std::uint32_t& flag) {
+  Atomic<std::uint32_t>(flag).store(1, order::memory_order_release);
 }
 
-FRAMEPIPE_INLINE void await_progress(std::uint32_t& progress, std::uint32_t blocks) {
+FRAMEPIPE_INLINE void await_done(std::uint32_t& flag) {
   // An acquiring load empties the multiprocessor's cache, so the wait itself makes none.
-  wait_for(progress, [&](std::uint32_t done) { return done >= blocks; });
-  (void)Atomic<std::uint32_t>(progress).load(order::memory_order_acquire);
+  wait_for(flag, [](std::uint32_t done) { return done != 0; });
+  (void)Atomic<std::uint32_t>(flag).load(order::memory_order_acquire);
 }
 
 // These are defined in launch.cuh and launch.cu.
 template <typename Kernel>
 void launch_on_gpu(Stream& stream, Grid grid, const Kernel& kernel);
 template <typename Kernel>
-void launch_wavefront_on_gpu(Stream& stream, int rows, int pictures, std::uint32_t* ticket,
+void launch_wavefront_on_gpu(Stream& stream, Grid grid, std::uint32_t* ticket,
                              const Kernel& kernel);
 void prefix_sums_on_gpu(Stream& stream, std::uint32_t* values, int count, std::byte* scratch);
 
@@ -129,15 +129,15 @@ void launch(Stream& stream, Grid grid, const Kernel& kernel) {
 /// `Kernel` names its team's `Shared` memory and its `kTeamSize`. `ticket` is a word that holds 0,
 /// and is left so.
 template <typename Kernel>
-void launch_wavefront(Stream& stream, int rows, int pictures, std::uint32_t* ticket,
-                      const Kernel& kernel) {
+void launch_wavefront(Stream& stream, Grid grid, std::uint32_t* ticket, const Kernel& kernel) {
   if constexpr (kWithCuda) {
     if (stream.backend() == Backend::kCuda)
-      return launch_wavefront_on_gpu(stream, rows, pictures, ticket, kernel);
+      return launch_wavefront_on_gpu(stream, grid, ticket, kernel);
   }
-  static_cast<CpuStream&>(stream).threads().parallel_for(pictures, [&](int picture) {
+  static_cast<CpuStream&>(stream).threads().parallel_for(grid.depth, [&](int picture) {
     typename Kernel::Shared shared{};
-    for (int row = 0; row < rows; ++row) kernel(Team{}, shared, row, picture);
+    for (int i = 0; i < grid.width * grid.height; ++i)
+      kernel(Team{}, shared, i % grid.width, i / grid.width, picture);
   });
 }
 

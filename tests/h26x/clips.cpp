@@ -215,6 +215,7 @@ std::vector<Corner> corners() {
     add(fmt::format("gop_{}", gop), {Scene::kFlight, 64, 48, 30}).gop = gop;
   add("cuts", {.scene = Scene::kCuts, .frames = 40});
   add("still", {.speed = 0});
+  add("several_tiles_each_way", {Scene::kFlight, 1100, 560, 10, 6});
   add("fast", {.width = 320, .height = 180, .speed = 14});
   add("long_enough_for_the_counters_to_wrap", {Scene::kFlight, 32, 32, 300}).gop = 1000;
   add("ultrafast", {}).effort = h26x::Effort::kUltrafast;

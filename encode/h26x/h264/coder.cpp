@@ -89,7 +89,7 @@ struct GroupMemory {
   std::vector<PictureView> pictures;
   std::vector<Reconstruction> references;  ///< for the B-frames that are references
   std::vector<Reconstruction> leaves;      ///< for the others
-  std::uint32_t* counters;                 ///< the wavefronts' ticket, and each row's progress
+  std::uint32_t* counters;                 ///< the wavefronts' ticket, and each macroblock's flag
   int counter_count;
   std::uint32_t* bin_offsets;
   std::byte* scan_scratch;
@@ -101,7 +101,7 @@ struct GroupMemory {
       references.push_back(geometry.lay_out_reconstruction(scratch, true));
     for (int i = 0; i < longest / 2; ++i)
       leaves.push_back(geometry.lay_out_reconstruction(scratch, false));
-    counter_count = 1 + longest * geometry.frame().rows;
+    counter_count = 1 + longest * geometry.macroblocks();
     counters = scratch.array<std::uint32_t>(counter_count);
     const int offsets = longest * geometry.macroblocks() + 1;
     bin_offsets = scratch.array<std::uint32_t>(offsets);
@@ -195,7 +195,7 @@ class GroupWorker {
       view.cells = frame.cells();
       view.qp_offsets = frame.qp_offsets();
       view.bin_offsets = memory_.bin_offsets + place * geometry_.macroblocks();
-      view.progress = memory_.counters + 1 + place * all_.rows;
+      view.intra_done = memory_.counters + 1 + place * geometry_.macroblocks();
       view.output = place == 0             ? anchor_in(task_.anchor)
                     : picture.is_reference ? *next_reference++
                                            : *next_leaf++;
@@ -230,18 +230,27 @@ class GroupWorker {
     const auto macroblocks = [&](int each) {
       return Grid{set.columns, set.rows, each * set.count};
     };
-    if (set.pictures[0].type != PictureType::kI) {
+    const auto runs = [&](int columns) {
+      return Grid{ceil_div(set.columns, columns), set.rows, set.count};
+    };
+    const PictureType type = set.pictures[0].type;
+    if (type != PictureType::kI) {
       launch(stream, macroblocks(2), SearchMacroblocks{set});
-      if (set.pictures[0].type == PictureType::kP) {
+      if (type == PictureType::kP) {
         launch(stream, macroblocks(4), SearchPartitions{set});
       } else {
         launch(stream, macroblocks(1), SearchPairs{set});
       }
       launch(stream, macroblocks(1), EstimateIntra{set});
-      launch_wavefront(stream, set.rows, set.count, ticket, DecideModes{set});
+      const DecideModes decide = type == PictureType::kP ? DecideModes{set, kTileColumns, kTileRows}
+                                                         : DecideModes{set, set.columns, set.rows};
+      launch_wavefront(stream, runs(decide.tile_columns), ticket, decide);
+      launch(stream, macroblocks(1), PredictVectors{set});
       launch(stream, macroblocks(1), CodeInter{set});
     }
-    launch_wavefront(stream, set.rows, set.count, ticket, CodeIntra{set});
+    // In a key frame each run would only wait for the one before it.
+    const CodeIntra intra{set, type == PictureType::kI ? set.columns : kTileColumns};
+    launch_wavefront(stream, runs(intra.run_columns), ticket, intra);
     launch(stream, {set.rows, 1, set.count}, FindLastQps{set});
     launch(stream, macroblocks(1), InheritQps{set});
 

@@ -44,6 +44,8 @@ struct EstimateIntra : PictureSet {
     }
     // The real neighbours predict less well than the source does.
     cost = total + total / 8;
+    // Intra blocks wait for each other, and an inter block at a tile's edge ends such a chain.
+    if (x % kTileColumns == kTileColumns - 1 || y % kTileRows == kTileRows - 1) cost += cost / 2;
   }
 };
 
@@ -302,39 +304,45 @@ struct CodeIntra : PictureSet {
   struct Shared {
     IntraCoder::Shared coder;
     bool is_intra[kTeamSize];
-    int awaited[kTeamSize];  ///< how far the row above must have come
+    /// A bit for each neighbour that another team has to finish first.
+    std::uint8_t awaited[kTeamSize];
   };
 
-  FRAMEPIPE_HD void operator()(const Team& team, Shared& shared, int y, int index) const {
+  int run_columns;
+
+  FRAMEPIPE_HD void operator()(const Team& team, Shared& shared, int run, int y, int index) const {
     const PictureView& picture = pictures[index];
     const bool is_key = picture.type == PictureType::kI;
     const auto is_intra = [&](int column, int row) {
-      return is_key || picture.macroblocks[address(column, row)].shape == Shape::kIntra;
+      return column >= 0 && column < columns && row >= 0 &&
+             (is_key || picture.macroblocks[address(column, row)].shape == Shape::kIntra);
     };
+    // The neighbours are the three above, and then the one to the left.
+    const auto column_of = [](int x, int neighbour) { return x - 1 + neighbour % 3; };
+    const auto row_of = [&](int neighbour) { return y - 1 + neighbour / 3; };
+    const int start = run * run_columns;
+    const int end = std::min(start + run_columns, columns);
     int last_qp = PictureView::kNoQp;
-    for (int first = 0; first < columns; first += kTeamSize) {
-      const int width = std::min(int{kTeamSize}, columns - first);
+    for (int first = start; first < end; first += kTeamSize) {
+      const int width = std::min(int{kTeamSize}, end - first);
       team.each(width, [&](int i) {
         shared.is_intra[i] = is_intra(first + i, y);
         shared.awaited[i] = 0;
-        for (int x = std::max(first + i - 1, 0); y > 0 && x < std::min(first + i + 2, columns);
-             ++x) {
-          if (is_intra(x, y - 1)) shared.awaited[i] = x + 1;
-        }
+        for (int n = 0; shared.is_intra[i] && n < (first + i == start ? 4 : 3); ++n)
+          shared.awaited[i] |= (is_intra(column_of(first + i, n), row_of(n)) ? 1 : 0) << n;
       });
       for (int x = first; x < first + width; ++x) {
         if (!shared.is_intra[x - first]) continue;
         const int at = address(x, y);
         const int qp = is_key ? picture.qp_after(last_qp, at) : picture.macroblocks[at].qp;
-        team.each(1, [&](int) {
-          report_progress(picture.progress[y], x);
-          if (shared.awaited[x - first] > 0)
-            await_progress(picture.progress[y - 1], shared.awaited[x - first]);
+        team.each(4, [&](int n) {
+          if ((shared.awaited[x - first] >> n & 1) != 0)
+            await_done(picture.intra_done[address(column_of(x, n), row_of(n))]);
         });
         last_qp = IntraCoder(*this, picture, team, shared.coder, x, y).code(qp);
+        team.each(1, [&](int) { report_done(picture.intra_done[at]); });
       }
     }
-    team.each(1, [&](int) { report_progress(picture.progress[y], columns); });
   }
 };
 

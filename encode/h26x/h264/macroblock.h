@@ -139,10 +139,9 @@ struct PictureView {
   std::uint8_t* effective_qps;  ///< QPY as a decoder derives it
   /// And one more, for the end. They count from the group's first bin, and may wrap.
   std::uint32_t* bin_offsets;
+  std::uint32_t* intra_done;
 
-  // For each row.
-  std::uint32_t* progress;
-  std::uint8_t* last_qps;
+  std::uint8_t* last_qps;  ///< for each row
 
   static constexpr std::uint8_t kNoQp = 255;
 
@@ -157,6 +156,10 @@ struct PictureView {
     return distance <= 3 * kOne / 2 ? last_qp : wanted_qp(macroblock);
   }
 };
+
+/// A wavefront takes as long as its longest chain of macroblocks, so most are cut into tiles.
+inline constexpr int kTileColumns = 32;
+inline constexpr int kTileRows = 16;
 
 /// The pictures of one launch. Until they are reconstructed, they must not depend on each other.
 struct PictureSet {

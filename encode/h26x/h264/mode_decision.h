@@ -4,6 +4,9 @@
 //
 // A vector is coded as its difference from the neighbours', and the cheapest modes take theirs
 // outright, so a good choice needs the neighbours' final motion. That is all that it waits for.
+//
+// Every later picture waits for a P-frame, and little of one is skipped. So its tiles are decided
+// at once, and the search's vectors stand in for the neighbours in other tiles.
 
 #include "encode/h26x/h264/inter.h"
 
@@ -11,8 +14,24 @@ namespace framepipe::encode::h26x::h264 {
 
 /// The motion of the quadrants around a macroblock, from which its own is predicted (8.4.1).
 struct Surroundings {
-  Motion above[4];  ///< from the upper left corner to the upper right one
-  Motion left[2];
+  static constexpr int kCount = 6;
+
+  struct Place {
+    int x;
+    int y;
+    int quadrant;
+
+    FRAMEPIPE_HD bool is_in(const PictureSet& set) const {
+      return x >= 0 && x < set.columns && y >= 0;
+    }
+  };
+
+  /// Four from the upper left corner to the upper right one, and then the two to the left.
+  Motion motion[kCount];
+
+  FRAMEPIPE_INLINE static Place place_of(int x, int y, int i) {
+    return i < 4 ? Place{x + (i + 1) / 2 - 1, y - 1, 3 - i % 2} : Place{x - 1, y, 2 * i - 7};
+  }
 };
 
 /// The neighbours A, B and C of a partition (8.4.1.3.2).
@@ -25,8 +44,8 @@ struct VectorPredictor {
   FRAMEPIPE_INLINE VectorPredictor(const Surroundings& around, const Motion* own, Shape shape,
                                    int first) {
     const auto at = [&](int column, int row) {
-      if (row < 0) return around.above[column + 1];
-      if (column < 0) return around.left[row];
+      if (row < 0) return around.motion[column + 1];
+      if (column < 0) return around.motion[4 + row];
       return column < 2 ? own[2 * row + column] : Motion::marked(Motion::kOutside);
     };
     const int column = first % 2;
@@ -76,7 +95,6 @@ struct DecideModes : PictureSet {
   struct Trial {
     int cost;
     int gain;  ///< from having a residual
-    Vector mvd[2];
   };
 
   struct Shared {
@@ -90,13 +108,17 @@ struct DecideModes : PictureSet {
     Motion chosen[4];
   };
 
-  FRAMEPIPE_HD void operator()(const Team& team, Shared& shared, int y, int index) const {
+  int tile_columns;
+  int tile_rows;
+
+  FRAMEPIPE_HD void operator()(const Team& team, Shared& shared, int tile, int y, int index) const {
     const PictureView& picture = pictures[index];
     int last_qp = PictureView::kNoQp;
-    for (int x = 0; x < columns; ++x) {
+    const int first = tile * tile_columns;
+    for (int x = first; x < std::min(first + tile_columns, columns); ++x) {
       const int at = address(x, y);
       const int qp = picture.qp_after(last_qp, at);
-      team.each(kTeamSize, [&](int i) { gather(shared, picture, x, y, i); });
+      team.each(kTeamSize, [&](int i) { gather(shared, picture, x, y, first, i); });
       team.each(kTeamSize,
                 [&](int i) { shared.motion[i] = propose(shared, picture, i / 4, i % 4); });
       team.each(kTeamSize, [&](int i) { try_quadrant(shared, picture, x, y, qp, i); });
@@ -109,18 +131,15 @@ struct DecideModes : PictureSet {
       team.each(4, [&](int i) {
         shared.chosen[i] = is_intra ? Motion::marked(Motion::kUnused) : shared.motion[4 * best + i];
         publish(picture.output.motion[4 * at + i], shared.chosen[i]);
-        Macroblock& macroblock = picture.macroblocks[at];
-        for (int list = 0; list < 2; ++list)
-          macroblock.mvd[i][list] = shared.trials[4 * best + i].mvd[list];
         if (i != 0) return;
-        macroblock.shape = is_intra ? Shape::kIntra : shape_of(picture, best);
-        macroblock.qp = qp;
+        picture.macroblocks[at].shape = is_intra ? Shape::kIntra : shape_of(picture, best);
+        picture.macroblocks[at].qp = qp;
       });
     }
   }
 
   /// Every thread starts its load before any waits, so that a step pays for one trip to memory.
-  FRAMEPIPE_INLINE void gather(Shared& shared, const PictureView& picture, int x, int y,
+  FRAMEPIPE_INLINE void gather(Shared& shared, const PictureView& picture, int x, int y, int first,
                                int i) const {
     constexpr int kWords = sizeof(Proposal) / sizeof(Motion);
     static_assert(kWords + 4 <= kTeamSize);
@@ -130,25 +149,26 @@ struct DecideModes : PictureSet {
     const auto loaded = load_aligned<Motion>(
         is_colocated ? picture.references[1].motion + 4 * at + i - kWords
                      : reinterpret_cast<const Motion*>(picture.proposals + at) + word);
-    if (i < 6) gather_neighbour(shared, picture, x, y, i);
+    if (i < Surroundings::kCount) gather_neighbour(shared, picture, x, y, first, i);
     if (is_colocated) shared.colocated[i - kWords] = loaded;
     if (i < kWords)
       std::memcpy(reinterpret_cast<std::byte*>(&shared.proposal) + i * sizeof(loaded), &loaded,
                   sizeof(loaded));
   }
 
+  /// `first` is the tile's first column.
   FRAMEPIPE_INLINE void gather_neighbour(Shared& shared, const PictureView& picture, int x, int y,
-                                         int i) const {
-    const Motion outside = Motion::marked(Motion::kOutside);
-    if (i >= 4) {
-      shared.around.left[i - 4] = x > 0 ? shared.chosen[2 * (i - 4) + 1] : outside;
-      return;
-    }
-    const int column = 2 * x - 1 + i;  // of quadrants
-    shared.around.above[i] =
-        y == 0 || column < 0 || column >= 2 * columns
-            ? outside
-            : wait_for(picture.output.motion[4 * address(column / 2, y - 1) + 2 + column % 2],
+                                         int first, int i) const {
+    const Surroundings::Place place = Surroundings::place_of(x, y, i);
+    const int at = address(place.x, place.y);
+    const bool is_in_tile =
+        place.x >= first && place.x < first + tile_columns && (place.y == y || y % tile_rows != 0);
+    shared.around.motion[i] =
+        !place.is_in(*this) ? Motion::marked(Motion::kOutside)
+        : !is_in_tile       ? picture.proposals[at].shapes[0][0]
+        : place.y == y
+            ? shared.chosen[place.quadrant]
+            : wait_for(picture.output.motion[4 * at + place.quadrant],
                        [](Motion motion) { return motion.vectors[0].x != Motion::kUndecided; });
   }
 
@@ -191,15 +211,12 @@ struct DecideModes : PictureSet {
     const int first = partition_start(shape, quadrant);
     const VectorPredictor near(shared.around, shared.motion + i - quadrant, shape, first);
     Trial trial{};
-    // P_Skip with a residual is coded as P_L0_16x16, so it needs a difference too.
-    const bool is_direct = shape == Shape::kDerived && picture.type == PictureType::kB;
     FRAMEPIPE_UNROLL
     for (int list = 0; list < 2; ++list) {
-      if (!motion.uses(list) || is_direct) continue;
-      trial.mvd[list] = motion.vectors[list] - near.predict(list, shape, first);
+      if (!motion.uses(list) || first != quadrant || shape == Shape::kDerived) continue;
       // A true vector also helps the macroblocks that are predicted from it, so it gets a discount.
-      if (first == quadrant && shape != Shape::kDerived)
-        trial.cost += vector_bits(trial.mvd[list]) * picture.bit_cost * 3 / 4;
+      const Vector difference = motion.vectors[list] - near.predict(list, shape, first);
+      trial.cost += vector_bits(difference) * picture.bit_cost * 3 / 4;
     }
     Levels levels;
     const Residual residual = quantize_luma(source_quadrant(picture, x, y, quadrant),
@@ -227,6 +244,42 @@ struct DecideModes : PictureSet {
     const int overhead = residual_overhead(picture, shape);
     shared.has_residual[candidate] = gain > overhead;
     shared.costs[candidate] = cost + std::min(gain, overhead);
+  }
+};
+
+/// Finds each vector's difference from its prediction, once all the motion is final.
+struct PredictVectors : PictureSet {
+  FRAMEPIPE_HD void operator()(int x, int y, int index) const {
+    const PictureView& picture = pictures[index];
+    Macroblock& macroblock = picture.macroblocks[address(x, y)];
+    if (macroblock.shape == Shape::kIntra) return;
+    Surroundings around;
+    FRAMEPIPE_UNROLL
+    for (int i = 0; i < Surroundings::kCount; ++i) {
+      const Surroundings::Place place = Surroundings::place_of(x, y, i);
+      around.motion[i] = place.is_in(*this)
+                             ? picture.output.motion[4 * address(place.x, place.y) + place.quadrant]
+                             : Motion::marked(Motion::kOutside);
+    }
+    const Motion* own = picture.output.motion + 4 * address(x, y);
+    Shape shape = macroblock.shape;
+    // At a tile's edge, the decision may have been wrong about P_Skip's motion.
+    if (picture.type == PictureType::kP && (shape == Shape::kDerived || shape == Shape::k16x16)) {
+      const bool can_skip = own[0] == VectorPredictor(around, own, Shape::k16x16, 0).skip();
+      macroblock.shape = shape = can_skip ? Shape::kDerived : Shape::k16x16;
+    }
+    // P_Skip with a residual is coded as P_L0_16x16, so it needs a difference too.
+    const bool is_direct = shape == Shape::kDerived && picture.type == PictureType::kB;
+    for (int quadrant = 0; quadrant < 4; ++quadrant) {
+      const int first = partition_start(shape, quadrant);
+      const VectorPredictor near(around, own, shape, first);
+      for (int list = 0; list < 2; ++list) {
+        macroblock.mvd[quadrant][list] =
+            own[quadrant].uses(list) && !is_direct
+                ? own[quadrant].in(list)-near.predict(list, shape, first)
+                : Vector{};
+      }
+    }
   }
 };
 
