@@ -2,11 +2,7 @@
 
 #include <bit>
 #include <cstdint>
-#include <span>
-#include <string_view>
 #include <vector>
-
-#include "core/bytes.h"
 
 namespace framepipe::encode::h26x {
 
@@ -46,24 +42,5 @@ class BitWriter {
   std::vector<std::uint8_t> bytes_;
   std::size_t used_ = 0;
 };
-
-/// Appends a start code, and then `unit` with a 3 wherever it would seem to hold another (7.4.1).
-inline void append_nal_unit(std::vector<std::uint8_t>& stream, std::span<const std::uint8_t> unit) {
-  stream.reserve(stream.size() + unit.size() + unit.size() / 64 + 8);
-  stream.insert(stream.end(), {0, 0, 0, 1});
-  // A search skips a picture's megabytes far faster than a loop over them does.
-  constexpr std::string_view kZeros("\0\0", 2);
-  const std::string_view text = as_text(unit);
-  std::size_t copied = 0;
-  for (std::size_t at = 0; (at = text.find(kZeros, at)) != std::string_view::npos;) {
-    at += kZeros.size();
-    if (at == unit.size() || unit[at] > 3) continue;
-    stream.insert(stream.end(), unit.data() + copied, unit.data() + at);
-    stream.push_back(3);
-    copied = at;
-  }
-  stream.insert(stream.end(), unit.data() + copied, unit.data() + unit.size());
-  if (text.ends_with('\0')) stream.push_back(3);
-}
 
 }  // namespace framepipe::encode::h26x

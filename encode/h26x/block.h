@@ -64,19 +64,24 @@ FRAMEPIPE_INLINE int vector_bits(Vector difference) {
   return bits(difference.x) + bits(difference.y) + 1;
 }
 
-/// A plane of 8-bit samples. Any padding lies at coordinates below 0 and past its size.
-struct Samples {
-  std::uint8_t* origin;
-  int pitch;
+/// A plane of samples. Any padding lies at coordinates below 0 and past its size.
+template <typename Sample>
+struct SamplesOf {
+  Sample* origin;
+  int pitch;  ///< in samples
 
-  FRAMEPIPE_HD std::uint8_t* at(int x, int y) const { return origin + (y * pitch + x); }
-  FRAMEPIPE_HD Samples from(int x, int y) const { return {at(x, y), pitch}; }
+  FRAMEPIPE_HD Sample* at(int x, int y) const { return origin + (y * pitch + x); }
+  FRAMEPIPE_HD SamplesOf from(int x, int y) const { return {at(x, y), pitch}; }
 };
 
 /// Luma, then the two chroma planes at half its size.
-struct Picture420 {
-  Samples planes[3];
+template <typename Sample>
+struct Picture420Of {
+  SamplesOf<Sample> planes[3];
 };
+
+using Samples = SamplesOf<std::uint8_t>;
+using Picture420 = Picture420Of<std::uint8_t>;
 
 /// A copy of the `T` at `address`, which is aligned for it.
 template <typename T>
@@ -126,6 +131,19 @@ FRAMEPIPE_INLINE Row load_row(const std::uint8_t* address, int stride) {
 }
 
 FRAMEPIPE_INLINE int sample_of(Row row, int x) { return static_cast<int>(row >> (8 * x)) & 255; }
+
+/// Of a Row that holds four samples of 16 bits.
+FRAMEPIPE_INLINE int wide_sample_of(Row row, int x) {
+  return static_cast<int>(row >> (16 * x)) & 0xffff;
+}
+
+template <typename Sample>
+FRAMEPIPE_INLINE Row make_wide_row(const Sample& sample) {
+  Row row = 0;
+  FRAMEPIPE_UNROLL
+  for (int x = 0; x < 4; ++x) row |= Row{static_cast<std::uint16_t>(sample(x))} << (16 * x);
+  return row;
+}
 
 /// The row of `sample(0)` to `sample(7)`.
 template <typename Sample>

@@ -19,86 +19,110 @@ int most_runs(int bins, int parts) {
   return ceil_div(bins + parts * (kMaxContexts + 1), kChunkBins);
 }
 
+/// How far a stream has been coded.
+struct Progress {
+  std::optional<ContextStates> contexts;
+  Interval interval;
+  std::uint32_t bins = 0;
+  std::size_t offset = 0;  ///< in the code, of the word that the interval has reached
+};
+
 /// Fills a window with parts. Each array of theirs lies end to end, so that one call can add up or
 /// clear it for them all.
 class WindowBuilder {
  public:
-  WindowBuilder(int bins, Scratch& work, Scratch& download) : room_(bins) {
-    constexpr int kParts = CabacWindow::kMaxParts;
-    const std::size_t slots = round_up(bins, kTileBins) + kParts * kTileBins;
-    const int chunks = ceil_div(bins, kChunkBins) + kParts;
-    const int places = kMaxContexts * chunks + kParts;
-    const std::size_t words = most_code_words(bins) + kParts * most_code_words(kParts);
-    window_.sorted = {work.array<std::uint8_t>(slots)};
-    window_.run_exits = work.array<std::uint8_t>(most_runs(bins, kParts));
-    next_.bins = {work.array<Bin>(slots)};
+  WindowBuilder(CabacCoder::Capacity capacity, int first_stream, Scratch& work, Scratch& pinned)
+      : capacity_(capacity), window_{.first_stream = first_stream} {
+    const int parts = capacity.streams;
+    const int chunks = ceil_div(capacity.bins, kChunkBins) + parts;
+    const int runs = most_runs(capacity.bins, parts);
+    const int places = kMaxContexts * chunks + parts;
+    const std::size_t words = most_code_words(capacity.bins) + parts * most_code_words(5);
+    window_.parts = parts_on_device_ = work.array<CabacPart>(parts);
+    window_.sorted = {work.array<std::uint8_t>(round_up(runs * kChunkBins, kTileBins))};
+    window_.run_exits = work.array<std::uint8_t>(runs);
+    next_.bins = {work.array<Bin>(round_up(chunks * kChunkBins, kTileBins))};
+    next_.fork_places = work.array<std::uint32_t>(std::size_t{kMaxContexts} * parts);
     next_.places = work.array<std::uint32_t>(places);
-    next_.steps = {work.array<Step>(slots)};
+    next_.steps = {work.array<Step>(round_up(chunks * kChunkBins, kTileBins))};
     next_.pieces = work.array<Piece>(chunks);
     next_.positions = work.array<std::uint32_t>(chunks);
     next_.code = work.array<std::uint64_t>(words);
-    next_.exit = work.array<CoderState>(kParts);
-    next_.code_on_host = download.array<std::uint64_t>(words);
-    next_.exit_on_host = download.array<CoderState>(kParts);
+    next_.exit = work.array<PartExit>(parts);
+    next_.code_on_host = pinned.array<std::uint64_t>(words);
+    next_.exit_on_host = pinned.array<PartExit>(parts);
+    parts_ = pinned.array<CabacPart>(parts);
+    entries_ = pinned.array<ContextStates>(parts);
     scan_scratch_ = work.bytes(prefix_sums_scratch_bytes(places));
   }
 
-  bool is_full() const { return room_ == 0 || window_.part_count == CabacWindow::kMaxParts; }
+  bool is_full() const {
+    return bins_ == capacity_.bins || window_.part_count == capacity_.streams;
+  }
 
-  /// Takes a slice's bins from `first` to `end`, or as many as fit, and returns where it stopped.
-  std::uint32_t add(int slice, std::uint32_t first, std::uint32_t end, const CoderState& entry) {
-    CabacPart& part = window_.parts[window_.part_count++] = next_;
-    part.slice = slice;
-    part.first = first;
-    part.count = std::min(end - first, room_);
-    part.entry = entry;
-    room_ -= part.count;
+  /// Takes the rest of a stream's bins, or as many as fit, and returns where it stopped.
+  std::uint32_t add(const CabacCoder::BinStream& stream, const Progress& done) {
+    const int index = window_.part_count++;
+    CabacPart& part = parts_[index] = next_;
+    part.first = done.bins;
+    part.count = std::min<std::uint32_t>(stream.bin_count - part.first, capacity_.bins - bins_);
+    if (stream.fork > part.first && stream.fork <= part.first + part.count)
+      part.fork = stream.fork - part.first;
+    part.entry = done.interval;
+    if (done.contexts) part.entry_contexts = &(entries_[index] = *done.contexts);
     bins_ += static_cast<int>(part.count);
 
-    const std::size_t slots = round_up<std::size_t>(part.count, kTileBins);
-    next_.bins.data += slots;
+    next_.first_chunk += part.chunks();
+    next_.bins.offset = next_.steps.offset = next_.first_chunk * kChunkBins;
+    next_.fork_places += kMaxContexts;
     next_.places += part.place_count();
-    next_.steps.data += slots;
     next_.pieces += part.chunks();
     next_.positions += part.chunks();
     next_.code += most_code_words(part.count);
     next_.code_on_host += most_code_words(part.count);
     ++next_.exit;
     ++next_.exit_on_host;
-    return first + part.count;
+    return part.first + part.count;
   }
 
-  std::span<const CabacPart> parts() const {
-    return std::span(window_.parts).first(window_.part_count);
-  }
+  std::span<const CabacPart> parts() const { return {parts_, parts_ + window_.part_count}; }
 
-  /// Queues all that leads from the bins to the code on the host.
-  void code(Stream& stream) {
+  /// Queues all that leads to the code on the host.
+  void code(Stream& stream, const CabacCoder::BinSource& source) {
     window_.most_runs = most_runs(bins_, window_.part_count);
-    const CabacPart& first = window_.parts[0];
-    const Grid chunks{std::ranges::max(parts(), {}, &CabacPart::count).chunks(), 1,
-                      window_.part_count};
+    const GatherWords upload{
+        .from = {reinterpret_cast<const std::uint32_t*>(parts_)},
+        .to = reinterpret_cast<std::uint32_t*>(parts_on_device_),
+        .words = static_cast<int>(parts().size_bytes() / sizeof(std::uint32_t))};
+    launch(stream, {upload.words}, upload);
+    source(window_, parts());
+
+    const CabacPart& first = parts_[0];
+    const Grid chunks{next_.first_chunk};
     const Grid runs{window_.most_runs};
     launch(stream, chunks, EachChunk<CountContexts>{window_});
     prefix_sums(stream, first.places, static_cast<int>(next_.places - first.places), scan_scratch_);
     launch(stream, chunks, EachChunk<SortByContext>{window_});
+    launch(stream, {kMaxContexts, window_.part_count}, InheritStates{window_});
     launch(stream, runs, BracketStates{window_});
     launch(stream, runs, ResolveStates{window_});
     launch(stream, chunks, EachChunk<GatherStates>{window_});
     launch(stream, chunks, EachChunk<TryRanges>{window_});
     launch(stream, chunks, EachChunk<ResolveRanges>{window_});
-    prefix_sums(stream, first.positions, static_cast<int>(next_.positions - first.positions),
-                scan_scratch_);
+    prefix_sums(stream, first.positions, chunks.width, scan_scratch_);
     stream.clear(first.code, (next_.code - first.code) * sizeof(*first.code));
     launch(stream, chunks, EachChunk<AddUpCode>{window_});
     launch(stream, chunks, EachChunk<DownloadCode>{window_});
   }
 
  private:
-  CabacWindow window_{};
+  CabacCoder::Capacity capacity_;
+  CabacWindow window_;
   CabacPart next_{};
+  CabacPart* parts_;
+  CabacPart* parts_on_device_;
+  ContextStates* entries_;
   std::byte* scan_scratch_;
-  std::uint32_t room_;
   int bins_ = 0;
 };
 
@@ -131,55 +155,52 @@ std::uint8_t initial_context_state(int m, int n, int slice_qp) {
   return state <= 63 ? 2 * (63 - state) : 2 * (state - 64) + 1;
 }
 
-MemoryAmount CabacCoder::memory(int window_bins) {
+MemoryAmount CabacCoder::memory(Capacity capacity) {
   Scratch work;
-  Scratch download;
-  const WindowBuilder measured(window_bins, work, download);
-  return {.host = download.used(), .device = work.used()};
+  Scratch pinned;
+  const WindowBuilder measured(capacity, 0, work, pinned);
+  return {.host = pinned.used(), .device = work.used()};
 }
 
-CabacCoder::CabacCoder(Device& device, int window_bins)
-    : window_bins_(window_bins),
-      work_(device.allocate(device.space(), memory(window_bins).device)),
-      download_(device.allocate(MemorySpace::kHost, memory(window_bins).host)) {}
+CabacCoder::CabacCoder(Device& device, Capacity capacity)
+    : capacity_(capacity),
+      work_(device.allocate(device.space(), memory(capacity).device)),
+      pinned_(device.allocate(MemorySpace::kHost, memory(capacity).host)) {}
 
-void CabacCoder::encode(const WorkQueue& queue, std::span<Slice> slices,
-                        const BinSource& source) const {
-  struct Progress {
-    CoderState state{.range = 510};
-    std::uint32_t bins = 0;
-    std::size_t offset = 0;  ///< in the slice's bytes, of the word that the state has reached
-  };
-  std::vector<Progress> progress(slices.size());
-  for (std::size_t i = 0; i < slices.size(); ++i) {
-    std::ranges::copy(slices[i].contexts, progress[i].state.contexts);
-    progress[i].offset = slices[i].bytes.size();
-  }
+std::vector<CabacCoder::Code> CabacCoder::encode(const WorkQueue& queue,
+                                                 std::span<const BinStream> streams,
+                                                 const BinSource& source) const {
+  std::vector<Code> codes(streams.size());
+  std::vector<Progress> progress(streams.size() + 1);
+  for (std::size_t i = 0; i < streams.size(); ++i) progress[i].contexts = streams[i].contexts;
 
-  for (int next = 0; next < std::ssize(slices);) {
+  for (int next = 0; next < std::ssize(streams);) {
     Scratch work(work_.get());
-    Scratch download(download_.get());
-    WindowBuilder window(window_bins_, work, download);
-    while (next < std::ssize(slices) && !window.is_full()) {
-      Progress& done = progress[next];
-      done.bins = window.add(next, done.bins, slices[next].bin_count, done.state);
-      if (done.bins == slices[next].bin_count) ++next;
+    Scratch pinned(pinned_.get());
+    int index = next;
+    WindowBuilder window(capacity_, index, work, pinned);
+    while (next < std::ssize(streams) && !window.is_full()) {
+      progress[next].bins = window.add(streams[next], progress[next]);
+      if (progress[next].bins == streams[next].bin_count) ++next;
     }
-    source(std::vector<BinRange>(window.parts().begin(), window.parts().end()));
-    window.code(queue.stream());
+    window.code(queue.stream(), source);
     queue.wait();
 
     for (const CabacPart& part : window.parts()) {
-      Slice& slice = slices[part.slice];
-      Progress& done = progress[part.slice];
-      done.state = *part.exit_on_host;
-      add_code(slice.bytes, done.offset,
-               {part.code_on_host, CabacPart::code_words(done.state.shifts)});
-      done.offset += std::size_t{done.state.shifts} / 32 * 4;
-      done.state.shifts %= 32;
-      if (done.bins == slice.bin_count) flush(slice.bytes, 8 * done.offset + done.state.shifts);
+      const PartExit& exit = *part.exit_on_host;
+      Progress& done = progress[index];
+      add_code(codes[index], done.offset,
+               {part.code_on_host, CabacPart::code_words(exit.interval.shifts)});
+      done.contexts = exit.contexts;
+      done.offset += std::size_t{exit.interval.shifts} / 32 * 4;
+      done.interval = {exit.interval.range, exit.interval.shifts % 32};
+      if (done.bins == streams[index].bin_count)
+        flush(codes[index], 8 * done.offset + done.interval.shifts);
+      ++index;
+      if (part.fork != 0 && !progress[index].contexts) progress[index].contexts = exit.forked;
     }
   }
+  return codes;
 }
 
 }  // namespace framepipe::encode::h26x

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,30 +13,41 @@ namespace framepipe::encode::h26x {
 /// The state that the standards' `m` and `n` give a context at a slice's quantizer (9.3.1.1).
 std::uint8_t initial_context_state(int m, int n, int slice_qp);
 
-/// Turns slices' bins into their arithmetic codes, on the device. More bins than there is room for
-/// go through in several windows, and give the same codes.
+/// Turns streams of bins into their arithmetic codes, on the device. More than there is room for go
+/// through in several windows, and give the same codes.
 class CabacCoder {
  public:
-  struct Slice {
-    std::vector<std::uint8_t> contexts;  ///< the starting state of each that its bins use
-    std::uint32_t bin_count = 0;         ///< of which the last ends the slice
-    std::vector<std::uint8_t> bytes;     ///< its header, which the code and the stop bit follow
+  struct BinStream {
+    /// Without these, it starts with the states that the stream before it had at its fork.
+    std::optional<ContextStates> contexts;
+    std::uint32_t bin_count = 0;  ///< of which the last ends the stream
+    std::uint32_t fork = 0;       ///< how many bins come before its fork; 0 for none
   };
 
-  /// Queues the writing of each range's bins.
-  using BinSource = std::function<void(std::span<const BinRange> ranges)>;
+  /// What a window has room for.
+  struct Capacity {
+    int bins;
+    int streams;
+  };
 
-  static MemoryAmount memory(int window_bins);
+  /// With its stop bit.
+  using Code = std::vector<std::uint8_t>;
 
-  CabacCoder(Device& device, int window_bins);
+  /// Queues the writing of the bins of a window's parts, of which it also gets the host's copy.
+  using BinSource = std::function<void(const CabacWindow&, std::span<const CabacPart>)>;
 
-  /// Completes each slice's `bytes`. Waits for `queue` once for each window.
-  void encode(const WorkQueue& queue, std::span<Slice> slices, const BinSource& source) const;
+  static MemoryAmount memory(Capacity capacity);
+
+  CabacCoder(Device& device, Capacity capacity);
+
+  /// Waits for `queue` once for each window.
+  std::vector<Code> encode(const WorkQueue& queue, std::span<const BinStream> streams,
+                           const BinSource& source) const;
 
  private:
-  int window_bins_;
+  Capacity capacity_;
   Buffer work_;
-  Buffer download_;
+  Buffer pinned_;
 };
 
 }  // namespace framepipe::encode::h26x

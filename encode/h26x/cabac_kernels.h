@@ -1,6 +1,7 @@
 #pragma once
 
-// CABAC, the arithmetic coder of H.264 (9.3.4) and HEVC, on thousands of threads for one slice.
+// CABAC, the arithmetic coder of H.264 (9.3.4) and HEVC, on thousands of threads for one stream:
+// a slice, or one of HEVC's rows.
 //
 // As the standards give it, each bin depends on the one before in three ways. Each is cut here, and
 // the code that comes out is still exactly the serial coder's.
@@ -23,7 +24,7 @@ namespace framepipe::encode::h26x {
 using Bin = std::uint16_t;
 
 inline constexpr int kMaxContexts = 160;
-inline constexpr int kTerminateContext = kMaxContexts;  ///< a 1 in it ends the slice
+inline constexpr int kTerminateContext = kMaxContexts;  ///< a 1 in it ends the stream
 inline constexpr int kBypassContext = kMaxContexts + 1;
 
 /// The bins that one thread takes.
@@ -36,8 +37,10 @@ inline constexpr int kTileChunks = 32;
 template <typename T>
 struct Chunked {
   T* data;
+  std::uint32_t offset = 0;
 
   FRAMEPIPE_INLINE T& operator[](std::uint32_t i) const {
+    i += offset;
     constexpr std::uint32_t kTile = kChunkBins * kTileChunks;
     constexpr std::uint32_t kRun = 16;
     const std::uint32_t run = i % kChunkBins / kRun * kTileChunks + i / kChunkBins % kTileChunks;
@@ -45,11 +48,15 @@ struct Chunked {
   }
 };
 
-/// What the coder carries from one bin to the next. A context is pStateIdx times 2, plus valMPS.
-struct CoderState {
-  std::uint8_t contexts[kMaxContexts];
-  std::uint32_t range;
-  std::uint32_t shifts;  ///< how far the coder has moved into the code's first word
+/// For each context, pStateIdx times 2, plus valMPS.
+struct alignas(16) ContextStates {
+  std::uint8_t states[kMaxContexts];
+};
+
+/// Where the coder is, between two bins.
+struct Interval {
+  std::uint32_t range = 510;
+  std::uint32_t shifts = 0;  ///< how far the coder has moved into the code's first word
 };
 
 FRAMEPIPE_INLINE int next_state(int state, int value) {
@@ -120,17 +127,23 @@ struct Piece {
   std::uint32_t entry_quarter;
 };
 
-/// Some of a slice's bins, and where they are kept while they are coded.
-struct BinRange {
-  int slice;
-  std::uint32_t first;
-  std::uint32_t count;
-  Chunked<Bin> bins;
+/// What a part leaves to those after it.
+struct PartExit {
+  ContextStates contexts;
+  ContextStates forked;
+  Interval interval;
 };
 
-/// As much of one slice as is in a window.
-struct CabacPart : BinRange {
-  CoderState entry;
+/// As much of one stream as is in a window.
+struct CabacPart {
+  std::uint32_t first;  ///< of the stream's bins
+  std::uint32_t count;
+  std::uint32_t fork;  ///< how many of them give the next stream its contexts; 0 if it is not here
+  int first_chunk;     ///< of the window's
+  Chunked<Bin> bins;
+  Interval entry;
+  const ContextStates* entry_contexts;  ///< null if they are those of the fork in the part before
+  std::uint32_t* fork_places;           ///< for each context, in the window's `sorted`
   /// For each context, and in it for each chunk: a count of bins, and then their place in the
   /// window's `sorted`.
   std::uint32_t* places;
@@ -140,9 +153,9 @@ struct CabacPart : BinRange {
   /// Words of 32 bits, the most significant first, each with the carries that it has yet to pass
   /// on.
   std::uint64_t* code;
-  CoderState* exit;
+  PartExit* exit;
   std::uint64_t* code_on_host;
-  CoderState* exit_on_host;
+  PartExit* exit_on_host;
 
   FRAMEPIPE_HD int chunks() const {
     return static_cast<int>((count + kChunkBins - 1) / kChunkBins);
@@ -169,16 +182,16 @@ struct CabacPart : BinRange {
   }
 };
 
-/// The bins that are coded at once. A thread's chunk takes as long in a small slice as in a large
-/// one, so several slices share each launch, whose depth is the parts.
+/// The bins that are coded at once. A thread's chunk takes as long in a small stream as in a large
+/// one, so many streams share each launch.
 struct CabacWindow {
-  static constexpr int kMaxParts = 8;
   /// In `sorted`, this bit marks the slot before a context's bins, which has its starting state.
   static constexpr int kStartMark = 128;
   static constexpr int kUnknownState = 255;
 
-  CabacPart parts[kMaxParts];
+  const CabacPart* parts;  ///< one for each stream, from `first_stream` on
   int part_count;
+  int first_stream;
   /// The bins' values by part and context, and then the state that each bin meets.
   Chunked<std::uint8_t> sorted;
   std::uint8_t* run_exits;  ///< the state after each chunk of `sorted`
@@ -194,11 +207,17 @@ struct CabacWindow {
   }
 };
 
-/// Runs `Kernel` for each chunk of each part.
+/// Runs `Kernel` for each chunk of each part. The grid is the window's chunks.
 template <typename Kernel>
 struct EachChunk : CabacWindow {
-  FRAMEPIPE_HD void operator()(int chunk, int, int index) const {
-    if (chunk < parts[index].chunks()) Kernel::run(*this, parts[index], chunk);
+  FRAMEPIPE_HD void operator()(int chunk, int, int) const {
+    int index = 0;
+    for (int step = 1 << floor_log2(part_count); step > 0; step /= 2) {
+      if (index + step < part_count && parts[index + step].first_chunk <= chunk) index += step;
+    }
+    // A copy stays in registers, where the stores of bytes cannot seem to change it.
+    const CabacPart part = parts[index];
+    Kernel::run(*this, part, chunk - part.first_chunk);
   }
 };
 
@@ -217,16 +236,32 @@ struct SortByContext {
   FRAMEPIPE_INLINE static void run(const CabacWindow& window, const CabacPart& part, int chunk) {
     std::uint32_t cursors[kMaxContexts];
     part.load_places(chunk, cursors);
-    if (chunk == 0) {
-      for (int context = 0; context < kMaxContexts; ++context)
-        window.sorted[cursors[context] - 1] =
-            CabacWindow::kStartMark + part.entry.contexts[context];
-      window.sorted[part.places[part.place_count() - 1]] = CabacWindow::kStartMark;
-    }
+    if (chunk == 0) window.sorted[part.places[part.place_count() - 1]] = CabacWindow::kStartMark;
     for (std::uint32_t i = chunk * kChunkBins; i < part.chunk_end(chunk); ++i) {
       const Bin bin = part.bins[i];
       if (bin >> 1 < kMaxContexts) window.sorted[cursors[bin >> 1]++] = bin & 1;
+      if (i + 1 != part.fork) continue;
+      for (int context = 0; context < kMaxContexts; ++context)
+        part.fork_places[context] = cursors[context];
     }
+  }
+};
+
+/// Gives each context of each part its starting state. A fork comes early in its stream, so one
+/// thread can follow a context from fork to fork. The grid is the contexts and the parts.
+struct InheritStates : CabacWindow {
+  FRAMEPIPE_HD void operator()(int context, int index, int) const {
+    if (parts[index].entry_contexts == nullptr) return;
+    int state = parts[index].entry_contexts->states[context];
+    do {
+      const CabacPart part = parts[index++];
+      std::uint32_t slot = part.places[context * part.chunks()];
+      sorted[slot] = kStartMark + state;
+      if (part.fork == 0) return;
+      const std::uint32_t end = part.fork_places[context];
+      while (++slot < end) state = next_state(state, sorted[slot]);
+      part.exit->forked.states[context] = state;
+    } while (index < part_count && parts[index].entry_contexts == nullptr);
   }
 };
 
@@ -269,7 +304,8 @@ struct GatherStates {
     part.load_places(chunk, cursors);
     if (chunk == 0) {
       for (int context = 0; context < kMaxContexts; ++context)
-        part.exit->contexts[context] = window.sorted[part.places[(context + 1) * part.chunks()]];
+        part.exit->contexts.states[context] =
+            window.sorted[part.places[(context + 1) * part.chunks()]];
     }
     for (std::uint32_t i = chunk * kChunkBins; i < part.chunk_end(chunk); ++i) {
       const Bin bin = part.bins[i];
@@ -355,17 +391,14 @@ struct AddUpCode {
     }
     atomic_add(part.code[word], sum >> 31);
     atomic_add(part.code[word + 1], (sum & 0x7fffffff) << 1);
-    if (end == part.count) {
-      part.exit->range = range;
-      part.exit->shifts = shifts;
-    }
+    if (end == part.count) part.exit->interval = {static_cast<std::uint32_t>(range), shifts};
   }
 };
 
 /// Only the device knows how long the code is, so a copy would cost the host one more wait.
 struct DownloadCode {
   FRAMEPIPE_INLINE static void run(const CabacWindow&, const CabacPart& part, int chunk) {
-    const std::uint32_t words = CabacPart::code_words(part.exit->shifts);
+    const std::uint32_t words = CabacPart::code_words(part.exit->interval.shifts);
     for (std::uint32_t word = chunk; word < words; word += part.chunks())
       part.code_on_host[word] = part.code[word];
     if (chunk == 0) *part.exit_on_host = *part.exit;

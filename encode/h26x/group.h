@@ -18,15 +18,20 @@ namespace framepipe::encode::h26x {
 /// How much of the search is done, for x264's three fastest presets.
 enum class Effort : std::uint8_t { kUltrafast, kSuperfast, kVeryfast };
 
+enum class Standard : std::uint8_t { kH264, kHevc };
+
+inline constexpr int kMaxQp = 51;
+
 struct Settings {
   /// A ceiling on the rate holds for a decoder that buffers this long.
   static constexpr int kBufferSeconds = 2;
   /// A longer one would need more references than the usual levels have room for at 1080p.
   static constexpr int kLongestGroup = 8;
 
-  FrameFormat format;  ///< 8-bit 4:2:0, with even sides
+  Standard standard = Standard::kH264;
+  FrameFormat format;  ///< 4:2:0, with even sides
   Rational frame_rate{30, 1};
-  /// On x264's scale. Without it, `bitrate` is the average to reach; with it, a ceiling.
+  /// As the `crf` key. Without it, `bitrate` is the average to reach; with it, a ceiling.
   std::optional<double> crf = 18;
   std::optional<std::int64_t> bitrate;  ///< bits a second
   int gop = 250;                        ///< the most frames from one key frame to the next
@@ -35,6 +40,8 @@ struct Settings {
   bool zero_delay = false;
   /// Gives each coded picture what a decoder must make of it. This is slow, and meant for tests.
   bool keeps_reconstruction = false;
+  /// Writes HEVC's picture hashes, for a decoder to check. This too is slow.
+  bool writes_hashes = false;
 
   int longest_group() const { return zero_delay ? 1 : std::min(kLongestGroup, gop); }
 
@@ -68,6 +75,9 @@ struct Picture {
   int mean_qp(int cells) const {
     return (qp + static_cast<std::int32_t>(costs.qp_offsets) / cells + kOne / 2) / kOne;
   }
+
+  /// The quantizer that its slice starts with.
+  int slice_qp(int cells) const { return clamp(mean_qp(cells), 0, kMaxQp); }
 };
 
 /// An anchor, which is an I-frame or a P-frame, and the pyramid of B-frames shown before it. They
@@ -83,6 +93,16 @@ struct Group {
     return place == Picture::kLastAnchor ? &last_anchor : &pictures[place].frame;
   }
 
+  /// Whether a picture from `place` on, in this group or the next, is predicted from `frame`.
+  bool needs(std::int64_t frame, std::size_t place) const {
+    for (; place < pictures.size(); ++place) {
+      for (const int reference : pictures[place].references) {
+        if (frame_at(reference) != nullptr && frame_at(reference)->number == frame) return true;
+      }
+    }
+    return frame == pictures.front().frame.number;
+  }
+
   int layer_count() const {
     int count = 0;
     for (const Picture& picture : pictures) count = std::max(count, picture.layer + 1);
@@ -94,7 +114,8 @@ struct CodedPicture {
   std::int64_t number = 0;  ///< its frame's
   bool is_key = false;
   std::vector<std::uint8_t> bytes;  ///< NAL units, each after a start code
-  /// If the settings keep it: luma and then chroma, with no gaps between rows.
+  /// If the settings keep it: luma and then chroma, with no gaps between rows. Samples of more
+  /// than 8 bits take two bytes.
   std::vector<std::uint8_t> reconstruction;
 };
 

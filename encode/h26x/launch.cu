@@ -1,5 +1,6 @@
 #include <cub/device/device_scan.cuh>
 
+#include "encode/h26x/bins.h"
 #include "encode/h26x/cabac_kernels.h"
 #include "encode/h26x/launch.cuh"
 #include "encode/h26x/lookahead_kernels.h"
@@ -13,7 +14,8 @@ void prefix_sums_on_gpu(Stream& stream, std::uint32_t* values, int count, std::b
              "add up a list");
 }
 
-FRAMEPIPE_GRID_KERNEL(DownloadWords);
+FRAMEPIPE_GRID_KERNEL(GatherWords);
+FRAMEPIPE_GRID_KERNEL(DownloadStreamStarts);
 
 FRAMEPIPE_GRID_KERNEL(CopyIn);
 FRAMEPIPE_GRID_KERNEL(Halve);
@@ -27,6 +29,7 @@ FRAMEPIPE_GRID_KERNEL(SetQpOffsets);
 
 FRAMEPIPE_GRID_KERNEL(EachChunk<CountContexts>);
 FRAMEPIPE_GRID_KERNEL(EachChunk<SortByContext>);
+FRAMEPIPE_GRID_KERNEL(InheritStates);
 FRAMEPIPE_GRID_KERNEL(BracketStates);
 FRAMEPIPE_GRID_KERNEL(ResolveStates);
 FRAMEPIPE_GRID_KERNEL(EachChunk<GatherStates>);

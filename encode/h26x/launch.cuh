@@ -15,6 +15,13 @@ __global__ void __launch_bounds__(kGridBlockThreads)
   if (point < grid.width * grid.height) kernel(point % grid.width, point / grid.width, blockIdx.y);
 }
 
+template <typename Kernel>
+__global__ void __launch_bounds__(Kernel::kTeamSize)
+    team_kernel(const __grid_constant__ Kernel kernel) {
+  __shared__ typename Kernel::Shared shared;
+  kernel(Team{}, shared, blockIdx.x, blockIdx.y, blockIdx.z);
+}
+
 /// Teams take runs by ticket. So the run that one waits for always has a team, however few of them
 /// fit on the GPU.
 template <typename Kernel>
@@ -40,6 +47,12 @@ void launch_on_gpu(Stream& stream, Grid grid, const Kernel& kernel) {
 }
 
 template <typename Kernel>
+void launch_teams_on_gpu(Stream& stream, Grid grid, const Kernel& kernel) {
+  const dim3 teams(grid.width, grid.height, grid.depth);
+  kernels::cuda::launch(stream, team_kernel<Kernel>, {teams, Kernel::kTeamSize}, kernel);
+}
+
+template <typename Kernel>
 void launch_wavefront_on_gpu(Stream& stream, Grid grid, std::uint32_t* ticket,
                              const Kernel& kernel) {
   // Each row starts two blocks after the one above, so on average half of them have work. A picture
@@ -54,5 +67,7 @@ void launch_wavefront_on_gpu(Stream& stream, Grid grid, std::uint32_t* ticket,
 
 // These compile a kernel for the GPU. They go within namespace framepipe::encode::h26x.
 #define FRAMEPIPE_GRID_KERNEL(...) template void launch_on_gpu(Stream&, Grid, const __VA_ARGS__&)
+#define FRAMEPIPE_TEAM_KERNEL(Kernel) \
+  template void launch_teams_on_gpu(Stream&, Grid, const Kernel&)
 #define FRAMEPIPE_WAVEFRONT_KERNEL(Kernel) \
   template void launch_wavefront_on_gpu(Stream&, Grid, std::uint32_t*, const Kernel&)

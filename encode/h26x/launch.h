@@ -4,11 +4,12 @@
 // is why the CPU and the GPU give the same bytes, and why a machine with no GPU can test them.
 //
 // A kernel is plain data with a call operator, and a .cu file names it in one of launch.cuh's
-// macros. There are two kinds:
+// macros. There are three kinds:
 //
 //   - `launch` calls `kernel(x, y, z)` for every point of a grid, each on a thread of its own.
-//   - `launch_wavefront` calls `kernel(team, shared, x, y, z)` for every point, each of which is a
-//     run of blocks in a row. A run may wait for those before it in its picture.
+//   - `launch_teams` calls `kernel(team, shared, x, y, z)` for every point.
+//   - `launch_wavefront` does the same, but each point is a run of blocks in a row, and may wait
+//     for those before it in its picture.
 
 #include <algorithm>
 #include <atomic>
@@ -41,7 +42,7 @@ struct Grid {
   int depth = 1;
 };
 
-/// The threads that work on one row of a wavefront: a thread block, or one thread of the CPU. Code
+/// The threads that work on one point together: a thread block, or one thread of the CPU. Code
 /// outside `each` runs on all of them alike, so it must write nothing that they share.
 struct Team {
   /// Calls `body` for 0 to `count - 1`, in any order. All its writes can be read on return.
@@ -107,6 +108,8 @@ FRAMEPIPE_INLINE void await_done(std::uint32_t& flag) {
 template <typename Kernel>
 void launch_on_gpu(Stream& stream, Grid grid, const Kernel& kernel);
 template <typename Kernel>
+void launch_teams_on_gpu(Stream& stream, Grid grid, const Kernel& kernel);
+template <typename Kernel>
 void launch_wavefront_on_gpu(Stream& stream, Grid grid, std::uint32_t* ticket,
                              const Kernel& kernel);
 void prefix_sums_on_gpu(Stream& stream, std::uint32_t* values, int count, std::byte* scratch);
@@ -126,8 +129,20 @@ void launch(Stream& stream, Grid grid, const Kernel& kernel) {
   });
 }
 
-/// `Kernel` names its team's `Shared` memory and its `kTeamSize`. `ticket` is a word that holds 0,
-/// and is left so.
+/// `Kernel` names its team's `Shared` memory and its `kTeamSize`.
+template <typename Kernel>
+void launch_teams(Stream& stream, Grid grid, const Kernel& kernel) {
+  if constexpr (kWithCuda) {
+    if (stream.backend() == Backend::kCuda) return launch_teams_on_gpu(stream, grid, kernel);
+  }
+  static_cast<CpuStream&>(stream).threads().parallel_for(grid.height * grid.depth, [&](int row) {
+    typename Kernel::Shared shared{};
+    for (int x = 0; x < grid.width; ++x)
+      kernel(Team{}, shared, x, row % grid.height, row / grid.height);
+  });
+}
+
+/// `ticket` is a word that holds 0, and is left so.
 template <typename Kernel>
 void launch_wavefront(Stream& stream, Grid grid, std::uint32_t* ticket, const Kernel& kernel) {
   if constexpr (kWithCuda) {
@@ -154,9 +169,9 @@ inline void prefix_sums(Stream& stream, std::uint32_t* values, int count, std::b
   for (int i = 0; i < count; ++i) sum += std::exchange(values[i], sum);
 }
 
-/// Gathers short runs of words into the host's pinned memory, in one launch where copies would take
-/// one each. The grid is a run's words, and its depth the runs.
-struct DownloadWords {
+/// Gathers short runs of words, to or from the host's pinned memory, in one launch where copies
+/// would take one each. The grid is a run's words, and its depth the runs.
+struct GatherWords {
   static constexpr int kMaxRuns = 16;
 
   const std::uint32_t* from[kMaxRuns];

@@ -29,7 +29,8 @@ FrameLayout lay_out_frame(const FrameFormat& format) {
   // At this many blocks, a full search of the top level covers a tenth of the frame each way.
   constexpr int kTopBlocks = 14;
   FrameLayout layout{.columns = ceil_div(format.width, kCellSize),
-                     .rows = ceil_div(format.height, kCellSize)};
+                     .rows = ceil_div(format.height, kCellSize),
+                     .fine_bits = format.depth - 8};
   kernels::Scratch scratch;
   const auto reserve = [&](std::size_t bytes) {
     const std::size_t offset = scratch.used();
@@ -39,7 +40,9 @@ FrameLayout lay_out_frame(const FrameFormat& format) {
   for (int plane = 0; plane < 3; ++plane) {
     const int side = plane == 0 ? kCellSize : kCellSize / 2;
     layout.pitches[plane] = round_up(side * layout.columns, 32);
-    layout.planes[plane] = reserve(std::size_t{1} * layout.pitches[plane] * side * layout.rows);
+    const std::size_t bytes = std::size_t{1} * layout.pitches[plane] * side * layout.rows;
+    layout.planes[plane] = reserve(bytes);
+    layout.fine_planes[plane] = reserve(layout.fine_bits > 0 ? bytes : 0);
   }
   for (FrameLayout::Level& level : layout.levels) {
     level.width = ceil_div(layout.columns, 1 << layout.level_count);
@@ -75,10 +78,12 @@ Lookahead::Lookahead(const Settings& settings, Device& device)
 
 void Lookahead::push(const Batch& batch, int index) {
   const Frame frame{frames_pushed_++, pool_.acquire(layout_.bytes)};
-  CopyIn copy{.columns = layout_.columns, .rows = layout_.rows};
+  CopyIn copy{.columns = layout_.columns, .rows = layout_.rows, .fine_bits = layout_.fine_bits};
+  const FrameView view{layout_, frame.memory.get()};
   for (int plane = 0; plane < 3; ++plane) {
     copy.from[plane] = batch.planes[plane].frame_range(index, 1);
-    copy.to.planes[plane] = FrameView{layout_, frame.memory.get()}.plane(plane);
+    copy.to.planes[plane] = view.plane(plane);
+    copy.fine.planes[plane] = view.fine_plane(plane);
   }
   launch(queue_.stream(), {2 * layout_.columns, kCellSize * layout_.rows, 3}, copy);
   arrivals_.push_back({frame});
@@ -160,9 +165,9 @@ void Lookahead::measure_motion(const FrameSet& frames) {
 }
 
 std::vector<FrameCosts> Lookahead::download_costs(const FrameSet& frames) {
-  static_assert(kMaxLaunchFrames <= DownloadWords::kMaxRuns);
-  DownloadWords download{.to = reinterpret_cast<std::uint32_t*>(downloaded_costs_.get()),
-                         .words = sizeof(FrameCosts) / sizeof(std::uint32_t)};
+  static_assert(kMaxLaunchFrames <= GatherWords::kMaxRuns);
+  GatherWords download{.to = reinterpret_cast<std::uint32_t*>(downloaded_costs_.get()),
+                       .words = sizeof(FrameCosts) / sizeof(std::uint32_t)};
   for (int i = 0; i < frames.count; ++i)
     download.from[i] = frames.frame(i).array<std::uint32_t>(layout_.costs);
   launch(queue_.stream(), {download.words, 1, frames.count}, download);

@@ -52,15 +52,19 @@ struct FrameLayout {
 
   int columns;  ///< of cells
   int rows;
+  int fine_bits;  ///< of each sample, past its first 8
   int level_count;
   Level levels[kMaxLevels];
   int pitches[3];
   std::size_t planes[3];
+  std::size_t fine_planes[3];
   std::size_t cells;
   std::size_t inherited;
   std::size_t qp_offsets;
   std::size_t costs;
   std::size_t bytes;
+
+  int cell_count() const { return columns * rows; }
 };
 
 struct FrameView {
@@ -72,9 +76,13 @@ struct FrameView {
     return reinterpret_cast<T*>(memory + offset);
   }
 
-  /// The source's edges are repeated out to whole cells.
+  /// The first 8 bits of each sample, which are all that searches and estimates look at. The
+  /// source's edges are repeated out to whole cells.
   FRAMEPIPE_HD Samples plane(int i) const {
     return {array<std::uint8_t>(layout.planes[i]), layout.pitches[i]};
+  }
+  FRAMEPIPE_HD Samples fine_plane(int i) const {
+    return {array<std::uint8_t>(layout.fine_planes[i]), layout.pitches[i]};
   }
   FRAMEPIPE_HD Samples level(int i) const {
     return {array<std::uint8_t>(layout.levels[i].origin), layout.levels[i].pitch};
@@ -114,11 +122,14 @@ struct FrameSet {
 struct CopyIn {
   Plane from[3];
   Picture420 to;
+  Picture420 fine;
   int columns;
   int rows;
+  int fine_bits;
 
   FRAMEPIPE_HD void operator()(int column, int y, int plane) const {
     if (plane > 0 && (column >= columns || y >= 8 * rows)) return;
+    if (fine_bits > 0) return split(column, y, plane);
     const Plane& source = from[plane];
     const std::uint8_t* row = source.row<std::uint8_t>(0, std::min(y, source.height - 1));
     const int x = 8 * column;
@@ -126,6 +137,25 @@ struct CopyIn {
                   x + 8 <= source.width ? load_aligned<Row>(row + x) : make_row([&](int i) {
                     return row[std::min(x + i, source.width - 1)];
                   }));
+  }
+
+  FRAMEPIPE_INLINE void split(int column, int y, int plane) const {
+    const Plane& source = from[plane];
+    const std::uint16_t* row = source.row<std::uint16_t>(0, std::min(y, source.height - 1));
+    const int x = 8 * column;
+    int samples[8];
+    if (x + 8 <= source.width) {
+      const Row halves[2] = {load_aligned<Row>(row + x), load_aligned<Row>(row + x + 4)};
+      FRAMEPIPE_UNROLL
+      for (int i = 0; i < 8; ++i) samples[i] = wide_sample_of(halves[i / 4], i % 4);
+    } else {
+      FRAMEPIPE_UNROLL
+      for (int i = 0; i < 8; ++i) samples[i] = row[std::min(x + i, source.width - 1)];
+    }
+    store_aligned(to.planes[plane].at(x, y),
+                  make_row([&](int i) { return std::min(samples[i] >> fine_bits, 255); }));
+    store_aligned(fine.planes[plane].at(x, y),
+                  make_row([&](int i) { return samples[i] & ((1 << fine_bits) - 1); }));
   }
 };
 
@@ -159,6 +189,24 @@ struct Halve : FrameSet {
       });
     }
     store_aligned(frame(index).level(level).at(x, y), result);
+  }
+};
+
+/// A few predictions of a block from the samples above it and to its left, which stand for a
+/// standard's many.
+struct RoughIntra {
+  static constexpr int kModes = 4;
+
+  Block down;
+  Block across;
+
+  FRAMEPIPE_INLINE RoughIntra(Samples plane, int x, int y)
+      : down(make_block([&](int) { return load_aligned<Row>(plane.at(x, y - 1)); })),
+        across(make_block([&](int i) { return *plane.at(x - 1, y + i) * kEachByte; })) {}
+
+  FRAMEPIPE_INLINE Block predict(int mode) const {
+    const Block both = average(down, across);
+    return mode == 0 ? down : mode == 1 ? across : mode == 2 ? both : flat_block(sum_of(both) / 64);
   }
 };
 
@@ -197,19 +245,11 @@ struct MeasureTexture : FrameSet {
 
   FRAMEPIPE_INLINE static int intra_cost(Samples level, int x, int y) {
     const Block block = load_aligned_block(level, x, y);
-    const Row above = load_aligned<Row>(level.at(x, y - 1));
-    const Block down = make_block([&](int) { return above; });
-    const Block across = make_block([&](int i) { return *level.at(x - 1, y + i) * kEachByte; });
-    const Block both = average(down, across);
+    const RoughIntra rough(level, x, y);
     int cost = INT32_MAX;
     FRAMEPIPE_NO_UNROLL
-    for (int mode = 0; mode < 4; ++mode) {
-      const Block prediction = mode == 0   ? down
-                               : mode == 1 ? across
-                               : mode == 2 ? both
-                                           : flat_block(sum_of(both) / 64);
-      cost = std::min(cost, satd(block, prediction));
-    }
+    for (int mode = 0; mode < RoughIntra::kModes; ++mode)
+      cost = std::min(cost, satd(block, rough.predict(mode)));
     return cost + kLeastIntraCost;
   }
 };

@@ -2,12 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include <array>
 #include <random>
 
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
-#include "encode/h26x/bit_writer.h"
+#include "encode/h26x/nal_unit.h"
 #include "tests/support/gpu.h"
 
 namespace framepipe::test {
@@ -15,14 +14,16 @@ namespace {
 
 namespace h26x = encode::h26x;
 
-using States = std::array<std::uint8_t, h26x::kMaxContexts>;
+using States = h26x::ContextStates;
 
 /// The coder of H.264's 9.3.4, one bin after another.
 class SerialCoder {
  public:
   explicit SerialCoder(const States& states) : states_(states) {}
 
-  std::vector<std::uint8_t> encode(const std::vector<h26x::Bin>& bins) {
+  const States& states() const { return states_; }
+
+  std::vector<std::uint8_t> encode(std::span<const h26x::Bin> bins) {
     for (const h26x::Bin bin : bins) {
       const int context = bin / 2;
       if (context == h26x::kBypassContext) {
@@ -30,7 +31,7 @@ class SerialCoder {
       } else if (context == h26x::kTerminateContext) {
         narrow(2, bin % 2 != 0);
       } else {
-        std::uint8_t& state = states_[context];
+        std::uint8_t& state = states_.states[context];
         narrow(h26x::lps_ranges(state / 2) >> (range_ / 64 % 4 * 8) & 255, bin % 2 != state % 2);
         state = h26x::next_state(state, bin % 2);
       }
@@ -100,35 +101,45 @@ std::vector<h26x::Bin> make_bins(int kind, int count, std::mt19937& random) {
 void expect_the_serial_code(Device& device) {
   std::mt19937 random(9);
   std::vector<std::vector<h26x::Bin>> bins;
-  std::vector<h26x::CabacCoder::Slice> slices;
-  std::vector<std::vector<std::uint8_t>> expected;
+  std::vector<h26x::CabacCoder::BinStream> streams;
+  std::vector<h26x::CabacCoder::Code> expected;
+  States states;
   for (const int count : {1, 2, 511, 512, 513, 1400, 40'000, 3}) {
     for (int kind = 0; kind < 5; ++kind) {
-      States states;
-      for (std::uint8_t& state : states) state = random() % 126;
       bins.push_back(make_bins(kind, count, random));
-      const std::vector<std::uint8_t> header(kind, 0xff);
-      slices.push_back({{states.begin(), states.end()}, static_cast<std::uint32_t>(count), header});
+      streams.push_back({.bin_count = static_cast<std::uint32_t>(count)});
+      // Of each seven streams, the last five start from the fork of the one before.
+      const std::size_t place = (streams.size() - 1) % 7;
+      if (place < 2) {
+        for (std::uint8_t& state : states.states) state = random() % 126;
+        streams.back().contexts = states;
+      }
       expected.push_back(SerialCoder(states).encode(bins.back()));
-      expected.back().insert(expected.back().begin(), header.begin(), header.end());
+      if (place == 0) continue;
+      streams.back().fork = kind == 2 ? count : 1 + random() % count;
+      SerialCoder head(states);
+      head.encode(std::span(bins.back()).first(streams.back().fork));
+      states = head.states();
     }
   }
   const h26x::WorkQueue queue(device);
-  const auto upload = [&](std::span<const h26x::BinRange> ranges) {
-    for (const h26x::BinRange& range : ranges) {
-      std::vector<h26x::Bin> staged(
-          round_up<std::size_t>(range.count, h26x::kChunkBins * h26x::kTileChunks));
-      for (std::uint32_t i = 0; i < range.count; ++i)
-        h26x::Chunked<h26x::Bin>{staged.data()}[i] = bins[range.slice][range.first + i];
-      queue.stream().copy_bytes(staged.data(), range.bins.data, staged.size() * sizeof(h26x::Bin));
-      queue.wait();
+  const auto upload = [&](const h26x::CabacWindow& window, std::span<const h26x::CabacPart> parts) {
+    std::vector<h26x::Bin> staged(round_up<std::size_t>(
+        parts.back().bins.offset + parts.back().count, h26x::kChunkBins * h26x::kTileChunks));
+    int stream = window.first_stream;
+    for (const h26x::CabacPart& part : parts) {
+      for (std::uint32_t i = 0; i < part.count; ++i)
+        h26x::Chunked<h26x::Bin>{staged.data(), part.bins.offset}[i] = bins[stream][part.first + i];
+      ++stream;
     }
+    queue.stream().copy_bytes(staged.data(), parts[0].bins.data, staged.size() * sizeof(h26x::Bin));
+    queue.wait();
   };
-  for (const int window : {700, 50'000, 300'000}) {
-    std::vector<h26x::CabacCoder::Slice> coded = slices;
-    h26x::CabacCoder(device, window).encode(queue, coded, upload);
-    for (std::size_t i = 0; i < coded.size(); ++i)
-      EXPECT_TRUE(coded[i].bytes == expected[i]) << "slice " << i << " in windows of " << window;
+  for (const h26x::CabacCoder::Capacity capacity :
+       {h26x::CabacCoder::Capacity{700, 40}, {50'000, 3}, {300'000, 40}}) {
+    const auto codes = h26x::CabacCoder(device, capacity).encode(queue, streams, upload);
+    for (std::size_t i = 0; i < expected.size(); ++i)
+      EXPECT_TRUE(codes.at(i) == expected[i]) << "stream " << i << " in " << capacity.bins;
   }
 }
 
@@ -144,6 +155,16 @@ TEST(NalUnit, NeverHoldsAStartCode) {
   h26x::append_nal_unit(stream, std::vector<std::uint8_t>{9, 0, 0, 1, 0, 0, 0, 0, 4, 0, 0, 3});
   EXPECT_THAT(stream,
               ::testing::ElementsAre(0, 0, 0, 1, 9, 0, 0, 3, 1, 0, 0, 3, 0, 0, 4, 0, 0, 3, 3));
+}
+
+TEST(NalUnit, IsPaddedIfItHasTooManyBinsForItsBytes) {
+  std::vector<std::uint8_t> unit(4 + 101, 0x55);
+  h26x::append_zero_words(unit, 1000, 3072);
+  EXPECT_EQ(unit.size(), 4 + 101);
+  // 2000 bins need (2000 - 3072 / 32) * 3 / 32 bytes, or 179, and each word adds three.
+  h26x::append_zero_words(unit, 2000, 3072);
+  EXPECT_EQ(unit.size(), 4 + 179);
+  EXPECT_THAT(std::span(unit).last(6), ::testing::ElementsAre(0, 0, 3, 0, 0, 3));
 }
 
 }  // namespace

@@ -240,14 +240,5 @@ TEST(H264Level, IsTheLowestThatHoldsTheSizeTheRateAndTheReferences) {
   EXPECT_FALSE(h26x::h264::has_level({.width = 8192, .height = 6144}));
 }
 
-TEST(H264Slice, IsPaddedIfItHasTooManyBinsForItsBytes) {
-  const std::vector<std::uint8_t> slice(101, 0x55);
-  EXPECT_EQ(h26x::h264::slice_unit(slice, 1000, 1).size(), 4 + 101);
-  // 2000 bins need (2000 - 3072 / 32) * 3 / 32 bytes, or 179, and each word adds three.
-  const std::vector<std::uint8_t> padded = h26x::h264::slice_unit(slice, 2000, 1);
-  EXPECT_EQ(padded.size(), 4 + 179);
-  EXPECT_THAT(std::span(padded).last(6), ElementsAre(0, 0, 3, 0, 0, 3));
-}
-
 }  // namespace
 }  // namespace framepipe::test

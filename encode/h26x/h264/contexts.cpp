@@ -56,12 +56,12 @@ constexpr Initializer kInterSlice[kCount] = {
 
 }  // namespace
 
-std::array<std::uint8_t, kCount> initial_states(PictureType type, int slice_qp) {
+ContextStates initial_states(PictureType type, int slice_qp) {
   const Initializer* table = type == PictureType::kI ? kIntraSlice : kInterSlice;
-  std::array<std::uint8_t, kCount> states{};
+  ContextStates contexts{};
   for (int i = 0; i < kCount; ++i)
-    states[i] = initial_context_state(table[i].m, table[i].n, slice_qp);
-  return states;
+    contexts.states[i] = initial_context_state(table[i].m, table[i].n, slice_qp);
+  return contexts;
 }
 
 }  // namespace framepipe::encode::h26x::h264::context

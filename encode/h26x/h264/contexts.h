@@ -3,9 +3,9 @@
 // The CABAC contexts that the encoder uses. They are numbered without the standard's gaps, since
 // the coder's work grows with their count. The comments give each run's first ctxIdx.
 
-#include <array>
 #include <cstdint>
 
+#include "encode/h26x/cabac_kernels.h"
 #include "encode/h26x/group.h"
 
 namespace framepipe::encode::h26x::h264::context {
@@ -61,6 +61,6 @@ FRAMEPIPE_INLINE PlaceOffsets luma_offsets(int place) {
 inline constexpr int kCabacInitIdc = 0;
 
 /// The state in which each context starts a slice.
-std::array<std::uint8_t, kCount> initial_states(PictureType type, int slice_qp);
+ContextStates initial_states(PictureType type, int slice_qp);
 
 }  // namespace framepipe::encode::h26x::h264::context

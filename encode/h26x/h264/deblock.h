@@ -138,17 +138,13 @@ struct Deblock : PictureSet {
             picture.macroblocks[at].luma_ends[quadrant] != 0};
   }
 
-  /// bS (8.7.2.1). The two lists never hold the same picture.
+  /// bS (8.7.2.1).
   FRAMEPIPE_INLINE static int strength(const Quadrant& p, const Quadrant& q,
                                        bool parts_macroblocks) {
     if (p.motion.is_outside() || q.motion.is_outside()) return 0;
     if (p.motion.is_intra() || q.motion.is_intra()) return parts_macroblocks ? 4 : 3;
     if (p.is_coded || q.is_coded) return 2;
-    const auto differs = [&](int list) {
-      const Vector apart = p.motion.or_zero(list) - q.motion.or_zero(list);
-      return magnitude(apart.x) >= 4 || magnitude(apart.y) >= 4;
-    };
-    return p.motion.lists() != q.motion.lists() || differs(0) || differs(1) ? 1 : 0;
+    return p.motion.is_far_from(q.motion) ? 1 : 0;
   }
 
   /// `Word` holds half a row of the tile.

@@ -1,13 +1,9 @@
 #include "encode/h26x/h264/headers.h"
 
-extern "C" {
-#include <libavutil/rational.h>
-}
-
 #include <algorithm>
 
 #include "encode/h26x/h264/contexts.h"
-#include "encode/h26x/h264/macroblock.h"
+#include "encode/h26x/nal_unit.h"
 
 namespace framepipe::encode::h26x::h264 {
 namespace {
@@ -66,35 +62,7 @@ BitWriter start_unit(int nal_ref_idc, NalUnitType type) {
 
 /// E.1.1.
 void vui_parameters(BitWriter& bits, const Settings& settings) {
-  constexpr int kExtendedSar = 255;
-  constexpr int kUnspecifiedVideoFormat = 5;
-  const Rational aspect = settings.format.sample_aspect;
-  if (bits.flag(aspect.num > 0)) {
-    Rational fitted;
-    av_reduce(&fitted.num, &fitted.den, aspect.num, aspect.den, UINT16_MAX);
-    const bool is_square = fitted.num == fitted.den;
-    bits.u(8, is_square ? 1 : kExtendedSar);
-    if (!is_square) {
-      bits.u(16, fitted.num);
-      bits.u(16, fitted.den);
-    }
-  }
-  bits.flag(false);  // overscan_info_present_flag
-
-  const ColorTags& color = settings.format.color;
-  const bool is_described = color.primaries != ColorTags::kUnspecified ||
-                            color.transfer != ColorTags::kUnspecified ||
-                            color.matrix != ColorTags::kUnspecified;
-  if (bits.flag(is_described || color.full_range)) {
-    bits.u(3, kUnspecifiedVideoFormat);
-    bits.flag(color.full_range);
-    if (bits.flag(is_described)) {
-      for (const int tag : {color.primaries, color.transfer, color.matrix}) bits.u(8, tag);
-    }
-  }
-  if (bits.flag(color.chroma_location > 1)) {
-    for (int field = 0; field < 2; ++field) bits.ue(color.chroma_location - 1);
-  }
+  describe_samples(bits, settings.format);
 
   bits.flag(true);  // timing_info_present_flag
   bits.u(32, settings.frame_rate.den);
@@ -171,17 +139,6 @@ BitWriter pic_parameter_set() {
   return bits;
 }
 
-/// Whether a picture after `place`, in this group or the next, is predicted from frame `number`.
-bool is_needed_after(const Group& group, std::size_t place, std::int64_t number) {
-  const auto needs_it = [&](const Picture& picture) {
-    return std::ranges::any_of(picture.references, [&](int reference) {
-      return group.frame_at(reference) != nullptr && group.frame_at(reference)->number == number;
-    });
-  };
-  return number == group.pictures.front().frame.number ||
-         std::ranges::any_of(std::span(group.pictures).subspan(place + 1), needs_it);
-}
-
 }  // namespace
 
 bool has_level(const FrameFormat& format) { return holds_frame(std::end(kLevels)[-1], format); }
@@ -207,18 +164,8 @@ std::vector<std::uint8_t> parameter_sets(const Settings& settings) {
   return stream;
 }
 
-int slice_qp_of(const Picture& picture, int macroblocks) {
-  return clamp(picture.mean_qp(macroblocks), 0, kMaxQp);
-}
-
 SliceHeaders::SliceHeaders(const Settings& settings)
     : macroblocks_(macroblocks_of(settings.format)), most_references_(reference_count(settings)) {}
-
-std::vector<std::vector<std::uint8_t>> SliceHeaders::write(const Group& group) {
-  std::vector<std::vector<std::uint8_t>> headers(group.pictures.size());
-  for (std::size_t place = 0; place < headers.size(); ++place) headers[place] = write(group, place);
-  return headers;
-}
 
 /// 7.3.3.
 std::vector<std::uint8_t> SliceHeaders::write(const Group& group, std::size_t place) {
@@ -247,7 +194,7 @@ std::vector<std::uint8_t> SliceHeaders::write(const Group& group, std::size_t pl
   if (picture.type == PictureType::kP) ref_pic_list_modification(bits, group);
   if (picture.is_reference) dec_ref_pic_marking(bits, group, place);
   if (!is_key) bits.ue(context::kCabacInitIdc);
-  bits.se(slice_qp_of(picture, macroblocks_) - kInitialQp);
+  bits.se(picture.slice_qp(macroblocks_) - kInitialQp);
   bits.align_with(true);
   return bits.bytes();
 }
@@ -270,7 +217,7 @@ void SliceHeaders::ref_pic_list_modification(BitWriter& bits, const Group& group
 /// those that are done with are named.
 void SliceHeaders::dec_ref_pic_marking(BitWriter& bits, const Group& group, std::size_t place) {
   const auto is_done = [&](const Reference& reference) {
-    return !is_needed_after(group, place, reference.number);
+    return !group.needs(reference.number, place + 1);
   };
   if (group.pictures[place].type == PictureType::kI) {
     bits.u(2, 0);  // no_output_of_prior_pics_flag and long_term_reference_flag
@@ -285,21 +232,6 @@ void SliceHeaders::dec_ref_pic_marking(BitWriter& bits, const Group& group, std:
   std::erase_if(references_, is_done);
   references_.push_back({group.pictures[place].frame.number, frame_num_});
   frame_num_ = (frame_num_ + 1) % (1 << kFrameNumBits);
-}
-
-std::vector<std::uint8_t> slice_unit(std::vector<std::uint8_t> slice, std::int64_t bins,
-                                     int macroblocks) {
-  constexpr std::int64_t kRawMacroblockBits = std::int64_t{384} * 8;
-  // A slice may have only so many bins for its bytes, and is padded with cabac_zero_words
-  // (7.4.2.10).
-  const auto least_bytes =
-      ceil_div<std::int64_t>(3 * (32 * bins - kRawMacroblockBits * macroblocks), 1024);
-  const auto words =
-      ceil_div<std::int64_t>(std::max<std::int64_t>(least_bytes - std::ssize(slice), 0), 3);
-  slice.resize(slice.size() + 2 * words);
-  std::vector<std::uint8_t> unit;
-  append_nal_unit(unit, slice);
-  return unit;
 }
 
 }  // namespace framepipe::encode::h26x::h264

@@ -1,9 +1,8 @@
 #pragma once
 
-// All of the stream but its macroblocks: parameter sets, slice headers and captions.
+// All of the stream but its macroblocks: parameter sets and slice headers.
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "encode/h26x/bit_writer.h"
@@ -31,16 +30,13 @@ Level choose_level(const Settings& settings);
 /// The sequence and picture parameter sets, each after a start code.
 std::vector<std::uint8_t> parameter_sets(const Settings& settings);
 
-/// The quantizer that a picture's slice starts with, which is about its macroblocks' mean.
-int slice_qp_of(const Picture& picture, int macroblocks);
-
 /// Writes slice headers, and so keeps the decoder's count of frames and its set of references.
 class SliceHeaders {
  public:
   explicit SliceHeaders(const Settings& settings);
 
-  /// For each picture of the next group, the start of its NAL unit, up to its macroblocks.
-  std::vector<std::vector<std::uint8_t>> write(const Group& group);
+  /// The start of the next picture's NAL unit, up to its macroblocks.
+  std::vector<std::uint8_t> write(const Group& group, std::size_t place);
 
  private:
   struct Reference {
@@ -48,7 +44,6 @@ class SliceHeaders {
     int frame_num;
   };
 
-  std::vector<std::uint8_t> write(const Group& group, std::size_t place);
   void ref_pic_list_modification(BitWriter& bits, const Group& group) const;
   void dec_ref_pic_marking(BitWriter& bits, const Group& group, std::size_t place);
   int distance_to(const Reference& reference) const;
@@ -60,9 +55,5 @@ class SliceHeaders {
   int idr_pic_id_ = 0;
   std::int64_t last_key_ = 0;
 };
-
-/// The whole NAL unit, after a start code, for a slice's header and code.
-std::vector<std::uint8_t> slice_unit(std::vector<std::uint8_t> slice, std::int64_t bins,
-                                     int macroblocks);
 
 }  // namespace framepipe::encode::h26x::h264

@@ -9,38 +9,17 @@
 
 namespace framepipe::encode::h26x::h264 {
 
-/// Repeats a reference's edges. The grid is the padded luma's rows of 8 samples, and its depth
-/// three planes for each picture.
-struct PadEdges : PictureSet {
-  FRAMEPIPE_HD void operator()(int column, int row, int depth) const {
-    const int shift = depth % 3 == 0 ? 0 : 1;
-    const int width = 16 * columns >> shift;
-    const int height = 16 * rows >> shift;
-    const int padding = Reconstruction::kPadding >> shift;
-    const int x = 8 * column - padding;
-    const int y = row - padding;
-    const bool is_beside = x < 0 || x >= width;
-    if (x >= width + padding || y >= height + padding || (!is_beside && y >= 0 && y < height))
-      return;
-    const Samples plane = pictures[depth / 3].output.samples.planes[depth % 3];
-    const std::uint8_t* nearest = plane.at(clamp(x, 0, width - 1), clamp(y, 0, height - 1));
-    store_aligned(plane.at(x, y), is_beside ? *nearest * kEachByte : load_aligned<Row>(nearest));
-  }
-};
-
-/// Fills the planes of half samples. The grid is their blocks of 8x8, out to kMargin.
+/// Fills the planes of half samples. The grid is their blocks of 8x8, out to kSearchMargin.
 struct FilterHalfSamples : PictureSet {
-  static constexpr int kMargin = 24;
-
   FRAMEPIPE_HD void operator()(int column, int row, int index) const {
     const Reconstruction& picture = pictures[index].output;
     const Samples luma = picture.samples.planes[0];
-    const int x = 8 * column - kMargin;
+    const int x = 8 * column - kSearchMargin;
     const auto taps = [](const auto& at) {
       return at(0) + at(5) - 5 * (at(1) + at(4)) + 20 * (at(2) + at(3));
     };
     FRAMEPIPE_NO_UNROLL
-    for (int y = 8 * row - kMargin; y < 8 * row - kMargin + 8; ++y) {
+    for (int y = 8 * row - kSearchMargin; y < 8 * row - kSearchMargin + 8; ++y) {
       // From 2 columns before the block to 3 after it.
       int samples[6][13];
       FRAMEPIPE_UNROLL
@@ -72,9 +51,7 @@ struct FilterHalfSamples : PictureSet {
 /// The luma that `vector` points to from a quadrant of the macroblock at `x` and `y`.
 FRAMEPIPE_INLINE Block predict_luma(const PictureSet& set, const Reconstruction& reference, int x,
                                     int y, int quadrant, Vector vector) {
-  // A block that is further outside has the same samples as one that is this far.
-  const int qx = clamp(64 * x + quadrant % 2 * 32 + vector.x, -64, 64 * set.columns + 32);
-  const int qy = clamp(64 * y + quadrant / 2 * 32 + vector.y, -64, 64 * set.rows + 32);
+  const auto [qx, qy] = set.displaced(x, y, quadrant, vector);
   const auto half_block = [&](int hx, int hy) {
     Samples plane = reference.samples.planes[0];
     plane.origin += ((hx & 1) + 2 * (hy & 1)) * reference.half_stride;
@@ -85,16 +62,6 @@ FRAMEPIPE_INLINE Block predict_luma(const PictureSet& set, const Reconstruction&
   const Block first = half_block((qx + flip) >> 1, qy >> 1);
   if (((qx | qy) & 1) == 0) return first;
   return average(first, half_block((qx + 1 - flip) >> 1, (qy + 1) >> 1));
-}
-
-FRAMEPIPE_INLINE Block predict_luma(const PictureSet& set, const PictureView& picture, int x, int y,
-                                    int quadrant, Motion motion) {
-  const bool starts_in_0 = motion.uses(0);
-  const Block first = predict_luma(set, picture.references[starts_in_0 ? 0 : 1], x, y, quadrant,
-                                   starts_in_0 ? motion.vectors[0] : motion.vectors[1]);
-  if (motion.lists() != 3) return first;
-  return average(first,
-                 predict_luma(set, picture.references[1], x, y, quadrant, motion.vectors[1]));
 }
 
 /// Writes a macroblock's prediction in one chroma plane to the picture's output.
@@ -143,8 +110,9 @@ struct CodeInter : PictureSet {
 
     FRAMEPIPE_NO_UNROLL
     for (int i = 0; i < 4; ++i) {
-      store_aligned_block(picture.output.samples.planes[0], 16 * x + i % 2 * 8, 16 * y + i / 2 * 8,
-                          predict_luma(*this, picture, x, y, i, picture.output.motion[4 * at + i]));
+      store_aligned_block(
+          picture.output.samples.planes[0], 16 * x + i % 2 * 8, 16 * y + i / 2 * 8,
+          predict_motion(*this, picture, x, y, i, picture.output.motion[4 * at + i]));
     }
     FRAMEPIPE_NO_UNROLL
     for (int plane = 1; plane < 3; ++plane) predict_chroma(*this, picture, x, y, plane);

@@ -4,6 +4,7 @@
 
 #include "encode/h26x/h264/intra_prediction.h"
 #include "encode/h26x/h264/transform.h"
+#include "encode/h26x/intra_run.h"
 
 namespace framepipe::encode::h26x::h264 {
 
@@ -303,9 +304,7 @@ struct CodeIntra : PictureSet {
 
   struct Shared {
     IntraCoder::Shared coder;
-    bool is_intra[kTeamSize];
-    /// A bit for each neighbour that another team has to finish first.
-    std::uint8_t awaited[kTeamSize];
+    IntraRun run;
   };
 
   int run_columns;
@@ -313,36 +312,16 @@ struct CodeIntra : PictureSet {
   FRAMEPIPE_HD void operator()(const Team& team, Shared& shared, int run, int y, int index) const {
     const PictureView& picture = pictures[index];
     const bool is_key = picture.type == PictureType::kI;
-    const auto is_intra = [&](int column, int row) {
-      return column >= 0 && column < columns && row >= 0 &&
-             (is_key || picture.macroblocks[address(column, row)].shape == Shape::kIntra);
+    const auto is_intra = [&](int at) {
+      return is_key || picture.macroblocks[at].shape == Shape::kIntra;
     };
-    // The neighbours are the three above, and then the one to the left.
-    const auto column_of = [](int x, int neighbour) { return x - 1 + neighbour % 3; };
-    const auto row_of = [&](int neighbour) { return y - 1 + neighbour / 3; };
-    const int start = run * run_columns;
-    const int end = std::min(start + run_columns, columns);
     int last_qp = PictureView::kNoQp;
-    for (int first = start; first < end; first += kTeamSize) {
-      const int width = std::min(int{kTeamSize}, end - first);
-      team.each(width, [&](int i) {
-        shared.is_intra[i] = is_intra(first + i, y);
-        shared.awaited[i] = 0;
-        for (int n = 0; shared.is_intra[i] && n < (first + i == start ? 4 : 3); ++n)
-          shared.awaited[i] |= (is_intra(column_of(first + i, n), row_of(n)) ? 1 : 0) << n;
-      });
-      for (int x = first; x < first + width; ++x) {
-        if (!shared.is_intra[x - first]) continue;
-        const int at = address(x, y);
-        const int qp = is_key ? picture.qp_after(last_qp, at) : picture.macroblocks[at].qp;
-        team.each(4, [&](int n) {
-          if ((shared.awaited[x - first] >> n & 1) != 0)
-            await_done(picture.intra_done[address(column_of(x, n), row_of(n))]);
-        });
-        last_qp = IntraCoder(*this, picture, team, shared.coder, x, y).code(qp);
-        team.each(1, [&](int) { report_done(picture.intra_done[at]); });
-      }
-    }
+    const IntraRun::Place place{columns, run * run_columns, run_columns, y};
+    shared.run.walk(team, place, picture.intra_done, is_intra, [&](int x) {
+      const int at = address(x, y);
+      const int qp = is_key ? picture.qp_after(last_qp, at) : picture.macroblocks[at].qp;
+      last_qp = IntraCoder(*this, picture, team, shared.coder, x, y).code(qp);
+    });
   }
 };
 

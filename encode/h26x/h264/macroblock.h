@@ -9,62 +9,9 @@
 
 #include <cstdint>
 
-#include "encode/h26x/group.h"
+#include "encode/h26x/picture.h"
 
 namespace framepipe::encode::h26x::h264 {
-
-inline constexpr int kMaxQp = 51;
-
-/// The most pictures that one launch takes.
-inline constexpr int kMaxLaunchPictures = 8;
-
-/// A quadrant's vector in each list. It fits in one word, so a row of a wavefront can hand it to
-/// the next with no fence.
-struct alignas(8) Motion {
-  /// Values of `x` that no vector has.
-  static constexpr std::int16_t kUnused = INT16_MAX;
-  static constexpr std::int16_t kOutside = INT16_MAX - 1;
-  static constexpr std::int16_t kUndecided = INT16_MAX - 2;
-
-  Vector vectors[2];
-
-  /// With kUnused, this is the motion of an intra macroblock.
-  FRAMEPIPE_HD static Motion marked(std::int16_t mark) { return {{{mark, 0}, {mark, 0}}}; }
-
-  /// An index that is known only at run time would move the vectors out of registers.
-  FRAMEPIPE_HD Vector in(int list) const { return list == 0 ? vectors[0] : vectors[1]; }
-  FRAMEPIPE_HD Motion with(int list, Vector vector) const {
-    return {{list == 0 ? vector : vectors[0], list == 0 ? vectors[1] : vector}};
-  }
-
-  FRAMEPIPE_HD bool uses(int list) const { return in(list).x < kUndecided; }
-  FRAMEPIPE_HD bool is_intra() const { return !uses(0) && !uses(1); }
-  FRAMEPIPE_HD bool is_outside() const { return vectors[0].x == kOutside; }
-  FRAMEPIPE_HD int lists() const { return (uses(0) ? 1 : 0) | (uses(1) ? 2 : 0); }
-  FRAMEPIPE_HD Vector or_zero(int list) const { return uses(list) ? in(list) : Vector{}; }
-
-  /// With only the lists that have a bit in `kept`.
-  FRAMEPIPE_HD Motion only(int kept) const {
-    constexpr Vector kNone{kUnused, 0};
-    return {{(kept & 1) != 0 ? vectors[0] : kNone, (kept & 2) != 0 ? vectors[1] : kNone}};
-  }
-
-  FRAMEPIPE_HD bool operator==(const Motion& other) const {
-    return vectors[0] == other.vectors[0] && vectors[1] == other.vectors[1];
-  }
-};
-
-/// The first four are the partitions that have vectors of their own. kDerived takes its motion from
-/// the neighbours, as P_Skip and B_Direct_16x16 do.
-enum class Shape : std::uint8_t { k16x16, k16x8, k8x16, k8x8, kDerived, kIntra };
-
-/// The first quadrant of the partition that `quadrant` is in.
-FRAMEPIPE_INLINE int partition_start(Shape shape, int quadrant) {
-  return quadrant & (shape == Shape::k16x8   ? 2
-                     : shape == Shape::k8x16 ? 1
-                     : shape == Shape::k8x8  ? 3
-                                             : 0);
-}
 
 struct Macroblock {
   static constexpr int kChromaDc = 16;
@@ -97,19 +44,10 @@ struct alignas(16) Levels {
   std::int16_t values[64];
 };
 
-/// What the searches propose for a macroblock, and the decision chooses from.
-struct Proposal {
-  Motion separate;      ///< the best vector in each list, taken alone
-  Motion shapes[4][4];  ///< for each Shape with vectors and each quadrant; intra if there is none
-  int separate_costs[2];
-  int intra_cost;
-};
+using Proposal = ProposalOf<4>;
 
 /// A picture as a decoder has it.
 struct Reconstruction {
-  /// Beyond this many samples of luma, every sample is like the last.
-  static constexpr int kPadding = 32;
-
   Picture420 samples;
   /// From luma to each of three more planes, which only a reference has: the samples half a step
   /// across, half a step down, and both.
@@ -117,17 +55,7 @@ struct Reconstruction {
   Motion* motion;  ///< for each macroblock and quadrant
 };
 
-struct PictureView {
-  PictureType type;
-  int qp;  ///< times kOne
-  int slice_qp;
-  int bit_cost;  ///< lambda, in the units of transform.h
-
-  Picture420 source;
-  const Cell* cells;
-  const Vector* coarse_vectors[2];  ///< in half samples
-  const std::int16_t* qp_offsets;
-
+struct PictureView : PictureBase {
   Reconstruction output;
   Reconstruction references[2];
 
@@ -137,18 +65,10 @@ struct PictureView {
   Levels* levels;               ///< four of luma and two of chroma
   std::uint8_t* coded_qps;      ///< kNoQp if it has no residual, and so cannot set one
   std::uint8_t* effective_qps;  ///< QPY as a decoder derives it
-  /// And one more, for the end. They count from the group's first bin, and may wrap.
-  std::uint32_t* bin_offsets;
-  std::uint32_t* intra_done;
 
   std::uint8_t* last_qps;  ///< for each row
 
   static constexpr std::uint8_t kNoQp = 255;
-
-  FRAMEPIPE_HD int list_count() const { return static_cast<int>(type); }
-  FRAMEPIPE_HD int wanted_qp(int macroblock) const {
-    return clamp((qp + qp_offsets[macroblock] + kOne / 2) / kOne, 0, kMaxQp);
-  }
 
   /// A change of quantizer costs bits, so one that is near enough is kept.
   FRAMEPIPE_HD int qp_after(int last_qp, int macroblock) const {
@@ -161,31 +81,16 @@ struct PictureView {
 inline constexpr int kTileColumns = 32;
 inline constexpr int kTileRows = 16;
 
-/// The pictures of one launch. Until they are reconstructed, they must not depend on each other.
-struct PictureSet {
-  int columns;  ///< of macroblocks
-  int rows;
-  Vector vector_limit;  ///< the level's
-  Effort effort;
-  int count;
-  PictureView pictures[kMaxLaunchPictures];
+struct PictureSet : PictureSetOf<PictureView> {
+  static constexpr int kMotionsInCell = 4;
 
-  FRAMEPIPE_HD int address(int x, int y) const { return y * columns + x; }
-  FRAMEPIPE_HD Vector within_limit(Vector vector) const {
-    return make_vector(clamp(vector.x, -vector_limit.x, vector_limit.x),
-                       clamp(vector.y, -vector_limit.y, vector_limit.y));
-  }
+  FRAMEPIPE_HD StreamLayout streams() const { return {.count = 1, .units = columns * rows}; }
 };
 
 /// One of a macroblock's four quadrants and two chroma planes, as a plane that starts at it.
 FRAMEPIPE_INLINE Samples block_of(const Picture420& picture, int x, int y, int block) {
   return block < 4 ? picture.planes[0].from(16 * x + block % 2 * 8, 16 * y + block / 2 * 8)
                    : picture.planes[block - 3].from(8 * x, 8 * y);
-}
-
-FRAMEPIPE_INLINE Block source_quadrant(const PictureView& picture, int x, int y, int quadrant) {
-  return load_aligned_block(picture.source.planes[0], 16 * x + quadrant % 2 * 8,
-                            16 * y + quadrant / 2 * 8);
 }
 
 }  // namespace framepipe::encode::h26x::h264

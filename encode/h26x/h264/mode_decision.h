@@ -220,7 +220,7 @@ struct DecideModes : PictureSet {
     }
     Levels levels;
     const Residual residual = quantize_luma(source_quadrant(picture, x, y, quadrant),
-                                            predict_luma(*this, picture, x, y, quadrant, motion),
+                                            predict_motion(*this, picture, x, y, quadrant, motion),
                                             qp, picture.bit_cost, levels);
     trial.cost += residual.cost;
     trial.gain = residual.gain;

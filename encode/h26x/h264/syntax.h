@@ -1,11 +1,8 @@
 #pragma once
 
 // Turns macroblocks into bins (7.3.4, 7.3.5, 9.3.2 and 9.3.3.1).
-//
-// A bin's context depends on the neighbours' syntax elements, but not on the coder's state. So
-// every macroblock makes its bins at once: first to count them, and then into their places.
 
-#include "encode/h26x/cabac_kernels.h"
+#include "encode/h26x/bins.h"
 #include "encode/h26x/h264/contexts.h"
 #include "encode/h26x/h264/intra_prediction.h"
 
@@ -35,13 +32,13 @@ struct InheritQps : PictureSet {
 
 /// Gives `Output` each bin of one macroblock. The methods have the names of the syntax elements.
 template <typename Output>
-class Binarizer {
+class Binarizer : BinWriter<Output> {
  public:
   FRAMEPIPE_INLINE Binarizer(const PictureSet& set, const PictureView& picture, int x, int y,
                              Output& output)
-      : set_(set),
+      : BinWriter<Output>(output),
+        set_(set),
         picture_(picture),
-        output_(output),
         x_(x),
         y_(y),
         at_(set.address(x, y)),
@@ -60,10 +57,9 @@ class Binarizer {
   }
 
  private:
-  FRAMEPIPE_INLINE bool put(int context, bool value) {
-    output_(static_cast<Bin>(2 * context + (value ? 1 : 0)));
-    return value;
-  }
+  using BinWriter<Output>::put;
+  using BinWriter<Output>::unary;
+  using BinWriter<Output>::exp_golomb;
 
   /// The sum of `test` over the macroblocks to the left and above, the second times `weight`.
   template <typename Test>
@@ -161,20 +157,6 @@ class Binarizer {
       return other.shape == Shape::kIntra && other.chroma_mode != 0;
     });
     unary(own_.chroma_mode, 3, [&](int i) { return context::kChromaMode + (i == 0 ? first : 3); });
-  }
-
-  /// Truncated at `most`. `context_of` takes the bin's index.
-  template <typename Context>
-  FRAMEPIPE_INLINE void unary(int value, int most, const Context& context_of) {
-    for (int i = 0; i < most; ++i) {
-      if (!put(context_of(i), i < value)) return;
-    }
-  }
-
-  /// The suffix of 9.3.2.3.
-  FRAMEPIPE_INLINE void exp_golomb(int value, int order) {
-    while (put(kBypassContext, value >= 1 << order)) value -= 1 << order++;
-    while (order-- > 0) put(kBypassContext, (value >> order & 1) != 0);
   }
 
   FRAMEPIPE_INLINE void mvd(int quadrant, int list, int axis) {
@@ -276,7 +258,6 @@ class Binarizer {
 
   const PictureSet& set_;
   const PictureView& picture_;
-  Output& output_;
   int x_;
   int y_;
   int at_;
@@ -285,32 +266,10 @@ class Binarizer {
   const Macroblock* above_;
 };
 
-struct CountBins : PictureSet {
-  FRAMEPIPE_HD void operator()(int x, int y, int index) const {
-    std::uint32_t bins = 0;
-    auto count_bin = [&](Bin) { ++bins; };
-    Binarizer<decltype(count_bin)>(*this, pictures[index], x, y, count_bin).slice_data();
-    pictures[index].bin_offsets[address(x, y)] = bins;
-  }
-};
-
-/// Writes the bins that lie in a window. The grid's depth is the ranges.
-struct WriteBins : PictureSet {
-  BinRange ranges[CabacWindow::kMaxParts];
-
-  FRAMEPIPE_HD void operator()(int x, int y, int depth) const {
-    const BinRange& range = ranges[depth];
-    const PictureView& picture = pictures[range.slice];
-    const std::uint32_t begin = picture.bin_offsets[address(x, y)] - picture.bin_offsets[0];
-    const std::uint32_t end = picture.bin_offsets[address(x, y) + 1] - picture.bin_offsets[0];
-    if (end <= range.first || begin >= range.first + range.count) return;
-    std::uint32_t place = begin - range.first;  // which wraps before the window
-    auto write_bin = [&, count = range.count, bins = range.bins](Bin bin) {
-      if (place < count) bins[place] = bin;
-      ++place;
-    };
-    Binarizer<decltype(write_bin)>(*this, picture, x, y, write_bin).slice_data();
-  }
-};
+template <typename Output>
+FRAMEPIPE_INLINE void binarize(const PictureSet& set, const PictureView& picture, int /*stream*/,
+                               int unit, Output& output) {
+  Binarizer<Output>(set, picture, unit % set.columns, unit / set.columns, output).slice_data();
+}
 
 }  // namespace framepipe::encode::h26x::h264

@@ -2,85 +2,16 @@
 
 // A block's residual: its transform, its levels, and the samples that a decoder makes of them
 // (8.5).
-//
-// Every choice weighs distortion against bits. Distortion is counted in squared quantizer steps, in
-// which a bit has the same price at every quantizer. An error of one step in one coefficient is
-// 4096.
 
 #include <cstdint>
 
 #include "encode/h26x/h264/macroblock.h"
+#include "encode/h26x/quantizer.h"
 
 namespace framepipe::encode::h26x::h264 {
 
 /// A.3.1 allows a macroblock 3200 bits. The rest is room for the estimate's error.
 inline constexpr int kMostResidualBits = 2500;
-
-struct Residual {
-  int cost;  ///< its distortion and bits
-  int gain;  ///< how much more it would cost to have no levels
-  int bits;
-  int coded;  ///< as Macroblock's `luma_ends` or `chroma_coded`
-
-  /// Takes in one block of a chroma plane, which has `bit` in `coded`.
-  FRAMEPIPE_INLINE void add(const Residual& part, int bit) {
-    *this = {cost + part.cost, gain + part.gain, bits + part.bits,
-             coded | (part.coded != 0 ? bit : 0)};
-  }
-};
-
-/// Some coefficients in scan order, each rounded by what its level costs. The levels had best end
-/// wherever going on stops paying.
-struct CoefficientRun {
-  /// Of coding the levels up to some place. Rates are in sixteenths of a bit, and are fitted to
-  /// what CABAC makes of real footage.
-  struct Outcome {
-    int gain;
-    int rate;
-    int end;
-  };
-
-  int uncoded;  ///< the distortion with no levels
-  Outcome whole;
-  Outcome best;
-
-  /// Takes a coefficient in steps times kOne, and returns its level.
-  FRAMEPIPE_INLINE int add(int value, int bit_cost) {
-    constexpr int kZeroRate = 9;
-    constexpr int kOneRate = 52;
-    constexpr int kLeastOne = 170;  // of a step, and so above a half, since a 1 takes more bits
-    constexpr int kRounding = 106;
-    constexpr int kLargest = 32 * kOne;  // keeps the sums within 32 bits
-
-    const int size = magnitude(value);
-    const int level = size < kLeastOne ? 0 : (size + kRounding) >> 8;
-    const int error = size - level * kOne;
-    const int dropped = std::min(size, kLargest) * std::min(size, kLargest) >> 4;
-    const int rate = level == 0 ? kZeroRate : kOneRate + 16 * floor_log2(level * level);
-    uncoded += dropped;
-    whole = {whole.gain + dropped - ((error * error + rate * bit_cost) >> 4), whole.rate + rate,
-             whole.end + 1};
-    if (whole.gain > best.gain) best = whole;
-    return value < 0 ? -level : level;
-  }
-
-  FRAMEPIPE_INLINE void append(const CoefficientRun& next) {
-    const auto after = [&](const Outcome& more) {
-      return Outcome{whole.gain + more.gain, whole.rate + more.rate, whole.end + more.end};
-    };
-    if (after(next.best).gain > best.gain) best = after(next.best);
-    whole = after(next.whole);
-    uncoded += next.uncoded;
-  }
-
-  /// Of the run as a whole block.
-  FRAMEPIPE_INLINE Residual settle(int bit_cost) const {
-    constexpr int kBlockBits = 2;  // for having any levels
-    const int gain = best.gain - kBlockBits * bit_cost;
-    if (gain <= 0) return {.cost = uncoded};
-    return {uncoded - gain, gain, kBlockBits + best.rate / 16, best.end};
-  }
-};
 
 /// Chooses levels for a block of `kCount` coefficients, which `scaled` gives in scan order.
 template <int kCount, typename Scaled>
@@ -138,9 +69,6 @@ FRAMEPIPE_INLINE Scale scale4(int qp, int scale_class) {
       {{16, 8192}, {25, 3355}, {20, 5243}},  {{18, 7282}, {29, 2893}, {23, 4559}}};
   return kScales[qp % 6][scale_class];
 }
-
-/// In sixteenths of a sample's unit.
-FRAMEPIPE_INLINE int quantizer_step(int qp) { return scale4(qp, 0).up << (qp / 6); }
 
 /// QPC (Table 8-15).
 FRAMEPIPE_INLINE int chroma_qp(int qp) {

@@ -2,24 +2,29 @@
 
 // Refines the look-ahead's vectors against the pictures that a decoder will have.
 //
-// No macroblock waits for another here, so the bits of a vector can only be guessed, from the
-// neighbours' earlier results. The searches only propose; mode_decision.h chooses.
+// No cell waits for another here, so the bits of a vector can only be guessed, from the
+// neighbours' earlier results. The searches only propose, and each standard's decision chooses.
 
-#include "encode/h26x/h264/inter.h"
+#include <type_traits>
 
-namespace framepipe::encode::h26x::h264 {
+#include "encode/h26x/picture.h"
+#include "encode/h26x/quantizer.h"
+
+namespace framepipe::encode::h26x {
 
 inline constexpr int kAllQuadrants = 15;
 
 /// The most steps that a search takes of half a sample, and then of a quarter.
 inline constexpr int kMoves = 2;
 
-/// Prices the motion of one macroblock, in bits times kOne.
+/// Prices the motion of one cell, in bits times kOne.
+template <typename Set>
 class MotionCost {
  public:
+  using View = typename Set::View;
+
   /// `expected` is what the vectors will probably be predicted as.
-  FRAMEPIPE_INLINE MotionCost(const PictureSet& set, const PictureView& picture, int x, int y,
-                              Motion expected)
+  FRAMEPIPE_INLINE MotionCost(const Set& set, const View& picture, int x, int y, Motion expected)
       : set_(set), picture_(picture), x_(x), y_(y), expected_(expected) {
     const int step = quantizer_step(picture.wanted_qp(set.address(x, y)));
     knee_ = 1 + step * step / kOne;
@@ -63,8 +68,8 @@ class MotionCost {
   }
 
  private:
-  const PictureSet& set_;
-  const PictureView& picture_;
+  const Set& set_;
+  const View& picture_;
   int x_;
   int y_;
   Motion expected_;
@@ -73,8 +78,9 @@ class MotionCost {
 
 inline constexpr int kNearby = 5;
 
-/// The address of the macroblock itself, or of one beside it: left, above, right or below.
-FRAMEPIPE_INLINE int nearby(const PictureSet& set, int x, int y, int which) {
+/// The address of the cell itself, or of one beside it: left, above, right or below.
+template <typename Set>
+FRAMEPIPE_INLINE int nearby(const Set& set, int x, int y, int which) {
   return set.address(clamp(x + (which == 3   ? 1
                                 : which == 1 ? -1
                                              : 0),
@@ -85,51 +91,57 @@ FRAMEPIPE_INLINE int nearby(const PictureSet& set, int x, int y, int which) {
                            0, set.rows - 1));
 }
 
-/// Finds each macroblock's best vector in each list. The grid's depth is two lists for each
+/// Finds each cell's best vector in each list. The grid's depth is two lists for each
 /// picture.
-struct SearchMacroblocks : PictureSet {
+template <typename Set>
+struct SearchCells {
+  Set set;
+
   FRAMEPIPE_HD void operator()(int x, int y, int depth) const {
-    const PictureView& picture = pictures[depth / 2];
+    const auto& picture = set.pictures[depth / 2];
     const int list = depth % 2;
     if (list >= picture.list_count()) return;
     const auto coarse = [&](int which) {
-      const Vector vector = picture.coarse_vectors[list][nearby(*this, x, y, which)];
-      return within_limit(make_vector(2 * vector.x, 2 * vector.y));
+      const Vector vector = picture.coarse_vectors[list][nearby(set, x, y, which)];
+      return set.within_limit(make_vector(2 * vector.x, 2 * vector.y));
     };
     const Vector expected = median(coarse(0), coarse(1), coarse(2));
     auto search =
-        MotionCost(*this, picture, x, y, {{expected, expected}}).search_in(list, kAllQuadrants);
+        MotionCost<Set>(set, picture, x, y, {{expected, expected}}).search_in(list, kAllQuadrants);
     FRAMEPIPE_NO_UNROLL
     for (int i = 0; i <= kNearby; ++i) search.consider(i < kNearby ? coarse(i) : Vector{});
     FRAMEPIPE_NO_UNROLL
     for (int step = 2; step >= 1; step /= 2) search.descend(step, kMoves);
 
-    const int at = address(x, y);
+    const int at = set.address(x, y);
     picture.proposals[at].separate.vectors[list] = search.best;
     picture.proposals[at].separate_costs[list] = search.best_cost;
     if (list != 0) return;
-    for (int i = 0; i < 4; ++i)
-      picture.output.motion[4 * at + i] = Motion::marked(Motion::kUndecided);
+    for (int i = 0; i < Set::kMotionsInCell; ++i)
+      picture.output.motion[Set::kMotionsInCell * at + i] = Motion::marked(Motion::kUndecided);
   }
 };
 
 /// Gives each partition of a P-frame a search of its own, which starts from the vectors that the
-/// macroblock and its neighbours found. The grid's depth is the four shapes.
-struct SearchPartitions : PictureSet {
+/// cell and its neighbours found. The grid's depth is the shapes.
+template <typename Set>
+struct SearchPartitions {
+  Set set;
+
   FRAMEPIPE_HD void operator()(int x, int y, int depth) const {
-    const PictureView& picture = pictures[0];
+    const auto& picture = set.pictures[0];
     const auto shape = static_cast<Shape>(depth);
     const auto found = [&](int which) {
-      return picture.proposals[nearby(*this, x, y, which)].separate.vectors[0];
+      return picture.proposals[nearby(set, x, y, which)].separate.vectors[0];
     };
-    const MotionCost cost(*this, picture, x, y, {{median(found(0), found(1), found(2))}});
+    const MotionCost<Set> cost(set, picture, x, y, {{median(found(0), found(1), found(2))}});
     FRAMEPIPE_NO_UNROLL
     for (int first = 0; first < 4; ++first) {
       if (partition_start(shape, first) != first) continue;
       int quadrants = 0;
       for (int i = 0; i < 4; ++i) quadrants |= (partition_start(shape, i) == first ? 1 : 0) << i;
       Motion motion = Motion::marked(Motion::kUnused);
-      if (shape == Shape::k16x16 || effort != Effort::kUltrafast) {
+      if (shape == Shape::k16x16 || set.effort != Effort::kUltrafast) {
         auto search = cost.search_in(0, quadrants);
         FRAMEPIPE_NO_UNROLL
         for (int i = 0; i < kNearby; ++i) search.consider(found(i));
@@ -138,15 +150,19 @@ struct SearchPartitions : PictureSet {
         motion.vectors[0] = search.best;
       }
       for (int i = 0; i < 4; ++i) {
-        if ((quadrants >> i & 1) != 0) picture.proposals[address(x, y)].shapes[depth][i] = motion;
+        if ((quadrants >> i & 1) != 0)
+          picture.proposals[set.address(x, y)].shapes[depth][i] = motion;
       }
     }
   }
 };
 
 /// Refines a B-frame's two vectors together. Most frames are B-frames, so their partitions get no
-/// search of their own: each half keeps the best of all that the whole macroblock tries.
-struct SearchPairs : PictureSet {
+/// search of their own: each half keeps the best of all that the whole cell tries.
+template <typename Set>
+struct SearchPairs {
+  Set set;
+
   struct Best {
     Motion motion;
     int cost = INT32_MAX;
@@ -162,20 +178,20 @@ struct SearchPairs : PictureSet {
   };
 
   FRAMEPIPE_HD void operator()(int x, int y, int index) const {
-    const PictureView& picture = pictures[index];
+    const auto& picture = set.pictures[index];
     const auto found = [&](int which) {
-      return picture.proposals[nearby(*this, x, y, which)].separate;
+      return picture.proposals[nearby(set, x, y, which)].separate;
     };
     const auto expected = [&](int list) {
       return median(found(0).in(list), found(1).in(list), found(2).in(list));
     };
-    const MotionCost cost(*this, picture, x, y, {{expected(0), expected(1)}});
+    const MotionCost<Set> cost(set, picture, x, y, {{expected(0), expected(1)}});
 
     // After the pairs that were found nearby come four steps with each list's vector in turn.
     Bests bests;
     Motion center{};
     FRAMEPIPE_NO_UNROLL
-    for (int i = 0; i < kNearby + (effort == Effort::kVeryfast ? 8 : 0); ++i) {
+    for (int i = 0; i < kNearby + (set.effort == Effort::kVeryfast ? 8 : 0); ++i) {
       const int step = i - kNearby;
       if (step % 4 == 0) center = bests.whole.motion;
       const Motion motion =
@@ -184,26 +200,28 @@ struct SearchPairs : PictureSet {
       if (i == 0 || motion != bests.whole.motion) try_pair(picture, x, y, cost, motion, bests);
     }
 
-    Proposal& proposal = picture.proposals[address(x, y)];
+    auto& proposal = picture.proposals[set.address(x, y)];
     FRAMEPIPE_UNROLL
     for (int i = 0; i < 4; ++i) {
       proposal.shapes[0][i] = bests.whole.motion;
-      proposal.shapes[1][i] = bests.halves[i / 2].motion;
-      proposal.shapes[2][i] = bests.halves[2 + i % 2].motion;
+      if constexpr (std::remove_reference_t<decltype(proposal)>::kShapes > 2) {
+        proposal.shapes[1][i] = bests.halves[i / 2].motion;
+        proposal.shapes[2][i] = bests.halves[2 + i % 2].motion;
+      }
     }
   }
 
   /// Tries each of the vectors alone, and both.
-  FRAMEPIPE_INLINE void try_pair(const PictureView& picture, int x, int y, const MotionCost& cost,
-                                 Motion motion, Bests& bests) const {
+  FRAMEPIPE_INLINE void try_pair(const typename Set::View& picture, int x, int y,
+                                 const MotionCost<Set>& cost, Motion motion, Bests& bests) const {
     int halves[3][4] = {};
     FRAMEPIPE_NO_UNROLL
     for (int quadrant = 0; quadrant < 4; ++quadrant) {
       const Block source = source_quadrant(picture, x, y, quadrant);
       const Block earlier =
-          predict_luma(*this, picture.references[0], x, y, quadrant, motion.vectors[0]);
+          predict_luma(set, picture.references[0], x, y, quadrant, motion.vectors[0]);
       const Block later =
-          predict_luma(*this, picture.references[1], x, y, quadrant, motion.vectors[1]);
+          predict_luma(set, picture.references[1], x, y, quadrant, motion.vectors[1]);
       const int errors[3] = {cost.of_error(source, earlier), cost.of_error(source, later),
                              cost.of_error(source, average(earlier, later))};
       FRAMEPIPE_UNROLL
@@ -224,4 +242,16 @@ struct SearchPairs : PictureSet {
   }
 };
 
-}  // namespace framepipe::encode::h26x::h264
+/// Queues the searches for a set of P-frames or B-frames, and marks their motion as undecided.
+template <typename Set>
+void search_motion(Stream& stream, const Set& set) {
+  launch(stream, {set.columns, set.rows, 2 * set.count}, SearchCells<Set>{set});
+  if (set.pictures[0].type == PictureType::kP) {
+    constexpr int kShapes = std::remove_pointer_t<decltype(set.pictures[0].proposals)>::kShapes;
+    launch(stream, {set.columns, set.rows, kShapes}, SearchPartitions<Set>{set});
+  } else {
+    launch(stream, {set.columns, set.rows, set.count}, SearchPairs<Set>{set});
+  }
+}
+
+}  // namespace framepipe::encode::h26x
