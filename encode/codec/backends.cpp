@@ -48,12 +48,12 @@ EncoderBackend nvenc_backend(const std::string& name, AVCodecID id) {
   return backend;
 }
 
-EncoderBackend own_h264_backend() {
+EncoderBackend own_backend(const char* name, AVCodecID codec) {
   if constexpr (h26x::kIsBuilt) {
-    return h26x::h264_backend();
+    return h26x::make_backend(name, codec);
   } else {
-    return {.name = h26x::kH264Name,
-            .codec = AV_CODEC_ID_H264,
+    return {.name = name,
+            .codec = codec,
             .missing = "framepipe was built without it",
             .stand_in_obstacle = [](const EncoderRequest& /*request*/, const Device& device) {
               return unless_cuda(device);
@@ -97,11 +97,12 @@ EncoderBackend nvjpeg_backend() {
 BackendTable encoder_backends() {
   static const std::vector<EncoderBackend> table{
       nvenc_backend("h264_nvenc", AV_CODEC_ID_H264),
-      own_h264_backend(),
+      own_backend(h26x::kH264Name, AV_CODEC_ID_H264),
       ffmpeg_backend("libx264", AV_CODEC_ID_H264),
       ffmpeg_backend("libopenh264", AV_CODEC_ID_H264),
 
       nvenc_backend("hevc_nvenc", AV_CODEC_ID_HEVC),
+      own_backend(h26x::kHevcName, AV_CODEC_ID_HEVC),
       ffmpeg_backend("libx265", AV_CODEC_ID_HEVC),
 
       nvenc_backend("av1_nvenc", AV_CODEC_ID_AV1),

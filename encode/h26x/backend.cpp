@@ -4,16 +4,17 @@
 #include <utility>
 
 #include "encode/codec/tuning.h"
-#include "encode/h26x/h264/coder.h"
 #include "encode/h26x/h264/headers.h"
+#include "encode/h26x/hevc/headers.h"
 #include "encode/h26x/stream_encoder.h"
 
 namespace framepipe::encode::h26x {
 namespace {
 
-Settings settings_of(const EncoderRequest& request) {
+Settings settings_of(const EncoderRequest& request, Standard standard) {
   const EncodeSettings& keys = request.settings;
-  Settings settings{.format = request.format,
+  Settings settings{.standard = standard,
+                    .format = request.format,
                     .frame_rate = request.frame_rate,
                     .crf = keys.crf || keys.bitrate ? keys.crf : kDefaultCrf,
                     .bitrate = keys.bitrate,
@@ -22,25 +23,46 @@ Settings settings_of(const EncoderRequest& request) {
   return settings;
 }
 
-Obstacle h264_obstacle(const EncoderRequest& request, const Device& /*device*/) {
+Obstacle obstacle_to(const EncoderRequest& request, Standard standard) {
   if (request.format.field_order != FieldOrder::kProgressive) return "the frames are interlaced";
-  // x264 is lossless below 1.
+  // x264 is lossless below 1, and x265 at 0.
   if (request.settings.crf.value_or(kDefaultCrf) < 1) return "it would not be lossless";
   if (preset_effort(request.settings) > static_cast<int>(Effort::kVeryfast))
     return "its slowest preset is veryfast";
+  if (standard == Standard::kHevc) {
+    if (hevc::has_level(request.format)) return std::nullopt;
+    return "the frames are larger than any level of HEVC allows";
+  }
   if (!request.hdr.empty()) return "it would drop the HDR metadata";
   if (!h264::has_level(request.format))
     return "the frames are larger than any level of H.264 allows";
   return std::nullopt;
 }
 
-class H264Encoder final : public Encoder {
+/// What goes before each key frame's slice.
+std::vector<std::uint8_t> key_frame_prefix(const EncoderRequest& request,
+                                           const Settings& settings) {
+  std::vector<std::uint8_t> units;
+  const auto append = [&](const std::vector<std::uint8_t>& more) {
+    units.insert(units.end(), more.begin(), more.end());
+  };
+  if (!request.global_header) append(parameter_sets_of(settings));
+  const auto& display = request.hdr.display;
+  if (display && display->has_primaries != 0 && display->has_luminance != 0)
+    append(hevc::mastering_display_message(*display));
+  if (request.hdr.light) append(hevc::light_level_message(*request.hdr.light));
+  return units;
+}
+
+class OwnEncoder final : public Encoder {
  public:
-  H264Encoder(const EncoderRequest& request, const Settings& settings, Device& device)
-      : Encoder(kH264Name, AV_CODEC_ID_H264, request, device.space()),
+  OwnEncoder(const char* name, AVCodecID codec, const EncoderRequest& request,
+             const Settings& settings, Device& device)
+      : Encoder(name, codec, request, device.space()),
         reorder_delay_(settings.reordering_depth()),
-        parameter_sets_(h264::parameter_sets(settings)),
-        encoder_(settings, device, h264::make_coder(settings, device)) {}
+        parameter_sets_(parameter_sets_of(settings)),
+        key_frame_prefix_(key_frame_prefix(request, settings)),
+        encoder_(settings, device) {}
 
   MemoryDemand memory_demand() const override { return encoder_.memory_demand(); }
   void start(MemoryAmount granted) override { encoder_.limit_memory(granted); }
@@ -60,7 +82,7 @@ class H264Encoder final : public Encoder {
 
   av::Packet packet_of(const CodedPicture& picture) const {
     std::span<const std::uint8_t> prefix;
-    if (picture.is_key && !request().global_header) prefix = parameter_sets_;
+    if (picture.is_key) prefix = key_frame_prefix_;
 
     av::Packet packet = av::make_packet();
     av::check(av_new_packet(packet.get(), static_cast<int>(prefix.size() + picture.bytes.size())),
@@ -73,24 +95,31 @@ class H264Encoder final : public Encoder {
 
   int reorder_delay_;
   std::vector<std::uint8_t> parameter_sets_;
+  std::vector<std::uint8_t> key_frame_prefix_;
   StreamEncoder encoder_;
 };
 
 }  // namespace
 
-EncoderBackend h264_backend() {
-  return {.name = kH264Name,
-          .codec = AV_CODEC_ID_H264,
-          .formats = {{.chroma_shift_x = 1, .chroma_shift_y = 1}},
-          .may_reduce = false,
-          .obstacle = h264_obstacle,
-          // On the CPU it is far slower than x264.
-          .stand_in_obstacle = [](const EncoderRequest& /*request*/,
-                                  const Device& device) { return unless_cuda(device); },
-          .open =
-              [](const EncoderRequest& request, Device& device) {
-                return std::make_unique<H264Encoder>(request, settings_of(request), device);
-              }};
+EncoderBackend make_backend(const char* name, AVCodecID codec) {
+  const Standard standard = codec == AV_CODEC_ID_HEVC ? Standard::kHevc : Standard::kH264;
+  std::vector<FrameFormat> formats{{.chroma_shift_x = 1, .chroma_shift_y = 1}};
+  if (standard == Standard::kHevc) formats.emplace_back(formats.front()).depth = 10;
+  return {
+      .name = name,
+      .codec = codec,
+      .formats = std::move(formats),
+      .may_reduce = false,
+      .obstacle = [standard](const EncoderRequest& request,
+                             const Device& /*device*/) { return obstacle_to(request, standard); },
+      // On the CPU it is far slower than x264 and x265.
+      .stand_in_obstacle = [](const EncoderRequest& /*request*/,
+                              const Device& device) { return unless_cuda(device); },
+      .open =
+          [=](const EncoderRequest& request, Device& device) {
+            return std::make_unique<OwnEncoder>(name, codec, request,
+                                                settings_of(request, standard), device);
+          }};
 }
 
 }  // namespace framepipe::encode::h26x

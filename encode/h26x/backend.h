@@ -8,8 +8,9 @@ namespace framepipe::encode::h26x {
 
 inline constexpr bool kIsBuilt = FRAMEPIPE_WITH_H26X != 0;
 inline constexpr const char* kH264Name = "h264_framepipe";
+inline constexpr const char* kHevcName = "hevc_framepipe";
 
-/// Defined only if `kIsBuilt`.
-EncoderBackend h264_backend();
+/// For H.264 or HEVC. Defined only if `kIsBuilt`.
+EncoderBackend make_backend(const char* name, AVCodecID codec);
 
 }  // namespace framepipe::encode::h26x

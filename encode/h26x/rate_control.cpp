@@ -12,11 +12,12 @@ namespace {
 constexpr double kLowestQp = -6;
 constexpr double kHighestQp = 70;
 
-/// The quantizer that gives about the quality of x264 at the same `crf`. As there, a frame that is
-/// shown for longer gets a finer one.
-double qp_of_crf(double crf, Rational frame_rate) {
-  constexpr double kOffset = 7;  // which the look-ahead's offsets mostly take back
-  return crf + kOffset + 2.4 * std::log2(std::clamp(frame_rate.value(), 1.0, 100.0) / 25);
+/// The quantizer that gives about the quality of x264 or x265 at the same `crf`. As there, a frame
+/// that is shown for longer gets a finer one.
+double qp_of_crf(double crf, const Settings& settings) {
+  // The look-ahead's offsets mostly take these back.
+  const double qp = settings.standard == Standard::kHevc ? 108 / 100.0 * crf + 70 / 10.0 : crf + 7;
+  return qp + 2.4 * std::log2(std::clamp(settings.frame_rate.value(), 1.0, 100.0) / 25);
 }
 
 /// A key frame is leaned on for longer than the look-ahead can see.
@@ -87,7 +88,7 @@ int RateControl::most_unreported() const {
 }
 
 void RateControl::plan(Group& group) {
-  double qp = settings_.crf ? qp_of_crf(*settings_.crf, settings_.frame_rate) : kLowestQp;
+  double qp = settings_.crf ? qp_of_crf(*settings_.crf, settings_) : kLowestQp;
   if (settings_.bitrate) {
     while (std::ssize(planned_) > most_unreported()) learn_from_oldest();
     Content content{.frames = static_cast<double>(group.pictures.size())};

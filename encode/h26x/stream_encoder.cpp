@@ -5,13 +5,12 @@
 
 namespace framepipe::encode::h26x {
 
-StreamEncoder::StreamEncoder(const Settings& settings, Device& device,
-                             std::unique_ptr<GroupCoder> coder)
+StreamEncoder::StreamEncoder(const Settings& settings, Device& device)
     : settings_(settings),
       device_(device),
       lookahead_(settings, device),
       rate_control_(settings),
-      coder_(std::move(coder)) {}
+      coder_(make_group_coder(settings, device)) {}
 
 MemoryAmount StreamEncoder::memory(int groups) const {
   const int frames = Lookahead::most_frames(settings_) + groups * settings_.longest_group() + 1;

@@ -23,7 +23,7 @@ class StreamEncoder {
  public:
   using Consumer = std::function<void(CodedPicture)>;
 
-  StreamEncoder(const Settings& settings, Device& device, std::unique_ptr<GroupCoder> coder);
+  StreamEncoder(const Settings& settings, Device& device);
 
   MemoryDemand memory_demand() const;
 

@@ -8,7 +8,7 @@ build_packages=(
   libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 test_packages=(
-  dpkg-dev file libgmock-dev libgtest-dev libimage-exiftool-perl libopencv-imgproc-dev
+  dpkg-dev file libde265-dev libgmock-dev libgtest-dev libimage-exiftool-perl libopencv-imgproc-dev
   python3-jsonschema python3-numpy python3-pywt python3-yaml
 )
 python_packages=(ca-certificates python3-dev python3-venv)

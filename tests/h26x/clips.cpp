@@ -1,6 +1,7 @@
 #include "tests/h26x/clips.h"
 
 #include <fmt/core.h>
+#include <libde265/de265.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,8 +9,6 @@
 #include <random>
 #include <stdexcept>
 
-#include "encode/h26x/h264/coder.h"
-#include "encode/h26x/h264/headers.h"
 #include "encode/h26x/stream_encoder.h"
 #include "media/ffmpeg.h"
 #include "tests/support/files.h"
@@ -45,22 +44,20 @@ double ground(double x, double y, int seed) {
   return 0.6 * land + (land > 170 ? 70 : 20) + detail;
 }
 
-int flight_sample(double x, double y, double time, int seed) {
+double flight_sample(double x, double y, double time, int seed) {
   for (int mover = 0; mover < 3; ++mover) {
     const double across = std::fmod(x + 1000 - (3.3 - 2.9 * mover) * time, 130) - 30 * mover;
     const double down = std::fmod(y + 1000 - (1.2 * mover - 1) * time, 90) - 20 * mover;
     if (across > 0 && across < 27 && down > 0 && down < 21)
-      return static_cast<int>(lumps(across / 4, down / 4, seed + mover));
+      return lumps(across / 4, down / 4, seed + mover);
   }
   const double turn = 0.002 * time;
-  return static_cast<int>(ground(x + turn * y + 0.8 * time, y - turn * x - 1.45 * time, seed));
+  return ground(x + turn * y + 0.8 * time, y - turn * x - 1.45 * time, seed);
 }
 
 }  // namespace
 
-std::string Clip::frame(int shown) const {
-  const auto luma = static_cast<std::size_t>(width) * height;
-  if (shown < black_frames) return std::string(luma, '\x10') + std::string(luma / 2, '\x80');
+std::string Clip::frame(int shown, int depth) const {
   const int number = std::max(shown - frozen_frames, 0) / repeats;
   std::string samples;
   for (int plane = 0; plane < 3; ++plane) {
@@ -69,21 +66,25 @@ std::string Clip::frame(int shown) const {
     for (int y = 0; y < height; y += step) {
       for (int x = 0; x < width; x += step) {
         const auto chance = static_cast<int>(scramble(x, y, 3 * number + plane));
-        const int value = scene == Scene::kNoise ? chance / 128 * 255
-                          : scene == Scene::kFlat
-                              ? (number / 3 + plane) % 2 * 255
-                              : flight_sample(x, y, speed * number, seed) + chance % 3;
-        samples += static_cast<char>(std::clamp(value, 0, 255));
+        const double value = shown < black_frames     ? (plane == 0 ? 16 : 128)
+                             : scene == Scene::kNoise ? (chance < 128 ? 0 : 256)
+                             : scene == Scene::kFlat  ? ((number / 3 + plane) % 2 == 0 ? 0 : 256)
+                             : scene == Scene::kSky
+                                 ? 120 + (x + 2 * y + number) / 64.0
+                                 : flight_sample(x, y, speed * number, seed) + chance % 3;
+        const int sample = std::clamp<int>(std::ldexp(value, depth - 8), 0, (1 << depth) - 1);
+        samples += static_cast<char>(sample);
+        if (depth > 8) samples += static_cast<char>(sample >> 8);
       }
     }
   }
   return samples;
 }
 
-h26x::Settings Clip::settings(double crf) const {
-  return {.format = {.width = width, .height = height, .chroma_shift_x = 1, .chroma_shift_y = 1},
-          .crf = crf,
-          .keeps_reconstruction = true};
+h26x::Settings Clip::settings(const Profile& profile, double crf) const {
+  FrameFormat format{.width = width, .height = height, .chroma_shift_x = 1, .chroma_shift_y = 1};
+  format.depth = profile.depth;
+  return {.standard = profile.standard, .format = format, .crf = crf, .keeps_reconstruction = true};
 }
 
 std::vector<std::int64_t> EncodedClip::key_frames() const {
@@ -96,7 +97,7 @@ std::vector<std::int64_t> EncodedClip::key_frames() const {
 
 EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device& device,
                         EncodeOptions options) {
-  h26x::StreamEncoder encoder(settings, device, h26x::h264::make_coder(settings, device));
+  h26x::StreamEncoder encoder(settings, device);
   EncodedClip result{.demand = encoder.memory_demand()};
   encoder.limit_memory(options.has_least_memory ? result.demand.least : result.demand.most);
   const auto keep = [&](h26x::CodedPicture picture) {
@@ -111,7 +112,7 @@ EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device
     const Batch batch = allocate_batch(settings.format, std::vector<FrameInfo>(count),
                                        device.space(), pool, options.batch);
     for (int i = 0; i < count; ++i) {
-      std::string samples = clip.frame(first + i);
+      std::string samples = clip.frame(first + i, settings.format.depth);
       auto* next = reinterpret_cast<std::byte*>(samples.data());
       for (int plane = 0; plane < 3; ++plane) {
         const Plane from = packed_at(next, settings.format.plane_shape(plane), 1);
@@ -127,7 +128,7 @@ EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device
   }
   encoder.flush(keep);
 
-  const std::vector<std::uint8_t> header = h26x::h264::parameter_sets(settings);
+  const std::vector<std::uint8_t> header = h26x::parameter_sets_of(settings);
   result.stream.assign(header.begin(), header.end());
   std::map<std::int64_t, const h26x::CodedPicture*> shown;
   for (const h26x::CodedPicture& picture : result.pictures) {
@@ -140,15 +141,43 @@ EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device
   return result;
 }
 
-std::string decode_strictly(const std::string& stream) {
+std::string decode_strictly(const std::string& stream, h26x::Standard standard) {
   const TempFolder folder;
-  write_file(folder / "a.h264", stream);
+  write_file(folder / "stream", stream);
   const ProcessResult result = run_process(
-      {"ffmpeg", "-v", "error", "-xerror", "-err_detect", "explode+bitstream+buffer", "-f", "h264",
-       "-i", folder / "a.h264", "-fps_mode", "passthrough", "-f", "rawvideo", "-"});
+      {"ffmpeg", "-v", "error", "-xerror", "-err_detect", "explode+bitstream+buffer+crccheck", "-f",
+       standard == h26x::Standard::kHevc ? "hevc" : "h264", "-i", folder / "stream", "-fps_mode",
+       "passthrough", "-f", "rawvideo", "-"});
   if (result.status != 0 || !result.err.empty())
     throw std::runtime_error("FFmpeg says: " + result.err);
   return result.out;
+}
+
+std::string decode_with_libde265(const std::string& stream) {
+  const std::unique_ptr<void, decltype(&de265_free_decoder)> owner(de265_new_decoder(),
+                                                                   de265_free_decoder);
+  de265_decoder_context* decoder = owner.get();
+  const auto check = [](de265_error error) {
+    if (error != DE265_OK) throw std::runtime_error(de265_get_error_text(error));
+  };
+  check(de265_push_data(decoder, stream.data(), static_cast<int>(stream.size()), 0, nullptr));
+  check(de265_flush_data(decoder));
+  std::string frames;
+  for (int more = 1; more != 0;) {
+    check(de265_decode(decoder, &more));
+    check(de265_get_warning(decoder));
+    while (const de265_image* image = de265_get_next_picture(decoder)) {
+      for (int plane = 0; plane < 3; ++plane) {
+        int pitch = 0;
+        const std::uint8_t* row = de265_get_image_plane(image, plane, &pitch);
+        const int bytes = de265_get_image_width(image, plane) *
+                          ceil_div(de265_get_bits_per_pixel(image, plane), 8);
+        for (int y = 0; y < de265_get_image_height(image, plane); ++y, row += pitch)
+          frames.append(row, row + bytes);
+      }
+    }
+  }
+  return frames;
 }
 
 double longest_vertical_vector(const EncodedClip& encoded) {
@@ -182,24 +211,35 @@ double longest_vertical_vector(const EncodedClip& encoded) {
   return longest;
 }
 
-double psnr(const Clip& clip, const std::string& frames) {
+std::vector<int> samples_of(const std::string& frames, int depth) {
+  std::vector<int> samples;
+  for (std::size_t at = 0; at < frames.size();) {
+    samples.push_back(static_cast<std::uint8_t>(frames[at++]));
+    if (depth > 8) samples.back() |= frames.at(at++) << 8;
+  }
+  return samples;
+}
+
+double psnr(const Clip& clip, const std::string& frames, int depth) {
+  const std::vector<int> samples = samples_of(frames, depth);
   double sum = 0;
   std::size_t at = 0;
   for (int number = 0; number < clip.frames; ++number) {
-    for (const char sample : clip.frame(number)) {
-      const int error =
-          static_cast<std::uint8_t>(sample) - static_cast<std::uint8_t>(frames.at(at++));
+    for (const int sample : samples_of(clip.frame(number, depth), depth)) {
+      const int error = sample - samples.at(at++);
       sum += error * error;
     }
   }
-  return 10 * std::log10(255.0 * 255 * static_cast<double>(at) / sum);
+  return 10 * std::log10(std::pow((1 << depth) - 1, 2) * static_cast<double>(at) / sum);
 }
 
-std::vector<Corner> corners() {
+std::vector<Corner> corners(const Profile& profile) {
   std::vector<Corner> all;
   const auto add = [&](const std::string& name, const Clip& clip,
                        double crf = 23) -> h26x::Settings& {
-    return all.emplace_back(Corner{name, clip, clip.settings(crf)}).settings;
+    all.push_back({name, clip, clip.settings(profile, crf)});
+    all.back().settings.writes_hashes = true;
+    return all.back().settings;
   };
   for (const auto& [width, height] :
        {std::pair{2, 2}, {16, 16}, {18, 2}, {2, 50}, {146, 70}, {4110, 18}, {34, 1090}})
@@ -214,6 +254,7 @@ std::vector<Corner> corners() {
   for (const int gop : {1, 2, 3, 4, 5, 7, 13})
     add(fmt::format("gop_{}", gop), {Scene::kFlight, 64, 48, 30}).gop = gop;
   add("cuts", {.scene = Scene::kCuts, .frames = 40});
+  add("sky", {Scene::kSky}, 18);
   add("still", {.speed = 0});
   add("several_tiles_each_way", {Scene::kFlight, 1100, 560, 10, 6});
   add("fast", {.width = 320, .height = 180, .speed = 14});

@@ -20,8 +20,24 @@ enum class Scene : std::uint8_t {
   kFlight,  ///< textured ground that drifts and turns, with things that cross it
   kCuts,    ///< the same, but of other ground every 11 frames
   kNoise,   ///< every sample is black or white by chance
+  kSky,     ///< a faint slope of brightness that drifts
   kFlat,    ///< one colour, which leaps between the extremes every 3 frames
 };
+
+/// A standard at one depth.
+struct Profile {
+  const char* name;
+  h26x::Standard standard;
+  int depth;
+};
+
+inline constexpr Profile kH264{"h264", h26x::Standard::kH264, 8};
+inline constexpr Profile kHevc{"hevc", h26x::Standard::kHevc, 8};
+inline constexpr Profile kHevc10{"hevc10", h26x::Standard::kHevc, 10};
+
+inline std::ostream& operator<<(std::ostream& stream, const Profile& profile) {
+  return stream << profile.name;
+}
 
 struct Clip {
   Scene scene = Scene::kFlight;
@@ -33,9 +49,9 @@ struct Clip {
   int frozen_frames = 0;  ///< at the start, which are all the same
   int repeats = 1;        ///< how many times each frame is shown
 
-  /// Luma and then chroma, with no gaps. The same clip always has the same samples.
-  std::string frame(int shown) const;
-  h26x::Settings settings(double crf = 23) const;
+  /// Luma and then chroma, as FFmpeg's raw video. The same clip always has the same samples.
+  std::string frame(int shown, int depth) const;
+  h26x::Settings settings(const Profile& profile, double crf = 23) const;
 };
 
 struct EncodeOptions {
@@ -56,14 +72,20 @@ struct EncodedClip {
 EncodedClip encode_clip(const Clip& clip, const h26x::Settings& settings, Device& device,
                         EncodeOptions options = {});
 
-/// FFmpeg's frames. Throws if it finds any fault in the stream.
-std::string decode_strictly(const std::string& stream);
+/// FFmpeg's frames. Throws if it finds any fault in the stream, or a wrong picture hash.
+std::string decode_strictly(const std::string& stream, h26x::Standard standard);
+
+/// The same, by another decoder of HEVC.
+std::string decode_with_libde265(const std::string& stream);
 
 /// The farthest that a vector points up or down, in samples.
 double longest_vertical_vector(const EncodedClip& encoded);
 
 /// Of all the samples, in decibels.
-double psnr(const Clip& clip, const std::string& frames);
+double psnr(const Clip& clip, const std::string& frames, int depth);
+
+/// Raw video's samples.
+std::vector<int> samples_of(const std::string& frames, int depth);
 
 /// A clip and settings that reach some corner of the encoder.
 struct Corner {
@@ -76,6 +98,6 @@ inline std::ostream& operator<<(std::ostream& stream, const Corner& corner) {
   return stream << corner.name;
 }
 
-std::vector<Corner> corners();
+std::vector<Corner> corners(const Profile& profile);
 
 }  // namespace framepipe::test

@@ -17,6 +17,7 @@ EXCEPTIONS = {
     "framepipe::text": r"core/text\.\w+",
     "framepipe::reference": r"tests/reference/.*",
     "framepipe::encode::h26x::h264::context": r"encode/h26x/h264/contexts\.\w+",
+    "framepipe::encode::h26x::hevc::context": r"encode/h26x/hevc/contexts\.\w+",
     "framepipe::kernels::cdf97": r"kernels/dwt/.*",
     "framepipe::kernels::cuda": r"kernels/.*",
     "framepipe::pipeline::value_name": r"pipeline/command/.*",
