@@ -40,6 +40,7 @@ class ThreadedSource final : public FrameSource {
 
   ~ThreadedSource() override {
     queue_.cancel();
+    gate_.closing.count_down();
     if (reading_.joinable()) input_.demuxer.stop();
   }
 

@@ -28,6 +28,7 @@ class Session {
       if (!segment || segment->starts_open) drain();
       if (segment) decode(*segment);
     }
+    gate_.closing.wait();
     log_step("begins to close");
     decoder_.reset();
     log_step("has closed");

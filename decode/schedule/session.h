@@ -1,5 +1,6 @@
 #pragma once
 
+#include <latch>
 #include <mutex>
 
 #include "core/stopwatch.h"
@@ -13,6 +14,9 @@ namespace framepipe::decode {
 struct SessionGate {
   std::mutex opening;
   int sessions_opened = 0;
+  /// Closing one holds up every other user of the GPU, so they close only once this is counted
+  /// down. The last frames are then done with.
+  std::latch closing{1};
   Stopwatch clock;  ///< since decoding began, for the debug log
 };
 
