@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "encode/h26x/launch.h"
 
@@ -208,6 +209,71 @@ FRAMEPIPE_INLINE void store_aligned_block(Samples plane, int x, int y, const Blo
 
 FRAMEPIPE_INLINE Block average(const Block& a, const Block& b) {
   return make_block([&](int y) { return average(a.rows[y], b.rows[y]); });
+}
+
+/// Two blocks side by side. The GPU's cache serves 16 bytes in the time of 8, and a search waits
+/// for little else.
+struct BlockPair {
+  Block left;
+  Block right;
+};
+
+/// The plane's pitch is a multiple of 16.
+FRAMEPIPE_INLINE BlockPair load_block_pair(Samples plane, int x, int y) {
+#ifdef __CUDA_ARCH__
+  const std::uint8_t* first = plane.at(x, y);
+  const auto offset = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(first)) & 15;
+  BlockPair pair;
+  FRAMEPIPE_UNROLL
+  for (int row = 0; row < 8; ++row) {
+    const auto* line = reinterpret_cast<const uint4*>(first - offset + row * plane.pitch);
+    const uint4 low = line[0];
+    const uint4 high = line[1];
+    std::uint32_t words[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+    FRAMEPIPE_UNROLL
+    for (int i = 0; i < 6; ++i) words[i] = (offset & 8) != 0 ? words[i + 2] : words[i];
+    FRAMEPIPE_UNROLL
+    for (int i = 0; i < 5; ++i) words[i] = (offset & 4) != 0 ? words[i + 1] : words[i];
+    const auto word = [&](int i) -> Row {
+      return __funnelshift_r(words[i], words[i + 1], 8 * offset);
+    };
+    pair.left.rows[row] = word(0) | word(1) << 32;
+    pair.right.rows[row] = word(2) | word(3) << 32;
+  }
+  return pair;
+#else
+  return {load_block(plane, x, y), load_block(plane, x + 8, y)};
+#endif
+}
+
+/// `x` is a multiple of 16.
+FRAMEPIPE_INLINE BlockPair load_aligned_block_pair(Samples plane, int x, int y) {
+  struct alignas(16) Line {
+    Row left;
+    Row right;
+  };
+  BlockPair pair;
+  FRAMEPIPE_UNROLL
+  for (int row = 0; row < 8; ++row) {
+    const auto line = load_aligned<Line>(plane.at(x, y + row));
+    pair.left.rows[row] = line.left;
+    pair.right.rows[row] = line.right;
+  }
+  return pair;
+}
+
+FRAMEPIPE_INLINE BlockPair average(const BlockPair& a, const BlockPair& b) {
+  return {average(a.left, b.left), average(a.right, b.right)};
+}
+
+/// For code that serves both a Block and a BlockPair.
+template <typename Blocks>
+FRAMEPIPE_INLINE Blocks load_blocks(Samples plane, int x, int y) {
+  if constexpr (std::is_same_v<Blocks, Block>) {
+    return load_block(plane, x, y);
+  } else {
+    return load_block_pair(plane, x, y);
+  }
 }
 
 FRAMEPIPE_INLINE Block flat_block(int value) {

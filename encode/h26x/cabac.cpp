@@ -42,7 +42,7 @@ class WindowBuilder {
     window_.sorted = {work.array<std::uint8_t>(round_up(runs * kChunkBins, kTileBins))};
     window_.run_exits = work.array<std::uint8_t>(runs);
     next_.bins = {work.array<Bin>(round_up(chunks * kChunkBins, kTileBins))};
-    next_.fork_places = work.array<std::uint32_t>(std::size_t{kMaxContexts} * parts);
+    next_.heads = work.array<Head>(std::size_t{kMaxContexts} * parts);
     next_.places = work.array<std::uint32_t>(places);
     next_.steps = {work.array<Step>(round_up(chunks * kChunkBins, kTileBins))};
     next_.pieces = work.array<Piece>(chunks);
@@ -74,7 +74,7 @@ class WindowBuilder {
 
     next_.first_chunk += part.chunks();
     next_.bins.offset = next_.steps.offset = next_.first_chunk * kChunkBins;
-    next_.fork_places += kMaxContexts;
+    next_.heads += kMaxContexts;
     next_.places += part.place_count();
     next_.pieces += part.chunks();
     next_.positions += part.chunks();
@@ -103,6 +103,7 @@ class WindowBuilder {
     launch(stream, chunks, EachChunk<CountContexts>{window_});
     prefix_sums(stream, first.places, static_cast<int>(next_.places - first.places), scan_scratch_);
     launch(stream, chunks, EachChunk<SortByContext>{window_});
+    launch(stream, {kMaxContexts, window_.part_count}, BracketHeads{window_});
     launch(stream, {kMaxContexts, window_.part_count}, InheritStates{window_});
     launch(stream, runs, BracketStates{window_});
     launch(stream, runs, ResolveStates{window_});

@@ -134,6 +134,12 @@ struct PartExit {
   Interval interval;
 };
 
+/// One context's bins before a part's fork.
+struct Head {
+  std::uint32_t end;   ///< in the window's `sorted`
+  std::uint32_t exit;  ///< the state after them, if that is the same from every start
+};
+
 /// As much of one stream as is in a window.
 struct CabacPart {
   std::uint32_t first;  ///< of the stream's bins
@@ -143,7 +149,7 @@ struct CabacPart {
   Chunked<Bin> bins;
   Interval entry;
   const ContextStates* entry_contexts;  ///< null if they are those of the fork in the part before
-  std::uint32_t* fork_places;           ///< for each context, in the window's `sorted`
+  Head* heads;                          ///< for each context
   /// For each context, and in it for each chunk: a count of bins, and then their place in the
   /// window's `sorted`.
   std::uint32_t* places;
@@ -205,6 +211,18 @@ struct CabacWindow {
   FRAMEPIPE_INLINE static int follow(int state, int slot) {
     return slot >= kStartMark ? slot - kStartMark : next_state(state, slot);
   }
+
+  /// The state to which some of `sorted` takes every state, or kUnknownState.
+  FRAMEPIPE_INLINE int bracket(std::uint32_t begin, std::uint32_t end) const {
+    int surest_of_0 = 124;
+    int surest_of_1 = 125;
+    for (std::uint32_t i = begin; i < end; ++i) {
+      const int slot = sorted[i];
+      surest_of_0 = follow(surest_of_0, slot);
+      surest_of_1 = follow(surest_of_1, slot);
+    }
+    return surest_of_0 == surest_of_1 ? surest_of_0 : kUnknownState;
+  }
 };
 
 /// Runs `Kernel` for each chunk of each part. The grid is the window's chunks.
@@ -242,40 +260,46 @@ struct SortByContext {
       if (bin >> 1 < kMaxContexts) window.sorted[cursors[bin >> 1]++] = bin & 1;
       if (i + 1 != part.fork) continue;
       for (int context = 0; context < kMaxContexts; ++context)
-        part.fork_places[context] = cursors[context];
+        part.heads[context].end = cursors[context];
     }
   }
 };
 
-/// Gives each context of each part its starting state. A fork comes early in its stream, so one
-/// thread can follow a context from fork to fork. The grid is the contexts and the parts.
+/// The grid is the contexts and the parts.
+struct BracketHeads : CabacWindow {
+  FRAMEPIPE_HD void operator()(int context, int index, int) const {
+    const CabacPart& part = parts[index];
+    if (part.fork == 0) return;
+    Head& head = part.heads[context];
+    head.exit = bracket(part.places[context * part.chunks()] + 1, head.end);
+  }
+};
+
+/// Gives each context of each part its starting state, on the same grid. A part that does not know
+/// it is left to the thread of the part before.
 struct InheritStates : CabacWindow {
   FRAMEPIPE_HD void operator()(int context, int index, int) const {
-    if (parts[index].entry_contexts == nullptr) return;
-    int state = parts[index].entry_contexts->states[context];
+    const ContextStates* given = parts[index].entry_contexts;
+    int state = given != nullptr ? given->states[context] : parts[index - 1].heads[context].exit;
+    if (state == kUnknownState) return;
     do {
       const CabacPart part = parts[index++];
       std::uint32_t slot = part.places[context * part.chunks()];
       sorted[slot] = kStartMark + state;
       if (part.fork == 0) return;
-      const std::uint32_t end = part.fork_places[context];
-      while (++slot < end) state = next_state(state, sorted[slot]);
-      part.exit->forked.states[context] = state;
+      const Head head = part.heads[context];
+      const bool is_known = head.exit != kUnknownState;
+      while (!is_known && ++slot < head.end) state = next_state(state, sorted[slot]);
+      part.exit->forked.states[context] = is_known ? head.exit : state;
+      if (is_known) return;
     } while (index < part_count && parts[index].entry_contexts == nullptr);
   }
 };
 
 struct BracketStates : CabacWindow {
   FRAMEPIPE_HD void operator()(int run, int, int) const {
-    int surest_of_0 = 124;
-    int surest_of_1 = 125;
-    const std::uint32_t end = std::min<std::uint32_t>((run + 1) * kChunkBins, sorted_count());
-    for (std::uint32_t i = run * kChunkBins; i < end; ++i) {
-      const int slot = sorted[i];
-      surest_of_0 = follow(surest_of_0, slot);
-      surest_of_1 = follow(surest_of_1, slot);
-    }
-    run_exits[run] = surest_of_0 == surest_of_1 ? surest_of_0 : kUnknownState;
+    run_exits[run] =
+        bracket(run * kChunkBins, std::min<std::uint32_t>((run + 1) * kChunkBins, sorted_count()));
   }
 };
 

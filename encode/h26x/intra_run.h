@@ -21,10 +21,11 @@ struct IntraRun {
   bool is_coded[kStretch];
   std::uint8_t awaited[kStretch];  ///< a bit for each neighbour that another team must finish
 
-  /// `is_intra` takes a block's address, and `code` its column. `done` has a flag for each block.
-  template <typename IsIntra, typename Code>
+  /// `intra_quarters` takes a block's address, and gives a bit for each quarter of it that is
+  /// intra. `code` takes its column. `done` has a flag for each block.
+  template <typename IntraQuarters, typename Code>
   FRAMEPIPE_INLINE void walk(const Team& team, Place place, std::uint32_t* done,
-                             const IsIntra& is_intra, const Code& code) {
+                             const IntraQuarters& intra_quarters, const Code& code) {
     // The neighbours are the three above, and then the one to the left; -1 is outside.
     const auto neighbour = [&](int x, int which) {
       const int column = x - 1 + which % 3;
@@ -35,11 +36,16 @@ struct IntraRun {
     for (int first = place.start; first < end; first += kStretch) {
       const int width = std::min(int{kStretch}, end - first);
       team.each(width, [&](int i) {
-        is_coded[i] = is_intra(place.y * place.columns + first + i);
+        const int own = intra_quarters(place.y * place.columns + first + i);
+        is_coded[i] = own != 0;
         awaited[i] = 0;
         for (int n = 0; is_coded[i] && n < (first + i == place.start ? 4 : 3); ++n) {
           const int at = neighbour(first + i, n);
-          awaited[i] |= (at >= 0 && is_intra(at) ? 1 : 0) << n;
+          // For each neighbour, a digit has the quarters that read it, and those of it that they
+          // read.
+          const bool reads = (own & 0x5231 >> (4 * n)) != 0 && at >= 0 &&
+                             (intra_quarters(at) & 0xacc8 >> (4 * n)) != 0;
+          awaited[i] |= (reads ? 1 : 0) << n;
         }
       });
       for (int x = first; x < first + width; ++x) {

@@ -39,6 +39,13 @@ class MotionCost {
     return kBitsPerDoubling * fixed_log2(error + knee_);
   }
 
+  /// A Block from `quadrant` on, or a BlockPair.
+  template <typename Blocks>
+  FRAMEPIPE_INLINE Blocks predict(int list, int quadrant, Vector vector) const {
+    return picture_.references[list].template luma_at<Blocks>(
+        set_.displaced(x_, y_, quadrant, vector));
+  }
+
   FRAMEPIPE_INLINE int of_vectors(Motion motion) const {
     constexpr int kForbidden = INT32_MAX / 4;
     int cost = 0;
@@ -58,10 +65,17 @@ class MotionCost {
     return make_search([*this, list, quadrants](Vector vector) {
       int cost = of_vectors(Motion::marked(Motion::kUnused).with(list, vector));
       FRAMEPIPE_NO_UNROLL
-      for (int quadrant = 0; quadrant < 4; ++quadrant) {
-        if ((quadrants >> quadrant & 1) == 0) continue;
-        cost += of_error(source_quadrant(picture_, x_, y_, quadrant),
-                         predict_luma(set_, picture_.references[list], x_, y_, quadrant, vector));
+      for (int half = 0; half < 2; ++half) {
+        const int wanted = quadrants == kAllQuadrants ? 3 : quadrants >> (2 * half) & 3;
+        if (wanted == 3) {
+          const BlockPair source = source_half(picture_, x_, y_, half);
+          const auto prediction = predict<BlockPair>(list, 2 * half, vector);
+          cost += of_error(source.left, prediction.left) + of_error(source.right, prediction.right);
+        } else if (wanted != 0) {
+          const int quadrant = 2 * half + wanted - 1;
+          cost += of_error(source_quadrant(picture_, x_, y_, quadrant),
+                           predict<Block>(list, quadrant, vector));
+        }
       }
       return cost;
     });
@@ -216,19 +230,21 @@ struct SearchPairs {
                                  const MotionCost<Set>& cost, Motion motion, Bests& bests) const {
     int halves[3][4] = {};
     FRAMEPIPE_NO_UNROLL
-    for (int quadrant = 0; quadrant < 4; ++quadrant) {
-      const Block source = source_quadrant(picture, x, y, quadrant);
-      const Block earlier =
-          predict_luma(set, picture.references[0], x, y, quadrant, motion.vectors[0]);
-      const Block later =
-          predict_luma(set, picture.references[1], x, y, quadrant, motion.vectors[1]);
-      const int errors[3] = {cost.of_error(source, earlier), cost.of_error(source, later),
-                             cost.of_error(source, average(earlier, later))};
-      FRAMEPIPE_UNROLL
-      for (int i = 0; i < 12; ++i) {
-        const int half = i % 4;
-        if (half == quadrant / 2 || half == 2 + quadrant % 2) halves[i / 4][half] += errors[i / 4];
-      }
+    for (int half = 0; half < 2; ++half) {
+      const BlockPair source = source_half(picture, x, y, half);
+      const auto add = [&](int* errors, const BlockPair& prediction) {
+        const int left = cost.of_error(source.left, prediction.left);
+        const int right = cost.of_error(source.right, prediction.right);
+        errors[0] += half == 0 ? left + right : 0;
+        errors[1] += half == 0 ? 0 : left + right;
+        errors[2] += left;
+        errors[3] += right;
+      };
+      const auto earlier = cost.template predict<BlockPair>(0, 2 * half, motion.vectors[0]);
+      const auto later = cost.template predict<BlockPair>(1, 2 * half, motion.vectors[1]);
+      add(halves[0], earlier);
+      add(halves[1], later);
+      add(halves[2], average(earlier, later));
     }
     FRAMEPIPE_UNROLL
     for (int lists = 1; lists <= 3; ++lists) {

@@ -87,6 +87,8 @@ struct ProposalOf {
 
 /// A standard's PictureView adds its `output`, its `references` and its `proposals`.
 struct PictureBase {
+  static constexpr int kFlagsInCell = 2;
+
   PictureType type;
   int qp;  ///< times kOne
   int slice_qp;
@@ -100,7 +102,14 @@ struct PictureBase {
   /// For each unit of its streams, and one more. They count from the group's first bin, and may
   /// wrap.
   std::uint32_t* bin_offsets;
-  std::uint32_t* intra_done;  ///< a flag for each cell, at first 0
+  std::uint32_t* intra_done;  ///< kFlagsInCell for each cell, at first 0
+
+  /// Whether intra prediction is worth an estimate. A B-frame's other reference mostly has what one
+  /// lacks.
+  FRAMEPIPE_HD bool may_pay_as_intra(int cell) const {
+    return type == PictureType::kB ? cells[cell].lists == 0
+                                   : 3 * cells[cell].inter_cost >= cells[cell].intra_cost;
+  }
 
   FRAMEPIPE_HD int list_count() const { return static_cast<int>(type); }
   FRAMEPIPE_HD int wanted_qp(int cell) const {
@@ -140,10 +149,10 @@ struct PictureSetOf {
                        clamp(vector.y, -vector_limit.y, vector_limit.y));
   }
 
-  /// Where `vector` points from a quadrant of a cell. A block that is further outside than the
-  /// padding has the same samples as one that is within it.
+  /// Where `vector` points from a quadrant of a cell. A pair of blocks that is further outside
+  /// has the same samples as one that is this far.
   FRAMEPIPE_HD Position displaced(int x, int y, int quadrant, Vector vector) const {
-    return {clamp(64 * x + quadrant % 2 * 32 + vector.x, -64, 64 * columns + 32),
+    return {clamp(64 * x + quadrant % 2 * 32 + vector.x, -80, 64 * columns + 16),
             clamp(64 * y + quadrant / 2 * 32 + vector.y, -64, 64 * rows + 32)};
   }
 };
@@ -153,16 +162,21 @@ FRAMEPIPE_INLINE Block source_quadrant(const PictureBase& picture, int x, int y,
                             16 * y + quadrant / 2 * 8);
 }
 
-/// The luma that `motion` predicts for a quadrant. Each standard has a `predict_luma` for a vector.
+/// `half` is 0 for the upper two quadrants, and 1 for the lower.
+FRAMEPIPE_INLINE BlockPair source_half(const PictureBase& picture, int x, int y, int half) {
+  return load_aligned_block_pair(picture.source.planes[0], 16 * x, 16 * y + 8 * half);
+}
+
+/// The luma that `motion` predicts for a quadrant.
 template <typename Set>
 FRAMEPIPE_INLINE Block predict_motion(const Set& set, const typename Set::View& picture, int x,
                                       int y, int quadrant, Motion motion) {
   const bool starts_in_0 = motion.uses(0);
-  const Block first = predict_luma(set, picture.references[starts_in_0 ? 0 : 1], x, y, quadrant,
-                                   starts_in_0 ? motion.vectors[0] : motion.vectors[1]);
+  const Block first = picture.references[starts_in_0 ? 0 : 1].template luma_at<Block>(
+      set.displaced(x, y, quadrant, motion.in(starts_in_0 ? 0 : 1)));
   if (motion.lists() != 3) return first;
-  return average(first,
-                 predict_luma(set, picture.references[1], x, y, quadrant, motion.vectors[1]));
+  return average(first, picture.references[1].template luma_at<Block>(
+                            set.displaced(x, y, quadrant, motion.vectors[1])));
 }
 
 /// Repeats a reference's edges. The grid is the padded luma's Rows, and its depth three planes for

@@ -13,7 +13,6 @@
 #include <future>
 #include <memory>
 #include <mutex>
-#include <semaphore>
 #include <span>
 #include <utility>
 #include <vector>
@@ -105,10 +104,12 @@ class GroupWorker {
   }
 
   std::vector<CodedPicture> finish() {
-    // A stream that waited instead would hold up those that share its queue in the hardware.
+    // Work that waits in a stream holds up the streams that share its queue in the hardware. So
+    // the host waits instead, for the anchor and for each layer.
     anchor_done_->synchronize();
     for (int layer = 1; layer < task_.group.layer_count(); ++layer) {
       reconstruct_layer(queue_.stream(), layer);
+      queue_.wait();
     }
     std::vector<CodedPicture> coded = write_pictures();
     task_ = {};
@@ -121,7 +122,7 @@ class GroupWorker {
     std::vector<View> pictures;
     std::vector<Reconstruction> references;  ///< for the B-frames that are references
     std::vector<Reconstruction> leaves;      ///< for the others
-    std::uint32_t* counters;                 ///< the wavefronts' ticket, and each cell's flag
+    std::uint32_t* counters;                 ///< the wavefronts' ticket, and the intra flags
     int counter_count;
     std::uint32_t* bin_offsets;
     std::byte* scan_scratch;
@@ -133,7 +134,7 @@ class GroupWorker {
         references.push_back(codec.lay_out_reconstruction(scratch, true));
       for (int i = 0; i < longest / 2; ++i)
         leaves.push_back(codec.lay_out_reconstruction(scratch, false));
-      counter_count = 1 + longest * codec.frame.cell_count();
+      counter_count = 1 + longest * PictureBase::kFlagsInCell * codec.frame.cell_count();
       counters = scratch.array<std::uint32_t>(counter_count);
       const int offsets = most_streams(codec) * codec.empty_set().streams().units + 1;
       bin_offsets = scratch.array<std::uint32_t>(offsets);
@@ -196,7 +197,7 @@ class GroupWorker {
       view.cells = frame.cells();
       view.qp_offsets = frame.qp_offsets();
       view.bin_offsets = memory_.bin_offsets + place * units;
-      view.intra_done = memory_.counters + 1 + place * cells;
+      view.intra_done = memory_.counters + 1 + place * PictureBase::kFlagsInCell * cells;
       view.output = place == 0             ? codec_.lay_out_reconstruction(anchor, true)
                     : picture.is_reference ? *next_reference++
                                            : *next_leaf++;

@@ -46,10 +46,10 @@ struct CoefficientRun {
 
   /// Takes a coefficient in steps times kOne, and returns its level.
   FRAMEPIPE_INLINE int add(int value, int bit_cost) {
-    constexpr int kZeroRate = 9;
-    constexpr int kOneRate = 52;
-    constexpr int kLeastOne = 170;  // of a step, and so above a half, since a 1 takes more bits
-    constexpr int kRounding = 106;
+    const int kZeroRate = 9;
+    const int kOneRate = 52;
+    const int kLeastOne = 170;  // of a step, and so above a half, since a 1 takes more bits
+    const int kRounding = 106;
     constexpr int kLargest = 32 * kOne;  // keeps the sums within 32 bits
 
     const int size = magnitude(value);
@@ -79,6 +79,29 @@ struct CoefficientRun {
     const int gain = best.gain - kBlockBits * bit_cost;
     if (gain <= 0) return {.cost = uncoded};
     return {uncoded - gain, gain, kBlockBits + best.rate / 16, best.end};
+  }
+};
+
+/// As a CoefficientRun, in half the time, for choosing between predictions. It makes no levels, and
+/// takes what one costs from two straight lines.
+struct RunEstimate {
+  int uncoded;
+  int gain;
+  int best_gain;
+
+  /// Takes a coefficient in steps times kOne.
+  FRAMEPIPE_INLINE void add(int value, int bit_cost) {
+    // In 64ths of a step, its square is its distortion.
+    const int size = std::min(magnitude(value >> 2), 32 * 64);
+    const int as_small = 340 + 3 * bit_cost / 2 + size * (bit_cost / 36);
+    const int as_large = 7 * bit_cost + size * (bit_cost / 256);
+    uncoded += size * size;
+    gain += std::max(size * size - std::min(as_small, as_large), -9 * bit_cost / 16);
+    best_gain = std::max(best_gain, gain);
+  }
+
+  FRAMEPIPE_INLINE Residual settle(int bit_cost) const {
+    return CoefficientRun{.uncoded = uncoded, .best = {.gain = best_gain}}.settle(bit_cost);
   }
 };
 

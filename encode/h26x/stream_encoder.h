@@ -1,6 +1,6 @@
 #pragma once
 
-// framepipe's own video encoder, for GPUs that have no NVENC. docs/encoder.md explains the design.
+// framepipe's own video encoders, for GPUs that have no NVENC. docs/encoder.md has the design.
 //
 // Frames go through the Lookahead, which makes groups of them; through the RateControl, which gives
 // each group its quantizers; and through a GroupCoder, which codes several groups at once.

@@ -48,22 +48,6 @@ struct FilterHalfSamples : PictureSet {
   }
 };
 
-/// The luma that `vector` points to from a quadrant of the macroblock at `x` and `y`.
-FRAMEPIPE_INLINE Block predict_luma(const PictureSet& set, const Reconstruction& reference, int x,
-                                    int y, int quadrant, Vector vector) {
-  const auto [qx, qy] = set.displaced(x, y, quadrant, vector);
-  const auto half_block = [&](int hx, int hy) {
-    Samples plane = reference.samples.planes[0];
-    plane.origin += ((hx & 1) + 2 * (hy & 1)) * reference.half_stride;
-    return load_block(plane, hx >> 1, hy >> 1);
-  };
-  // Of four neighbours, the pair is the one that is half a step off in only one direction.
-  const int flip = qx & qy & ~((qx >> 1) ^ (qy >> 1)) & 1;
-  const Block first = half_block((qx + flip) >> 1, qy >> 1);
-  if (((qx | qy) & 1) == 0) return first;
-  return average(first, half_block((qx + 1 - flip) >> 1, (qy + 1) >> 1));
-}
-
 /// Writes a macroblock's prediction in one chroma plane to the picture's output.
 FRAMEPIPE_INLINE void predict_chroma(const PictureSet& set, const PictureView& picture, int x,
                                      int y, int plane) {

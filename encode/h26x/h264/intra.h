@@ -18,8 +18,7 @@ struct EstimateIntra : PictureSet {
     const int at = address(x, y);
     int& cost = picture.proposals[at].intra_cost;
     cost = INT32_MAX;
-    const Cell cell = picture.cells[at];
-    if (3 * cell.inter_cost < cell.intra_cost) return;
+    if (!picture.may_pay_as_intra(at)) return;
 
     int total = kHeaderBits * picture.bit_cost;
     FRAMEPIPE_NO_UNROLL
@@ -38,10 +37,8 @@ struct EstimateIntra : PictureSet {
       for (int mode = 0; mode < kLumaModes; ++mode) {
         if (around.allows(mode)) best = std::min(best, 16 * ssd(source, predict(mode)) + mode);
       }
-      Levels levels;
       total +=
-          quantize_luma(source, predict(best % 16), picture.wanted_qp(at), picture.bit_cost, levels)
-              .cost;
+          estimate_luma(source, predict(best % 16), picture.wanted_qp(at), picture.bit_cost).cost;
     }
     // The real neighbours predict less well than the source does.
     cost = total + total / 8;
@@ -312,12 +309,12 @@ struct CodeIntra : PictureSet {
   FRAMEPIPE_HD void operator()(const Team& team, Shared& shared, int run, int y, int index) const {
     const PictureView& picture = pictures[index];
     const bool is_key = picture.type == PictureType::kI;
-    const auto is_intra = [&](int at) {
-      return is_key || picture.macroblocks[at].shape == Shape::kIntra;
+    const auto intra_quadrants = [&](int at) {
+      return is_key || picture.macroblocks[at].shape == Shape::kIntra ? 15 : 0;
     };
     int last_qp = PictureView::kNoQp;
     const IntraRun::Place place{columns, run * run_columns, run_columns, y};
-    shared.run.walk(team, place, picture.intra_done, is_intra, [&](int x) {
+    shared.run.walk(team, place, picture.intra_done, intra_quadrants, [&](int x) {
       const int at = address(x, y);
       const int qp = is_key ? picture.qp_after(last_qp, at) : picture.macroblocks[at].qp;
       last_qp = IntraCoder(*this, picture, team, shared.coder, x, y).code(qp);

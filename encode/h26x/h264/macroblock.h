@@ -53,6 +53,23 @@ struct Reconstruction {
   /// across, half a step down, and both.
   int half_stride;
   Motion* motion;  ///< for each macroblock and quadrant
+
+  /// A Block or a BlockPair of a reference (8.4.2.2.1).
+  template <typename Blocks>
+  FRAMEPIPE_INLINE Blocks luma_at(Position place) const {
+    const auto at_half = [&](int x, int y) {
+      Samples plane = samples.planes[0];
+      plane.origin += ((x & 1) + 2 * (y & 1)) * half_stride;
+      return load_blocks<Blocks>(plane, x >> 1, y >> 1);
+    };
+    const int x = place.x;
+    const int y = place.y;
+    // Of four neighbours, the pair is the one that is half a step off in only one direction.
+    const int flip = x & y & ~((x >> 1) ^ (y >> 1)) & 1;
+    const Blocks first = at_half((x + flip) >> 1, y >> 1);
+    if (((x | y) & 1) == 0) return first;
+    return average(first, at_half((x + 1 - flip) >> 1, (y + 1) >> 1));
+  }
 };
 
 struct PictureView : PictureBase {

@@ -218,10 +218,9 @@ struct DecideModes : PictureSet {
       const Vector difference = motion.vectors[list] - near.predict(list, shape, first);
       trial.cost += vector_bits(difference) * picture.bit_cost * 3 / 4;
     }
-    Levels levels;
-    const Residual residual = quantize_luma(source_quadrant(picture, x, y, quadrant),
-                                            predict_motion(*this, picture, x, y, quadrant, motion),
-                                            qp, picture.bit_cost, levels);
+    const Residual residual =
+        estimate_luma(source_quadrant(picture, x, y, quadrant),
+                      predict_motion(*this, picture, x, y, quadrant, motion), qp, picture.bit_cost);
     trial.cost += residual.cost;
     trial.gain = residual.gain;
     shared.trials[i] = trial;

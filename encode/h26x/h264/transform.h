@@ -162,9 +162,9 @@ FRAMEPIPE_INLINE int luma_coefficient(int level, int qp, int place) {
   return (level * (scale8(qp, scale_class8(place)).up << (qp / 6)) + 2) >> 2;
 }
 
-FRAMEPIPE_INLINE Residual quantize_luma(const Block& source, const Block& prediction, int qp,
-                                        int bit_cost, Levels& levels) {
-  int values[64];
+/// The coefficients of a difference, in steps times kOne.
+FRAMEPIPE_INLINE void transform_luma(const Block& source, const Block& prediction, int qp,
+                                     int (&values)[64]) {
   subtract(source, prediction, values);
   FRAMEPIPE_UNROLL
   for (int x = 0; x < 8; ++x) forward8<8>(values + x);
@@ -172,7 +172,23 @@ FRAMEPIPE_INLINE Residual quantize_luma(const Block& source, const Block& predic
   for (int y = 0; y < 8; ++y) forward8<1>(values + 8 * y);
   FRAMEPIPE_UNROLL
   for (int i = 0; i < 64; ++i) values[i] = luma_steps(values[i], qp, i);
+}
+
+FRAMEPIPE_INLINE Residual quantize_luma(const Block& source, const Block& prediction, int qp,
+                                        int bit_cost, Levels& levels) {
+  int values[64];
+  transform_luma(source, prediction, qp, values);
   return quantize<64>([&](int i) { return values[zigzag8(i)]; }, bit_cost, levels.values);
+}
+
+FRAMEPIPE_INLINE Residual estimate_luma(const Block& source, const Block& prediction, int qp,
+                                        int bit_cost) {
+  int values[64];
+  transform_luma(source, prediction, qp, values);
+  RunEstimate run{};
+  FRAMEPIPE_UNROLL
+  for (int i = 0; i < 64; ++i) run.add(values[zigzag8(i)], bit_cost);
+  return run.settle(bit_cost);
 }
 
 // For chroma, `qp` is QPC, and `block` is one 4x4 block among rows of 8.

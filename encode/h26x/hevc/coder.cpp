@@ -22,7 +22,7 @@ struct Codec {
   using Header = BitWriter;
 
   /// For I-frames, P-frames, the B-frames that are references, and the other B-frames.
-  static int bit_cost(int kind) { return std::array{450, 500, 600, 720}[kind]; }
+  static int bit_cost(int kind) { return std::array{400, 440, 530, 630}[kind]; }
 
   Settings settings;
   FrameLayout frame;
@@ -96,7 +96,8 @@ struct Codec {
     launch_teams(stream, trees, ChooseIntra{set});
     // In a key frame each run would only wait for the one before it.
     const CodeIntra intra{set, type == PictureType::kI ? set.tree_columns() : kTileColumns};
-    launch_wavefront(stream, runs(intra.run_columns), ticket, intra);
+    launch_wavefront(stream, {2 * runs(intra.run_columns).width, trees.height, set.count}, ticket,
+                     intra);
     launch(stream, trees, PredictQps{set});
 
     const int filtered =

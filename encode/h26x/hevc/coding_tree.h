@@ -106,6 +106,14 @@ struct Reconstruction {
   int phase_stride;
   Motion* motion;    ///< for each cell
   int distances[2];  ///< its order count, less that of each of its references
+
+  /// A Block or a BlockPair of a reference.
+  template <typename Blocks>
+  FRAMEPIPE_INLINE Blocks luma_at(Position place) const {
+    Samples plane = phases;
+    plane.origin += ((place.x & 3) + 4 * (place.y & 3)) * phase_stride;
+    return load_blocks<Blocks>(plane, place.x >> 2, place.y >> 2);
+  }
 };
 
 struct PictureView : PictureBase {

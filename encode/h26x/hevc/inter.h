@@ -15,7 +15,8 @@ FRAMEPIPE_INLINE int residual_overhead(const PictureView& picture, bool is_merge
   return (is_merged ? 8 : 5) * picture.bit_cost;
 }
 
-/// Luma is quantized at every size of transform, and each cell keeps the cheapest. Chroma follows.
+/// Luma is quantized at several sizes of transform, and each cell keeps the cheapest. Chroma
+/// follows.
 class InterCoder {
  public:
   struct Shared {
@@ -58,7 +59,7 @@ class InterCoder {
     for (int pass = 0; pass < 2; ++pass) {
       const bool is_chroma = pass == 1;
       FRAMEPIPE_NO_UNROLL
-      for (int log2 = kBlockLog2; log2 <= kTreeLog2; ++log2)
+      for (int log2 = kTreeLog2; log2 >= kBlockLog2; --log2)
         quantize({is_chroma, log2}, is_chroma ? cells_at(log2) : cells_to_try(log2));
       team_.each(1, [&](int) {
         if (!is_chroma) choose_sizes();
@@ -100,9 +101,16 @@ class InterCoder {
     return has(cells_, 0) && shared_.tree.unit_log2[0] == kTreeLog2;
   }
 
+  /// Larger transforms are tried first, and one that has nothing to code is not split.
   FRAMEPIPE_INLINE int cells_to_try(int log2) const {
-    if (log2 == kBlockLog2 && set_.effort == Effort::kUltrafast) return 0;
-    return log2 < kTreeLog2 || is_one_unit() ? cells_ : 0;
+    if (log2 == kTreeLog2) return is_one_unit() ? cells_ : 0;
+    if (is_one_unit() && transforms(kTreeLog2).outcomes[0].groups == 0) return 0;
+    if (log2 == kCellLog2) return cells_;
+    int cells = 0;
+    for (int i = 0; i < 4; ++i) {
+      if (has(cells_, i) && transforms(kCellLog2).outcomes[i].groups != 0) cells |= 1 << i;
+    }
+    return set_.effort == Effort::kUltrafast ? 0 : cells;
   }
 
   FRAMEPIPE_INLINE int cells_at(int log2) const {
@@ -149,18 +157,20 @@ class InterCoder {
   FRAMEPIPE_INLINE void choose_sizes() const {
     const int split_cost = 4 * picture_.bit_cost;
     int total = 4 * picture_.bit_cost;
+    const int tried = cells_to_try(kCellLog2);
+    const int tried_split = cells_to_try(kBlockLog2);
     for (int cell = 0; cell < 4; ++cell) {
-      if (!has(cells_, cell)) continue;
+      if (!has(tried, cell)) continue;
       const int whole = transforms(kCellLog2).outcomes[cell].cost;
       int split = INT32_MAX;
-      if (cells_to_try(kBlockLog2) != 0) {
+      if (has(tried_split, cell)) {
         split = split_cost;
         for (int i = 0; i < 4; ++i) split += transforms(kBlockLog2).outcomes[4 * cell + i].cost;
       }
       shared_.tree.transform_log2[cell] = split < whole ? kBlockLog2 : kCellLog2;
       total += std::min(split, whole);
     }
-    if (is_one_unit() && transforms(kTreeLog2).outcomes[0].cost <= total) {
+    if (is_one_unit() && (tried == 0 || transforms(kTreeLog2).outcomes[0].cost <= total)) {
       for (std::uint8_t& log2 : shared_.tree.transform_log2) log2 = kTreeLog2;
     }
   }

@@ -85,15 +85,6 @@ struct FilterPhases : PictureSet {
   }
 };
 
-/// The first 8 bits of the luma that `vector` points to from a quadrant of the cell at `x` and `y`.
-FRAMEPIPE_INLINE Block predict_luma(const PictureSet& set, const Reconstruction& reference, int x,
-                                    int y, int quadrant, Vector vector) {
-  const Position place = set.displaced(x, y, quadrant, vector);
-  Samples plane = reference.phases;
-  plane.origin += ((place.x & 3) + 4 * (place.y & 3)) * reference.phase_stride;
-  return load_block(plane, place.x >> 2, place.y >> 2);
-}
-
 /// A tree's samples, in a team's shared memory.
 struct TreeSamples {
   alignas(8) std::int16_t values[32 * 48];

@@ -20,8 +20,10 @@ struct EstimateIntra : PictureSet {
     const PictureView& picture = pictures[index];
     int& cost = picture.proposals[address(x, y)].intra_cost;
     cost = INT32_MAX;
-    const Cell cell = picture.cells[address(x, y)];
-    if (3 * cell.inter_cost < cell.intra_cost) return;
+    // Intra cells wait for each other, so those between two tiles are kept inter to end the chains.
+    const bool parts_tiles = ((x + 1) % (2 * kTileColumns) == 0 && x + 1 < columns) ||
+                             ((y + 1) % (2 * kTileRows) == 0 && y + 1 < rows);
+    if (parts_tiles || !picture.may_pay_as_intra(address(x, y))) return;
 
     const int qp = picture.trees[tree_address(x / 2, y / 2)].qp;
     int total = kHeaderBits * picture.bit_cost;
@@ -38,9 +40,6 @@ struct EstimateIntra : PictureSet {
       total += estimate_residual(source, rough.predict(best % 4), qp, picture.bit_cost).cost;
     }
     cost = total / 16 * 16;
-    // Intra trees wait for each other, and an inter tree at a tile's edge ends such a chain.
-    if (x / 2 % kTileColumns == kTileColumns - 1 || y / 2 % kTileRows == kTileRows - 1)
-      cost += cost / 16 * 4;
   }
 };
 
@@ -180,8 +179,10 @@ struct ChooseIntra : PictureSet {
 
 /// Codes the intra units in a wavefront, once the inter ones around them are reconstructed. The
 /// team has threads to spare for a small unit, so the likely modes are tried beside the chosen one.
+///
+/// The grid has two points for each run: one for luma, and one for chroma, which follows it.
 struct CodeIntra : PictureSet {
-  static constexpr int kTeamSize = 64;
+  static constexpr int kTeamSize = 128;
   static constexpr int kTrials = 4;
 
   struct Shared {
@@ -201,18 +202,20 @@ struct CodeIntra : PictureSet {
 
   int run_columns;
 
-  FRAMEPIPE_HD void operator()(const Team& team, Shared& shared, int run, int y, int index) const {
+  FRAMEPIPE_HD void operator()(const Team& team, Shared& shared, int point, int y,
+                               int index) const {
     const PictureView& picture = pictures[index];
-    const IntraRun::Place place{tree_columns(), run * run_columns, run_columns, y};
-    const auto is_intra = [&](int at) { return picture.trees[at].intra_cells != 0; };
-    shared.run.walk(team, place, picture.intra_done, is_intra, [&](int x) {
+    const bool is_luma = point % 2 == 0;
+    const IntraRun::Place place{tree_columns(), point / 2 * run_columns, run_columns, y};
+    const auto intra_cells = [&](int at) -> int { return picture.trees[at].intra_cells; };
+    std::uint32_t* done = picture.intra_done + (is_luma ? 0 : columns * rows);
+    shared.run.walk(team, place, done, intra_cells, [&](int x) {
       const CodingTree& tree = picture.trees[tree_address(x, y)];
-      for (int block = 0; block < 16;) {
-        const int log2 = tree.is_intra(block / 4) ? tree.unit_log2[block / 4] : 0;
-        FRAMEPIPE_NO_UNROLL
-        for (int pass = 0; pass < (log2 != 0 ? 2 : 0); ++pass)
-          code(team, shared, picture, {x, y, block, log2}, /*is_luma=*/pass == 0);
-        block += log2 != 0 ? blocks_in(log2) : 4;
+      if (!is_luma) team.each(1, [&](int) { await_done(picture.intra_done[tree_address(x, y)]); });
+      FRAMEPIPE_NO_UNROLL
+      for (int block = 0; block < 16; block += blocks_in(tree.unit_log2[block / 4])) {
+        if (tree.is_intra(block / 4))
+          code(team, shared, picture, {x, y, block, tree.unit_log2[block / 4]}, is_luma);
       }
     });
   }

@@ -123,7 +123,7 @@ FRAMEPIPE_INLINE Residual estimate_residual(const Block& source, const Block& pr
   FRAMEPIPE_UNROLL
   for (int x = 0; x < 8; ++x) forward<8, 8>(turned + 8 * x, values + x);
   const Quantizer quantizer(qp, kBlockLog2);
-  CoefficientRun run{};
+  RunEstimate run{};
   FRAMEPIPE_UNROLL
   for (int i = 0; i < 64; ++i) {
     const Place place = place_in_group(Scan::kDiagonal, i % 16);
