@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares h264_framepipe with x264's veryfast preset on any clips: size at equal quality, and speed."""
+"""Compares our encoders with x264 or x265 at veryfast on any clips: size at equal quality, and speed."""
 
 import argparse
 import math
@@ -15,6 +15,21 @@ import numpy as np
 
 CRFS = (18, 22, 26, 30)
 FFMPEG = ["ffmpeg", "-nostdin", "-y", "-hide_banner"]
+
+
+@dataclass(frozen=True)
+class Contest:
+    ours: str
+    peer: str
+    pixel_format: str
+    crf_scale: float = 1  # from framepipe's `crf` to the one that it gives the peer
+    peer_options: tuple[str, ...] = ()
+
+
+CONTESTS = {
+    "h264": Contest("h264_framepipe", "libx264", "yuv420p"),
+    "hevc": Contest("hevc_framepipe", "libx265", "yuv420p10le", 1.08, ("-x265-params", "log-level=error:info=0")),
+}
 
 
 @dataclass(frozen=True)
@@ -63,19 +78,21 @@ def measure(command: list[str], output: Path, source: Path) -> Point:
 def compare_on(clip: Path, arguments: argparse.Namespace, folder: Path) -> tuple[str, list[float]]:
     """The clip's size and length, and its row's figures. Both encoders read the same raw frames."""
     source, output, config = folder / "source.y4m", folder / "output.mp4", folder / "config.yaml"
-    frames = ["-frames:v", str(arguments.frames), "-fps_mode", "passthrough", "-pix_fmt", "yuv420p"]
-    progressive = ["-vf", "setfield=prog,crop=trunc(iw/2)*2:trunc(ih/2)*2"]
+    contest = CONTESTS[arguments.codec]
+    frames = ["-frames:v", str(arguments.frames), "-fps_mode", "passthrough", "-pix_fmt", contest.pixel_format]
+    progressive = ["-vf", "setfield=prog,crop=trunc(iw/2)*2:trunc(ih/2)*2", "-strict", "unofficial"]
     subprocess.run([*FFMPEG, "-v", "error", "-i", f"file:{clip}", *frames, *progressive, str(source)], check=True)
     query = ["-count_packets", "-show_entries", "stream=width,height,nb_read_packets", "-of", "csv=p=0"]
     width, height, count = subprocess.check_output(["ffprobe", "-v", "error", *query, source], text=True).split(",")
 
     ours, theirs = [], []
     for crf in CRFS:
-        config.write_text(f"chain: []\noutputs: [{{codec: h264_framepipe, crf: {crf}}}]\n")
+        config.write_text(f"chain: []\noutputs: [{{codec: {contest.ours}, crf: {crf}}}]\n")
         run = [arguments.program, "run", str(config), str(source), "-o", str(output), "-q", "--overwrite"]
         ours.append(measure(run, output, source))
-        x264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", str(crf)]
-        theirs.append(measure([*FFMPEG, "-v", "error", "-i", str(source), *x264, str(output)], output, source))
+        peer = ["-c:v", contest.peer, "-preset", "veryfast", "-crf", str(crf * contest.crf_scale)]
+        peer += contest.peer_options
+        theirs.append(measure([*FFMPEG, "-v", "error", "-i", str(source), *peer, str(output)], output, source))
         output.unlink()
     return f"{width}x{height}, {int(count)}", [
         bd_rate([(p.psnr, p.bytes) for p in ours], [(p.psnr, p.bytes) for p in theirs]),
@@ -88,12 +105,13 @@ def compare_on(clip: Path, arguments: argparse.Namespace, folder: Path) -> tuple
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", nargs="+", type=Path)
+    parser.add_argument("--codec", choices=CONTESTS, default="h264", help="hevc is compared at 10 bits")
     parser.add_argument("--frames", type=int, default=240, help="the most that are taken from a clip")
     parser.add_argument("--program", default=str(Path(__file__).resolve().parents[1] / "build/framepipe"))
     parser.add_argument("--scratch", type=Path, default=Path("/dev/shm"), help="for the raw frames: a RAM disk")
     arguments = parser.parse_args()
 
-    print("| clip | size, frames | BD-rate by PSNR | by SSIM | dB at the same crf | fps | x264's fps |")
+    print("| clip | size, frames | BD-rate by PSNR | by SSIM | dB at the same crf | fps | the peer's fps |")
     print("|---|---|--:|--:|--:|--:|--:|")
     rows = []
     for clip in arguments.clips:

@@ -29,20 +29,25 @@ class Job:
     peers: dict[str, tuple[Command, Command]]  # FFmpeg's options before and after the input
 
 
-def plain_transcode(crf: int) -> dict[str, tuple[Command, Command]]:
-    """x264 is faster at a higher CRF, so the peer takes the job's own."""
-    x264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", str(crf), "out.mp4"]
+def plain_transcode(crf: int, *encoder: str) -> dict[str, tuple[Command, Command]]:
+    """An encoder is faster at a higher CRF, so the peer takes the job's own."""
+    output = ["-c:v", *encoder, "-preset", "veryfast", "-crf", str(crf), "out.mp4"]
     return {
-        f"plain transcode at CRF {crf}, software decode": ([], x264),
-        f"plain transcode at CRF {crf}, NVDEC": (NVDEC, x264),
+        f"plain {encoder[0]} transcode at CRF {crf}, software decode": ([], output),
+        f"plain {encoder[0]} transcode at CRF {crf}, NVDEC": (NVDEC, output),
     }
 
 
+TO_H264 = plain_transcode(DEFAULT_CRF, "libx264")
+TO_HEVC = plain_transcode(DEFAULT_CRF, "libx265", "-x265-params", "log-level=error")
 DECODE_ALONE = {"NVDEC decode alone": ([*NVDEC, "-hwaccel_output_format", "cuda"], DISCARD)}
 JOBS = {
-    "blur-h264": Job("blur", [], plain_transcode(DEFAULT_CRF)),
-    "enhance-h264": Job("enhance", [], plain_transcode(DEFAULT_CRF)),
-    "full-h264": Job("full", [], plain_transcode(DEFAULT_CRF)),
+    "blur-h264": Job("blur", [], TO_H264),
+    "enhance-h264": Job("enhance", [], TO_H264),
+    "full-h264": Job("full", [], TO_H264),
+    "blur-hevc": Job("blur", [], TO_HEVC),
+    "enhance-hevc": Job("enhance", [], TO_HEVC),
+    "deliver-hevc": Job("deliver", [], TO_HEVC),
     "empty": Job("chain: []\n", ["--no-output"], DECODE_ALONE),
     "full": Job("full", ["--no-output"], DECODE_ALONE),
     "enhance": Job("enhance", ["--no-output"], DECODE_ALONE),
@@ -51,7 +56,7 @@ JOBS = {
     "x264": Job(
         GAUSSIAN_EQUALIZE + "outputs: [{path: out.mp4, codec: libx264, preset: veryfast, crf: 20}]\n",
         [],
-        plain_transcode(20),
+        plain_transcode(20, "libx264"),
     ),
 }
 

@@ -1,6 +1,7 @@
 #include <clocale>
 #include <cstdlib>
 
+#include "encode/h26x/backend.h"
 #include "media/ffmpeg.h"
 #include "tests/encode/transcode_fixture.h"
 
@@ -100,6 +101,13 @@ TEST_F(Tagging, HdrMetadataLastsAsLongAsThePictureIsHdr) {
   EXPECT_THAT(report(transcode(input, "a.mkv", {}, {.codec = "ffv1"})),
               HasSubstr("max_average=400"));
   EXPECT_THAT(report(transcode(input, "a.mp4")), has_metadata);
+  if (encode::h26x::kIsBuilt) {
+    EXPECT_THAT(first_frame(transcode(input, "b.ts", {}, {.codec = "hevc_framepipe"})),
+                has_metadata);
+    const fs::path own = transcode(input, "b.mp4", {}, {.codec = "hevc_framepipe"});
+    EXPECT_THAT(report(own), AllOf(has_metadata, HasSubstr("hvc1"), HasSubstr("smpte2084")));
+    EXPECT_THAT(first_frame(own), has_metadata);
+  }
 
   recording.format.color.transfer = ColorTags::kBt709;
   recording.video.side_data[AV_PKT_DATA_DOVI_CONF] = std::vector<std::uint8_t>(9, 1);

@@ -1,4 +1,4 @@
-// h264_framepipe as an output's codec. Its streams are tested in tests/h26x.
+// framepipe's own encoders as an output's codec. Their streams are tested in tests/h26x.
 
 #include <algorithm>
 #include <numeric>
@@ -16,7 +16,19 @@ namespace {
 using namespace encode;
 using ::testing::HasSubstr;
 
-class OwnEncoder : public SinkTest {
+struct Family {
+  std::string codec;
+  const char* peer;
+  const char* pixel_format;
+  const char* too_deep;
+  const char* description;  ///< by ffprobe, up to the range
+};
+
+std::ostream& operator<<(std::ostream& stream, const Family& family) {
+  return stream << family.codec;
+}
+
+class OwnEncoder : public SinkTest, public ::testing::WithParamInterface<Family> {
  protected:
   struct Refusal {
     const char* pixel_format;
@@ -31,14 +43,14 @@ class OwnEncoder : public SinkTest {
 
   static std::vector<Refusal> refusals() {
     return {{"yuv422p", {}, "yuv422p"},
-            {"yuv420p10", {}, "yuv420p10"},
+            {GetParam().too_deep, {}, GetParam().too_deep},
             {"yuv420p", {}, "interlaced", FieldOrder::kTopFirst},
             {"yuv420p", {.crf = 0}, "lossless"},
             {"yuv420p", {.preset = "faster"}, "veryfast"},
             {"yuv420p", {.options = {{"tune", "film"}}}, "`options`"}};
   }
 
-  std::unique_ptr<Sink> make_for(Refusal refusal, const char* codec) {
+  std::unique_ptr<Sink> make_for(Refusal refusal, const std::string& codec) {
     recording.format = picture_format(refusal.pixel_format);
     recording.format.field_order = refusal.field_order;
     refusal.settings.codec = codec;
@@ -46,11 +58,13 @@ class OwnEncoder : public SinkTest {
     return make("a.mp4", refusal.settings);
   }
 
-  const EncodeSettings own{.codec = "h264_framepipe"};
+  const std::string own_name = GetParam().codec + "_framepipe";
+  const EncodeSettings by_family{.codec = GetParam().codec};
+  const EncodeSettings own{.codec = own_name};
 };
 
-TEST_F(OwnEncoder, EveryContainerGetsTheFramesTagsAndUnevenTimes) {
-  recording.format = picture_format("yuv420p", 146, 70);
+TEST_P(OwnEncoder, EveryContainerGetsTheFramesTagsAndUnevenTimes) {
+  recording.format = picture_format(GetParam().pixel_format, 146, 70);
   recording.format.color = {
       .matrix = 6, .primaries = 5, .transfer = 13, .chroma_location = 2, .full_range = true};
   recording.format.sample_aspect = {4, 3};
@@ -61,9 +75,10 @@ TEST_F(OwnEncoder, EveryContainerGetsTheFramesTagsAndUnevenTimes) {
         probe(path,
               "stream=profile,width,height,has_b_frames,sample_aspect_ratio,level,color_range,"
               "color_space,color_transfer,color_primaries,chroma_location"),
-        ::testing::StartsWith("High,146,70,3,4:3,11,pc,smpte170m,iec61966-2-1,bt470bg,center"))
+        ::testing::StartsWith(std::string(GetParam().description) +
+                              ",pc,smpte170m,iec61966-2-1,bt470bg,center"))
         << name;
-    const auto x264s = write("x264_" + name, {.codec = "libx264"}, 11);
+    const auto peers = write("peer_" + name, {.codec = GetParam().peer}, 11);
     const auto since_first = [](const std::filesystem::path& video) {
       std::istringstream rows(probe(video, "frame=pts"));
       std::vector<std::int64_t> ticks;
@@ -71,15 +86,15 @@ TEST_F(OwnEncoder, EveryContainerGetsTheFramesTagsAndUnevenTimes) {
       std::adjacent_difference(ticks.begin(), ticks.end(), ticks.begin());
       return std::vector(ticks.begin() + 1, ticks.end());
     };
-    EXPECT_EQ(since_first(path), since_first(x264s)) << name;
-    EXPECT_LT(mean_error(decode_raw(path, "yuvj420p"), raw_pattern(recording.format, 11)), 2)
-        << name;
+    EXPECT_EQ(since_first(path), since_first(peers)) << name;
+    const auto exact = write("exact_" + name + ".mkv", {.codec = "ffv1"}, 11);
+    EXPECT_LT(mean_error(decode_raw(path, "yuvj420p"), decode_raw(exact, "yuvj420p")), 2) << name;
   }
   EXPECT_EQ(probe(folder / "a.mp4", "stream=start_time"), "0.000000");
   EXPECT_EQ(probe(folder / "a.mkv", "format=duration"), "1.000000");
 }
 
-TEST_F(OwnEncoder, CaptionsStayWithTheirFrame) {
+TEST_P(OwnEncoder, CaptionsStayWithTheirFrame) {
   const std::shared_ptr<AVFrame> properties = av::make_frame();
   const std::string captions = "\xfcHi\xfc!!";
   std::ranges::copy(
@@ -107,32 +122,41 @@ TEST_F(OwnEncoder, CaptionsStayWithTheirFrame) {
   EXPECT_THAT(read_file(folder / "a.mp4"), HasSubstr(captions));
 }
 
-TEST_F(OwnEncoder, ByNameItRefusesWithTheCause) {
+TEST_P(OwnEncoder, ByNameItRefusesWithTheCause) {
   for (const Refusal& refusal : refusals()) {
-    EXPECT_THAT([&] { make_for(refusal, "h264_framepipe"); },
+    EXPECT_THAT([&] { make_for(refusal, own_name); },
                 ::testing::ThrowsMessage<UsageError>(HasSubstr(refusal.cause)));
   }
 }
 
-TEST_F(OwnEncoder, IsNotTheCpusDefault) { EXPECT_EQ(make("a.mp4")->encoder_name(), "libx264"); }
+TEST_P(OwnEncoder, IsNotTheCpusDefault) {
+  EXPECT_EQ(make("a.mp4", by_family)->encoder_name(), GetParam().peer);
+}
 
-TEST_F(OwnEncoder, IsTheDefaultOnAGpuWithNoNvencForWhatItCanServe) {
+TEST_P(OwnEncoder, IsTheDefaultOnAGpuWithNoNvencForWhatItCanServe) {
   FRAMEPIPE_NEED_GPU();
   GpuTraits gpu = find_gpu(0);
   gpu.compute_capability = 80;
   device = open_cuda_device(gpu);
-  EXPECT_EQ(make("a.mp4")->encoder_name(), "h264_framepipe");
-  EXPECT_EQ(make("a.mp4")->space(), MemorySpace::kDevice);
-  EXPECT_LT(
-      mean_error(decode_raw(write("a.mp4", {}, 13), "yuv420p"), raw_pattern(recording.format, 13)),
-      2);
+  EXPECT_EQ(make("a.mp4", by_family)->encoder_name(), own_name);
+  EXPECT_EQ(make("a.mp4", by_family)->space(), MemorySpace::kDevice);
+  EXPECT_LT(mean_error(decode_raw(write("a.mp4", by_family, 13), "yuv420p"),
+                       raw_pattern(recording.format, 13)),
+            2);
   for (const Refusal& refusal : refusals()) {
-    const std::unique_ptr<Sink> sink = make_for(refusal, "h264");
-    EXPECT_EQ(sink->encoder_name(), "libx264");
-    EXPECT_EQ(sink->skipped_encoders().back().name, "h264_framepipe");
+    const std::unique_ptr<Sink> sink = make_for(refusal, GetParam().codec);
+    EXPECT_EQ(sink->encoder_name(), GetParam().peer);
+    EXPECT_EQ(sink->skipped_encoders().back().name, own_name);
     EXPECT_THAT(sink->skipped_encoders().back().reason, HasSubstr(refusal.cause));
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Each, OwnEncoder,
+                         ::testing::Values(Family{"h264", "libx264", "yuv420p", "yuv420p10",
+                                                  "High,146,70,3,4:3,11"},
+                                           Family{"hevc", "libx265", "yuv420p10", "yuv420p12",
+                                                  "Main 10,146,70,3,4:3,60"}),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace framepipe::test
