@@ -19,6 +19,7 @@ extern "C" {
 #include "decode/demux/ticks.h"
 #include "decode/photo/colors.h"
 #include "decode/sidecar_names.h"
+#include "decode/telemetry/camera_name.h"
 #include "decode/telemetry/telemetry.h"
 #include "media/compat.h"
 #include "media/pixel_format.h"
@@ -224,6 +225,7 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
     }
     add_gop_timecode(demuxer, recording);
     recording.sidecars = find_sidecars(options.path);
+    recording.camera = telemetry::find_camera_name(recording);
     recording.locate = telemetry::make_locator(
         recording, to_seconds(video.first_pts, video.time_base), options.stop);
   }

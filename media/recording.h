@@ -11,6 +11,7 @@
 
 #include "core/format.h"
 #include "framepipe/options.h"
+#include "media/camera.h"
 #include "media/native_parts.h"
 #include "media/photo_metadata.h"
 
@@ -55,6 +56,7 @@ struct Fix {
   std::optional<Position> position;
   std::optional<double> unix_seconds;  ///< the clock's reading
   bool clock_is_utc = false;           ///< else the camera's local time
+  CameraState camera;
 };
 
 /// Something in the input that is not read, and that no output can therefore have.
@@ -89,6 +91,7 @@ struct Recording {
   /// More of them, which grow in number as the packets are read. May be null. Thread-safe.
   std::function<std::vector<UnreadPart>()> unread_so_far;
 
+  CameraName camera;  ///< of a video
   Tags tags;
   Track video;
   std::vector<Track> other_tracks;

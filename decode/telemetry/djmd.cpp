@@ -41,4 +41,18 @@ std::string DjmdHeaders::missing_from(std::string_view sample) const {
   return missing;
 }
 
+std::string_view model_in_djmd(std::string_view sample) {
+  try {
+    for (const protozero::pbf_tag_type field : {1, 1, 10}) {
+      protozero::pbf_reader message(sample.data(), sample.size());
+      if (!message.next(field, protozero::pbf_wire_type::length_delimited)) return {};
+      const protozero::data_view inner = message.get_view();
+      sample = {inner.data(), inner.size()};
+    }
+  } catch (const protozero::exception&) {
+    return {};
+  }
+  return sample;
+}
+
 }  // namespace framepipe::decode::telemetry

@@ -20,4 +20,7 @@ class DjmdHeaders {
   std::array<std::string, 2> fields_;
 };
 
+/// The product's name in a sample that has the clip's header; else empty.
+std::string_view model_in_djmd(std::string_view sample);
+
 }  // namespace framepipe::decode::telemetry

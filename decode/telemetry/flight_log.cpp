@@ -1,9 +1,26 @@
 #include "decode/telemetry/flight_log.h"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 namespace framepipe::decode::telemetry {
+namespace {
+
+float angle_between(float from, float to, float share) {
+  return std::remainder(from + share * std::remainder(to - from, 360.0F), 360.0F);
+}
+
+media::GimbalAngles gimbal_between(const media::GimbalAngles& from, const media::GimbalAngles& to,
+                                   float share) {
+  // Near straight down, yaw and roll both jump by half a turn while the camera hardly moves.
+  if (std::abs(std::remainder(to.roll - from.roll, 360.0F)) > 90) return share < 0.5F ? from : to;
+  return {angle_between(from.yaw, to.yaw, share), std::lerp(from.pitch, to.pitch, share),
+          angle_between(from.roll, to.roll, share)};
+}
+
+}  // namespace
 
 bool FlightLog::add_position(double seconds, media::Position position) {
   constexpr double kMaxAltitudeMetres = 100'000;
@@ -26,19 +43,52 @@ void FlightLog::add_clock(double seconds, double unix_seconds, bool is_utc) {
   clock_is_utc_ = is_utc;
 }
 
+void FlightLog::add_camera(double seconds, const media::CameraState& state) {
+  if (state != media::CameraState{}) cameras_.emplace(seconds, state);
+}
+
+void FlightLog::adopt_camera(FlightLog& other) {
+  if (cameras_.empty()) cameras_.swap(other.cameras_);
+}
+
 void FlightLog::add_problem(std::string place_and_cause) {
   constexpr std::size_t kMostKept = 5;
   if (problem_count_++ < kMostKept) problems_.push_back(std::move(place_and_cause));
 }
 
 media::Fix FlightLog::at(double seconds) const {
-  media::Fix fix{.position = position_at(seconds), .clock_is_utc = clock_is_utc_};
+  media::Fix fix{.position = position_at(seconds),
+                 .clock_is_utc = clock_is_utc_,
+                 .camera = camera_at(seconds)};
   if (has_clock()) {
     auto reading = clock_offsets_.upper_bound(seconds);
     if (reading != clock_offsets_.begin()) --reading;
     fix.unix_seconds = reading->second + seconds;
   }
   return fix;
+}
+
+media::CameraState FlightLog::camera_at(double seconds) const {
+  // A cue's time is rounded to the millisecond, and so may lie just after its own frame's.
+  constexpr double kRoundingSeconds = 0.002;
+  if (cameras_.empty()) return {};
+  const auto after = cameras_.upper_bound(seconds + kRoundingSeconds);
+  const auto latest = after == cameras_.begin() ? after : std::prev(after);
+  if (std::abs(latest->first - seconds) > kMaxFixDistanceSeconds) return {};
+  media::CameraState state = latest->second;
+  if (after == latest || after == cameras_.end() ||
+      after->first - latest->first > 2 * kMaxFixDistanceSeconds) {
+    return state;
+  }
+
+  const media::CameraState& next = after->second;
+  const float share = std::max((seconds - latest->first) / (after->first - latest->first), 0.0);
+  if (state.relative_altitude_m && next.relative_altitude_m)
+    state.relative_altitude_m =
+        std::lerp(*state.relative_altitude_m, *next.relative_altitude_m, share);
+  if (state.gimbal && next.gimbal)
+    state.gimbal = gimbal_between(*state.gimbal, *next.gimbal, share);
+  return state;
 }
 
 std::optional<media::Position> FlightLog::position_at(double seconds) const {

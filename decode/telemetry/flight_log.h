@@ -17,7 +17,7 @@ struct Payload {
   std::string bytes;
 };
 
-/// What a reader found: positions and clock readings at times in the video.
+/// What a reader found: positions, clock readings and the camera's state at times in the video.
 class FlightLog {
  public:
   /// A moment further than this from every fix has no position.
@@ -33,6 +33,12 @@ class FlightLog {
 
   void add_clock(double seconds, double unix_seconds, bool is_utc);
 
+  /// An empty state is passed over.
+  void add_camera(double seconds, const media::CameraState& state);
+
+  /// If this log says nothing of the camera, takes what `other` says.
+  void adopt_camera(FlightLog& other);
+
   /// Notes a line or packet that could not be read. The first few are kept, and the rest counted.
   void add_problem(std::string place_and_cause);
 
@@ -41,16 +47,19 @@ class FlightLog {
   const std::vector<std::string>& problems() const { return problems_; }
   std::size_t problem_count() const { return problem_count_; }
 
-  /// Interpolates between the fixes on either side, by the short way round the Earth.
+  /// Interpolates between the fixes on either side, by the short way round the Earth. The camera's
+  /// height and angles are interpolated too, and its settings are the latest ones.
   media::Fix at(double seconds) const;
 
  private:
   std::optional<media::Position> position_at(double seconds) const;
+  media::CameraState camera_at(double seconds) const;
 
   std::map<double, media::Position> positions_;
   std::set<double> times_without_fix_;
   std::map<double, double> clock_offsets_;  ///< the clock's reading less the video's time
   bool clock_is_utc_ = false;
+  std::map<double, media::CameraState> cameras_;
   std::vector<std::string> problems_;
   std::size_t problem_count_ = 0;
 };

@@ -252,4 +252,17 @@ class GpmdParser {
 
 FlightLog parse_gpmd(std::span<const Payload> packets) { return GpmdParser().parse(packets); }
 
+std::string_view model_in_gpmf(std::string_view header) {
+  try {
+    while (const std::optional<Record> record = take_record(header)) {
+      if (record->key == "MINF") return record->data;
+      // The first device holds the camera's own settings, in some models within a stream.
+      if (record->key == "DEVC" || record->key == "STRM") header = record->data;
+    }
+  } catch (const Error&) {
+    return {};
+  }
+  return {};
+}
+
 }  // namespace framepipe::decode::telemetry

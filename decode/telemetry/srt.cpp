@@ -10,6 +10,7 @@
 #include <vector>
 #include "core/calendar.h"
 #include "core/text.h"
+#include "decode/telemetry/camera_text.h"
 #include "media/recording.h"
 
 namespace framepipe::decode::telemetry {
@@ -34,6 +35,8 @@ class DjiText {
   /// The camera's local time, in seconds since 1970.
   const std::optional<double>& clock() const { return clock_; }
 
+  media::CameraState camera() const { return camera_.state(latitude_ || lacks_fix_); }
+
  private:
   bool read_tuple(std::string_view rest);
 
@@ -42,6 +45,7 @@ class DjiText {
   std::optional<double> altitude_;
   std::optional<double> absolute_altitude_;
   std::optional<double> clock_;
+  CameraText camera_;
   bool lacks_fix_ = false;
   bool is_damaged_ = false;
 };
@@ -65,6 +69,7 @@ bool read_labelled(std::string_view rest, bool is_bracketed, std::optional<doubl
 std::optional<std::string> DjiText::read_line(std::string_view line) {
   if (!clock_) clock_ = find_date_and_time(line);
   const std::string lower = text::lower_case(line);
+  camera_.read_line(lower);
   const bool is_bracketed = lower.find('[') != std::string::npos;
   for (auto next = lower.begin(); next != lower.end();) {
     const auto start = std::find_if(next, lower.end(), is_word_letter);
@@ -130,7 +135,9 @@ std::optional<media::Position> DjiText::position() const {
 }
 
 /// Returns what is wrong with the cue, if anything.
-std::optional<std::string> add_cue(FlightLog& log, double seconds, const DjiText& cue) {
+std::optional<std::string> add_cue(FlightLog& log, ZoomTracker& zoom, double seconds,
+                                   const DjiText& cue) {
+  log.add_camera(seconds, zoom.with_zoom(cue.camera()));
   if (cue.clock()) log.add_clock(seconds, *cue.clock(), false);
   if (cue.lacks_fix()) log.add_no_fix(seconds);
   const std::optional<media::Position> position = cue.position();
@@ -187,13 +194,14 @@ class SrtParser {
       if (!cue.start) cue.start = *clock - *clock_at_start_;
     }
     if (cue.start) {
-      report(cue.position_line, add_cue(log_, *cue.start, cue.text));
+      report(cue.position_line, add_cue(log_, zoom_, *cue.start, cue.text));
     } else if (cue.position_line != 0) {
       report(cue.position_line, "this position has neither a timing line nor a date");
     }
   }
 
   FlightLog log_;
+  ZoomTracker zoom_;
   Cue cue_;
   std::optional<double> clock_at_start_;  ///< of the video
 };
@@ -204,6 +212,7 @@ FlightLog parse_srt(LineReader lines) { return SrtParser().parse(lines); }
 
 FlightLog parse_subtitles(std::span<const Payload> cues) {
   FlightLog log;
+  ZoomTracker zoom;
   for (const Payload& payload : cues) {
     const auto report = [&](const std::optional<std::string>& problem) {
       if (problem) log.add_problem(fmt::format("at {:.3f} s: {}", payload.seconds, *problem));
@@ -212,7 +221,7 @@ FlightLog parse_subtitles(std::span<const Payload> cues) {
     const std::string lines = text::normalized(payload.bytes);
     for (std::string_view rest = lines; !rest.empty();)
       report(cue.read_line(text::take_line(rest)));
-    report(add_cue(log, payload.seconds, cue));
+    report(add_cue(log, zoom, payload.seconds, cue));
   }
   return log;
 }

@@ -118,7 +118,8 @@ FlightLog best_log(const std::vector<LogSource>& sources, std::optional<double> 
   FlightLog best;
   for (const LogSource& source : sources) {
     FlightLog flight = read_and_warn(source);
-    if (flight.has_positions() || !best.has_clock()) best = std::move(flight);
+    if (flight.has_positions() || !best.has_clock()) std::swap(best, flight);
+    best.adopt_camera(flight);
     if (best.has_positions()) break;
   }
   if (!best.has_clock() && created) best.add_clock(0, *created, true);

@@ -9,6 +9,7 @@ namespace framepipe::decode::telemetry {
 
 /// Makes `Recording::locate`. Positions come from the first of these that has any: the sidecar, a
 /// GoPro `gpmd` track, a subtitle track. If it has no clock, the container's creation time serves.
+/// If it says nothing of the camera, an earlier one may.
 /// Telemetry that cannot be read is a warning, never an error.
 ///
 /// `first_frame_seconds` is the first shown frame's time on the container's own timeline.

@@ -15,5 +15,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string all = headers.missing_from("");
   if (all.size() > size || !headers.missing_from(sample).empty()) std::abort();
   if (!headers.missing_from(all).empty()) std::abort();
+  if (decode::telemetry::model_in_djmd(sample).size() > size) std::abort();
   return 0;
 }
