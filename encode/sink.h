@@ -17,6 +17,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "encode/files/rules.h"
+#include "media/framing.h"
 #include "media/recording.h"
 
 namespace framepipe::encode {
@@ -57,6 +58,8 @@ struct SinkSetup {
   int threads = 1;
   double selection_seconds = 0;  ///< the chain keeps one frame in this time; 0 if it keeps all
   FileRules rules;
+  /// The part of the input's picture that the chain's frames show; empty if they are not one view.
+  std::optional<media::Framing> framing = media::Framing{};
 };
 
 struct DroppedStream {

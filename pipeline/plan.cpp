@@ -96,7 +96,8 @@ Graph Plan::build_graph(const Config& config, const media::Recording& recording,
                                   .device = *worker_.device,
                                   .threads = threads,
                                   .selection_seconds = graph.timing(slot).selection_seconds,
-                                  .rules = target.rules};
+                                  .rules = target.rules,
+                                  .framing = graph.framing(slot)};
     if (i == outputs_.size()) {
       outputs_.push_back(
           {target, make_own_sink ? make_own_sink(setup, target.level) : encode::make_sink(setup)});

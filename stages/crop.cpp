@@ -66,8 +66,12 @@ std::unique_ptr<Operator> create_crop(const StageSetup& setup) {
   }
   if (to == from) return make_identity(from);
   kernels::keep_guessed_matrix(from, to);
+  const Region shown{setup.arguments.integer("x"), setup.arguments.integer("y"),
+                     placement.swaps_axes ? y.size : x.size,
+                     placement.swaps_axes ? x.size : y.size};
   return make_stateless_operator(
-      to, {}, [x, y](Stream& stream, const Batch& input, const Batch& output, int plane) {
+      {.format = to, .region = shown},
+      [x, y](Stream& stream, const Batch& input, const Batch& output, int plane) {
         const Plane& target = output.planes[plane];
         const Plane part = kernels::region(
             input.planes[plane], x.start >> kernels::shift_x_of(input.format, plane),

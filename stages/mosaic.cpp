@@ -32,7 +32,8 @@ int mosaic_columns(const StageSetup& setup) {
 class MosaicOperator final : public Operator {
  public:
   explicit MosaicOperator(const StageSetup& setup)
-      : Operator({{setup.input()}}),
+      : Operator({{.format = setup.input(),
+                   .is_one_view = setup.inputs.size() == 1 && mosaic_columns(setup) == 1}}),
         columns_(mosaic_columns(setup)),
         rows_(ceil_div(static_cast<int>(setup.inputs.size()), columns_)),
         x_(format().width, columns_, std::max(columns_, rows_), format().chroma_shift_x),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <utility>
@@ -27,6 +28,14 @@ inline PlaneSet planes_from(int first, const FrameFormat& format) {
   return planes;
 }
 
+/// A rectangle of a picture as it is shown, in pixels.
+struct Region {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+};
+
 /// One of the batches that an operator makes.
 struct OperatorOutput {
   FrameFormat format;
@@ -34,6 +43,11 @@ struct OperatorOutput {
   PlaneSet shared_planes;
   /// For a level of a pyramid, its blur in input pixels.
   double sigma = 0;
+  /// The part of the first input that it shows, at any scale; empty for all of it. An image's focal
+  /// length and projection follow from this.
+  std::optional<Region> region;
+  /// False if no such part describes it, as when it is tiled or warped.
+  bool is_one_view = true;
 };
 
 /// The batch that an operator fills as `output`, for the frames of its first input. Planes that are

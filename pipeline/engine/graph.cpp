@@ -20,10 +20,31 @@ Graph::Timing timing_after(const Graph::Step& step, Graph::Timing timing) {
   return timing;
 }
 
+std::optional<media::Framing> framing_after(const stages::OperatorOutput& output,
+                                            const FrameFormat& input,
+                                            const std::optional<media::Framing>& before) {
+  if (!before || !output.is_one_view) return std::nullopt;
+  if (!output.region) return before;
+  const double width = input.orientation.swaps_axes() ? input.height : input.width;
+  const double height = input.orientation.swaps_axes() ? input.width : input.height;
+  const stages::Region& region = *output.region;
+  return before->narrowed(
+      {region.x / width, region.y / height, region.width / width, region.height / height});
+}
+
 }  // namespace
 
 Graph::Graph(const FrameFormat& input, Device& device, double frame_rate)
-    : device_(device), formats_{input}, timings_{{.frame_rate = frame_rate}} {}
+    : device_(device),
+      formats_{input},
+      timings_{{.frame_rate = frame_rate}},
+      framings_{media::Framing{}} {}
+
+std::optional<media::Framing> Graph::framing(Slot slot) const {
+  // The slot still remembers its framing, which an inverse transform brings back.
+  const std::optional<Coefficients>& coefficients = format(slot).coefficients;
+  return coefficients && coefficients->wavelet_levels > 0 ? std::nullopt : framings_[slot];
+}
 
 std::vector<Graph::Slot> Graph::append(std::span<const StageUse> chain, std::vector<Slot> levels) {
   for (const StageUse& use : chain) levels = add_stage(use, std::move(levels));
@@ -72,6 +93,8 @@ std::vector<Graph::Slot> Graph::add_step(int stage, std::unique_ptr<stages::Oper
     step.outputs.push_back(slot_count());
     formats_.push_back(output.format);
     timings_.push_back(after);
+    framings_.push_back(
+        framing_after(output, format(step.inputs.front()), framings_[step.inputs.front()]));
   }
   return step.outputs;
 }
@@ -89,6 +112,7 @@ Graph::Slot Graph::convert(Slot from, const FrameFormat& to) {
     if (stage == std::ssize(stage_names_)) stage_names_.emplace_back(conversion.name);
     result = add_step(stage, std::move(conversion.op), {result}).front();
   }
+  if (!to.coefficients) framings_[result] = framing(from);
   converted_.push_back({from, to, result});
   return result;
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "media/framing.h"
 #include "pipeline/config/chain.h"
 
 namespace framepipe::pipeline {
@@ -57,6 +59,11 @@ class Graph {
   Device& device() const { return device_; }
   const FrameFormat& format(Slot slot) const { return formats_[slot]; }
   const Timing& timing(Slot slot) const { return timings_[slot]; }
+
+  /// The part of the input's picture that a slot shows. Empty if it is not one view of it, as a
+  /// mosaic or a wavelet's bands are not.
+  std::optional<media::Framing> framing(Slot slot) const;
+
   int slot_count() const { return static_cast<int>(formats_.size()); }
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Tap>& taps() const { return taps_; }
@@ -74,8 +81,9 @@ class Graph {
                              std::vector<Slot> inputs);
 
   Device& device_;
-  std::vector<FrameFormat> formats_;  ///< of each slot
-  std::vector<Timing> timings_;       ///< of each slot
+  std::vector<FrameFormat> formats_;                     ///< of each slot
+  std::vector<Timing> timings_;                          ///< of each slot
+  std::vector<std::optional<media::Framing>> framings_;  ///< of each slot
   std::vector<Step> steps_;
   std::vector<Tap> taps_;
   std::vector<Converted> converted_;

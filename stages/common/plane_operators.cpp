@@ -87,6 +87,10 @@ std::unique_ptr<Operator> make_stateless_operator(const FrameFormat& format, Pla
   return std::make_unique<StatelessOperator>(OperatorOutput{format, shared}, std::move(write));
 }
 
+std::unique_ptr<Operator> make_stateless_operator(const OperatorOutput& output, PlaneWriter write) {
+  return std::make_unique<StatelessOperator>(output, std::move(write));
+}
+
 std::unique_ptr<Operator> make_identity(const FrameFormat& format) {
   return make_stateless_operator(format, planes_from(0, format), nullptr);
 }

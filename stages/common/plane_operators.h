@@ -39,6 +39,7 @@ using PlaneWriter =
 /// An operator with no scratch or state, which calls `write` for each plane that is not shared.
 std::unique_ptr<Operator> make_stateless_operator(const FrameFormat& format, PlaneSet shared,
                                                   PlaneWriter write);
+std::unique_ptr<Operator> make_stateless_operator(const OperatorOutput& output, PlaneWriter write);
 
 /// An operator that shares every plane.
 std::unique_ptr<Operator> make_identity(const FrameFormat& format);
