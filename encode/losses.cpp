@@ -162,7 +162,8 @@ void Losses::add_description(const media::Recording& recording, const std::strin
   if (!names.empty()) add_metadata("the " + text::join(names), reason);
 }
 
-void Losses::add_other_tracks(const media::Recording& recording, const std::string& reason) {
+void Losses::add_other_tracks(const media::Recording& recording, const std::string& reason,
+                              KeptInPictures kept) {
   std::vector<std::string> names;
   for (const media::Track& track : recording.other_tracks) {
     names.push_back(describe_track(track));
@@ -170,13 +171,18 @@ void Losses::add_other_tracks(const media::Recording& recording, const std::stri
   }
   if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), text::join(names), reason);
   std::vector<std::string> tags;
-  for (const auto& [key, value] : lasting_tags(recording.tags))
-    if (key != "creation_time") tags.push_back(key);  // which gives an image its time
+  for (const auto& [key, value] : lasting_tags(recording.tags)) {
+    const bool is_kept_name = kept.camera_name && !value.empty() &&
+                              (value == recording.camera.make || value == recording.camera.model);
+    // The creation time gives an image its time.
+    if (key != "creation_time" && !is_kept_name) tags.push_back(key);
+  }
   if (!tags.empty()) add_metadata("the tags " + text::join(tags), reason);
   add_boxes(recording, reason);
   add_descriptors(recording, reason);
   const auto& side_data = recording.video.side_data;
-  if (side_data.contains(AV_PKT_DATA_SPHERICAL)) add_metadata("the spherical projection", reason);
+  if (side_data.contains(AV_PKT_DATA_SPHERICAL) && !kept.projection)
+    add_metadata("the spherical projection", reason);
   if (side_data.contains(AV_PKT_DATA_STEREO3D)) add_metadata("the stereo layout", reason);
 }
 

@@ -27,6 +27,12 @@ std::string sample_entry_type(const media::Track& track);
 /// Whether the sample entry of an MP4 or MOV track has that box, which such an output then keeps.
 bool has_entry_extension(const media::Track& track, std::string_view type);
 
+/// What an output of pictures accounts for by itself.
+struct KeptInPictures {
+  bool camera_name = false;
+  bool projection = false;
+};
+
 /// What one output does not keep of its input. Each addition is also a warning.
 class Losses {
  public:
@@ -50,7 +56,8 @@ class Losses {
 
   /// For an output that holds only pictures: adds every track but the main video, with one warning,
   /// and the tags, the boxes, the descriptors and the projection.
-  void add_other_tracks(const media::Recording& recording, const std::string& reason);
+  void add_other_tracks(const media::Recording& recording, const std::string& reason,
+                        KeptInPictures kept = {});
 
   /// Adds what the frames' image files hold that was not read.
   void add_unread_of_photos(const Batch& batch);

@@ -14,6 +14,7 @@ namespace framepipe::media {
 struct FramePhoto {
   PhotoMetadata metadata;
   std::vector<UnreadPart> unread;
+  FrameFormat stored;  ///< the file's own, before it is fitted to its sequence
 };
 
 /// `properties` is the frame that a FrameInfo's `side_data` will point to.

@@ -39,6 +39,10 @@ std::string serialize(const Boxes& boxes);
 /// The first of that type, or null.
 const Box* find_box(const Boxes& boxes, std::string_view type);
 
+/// What starts the `uuid` box in which the first standard for 360 video keeps its XML.
+inline constexpr std::string_view kSphericalUuid =
+    "\xFF\xCC\x82\x63\xF8\x55\x4A\x93\x88\x14\x58\x7A\x02\x52\x1F\xDD";
+
 /// The bytes in the body of an `stsd` box before its sample entries.
 inline constexpr std::size_t kSampleEntriesOffset = 8;
 

@@ -9,6 +9,7 @@ namespace framepipe::media {
 namespace {
 
 constexpr std::size_t kTiffEntryBytes = 12;
+constexpr std::size_t kTiffValueOffset = 8;  // past an entry's tag, type and count
 
 }  // namespace
 
@@ -40,7 +41,7 @@ std::optional<TiffView::Field> TiffView::find(std::size_t directory, TiffTag tag
   for (std::size_t at = directory + 2; at < end && holds({at, kTiffEntryBytes});
        at += kTiffEntryBytes) {
     if (number({at, 2}) == static_cast<std::size_t>(tag))
-      return Field{at + 8, number({at + 2, 2}) == kShortType ? 2U : 4U};
+      return Field{at + kTiffValueOffset, number({at + 2, 2}) == kShortType ? 2U : 4U};
   }
   return std::nullopt;
 }
@@ -48,6 +49,28 @@ std::optional<TiffView::Field> TiffView::find(std::size_t directory, TiffTag tag
 std::size_t TiffView::value(std::size_t directory, TiffTag tag) const {
   const std::optional<Field> field = find(directory, tag);
   return field ? number(*field) : 0;
+}
+
+std::optional<std::array<TiffView::Field, 2>> TiffView::find_fraction(std::size_t directory,
+                                                                      TiffTag tag) const {
+  constexpr std::size_t kRationalType = 5;
+  const std::optional<Field> field = find(directory, tag);
+  if (!field || number({field->at - kTiffValueOffset + 2, 2}) != kRationalType) return std::nullopt;
+  const std::size_t at = number(*field);
+  if (!holds({at, 8})) return std::nullopt;
+  return std::array{Field{at, 4}, Field{at + 4, 4}};
+}
+
+bool TiffView::remove(std::size_t directory, TiffTag tag, std::span<std::byte> bytes) const {
+  const std::optional<Field> field = find(directory, tag);
+  if (!field) return false;
+  const std::size_t start = field->at - kTiffValueOffset;
+  const std::size_t end = std::min(link(directory).at + 4, bytes.size());
+  const std::span rest = bytes.subspan(start, end - start);
+  std::fill(std::copy(rest.begin() + kTiffEntryBytes, rest.end(), rest.begin()), rest.end(),
+            std::byte{});
+  store({directory, 2}, entry_count(directory) - 1, bytes);
+  return true;
 }
 
 std::vector<IndexedPicture> list_pictures(const TiffView& index) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -16,8 +17,12 @@ enum class TiffTag : std::uint16_t {
   kThumbnailOffset = 513,
   kThumbnailBytes = 514,
   kExifDirectory = 34665,
+  kFocalLength = 37386,
   kExifWidth = 40962,
   kExifHeight = 40963,
+  kFocalPlaneXResolution = 41486,
+  kFocalPlaneYResolution = 41487,
+  kFocalLength35mm = 41989,
   kPictureCount = 45057,
   kPictureList = 45058,
 };
@@ -55,6 +60,13 @@ class TiffView {
 
   /// The number that `find` locates; 0 if there is no such entry.
   std::size_t value(std::size_t directory, TiffTag tag) const;
+
+  /// Where the numerator and the denominator of the entry `tag` lie, if that is a fraction.
+  std::optional<std::array<Field, 2>> find_fraction(std::size_t directory, TiffTag tag) const;
+
+  /// Takes the entry `tag` out of `directory` in the viewed bytes themselves, which `bytes` must
+  /// be. Nothing outside the directory moves. Returns false if there is no such entry.
+  bool remove(std::size_t directory, TiffTag tag, std::span<std::byte> bytes) const;
 
  private:
   explicit TiffView(std::string_view bytes) : bytes_(bytes) {}

@@ -18,8 +18,6 @@ using media::Boxes;
 
 constexpr std::string_view kXmpUuid =
     "\xBE\x7A\xCF\xCB\x97\xA9\x42\xE8\x9C\x71\x99\x94\x91\xE3\xAF\xAC";
-constexpr std::string_view kSphericalUuid =
-    "\xFF\xCC\x82\x63\xF8\x55\x4A\x93\x88\x14\x58\x7A\x02\x52\x1F\xDD";
 
 Boxes boxes_in(std::string_view bytes) { return media::take_boxes(bytes); }
 
@@ -72,7 +70,8 @@ class UntaggedBoxes {
     const bool has_projection = track.side_data.contains(AV_PKT_DATA_SPHERICAL);
     for (Boxes boxes : {track.boxes->extensions, track.boxes->entry_extensions}) {
       std::erase_if(boxes, [&](const Box& box) {
-        const bool is_projection = box.type == "sv3d" || box.body.starts_with(kSphericalUuid);
+        const bool is_projection =
+            box.type == "sv3d" || box.body.starts_with(media::kSphericalUuid);
         return box.type == "st3d" || (is_projection && has_projection);
       });
       check(boxes);

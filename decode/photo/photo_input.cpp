@@ -104,6 +104,7 @@ class PhotoSession {
       decoder->decode(image);
       fit(image, frame);
     }
+    info.contents.stored = info.format;
     media::attach_photo(*info.properties, std::move(info.contents));
     frame.frames.front().side_data = std::shared_ptr<AVFrame>(std::move(info.properties));
     result.decoded = {.frame = std::move(frame),

@@ -10,9 +10,11 @@
 #include <initializer_list>
 #include <memory>
 #include <new>
+#include <numeric>
 #include <string>
-#include <string_view>
+#include <utility>
 #include "core/bytes.h"
+#include "encode/image/focal_tags.h"
 #include "media/tiff.h"
 
 namespace framepipe::encode {
@@ -129,6 +131,31 @@ void add_time(ExifBuilder& exif, const media::Fix& fix) {
                   {static_cast<ExifLong>(milliseconds % 60'000), 1000}});
 }
 
+void add_camera(ExifBuilder& exif, const media::CameraName& name,
+                const media::CameraState& camera) {
+  const auto hundredths = [](double value) {
+    return static_cast<ExifLong>(std::lround(value * 100));
+  };
+  if (!name.make.empty()) exif.text(EXIF_IFD_0, EXIF_TAG_MAKE, name.make);
+  if (!name.model.empty()) exif.text(EXIF_IFD_0, EXIF_TAG_MODEL, name.model);
+  if (camera.focal_length_35mm) {
+    exif.number(EXIF_IFD_EXIF, EXIF_TAG_FOCAL_LENGTH_IN_35MM_FILM,
+                std::lround(*camera.focal_length_35mm));
+  }
+  if (camera.digital_zoom) {
+    exif.fractions(EXIF_IFD_EXIF, EXIF_TAG_DIGITAL_ZOOM_RATIO,
+                   {{hundredths(*camera.digital_zoom), 100}});
+  }
+  if (camera.f_number)
+    exif.fractions(EXIF_IFD_EXIF, EXIF_TAG_FNUMBER, {{hundredths(*camera.f_number), 100}});
+  if (camera.exposure_seconds) {
+    const ExifLong rate = hundredths(1.0 / *camera.exposure_seconds);
+    const ExifLong divisor = std::gcd(rate, 100U);
+    exif.fractions(EXIF_IFD_EXIF, EXIF_TAG_EXPOSURE_TIME, {{100 / divisor, rate / divisor}});
+  }
+  if (camera.iso) exif.number(EXIF_IFD_EXIF, EXIF_TAG_ISO_SPEED_RATINGS, std::lround(*camera.iso));
+}
+
 /// A GPS entry's degrees, minutes and seconds, or its one number. The entry before it holds
 /// `negative` if it is below 0.
 std::optional<double> gps_number(ExifData& exif, int tag, unsigned char negative) {
@@ -149,13 +176,18 @@ std::optional<double> gps_number(ExifData& exif, int tag, unsigned char negative
 
 }  // namespace
 
-std::vector<std::uint8_t> exif_of_fix(const media::Fix& fix, const FrameFormat& format) {
-  if (!fix.position && !fix.unix_seconds) return {};
+std::vector<std::uint8_t> exif_of_frame(const media::CameraName& name, const media::Fix& fix,
+                                        const FrameFormat& format) {
+  if (!fix.position && !fix.unix_seconds && name == media::CameraName{} &&
+      fix.camera == media::CameraState{}) {
+    return {};
+  }
   ExifBuilder exif;
   exif.bytes(EXIF_IFD_EXIF, EXIF_TAG_EXIF_VERSION, {'0', '2', '3', '2'}, EXIF_FORMAT_UNDEFINED);
   exif.number(EXIF_IFD_0, EXIF_TAG_ORIENTATION, 1);
   exif.number(EXIF_IFD_EXIF, EXIF_TAG_PIXEL_X_DIMENSION, format.width);
   exif.number(EXIF_IFD_EXIF, EXIF_TAG_PIXEL_Y_DIMENSION, format.height);
+  add_camera(exif, name, fix.camera);
   if (fix.position) add_position(exif, *fix.position);
   if (fix.unix_seconds) add_time(exif, fix);
   return exif.finish();
@@ -177,7 +209,8 @@ std::optional<media::Position> position_in_exif(std::span<const std::uint8_t> ex
 // A photo's EXIF is patched where it lies. Written afresh, by libexif or any other, its entries
 // would move, and a maker's note holds offsets that only its maker can correct.
 std::vector<std::uint8_t> updated_exif(std::span<const std::uint8_t> exif,
-                                       const FrameFormat& format) {
+                                       const Reframing& reframing,
+                                       std::vector<media::UnreadPart>& dropped) {
   const std::optional<media::TiffView> tiff = media::TiffView::of(as_text(exif));
   if (!tiff) return {};
   const std::size_t image = tiff->first_directory();
@@ -190,11 +223,11 @@ std::vector<std::uint8_t> updated_exif(std::span<const std::uint8_t> exif,
     if (field) tiff->store(*field, value, std::as_writable_bytes(std::span(bytes)));
   };
   set(tiff->find(image, media::TiffTag::kOrientation), 1);
-  set(tiff->find(image, media::TiffTag::kImageWidth), format.width);
-  set(tiff->find(image, media::TiffTag::kImageHeight), format.height);
+  set(tiff->find(image, media::TiffTag::kImageWidth), reframing.width());
+  set(tiff->find(image, media::TiffTag::kImageHeight), reframing.height());
   if (details != 0) {
-    set(tiff->find(details, media::TiffTag::kExifWidth), format.width);
-    set(tiff->find(details, media::TiffTag::kExifHeight), format.height);
+    set(tiff->find(details, media::TiffTag::kExifWidth), reframing.width());
+    set(tiff->find(details, media::TiffTag::kExifHeight), reframing.height());
   }
 
   // The thumbnail is blanked as well as unlinked, as it may show what a crop has removed.
@@ -205,16 +238,10 @@ std::vector<std::uint8_t> updated_exif(std::span<const std::uint8_t> exif,
     if (thumbnail.at != 0 && tiff->holds(thumbnail))
       std::fill_n(bytes.data() + thumbnail.at, thumbnail.size, 0);
   }
-  return bytes;
-}
 
-std::string upright_xmp(std::string xmp) {
-  constexpr std::string_view kName = "tiff:Orientation";
-  const std::size_t name = xmp.find(kName);
-  if (name == std::string::npos) return xmp;
-  const std::size_t value = xmp.find_first_not_of("=\"'> \t\r\n", name + kName.size());
-  if (value != std::string::npos && xmp[value] >= '2' && xmp[value] <= '8') xmp[value] = '1';
-  return xmp;
+  if (std::optional<media::UnreadPart> lost = update_focal_tags(bytes, reframing))
+    dropped.push_back(std::move(*lost));
+  return bytes;
 }
 
 }  // namespace framepipe::encode

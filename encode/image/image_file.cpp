@@ -5,6 +5,7 @@ extern "C" {
 #include <libavutil/intreadwrite.h>
 }
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <optional>
@@ -17,6 +18,8 @@ extern "C" {
 
 namespace framepipe::encode {
 namespace {
+
+constexpr int kDirectoryEntryBytes = 12;  // in a TIFF
 
 void write_with_insertion(OutputFile& file, std::string_view image, std::size_t position,
                           const std::string& insertion) {
@@ -94,15 +97,40 @@ void write_png(OutputFile& file, std::string_view image, const media::PhotoMetad
   write_with_insertion(file, image, kSignatureAndHeaderBytes, chunks);
 }
 
+/// Writes the directory of FFmpeg's little-endian `image` anew at its end, with an entry for `xmp`.
+void add_xmp_to_tiff(std::string& image, const std::string& xmp) {
+  constexpr int kXmpTag = 700;
+  constexpr int kByteType = 1;
+  const char* old = &image[AV_RL32(&image[4])];
+  const int count = AV_RL16(old);
+  int before = 0;  // entries are in the order of their tags
+  while (before < count && AV_RL16(old + 2 + before * kDirectoryEntryBytes) < kXmpTag) ++before;
+  std::string directory(old, 2 + count * kDirectoryEntryBytes + 4);
+
+  // A value of up to four bytes would have to lie in its entry. XMP may end in blanks.
+  std::string packet = xmp;
+  packet.resize(round_up<std::size_t>(std::max<std::size_t>(xmp.size(), 5), 2), ' ');
+  image.resize(round_up<std::size_t>(image.size(), 2));
+  std::string entry(kDirectoryEntryBytes, '\0');
+  AV_WL16(entry.data(), kXmpTag);
+  AV_WL16(&entry[2], kByteType);
+  AV_WL32(&entry[4], packet.size());
+  AV_WL32(&entry[8], image.size());
+  directory.insert(2 + before * kDirectoryEntryBytes, entry);
+  AV_WL16(directory.data(), count + 1);
+  AV_WL32(&image[4], image.size() + packet.size());
+  image += packet + directory;
+}
+
 /// FFmpeg puts a TIFF's directory last, beyond the tag's reach. The tag goes after the header
 /// instead, which moves every offset, and the Software entry is pointed at it.
-void write_tiff(OutputFile& file, std::string image) {
+void write_tiff(OutputFile& file, std::string image, const std::string& xmp) {
   constexpr int kHeaderBytes = 8;
-  constexpr int kEntryBytes = 12;
   constexpr int kStripOffsets = 273;
   constexpr int kSoftware = 305;
   constexpr std::array<int, 6> kBytesOfType{0, 1, 1, 2, 4, 8};
 
+  if (!xmp.empty()) add_xmp_to_tiff(image, xmp);
   std::string tag = media::versioned_output_tag() + '\0';
   const std::size_t tag_length = tag.size();
   tag.resize(round_up<std::size_t>(tag_length, 4));
@@ -111,7 +139,7 @@ void write_tiff(OutputFile& file, std::string image) {
   char* directory = &image[AV_RL32(&image[4])];
   move_offset(&image[4]);
   for (int index = 0; index < AV_RL16(directory); ++index) {
-    char* entry = directory + 2 + index * kEntryBytes;
+    char* entry = directory + 2 + index * kDirectoryEntryBytes;
     char* value = entry + 8;
     const std::uint32_t count = AV_RL32(entry + 4);
     const bool is_elsewhere = count * kBytesOfType.at(AV_RL16(entry + 2)) > 4;
@@ -137,7 +165,8 @@ void write_netpbm(OutputFile& file, std::string_view image) {
 }  // namespace
 
 std::size_t metadata_capacity(AVCodecID codec, std::string_view preamble) {
-  if (codec == AV_CODEC_ID_PNG) return std::numeric_limits<std::int32_t>::max();
+  if (codec == AV_CODEC_ID_PNG || (codec == AV_CODEC_ID_TIFF && preamble == media::kXmpPreamble))
+    return std::numeric_limits<std::int32_t>::max();
   return codec == AV_CODEC_ID_MJPEG ? 0xffff - 2 - preamble.size() : 0;
 }
 
@@ -149,7 +178,7 @@ void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t
     case AV_CODEC_ID_PNG:
       return write_png(file, as_text(image), metadata);
     case AV_CODEC_ID_TIFF:
-      return write_tiff(file, std::string(as_text(image)));
+      return write_tiff(file, std::string(as_text(image)), metadata.xmp);
     default:
       return write_netpbm(file, as_text(image));
   }

@@ -6,6 +6,7 @@
 #include "encode/codec/choice.h"
 #include "encode/image/exif.h"
 #include "encode/image/image_file.h"
+#include "encode/image/image_tagger.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/frame_data.h"
 #include "encode/negotiation.h"
@@ -60,9 +61,10 @@ class ImageSink final : public EncodingSink {
       : EncodingSink(setup, order_for_images(setup, type)),
         image_path_(setup.image_path),
         type_(type),
-        recording_(setup.recording) {
-    losses().add_other_tracks(recording_, "an image holds only its frame");
-    if (recording_.is_photo) photo_metadata_ = kept_metadata(recording_.photo);
+        recording_(setup.recording),
+        tagger_(recording_, type, format(), setup.framing, losses()) {
+    if (recording_.is_photo)
+      photo_metadata_ = tagger_.of_photo(recording_.photo, recording_.format);
   }
 
   std::optional<std::int64_t> frames_without_position() const override {
@@ -106,47 +108,6 @@ class ImageSink final : public EncodingSink {
 
   ImageSet* image_set() override { return set_ ? &*set_ : nullptr; }
 
-  media::PhotoMetadata kept_metadata(const media::PhotoMetadata& source) {
-    media::PhotoMetadata kept;
-    const std::string no_room =
-        fmt::format("it cannot be written to {}; try .png", type_.extension);
-    if (source.exif.size() > metadata_capacity(type_.codec, media::kExifPreamble)) {
-      losses().add_metadata("the EXIF", no_room);
-    } else if (!source.exif.empty()) {
-      kept.exif = updated_exif(source.exif, format());
-      if (kept.exif.empty()) losses().add_metadata("the EXIF", "it is damaged");
-    }
-    if (source.xmp.size() > metadata_capacity(type_.codec, media::kXmpPreamble)) {
-      losses().add_metadata("the XMP", no_room);
-    } else {
-      kept.xmp = upright_xmp(source.xmp);
-    }
-    if (type_.codec == AV_CODEC_ID_MJPEG) {
-      kept.jpeg_comments = source.jpeg_comments;
-      kept.thermal = source.thermal;
-      if (kept.thermal) watch_alignment(*kept.thermal);
-    } else {
-      losses().add_photo({.jpeg_comments = source.jpeg_comments, .thermal = source.thermal},
-                         "only a .jpg can hold it");
-    }
-    if (type_.codec == AV_CODEC_ID_PNG) {
-      kept.png_texts = source.png_texts;
-    } else {
-      losses().add_photo({.png_texts = source.png_texts}, "only a .png can hold it");
-    }
-    return kept;
-  }
-
-  void watch_alignment(const media::ThermalData& thermal) {
-    const bool is_aligned =
-        thermal.is_upright && thermal.width == format().width && thermal.height == format().height;
-    if (is_aligned || std::exchange(has_warned_of_alignment_, true)) return;
-    log::warn(
-        "{}: the thermal data is kept as it is, and so still covers the whole {}x{} picture "
-        "as it was stored",
-        path().string(), thermal.width, thermal.height);
-  }
-
   void note_color_profile(const FrameInfo& frame) {
     if (side_data_of(frame, AV_FRAME_DATA_ICC_PROFILE).empty()) return;
     if (type_.codec != AV_CODEC_ID_MJPEG && type_.codec != AV_CODEC_ID_PNG) {
@@ -161,12 +122,15 @@ class ImageSink final : public EncodingSink {
     encoding_.pop_front();
     note_color_profile(frame);
     media::Fix fix = recording_.locate ? recording_.locate(frame.seconds) : media::Fix{};
-    media::PhotoMetadata metadata = photo_metadata_;
-    if (const media::FramePhoto* photo = media::photo_of(frame); photo != nullptr && set_) {
-      metadata = kept_metadata(photo->metadata);
+    media::PhotoMetadata metadata;
+    if (recording_.is_photo) {
+      metadata = photo_metadata_;
+    } else if (const media::FramePhoto* photo = media::photo_of(frame)) {
+      metadata = tagger_.of_photo(photo->metadata, photo->stored);
       fix.position = position_in_exif(photo->metadata.exif);
+    } else {
+      metadata = tagger_.of_frame(fix);
     }
-    if (metadata.exif.empty()) metadata.exif = exif_of_fix(fix, format());
     const std::span image = av::bytes_of(packet);
     const auto write_to = [&](OutputFile& target) {
       write_image(target, type_.codec, image, metadata);
@@ -184,12 +148,12 @@ class ImageSink final : public EncodingSink {
   ImageNamer image_path_;
   const ImageType& type_;
   const media::Recording& recording_;
+  ImageTagger tagger_;
   media::PhotoMetadata photo_metadata_;
   std::optional<ImageSet> set_;  ///< empty for a single photo
   std::deque<FrameInfo> encoding_;
   std::int64_t written_ = 0;
   std::int64_t unplaced_ = 0;
-  bool has_warned_of_alignment_ = false;
   av::PacketConsumer to_file_ = [this](av::Packet packet) { save(*packet); };
 };
 

@@ -4,8 +4,8 @@
 build_packages=(
   build-essential cmake ninja-build pkg-config ffmpeg
   libavcodec-dev libavformat-dev libavutil-dev libswresample-dev libswscale-dev
-  libcli11-dev libexif-dev libhwy-dev libjpeg-dev libprotozero-dev libspdlog-dev libtiff-dev
-  libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
+  libcli11-dev libexif-dev libhwy-dev libjpeg-dev libprotozero-dev libpugixml-dev libspdlog-dev
+  libtiff-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 test_packages=(
   dpkg-dev file libde265-dev libgmock-dev libgtest-dev libimage-exiftool-perl libopencv-imgproc-dev

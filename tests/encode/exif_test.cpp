@@ -76,19 +76,26 @@ TEST_F(Exif, XmpIsKeptFromAPngAndNamedWhereItDoesNotFit) {
   recording.photo.xmp = "<x>" + std::string(1 << 16, ' ') + "</x>";
   EXPECT_EQ(decode::open_input({.path = write("a.png", {}, 1)})->recording().photo.xmp,
             recording.photo.xmp);
-  for (const char* name : {"a.jpg", "a.tif", "a.mp4", "a.y4m"})
+  for (const char* name : {"a.jpg", "a.ppm", "a.mp4", "a.y4m"})
     EXPECT_THAT(make(name)->dropped_streams().at(0).reason, HasSubstr("XMP")) << name;
 }
 
 TEST(UpdatedExif, NeverLeavesItsBytesWhateverIsWrongWithThem) {
   const FrameFormat format = picture_format("rgb24");
-  const std::vector<std::uint8_t> whole = exif_of_fix({media::Position{1, 2, 3}, 4}, format);
-  EXPECT_EQ(updated_exif(whole, format), whole);
-  EXPECT_THAT(updated_exif(std::span(whole).first(20), format), ::testing::IsEmpty());
+  const std::vector<std::uint8_t> whole = exif_of_frame({},
+                                                        {.position = media::Position{1, 2, 3},
+                                                         .unix_seconds = 4,
+                                                         .camera = {.focal_length_35mm = 24}},
+                                                        format);
+  std::vector<media::UnreadPart> dropped;
+  const Reframing same(format, media::Framing{}, format);
+  const Reframing tiled(format, std::nullopt, format);
+  EXPECT_EQ(updated_exif(whole, same, dropped), whole);
+  EXPECT_THAT(updated_exif(std::span(whole).first(20), same, dropped), ::testing::IsEmpty());
   for (std::size_t at = 0; at < whole.size(); ++at) {
     std::vector<std::uint8_t> damaged = whole;
     damaged[at] = 0xff;
-    EXPECT_THAT(updated_exif(damaged, format).size(), ::testing::AnyOf(0, whole.size()));
+    EXPECT_THAT(updated_exif(damaged, tiled, dropped).size(), ::testing::AnyOf(0, whole.size()));
   }
 }
 

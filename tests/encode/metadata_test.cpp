@@ -119,7 +119,7 @@ TEST_F(Tagging, HdrMetadataLastsAsLongAsThePictureIsHdr) {
 
 TEST_F(Tagging, AnOutputOfBareFramesNamesTheProjection) {
   recording.video.side_data = {{AV_PKT_DATA_SPHERICAL, {}}, {AV_PKT_DATA_STEREO3D, {}}};
-  for (const char* name : {"{}.jpg", "a.y4m", "a.npy"}) {
+  for (const char* name : {"{}.ppm", "a.y4m", "a.npy"}) {
     log.text.clear();
     EXPECT_EQ(make(name)->dropped_streams().size(), 2) << name;
     EXPECT_THAT(log.text, AllOf(HasSubstr("spherical projection"), HasSubstr("stereo layout")));

@@ -8,8 +8,10 @@
 #include "decode/photo/fitting.h"
 #include "decode/photo/photo.h"
 #include "encode/image/exif.h"
+#include "encode/image/xmp.h"
 #include "framepipe/error.h"
 #include "media/call_scope.h"
+#include "tests/fuzz/reframings.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;
@@ -22,10 +24,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const auto decoder = decode::open_photo(*file, AV_CODEC_ID_PNG);
     const decode::PhotoInfo& info = decoder->info();
     const media::PhotoMetadata& metadata = info.contents.metadata;
-    const std::vector<std::uint8_t> updated = encode::updated_exif(metadata.exif, info.format);
-    // Offsets must not move.
-    if (!updated.empty() && updated.size() != metadata.exif.size()) std::abort();
-    if (encode::upright_xmp(metadata.xmp).size() != metadata.xmp.size()) std::abort();
+    for (const encode::Reframing& reframing : test::reframings_of(info.format)) {
+      std::vector<media::UnreadPart> dropped;
+      const std::vector<std::uint8_t> updated =
+          encode::updated_exif(metadata.exif, reframing, dropped);
+      // Offsets must not move.
+      if (!updated.empty() && updated.size() != metadata.exif.size()) std::abort();
+      encode::updated_xmp(metadata.xmp, reframing, dropped);
+    }
     if (frame_bytes(info.format) + info.working_bytes <= kMostBytes)
       decoder->decode(decode::make_scratch_frame(info.format));
   } catch (const Error&) {

@@ -1,0 +1,135 @@
+#include "encode/image/image_tagger.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "core/log.h"
+#include "encode/image/exif.h"
+#include "encode/image/focal_tags.h"
+#include "encode/image/image_file.h"
+#include "encode/image/panorama.h"
+#include "encode/image/xmp.h"
+
+namespace framepipe::encode {
+
+ImageTagger::ImageTagger(const media::Recording& recording, const ImageType& type,
+                         const FrameFormat& image, const std::optional<media::Framing>& framing,
+                         Losses& losses)
+    : recording_(recording),
+      type_(type),
+      image_(image),
+      of_video_(recording.format, framing, image),
+      losses_(losses),
+      no_room_(fmt::format("it cannot be written to {}; try .png", type.extension)) {
+  losses_.add_other_tracks(recording_, "an image holds only its frame",
+                           {.camera_name = holds_exif(), .projection = holds_xmp()});
+  if (!holds_xmp()) return;
+  std::vector<media::UnreadPart> dropped;
+  panorama_ = panorama_of(recording_, of_video_, dropped);
+  drop(dropped);
+}
+
+bool ImageTagger::holds_exif() const {
+  return metadata_capacity(type_.codec, media::kExifPreamble) > 0;
+}
+
+bool ImageTagger::holds_xmp() const {
+  return metadata_capacity(type_.codec, media::kXmpPreamble) > 0;
+}
+
+void ImageTagger::drop(const std::vector<media::UnreadPart>& parts) {
+  for (const media::UnreadPart& part : parts) losses_.add_metadata(part.what, part.reason);
+}
+
+media::PhotoMetadata ImageTagger::of_photo(const media::PhotoMetadata& source,
+                                           const FrameFormat& stored) {
+  const Reframing reframing(stored, of_video_.framing(), image_);
+  media::PhotoMetadata kept;
+  std::vector<media::UnreadPart> dropped;
+  if (source.exif.size() > metadata_capacity(type_.codec, media::kExifPreamble)) {
+    dropped.push_back({"the EXIF", no_room_});
+  } else if (!source.exif.empty()) {
+    kept.exif = updated_exif(source.exif, reframing, dropped);
+    if (kept.exif.empty()) dropped.push_back({"the EXIF", "it is damaged"});
+    if (has_focal_length(kept.exif)) watch_centre(reframing);
+  }
+  kept.xmp = updated_xmp(source.xmp, reframing, dropped);
+  if (kept.xmp.size() > metadata_capacity(type_.codec, media::kXmpPreamble)) {
+    dropped.push_back({"the XMP", no_room_});
+    kept.xmp.clear();
+  }
+  drop(dropped);
+
+  if (type_.codec == AV_CODEC_ID_MJPEG) {
+    kept.jpeg_comments = source.jpeg_comments;
+    kept.thermal = source.thermal;
+    if (kept.thermal) watch_alignment(*kept.thermal);
+  } else {
+    losses_.add_photo({.jpeg_comments = source.jpeg_comments, .thermal = source.thermal},
+                      "only a .jpg can hold it");
+  }
+  if (type_.codec == AV_CODEC_ID_PNG) {
+    kept.png_texts = source.png_texts;
+  } else {
+    losses_.add_photo({.png_texts = source.png_texts}, "only a .png can hold it");
+  }
+  return kept;
+}
+
+media::PhotoMetadata ImageTagger::of_frame(media::Fix fix) {
+  media::CameraState& camera = fix.camera;
+  media::CameraName name = recording_.camera;
+  if (name.make.empty() && camera.is_dji) name.make = "DJI";
+
+  media::PhotoMetadata metadata;
+  if (holds_exif()) {
+    follow_focal_length(camera);
+    metadata.exif = exif_of_frame(name, fix, image_);
+  } else if (camera.focal_length_35mm || camera.f_number || camera.exposure_seconds || camera.iso) {
+    losses_.add_metadata("the camera's settings", no_room_);
+  }
+  if (holds_xmp()) {
+    // A reader takes the name from the EXIF, so without that the image has none.
+    metadata.xmp =
+        xmp_of_frame(holds_exif() ? name : media::CameraName{}, camera, panorama_, of_video_);
+  } else if (camera.relative_altitude_m || camera.gimbal) {
+    losses_.add_metadata("the camera's height and angles", no_room_);
+  }
+  return metadata;
+}
+
+void ImageTagger::follow_focal_length(media::CameraState& camera) {
+  const auto drop_it = [&](const char* reason) {
+    camera.focal_length_35mm.reset();
+    losses_.add_metadata(kFocalLengthName, reason);
+  };
+  if (camera.has_doubtful_focal_length)
+    return drop_it("the telemetry leaves its unit in doubt, or whether it includes the zoom");
+  if (!camera.focal_length_35mm) return;
+  if (recording_.video.side_data.contains(AV_PKT_DATA_SPHERICAL))
+    return drop_it("it does not describe a 360 picture");
+  const std::optional<double> factor = of_video_.focal_factor();
+  if (!factor) return drop_it(of_video_.obstacle());
+  *camera.focal_length_35mm *= *factor;
+  if (*camera.focal_length_35mm > kMaxFocalLength35mm) return drop_it("it is too long for EXIF");
+  watch_centre(of_video_);
+}
+
+void ImageTagger::watch_alignment(const media::ThermalData& thermal) {
+  const bool is_aligned =
+      thermal.is_upright && thermal.width == image_.width && thermal.height == image_.height;
+  if (is_aligned || std::exchange(has_warned_of_alignment_, true)) return;
+  log::warn(
+      "{}: the thermal data is kept as it is, and so still covers the whole {}x{} picture "
+      "as it was stored",
+      losses_.output().string(), thermal.width, thermal.height);
+}
+
+void ImageTagger::watch_centre(const Reframing& reframing) {
+  if (!reframing.is_off_centre() || std::exchange(has_warned_of_centre_, true)) return;
+  log::warn("{}: the crop is off centre, which EXIF cannot say; for mapping, crop about the centre",
+            losses_.output().string());
+}
+
+}  // namespace framepipe::encode

@@ -1,0 +1,120 @@
+#include "encode/image/xmp.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <string_view>
+
+#include "core/text.h"
+#include "encode/image/panorama.h"
+#include "encode/image/xmp_packet.h"
+
+namespace framepipe::encode {
+namespace {
+
+void add_gimbal(XmpPacket& xmp, const media::GimbalAngles& gimbal) {
+  xmp.add_attribute("drone-dji:GimbalYawDegree", fmt::format("{:+.2f}", gimbal.yaw));
+  xmp.add_attribute("drone-dji:GimbalPitchDegree", fmt::format("{:+.2f}", gimbal.pitch));
+  xmp.add_attribute("drone-dji:GimbalRollDegree", fmt::format("{:+.2f}", gimbal.roll));
+}
+
+/// Pix4D's form of the same angles, in which a pitch of 0 is straight down.
+void add_camera_angles(XmpPacket& xmp, const media::GimbalAngles& gimbal) {
+  xmp.add_namespace("Camera", "http://pix4d.com/camera/1.0/");
+  xmp.add_attribute("Camera:Yaw", fmt::format("{:.2f}", std::fmod(gimbal.yaw + 360, 360)));
+  xmp.add_attribute("Camera:Pitch", fmt::format("{:.2f}", gimbal.pitch + 90));
+  xmp.add_attribute("Camera:Roll", fmt::format("{:.2f}", gimbal.roll));
+}
+
+void update_size(XmpPacket& xmp, const Reframing& reframing) {
+  for (const char* name : {"tiff:ImageWidth", "exif:PixelXDimension"})
+    xmp.replace(name, std::to_string(reframing.width()));
+  for (const char* name : {"tiff:ImageLength", "exif:PixelYDimension"})
+    xmp.replace(name, std::to_string(reframing.height()));
+}
+
+/// Returns the names of the properties that had to go.
+std::vector<std::string_view> update_lens(XmpPacket& xmp, const Reframing& reframing) {
+  std::vector<std::string_view> removed;
+  const auto remove = [&](const char* name) {
+    if (xmp.remove(name)) removed.emplace_back(name);
+  };
+  const auto follow = [&](const char* name, bool can_follow, int decimals, const auto& new_value) {
+    const std::optional<double> value = xmp.number(name);
+    if (!value || !can_follow || std::abs(*value) > 1e9) return remove(name);
+    xmp.replace(name, fmt::format("{:.{}f}", new_value(*value), decimals));
+  };
+
+  const std::optional<double> factor = reframing.focal_factor();
+  if (!reframing.keeps_pixels()) {
+    follow("exif:FocalLengthIn35mmFilm", factor.has_value(), 0,
+           [&](double millimetres) { return millimetres * *factor; });
+    follow("drone-dji:CalibratedFocalLength", factor.has_value(), 6,
+           [&](double pixels) { return pixels * reframing.scale_x(); });
+    if (!factor) remove("exif:FocalLength");
+  }
+  const std::optional<media::Framing>& part = reframing.framing();
+  const bool has_same_axes = part && !reframing.is_turned();
+  follow("drone-dji:CalibratedOpticalCenterX", has_same_axes, 6, [&](double x) {
+    return x * reframing.scale_x() - part->left / part->width * reframing.width();
+  });
+  follow("drone-dji:CalibratedOpticalCenterY", has_same_axes, 6, [&](double y) {
+    return y * reframing.scale_y() - part->top / part->height * reframing.height();
+  });
+
+  // Each of these is measured on the sensor as a whole.
+  for (const char* name :
+       {"exif:FocalPlaneXResolution", "exif:FocalPlaneYResolution", "drone-dji:DewarpData",
+        "drone-dji:DewarpHMatrix", "drone-dji:CalibratedHMatrix", "drone-dji:VignettingData",
+        "drone-dji:RelativeOpticalCenterX", "drone-dji:RelativeOpticalCenterY",
+        "Camera:PrincipalPoint", "Camera:PerspectiveFocalLength", "Camera:FisheyeAffineMatrix",
+        "Camera:VignettingCenter", "Camera:VignettingPolynomial"}) {
+    remove(name);
+  }
+  return removed;
+}
+
+}  // namespace
+
+std::string xmp_of_frame(const media::CameraName& name, const media::CameraState& camera,
+                         const std::optional<media::Framing>& panorama,
+                         const Reframing& reframing) {
+  if (!camera.relative_altitude_m && !camera.gimbal && !panorama) return {};
+  XmpPacket xmp;
+  if (camera.relative_altitude_m || camera.gimbal)
+    xmp.add_namespace("drone-dji", "http://www.dji.com/drone-dji/1.0/");
+  if (camera.relative_altitude_m) {
+    xmp.add_attribute("drone-dji:RelativeAltitude",
+                      fmt::format("{:+.3f}", *camera.relative_altitude_m));
+  }
+  if (camera.gimbal) {
+    add_gimbal(xmp, *camera.gimbal);
+    // OpenDroneMap uses the angles only if it finds this yaw. It then prefers DJI's pitch, and
+    // reads that rightly only under DJI's name.
+    if (name.make == "DJI" && !reframing.is_turned()) add_camera_angles(xmp, *camera.gimbal);
+  }
+  if (panorama) add_panorama(xmp, *panorama, reframing);
+  return xmp.text();
+}
+
+std::string updated_xmp(const std::string& xmp, const Reframing& reframing,
+                        std::vector<media::UnreadPart>& dropped) {
+  if (xmp.empty()) return {};
+  const bool is_as_stored = reframing.keeps_pixels() && !reframing.is_turned();
+  std::optional<XmpPacket> packet = XmpPacket::parse(xmp);
+  if (!packet) {
+    if (is_as_stored) return xmp;
+    dropped.push_back({"the XMP", "it is damaged, and so cannot follow the picture"});
+    return {};
+  }
+  packet->replace("tiff:Orientation", "1");
+  if (!is_as_stored) {
+    update_size(*packet, reframing);
+    update_panorama(*packet, reframing, dropped);
+    if (const std::vector<std::string_view> names = update_lens(*packet, reframing); !names.empty())
+      dropped.push_back({"the XMP's " + text::join(names), reframing.obstacle()});
+  }
+  return packet->is_changed() ? packet->text() : xmp;
+}
+
+}  // namespace framepipe::encode

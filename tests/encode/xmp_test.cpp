@@ -1,0 +1,86 @@
+#include "encode/image/xmp.h"
+
+extern "C" {
+#include <libavutil/spherical.h>
+#include <libavutil/stereo3d.h>
+}
+
+#include <gmock/gmock.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "encode/image/panorama.h"
+#include "media/ffmpeg.h"
+
+namespace framepipe::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Xmp : public ::testing::Test {
+ protected:
+  template <typename Structure>
+  void set_side_data(AVPacketSideDataType type, const Structure& value) {
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(&value);
+    recording.video.side_data[type].assign(bytes, bytes + sizeof value);
+  }
+
+  std::optional<media::Framing> panorama(const AVSphericalMapping& mapping) {
+    dropped.clear();
+    set_side_data(AV_PKT_DATA_SPHERICAL, mapping);
+    return encode::panorama_of(recording, whole, dropped);
+  }
+
+  const FrameFormat format{.width = 64, .height = 32};
+  const encode::Reframing whole{format, media::Framing{}, format};
+  const encode::Reframing halved{format, media::Framing{}, {.width = 32, .height = 16}};
+  media::Recording recording;
+  std::vector<media::UnreadPart> dropped;
+};
+
+TEST_F(Xmp, ATileOfASphereLiesWithinItsBounds) {
+  EXPECT_EQ(panorama({.projection = AV_SPHERICAL_EQUIRECTANGULAR_TILE,
+                      .bound_left = 1U << 30U,
+                      .bound_top = 1U << 29U,
+                      .bound_right = 1U << 30U}),
+            (media::Framing{0.25, 0.125, 0.5, 0.875}));
+  EXPECT_TRUE(dropped.empty());
+}
+
+TEST_F(Xmp, WhatGPanoCannotSayIsNamed) {
+  EXPECT_EQ(panorama({.projection = AV_SPHERICAL_EQUIRECTANGULAR, .pitch = 5 << 16}),
+            media::Framing{});
+  EXPECT_EQ(dropped.at(0).what, "the sphere's rotation");
+  EXPECT_FALSE(panorama({.projection = AV_SPHERICAL_CUBEMAP}));
+  EXPECT_THAT(dropped.at(0).reason, HasSubstr("only as equirectangular"));
+  set_side_data(AV_PKT_DATA_STEREO3D, AVStereo3D{.type = AV_STEREO3D_TOPBOTTOM});
+  EXPECT_FALSE(panorama({.projection = AV_SPHERICAL_EQUIRECTANGULAR}));
+  EXPECT_THAT(dropped.at(0).reason, HasSubstr("one eye"));
+}
+
+TEST_F(Xmp, APacketKeepsItsBytesUnlessAValueChanges) {
+  const std::string packet =
+      "<rdf:RDF>\n <rdf:Description\n  tiff:Orientation='1' a:Note='\"R&amp;D\"'/></rdf:RDF>";
+  EXPECT_EQ(encode::updated_xmp(packet, halved, dropped), packet);
+
+  const auto updated = encode::XmpPacket::parse(encode::updated_xmp(
+      "<rdf:RDF><rdf:Description tiff:ImageWidth='64' a:Note='\"R&amp;D\"'/></rdf:RDF>", halved,
+      dropped));
+  EXPECT_EQ(updated.value().number("tiff:ImageWidth"), 32);
+  EXPECT_EQ(updated.value().find("a:Note"), "\"R&D\"");
+  EXPECT_TRUE(dropped.empty());
+}
+
+TEST_F(Xmp, ADamagedPacketIsKeptOnlyWhileThePictureIsAsItWas) {
+  const std::string packet = "<rdf:RDF><rdf:Description drone-dji:CalibratedFocalLength='70'>";
+  EXPECT_EQ(encode::updated_xmp(packet, whole, dropped), packet);
+  EXPECT_TRUE(dropped.empty());
+  EXPECT_EQ(encode::updated_xmp(packet, halved, dropped), "");
+  EXPECT_EQ(dropped.at(0).what, "the XMP");
+}
+
+}  // namespace
+}  // namespace framepipe::test
