@@ -1,7 +1,5 @@
 #include "encode/sinks/earlier_images.h"
 
-#include <algorithm>
-#include <charconv>
 #include <optional>
 #include <string>
 #include <system_error>
@@ -9,7 +7,7 @@
 
 #include "core/line_reader.h"
 #include "core/log.h"
-#include "core/text.h"
+#include "encode/files/numbered_names.h"
 #include "encode/files/provenance.h"
 #include "encode/output_file.h"
 #include "encode/sinks/image_table.h"
@@ -29,10 +27,6 @@ std::optional<InputFile> open_table(const fs::path& path) {
     log::warn("{}", error.what());
     return std::nullopt;
   }
-}
-
-std::size_t leading_digits(std::string_view text) {
-  return std::min(text.find_first_not_of("0123456789"), text.size());
 }
 
 }  // namespace
@@ -92,29 +86,12 @@ void EarlierImages::for_each_listed(const InputFile& table,
   }
 }
 
-/// The frame's number may be in a folder's name, so this lists the folder in which it first occurs.
 void EarlierImages::for_each_on_disk(const std::function<void(std::int64_t)>& visit) const {
-  constexpr std::size_t kDigits = 6;
-  const std::string one = image_path_(111'111);
-  const std::string two = image_path_(222'222);
-  const std::string before(one.begin(), std::mismatch(one.begin(), one.end(), two.begin()).first);
-  const std::size_t digits_after = leading_digits(one.substr(before.size() + kDigits));
-  const fs::path folder = fs::path(before).parent_path();
-  const std::string prefix = text::lower_case(fs::path(before).filename().native());
-
-  std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
-       !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    const std::string name = text::lower_case(entry->path().filename().native());
-    if (!name.starts_with(prefix)) continue;
-    const std::string_view rest = std::string_view(name).substr(prefix.size());
-    const std::size_t digits = leading_digits(rest);
-    if (digits <= digits_after) continue;
-    const std::string_view number = rest.substr(0, digits - digits_after);
-    std::int64_t frame = 0;
-    if (std::from_chars(number.data(), number.data() + number.size(), frame).ec == std::errc())
-      visit(frame);
-  }
+  const NumberedNames names(image_path_(NumberedNames::kOne).native(),
+                            image_path_(NumberedNames::kTwo).native());
+  names.for_each_on_disk([&](std::string_view rest) {
+    if (const std::optional<std::int64_t> frame = names.integer_in(rest)) visit(*frame);
+  });
 }
 
 /// In a set that has stamps, an image with none is one that an editor has saved anew.

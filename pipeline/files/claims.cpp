@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/text.h"
 #include "decode/sidecar_names.h"
+#include "encode/files/numbered_names.h"
 #include "encode/output_file.h"
 #include "framepipe/error.h"
 #include "pipeline/files/sidecars.h"
@@ -82,16 +82,14 @@ void PathClaims::refuse_input(const fs::path& path) const {
 }
 
 void PathClaims::refuse_inputs_among_images(const Target& target) const {
-  constexpr std::int64_t kOtherFirstDigit = 100'000;
-  const std::string first = resolved(target.image_path(0));
-  const std::string other = resolved(target.image_path(kOtherFirstDigit));
-  const std::string prefix(
-      first.begin(), std::mismatch(first.begin(), first.end(), other.begin(), other.end()).first);
-  for (auto name = input_names_.lower_bound(prefix);
-       name != input_names_.end() && name->starts_with(prefix); ++name) {
-    std::int64_t index = 0;
-    std::from_chars(name->data() + prefix.size(), name->data() + name->size(), index);
-    refuse_input(target.image_path(index));
+  using encode::NumberedNames;
+  const NumberedNames names(resolved(target.image_path(NumberedNames::kOne)).native(),
+                            resolved(target.image_path(NumberedNames::kTwo)).native());
+  const std::string& start = names.start();
+  for (auto name = input_names_.lower_bound(start);
+       name != input_names_.end() && name->starts_with(start); ++name) {
+    if (const std::optional<std::int64_t> frame = names.integer_in(name->substr(start.size())))
+      refuse_input(target.image_path(*frame));
   }
 }
 

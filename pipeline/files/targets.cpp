@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <optional>
 #include <set>
 #include <string>
-#include <system_error>
 #include <utility>
 
 #include "core/text.h"
+#include "encode/files/numbered_names.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"
 #include "pipeline/config/path_template.h"
@@ -47,22 +46,6 @@ Target name_image_set(const PathTemplate& path, PlaceholderValues values,
           }};
 }
 
-/// The numbers that follow `start` in the names of its folder's entries.
-std::set<double> numbers_after(const std::filesystem::path& start) {
-  const std::string prefix = start.filename();
-  std::set<double> numbers;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(
-           start.has_parent_path() ? start.parent_path() : ".", error);
-       !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (!name.starts_with(prefix)) continue;
-    std::string_view rest = std::string_view(name).substr(prefix.size());
-    if (const std::optional<double> number = text::take_number(rest)) numbers.insert(*number);
-  }
-  return numbers;
-}
-
 /// Names the levels of one output of one input.
 struct LevelNamer {
   PathTemplate path;
@@ -95,11 +78,14 @@ struct LevelNamer {
         levels.push_back(namer.name(level, ""));
         continue;
       }
-      const std::string one = name(level, "1").path;
-      const std::string two = name(level, "2").path;
-      const std::string start(one.begin(), std::ranges::mismatch(one, two).in1);
-      for (const double sigma : numbers_after(start))
-        levels.push_back(name(level, sigma_text(sigma)));
+      using encode::NumberedNames;
+      const NumberedNames names(name(level, sigma_text(NumberedNames::kOne)).path.native(),
+                                name(level, sigma_text(NumberedNames::kTwo)).path.native());
+      std::set<double> sigmas;
+      names.for_each_on_disk([&](std::string_view rest) {
+        if (const std::optional<double> sigma = text::take_number(rest)) sigmas.insert(*sigma);
+      });
+      for (const double sigma : sigmas) levels.push_back(name(level, sigma_text(sigma)));
     }
     return levels;
   }

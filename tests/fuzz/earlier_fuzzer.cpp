@@ -1,5 +1,5 @@
 // The input is a file that lies where an output goes. It is read as each kind that an earlier run
-// may have left: a table of images, a copy of a sidecar, and a partial file.
+// may have left: a table of images, a copy of a sidecar, and a partial file. It is also a name.
 
 #include <cstdint>
 #include <cstdlib>
@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/bytes.h"
+#include "encode/files/numbered_names.h"
 #include "encode/files/provenance.h"
 #include "encode/sinks/image_table.h"
 #include "pipeline/files/sidecars.h"
@@ -20,6 +21,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   while (const std::optional<encode::ImageRow> row = encode::read_image_row(table)) {
     if (row->file.empty()) std::abort();
   }
+
+  if (encode::NumberedNames("a1111119", "a2222229").integer_in(bytes).value_or(0) < 0) std::abort();
 
   LineReader copy(bytes);
   LineReader same(bytes);

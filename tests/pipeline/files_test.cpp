@@ -89,6 +89,10 @@ TEST_F(Claims, ImagesMayNotReplaceTheSequenceThatIsRead) {
   EXPECT_THAT(refusal("[{path: f.png}]", {sequence}), HasSubstr("is the input"));
   EXPECT_EQ(refusal("[{path: f.jpg}]", {sequence}), "accepted");
 
+  touch("g_0000071.png");
+  EXPECT_THAT(refusal("[{path: 'g_{frame}1.png'}]", {folder / "g_%06d1.png"}),
+              HasSubstr("is the input"));
+
   touch("50%_000001.png");
   EXPECT_THAT(refusal("[{path: '50%.png'}]", {folder / "50%%_%06d.png"}),
               HasSubstr("is the input"));
