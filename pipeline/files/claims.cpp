@@ -13,11 +13,9 @@
 #include "pipeline/files/sidecars.h"
 
 namespace framepipe::pipeline {
-namespace {
 
 namespace fs = std::filesystem;
 
-/// One spelling for each place, whether or not a file is there yet.
 fs::path resolved(const fs::path& path) {
   if (path == "-") return path;
   std::error_code error;
@@ -26,8 +24,6 @@ fs::path resolved(const fs::path& path) {
   const fs::path canonical = fs::weakly_canonical(fs::weakly_canonical(whole, error), error);
   return canonical.empty() ? whole.lexically_normal() : canonical;
 }
-
-}  // namespace
 
 std::optional<PathClaims::FileId> PathClaims::regular_file_id(const fs::path& path) {
   struct stat status {};

@@ -18,6 +18,9 @@
 
 namespace framepipe::pipeline {
 
+/// One spelling for each place, whether or not a file is there yet.
+std::filesystem::path resolved(const std::filesystem::path& path);
+
 /// Knows every file that a run reads or writes, whatever name or link leads to it, so that no
 /// output replaces an input or another output. It finds before the work what the FileRules that it
 /// gives out would refuse at the end. Thread-safe once the inputs and the extras are added.

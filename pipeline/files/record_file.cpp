@@ -12,6 +12,7 @@
 #include "core/file.h"
 #include "encode/output_file.h"
 #include "framepipe/error.h"
+#include "pipeline/files/claims.h"
 #include "pipeline/files/inputs.h"
 
 namespace framepipe::pipeline {
@@ -49,9 +50,7 @@ void RecordFile::check(const fs::path& path, RecordKind kind, bool overwrite) {
   encode::refuse_address(path);
   if (is_record_stream(path)) return;
   // Writing in place follows links, so the rule is for the file that they lead to.
-  std::error_code error;
-  const fs::path file =
-      fs::weakly_canonical(fs::weakly_canonical(fs::absolute(path), error), error);
+  const fs::path file = resolved(path);
   if (!encode::is_plain_file(file)) return;
   const bool is_footage =
       has_camera_extension(path) || has_camera_extension(file) || is_binary(file);
