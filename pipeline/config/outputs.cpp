@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text.h"
 #include "encode/files/rules.h"
+#include "encode/image/image_type.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
 #include "pipeline/config/names.h"
@@ -116,12 +118,15 @@ void retarget_output(ConfigNode& root, const std::string& path_flag) {
   ConfigNode* outputs = root.find("outputs");
   if (outputs == nullptr || outputs->items.size() != 1) return;
   ConfigNode& output = outputs->items.front();
+  if (!output.is(ConfigNode::Kind::kMap)) return;
   const ConfigNode* path = output.find("path");
-  if (!output.is(ConfigNode::Kind::kMap) ||
-      encode::output_kind(path != nullptr ? path->text : default_path()) ==
-          encode::output_kind(path_flag)) {
-    return;
-  }
+  const std::string own_path = path != nullptr ? path->text : default_path();
+  // Each type of image is a kind of its own here, since only JPEG has a quality.
+  const auto kind_of = [](const std::string& name) {
+    const encode::ImageType* image = encode::find_image_type(name);
+    return std::pair(encode::output_kind(name), image != nullptr ? image->codec : AV_CODEC_ID_NONE);
+  };
+  if (kind_of(own_path) == kind_of(path_flag)) return;
 
   std::erase_if(output.items, [](const ConfigNode& member) {
     const std::string key = canonical_name(member.key);

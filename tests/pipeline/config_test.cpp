@@ -191,6 +191,14 @@ TEST(Overrides, RefusalsNameTheFlag) {
   }
 }
 
+TEST(OutputFlag, KeepsAPresetsQualityOnlyForAJpeg) {
+  const auto quality_for = [](const char* path) {
+    return load_config("stills", {.output_path = path}).outputs.at(0).encoding.quality;
+  };
+  EXPECT_EQ(quality_for("o.JPEG"), 95);
+  EXPECT_EQ(quality_for("o.png"), std::nullopt);
+}
+
 TEST(Quantities, ReadTimesAndSizes) {
   EXPECT_EQ(parse_time("12.5"), 12.5);
   EXPECT_EQ(parse_time("1:02:03.5"), 3723.5);
