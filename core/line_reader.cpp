@@ -14,15 +14,15 @@ LineReader::LineReader(std::string_view bytes)
 
 bool LineReader::read_more() {
   constexpr std::size_t kBlockBytes = std::size_t{1} << 16;
-  std::string block = read_(offset_, kBlockBytes);
-  if (block.empty()) return false;
+  const std::string block = read_(offset_, kBlockBytes);
   if (!encoding_) encoding_ = text::encoding_of(block);
-  if (block.size() == kBlockBytes && text::ends_in_half_pair(block, *encoding_))
-    block.resize(kBlockBytes - 2);
-  offset_ += block.size();
+  std::string_view rest = block;
+  const std::string more = text::take_as_utf8(rest, *encoding_);
+  if (more.empty()) return false;
+  offset_ += block.size() - rest.size();
   text_.erase(0, line_start_);
   line_start_ = 0;
-  text_ += text::to_utf8(block, *encoding_);
+  text_ += more;
   return true;
 }
 

@@ -1,35 +1,22 @@
 #include "core/text.h"
 
 #include <fmt/core.h>
+#include <iconv.h>
 
 #include <algorithm>
-#include <array>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <memory>
 #include <system_error>
+#include <type_traits>
+#include <utility>
+
+#include "framepipe/error.h"
 
 namespace framepipe::text {
 namespace {
-
-constexpr unsigned kHighSurrogate = 0xD800;
-constexpr unsigned kLowSurrogate = 0xDC00;
-
-bool is_surrogate(unsigned unit, unsigned kind) { return (unit & ~0x3FFU) == kind; }
-
-/// The UTF-16 unit that starts at `offset`, or 0 past the end.
-unsigned unit_at(std::string_view bytes, std::size_t offset, Encoding encoding) {
-  if (offset + 2 > bytes.size()) return 0;
-  const unsigned first = static_cast<unsigned char>(bytes[offset]);
-  const unsigned second = static_cast<unsigned char>(bytes[offset + 1]);
-  return encoding == Encoding::kUtf16BigEndian ? first << 8U | second : second << 8U | first;
-}
-
-void append_utf8(std::string& text, unsigned point) {
-  constexpr std::array kLeads{0x00U, 0xC0U, 0xE0U, 0xF0U};
-  int following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  text += static_cast<char>(kLeads[following] | point >> 6 * following);
-  while (following-- > 0) text += static_cast<char>(0x80 | (point >> 6 * following & 0x3F));
-}
 
 std::string replaced_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
@@ -52,26 +39,30 @@ Encoding encoding_of(std::string_view start) {
   return is_wide ? Encoding::kUtf16LittleEndian : Encoding::kUtf8;
 }
 
-std::string to_utf8(std::string_view bytes, Encoding encoding) {
-  if (encoding == Encoding::kUtf8) return std::string(bytes);
-  std::string text;
-  for (std::size_t offset = 0; offset + 1 < bytes.size(); offset += 2) {
-    unsigned point = unit_at(bytes, offset, encoding);
-    const unsigned next = unit_at(bytes, offset + 2, encoding);
-    if (is_surrogate(point, kHighSurrogate) && is_surrogate(next, kLowSurrogate)) {
-      point = 0x10000 + ((point - kHighSurrogate) << 10U) + (next - kLowSurrogate);
-      offset += 2;
-    } else if (is_surrogate(point, kHighSurrogate) || is_surrogate(point, kLowSurrogate)) {
-      point = 0xFFFD;
-    }
-    append_utf8(text, point);
-  }
-  return text;
-}
+std::string take_as_utf8(std::string_view& bytes, Encoding encoding) {
+  if (encoding == Encoding::kUtf8) return std::string(std::exchange(bytes, {}));
+  iconv_t opened =
+      iconv_open("UTF-8", encoding == Encoding::kUtf16BigEndian ? "UTF-16BE" : "UTF-16LE");
+  if (reinterpret_cast<std::intptr_t>(opened) == -1)
+    throw Error("could not read UTF-16 text: the system's iconv cannot convert it");
+  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter(opened,
+                                                                                    iconv_close);
 
-bool ends_in_half_pair(std::string_view bytes, Encoding encoding) {
-  return encoding != Encoding::kUtf8 && bytes.size() >= 2 &&
-         is_surrogate(unit_at(bytes, bytes.size() - 2, encoding), kHighSurrogate);
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* in = const_cast<char*>(bytes.data());  // which iconv only reads
+  char* out = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  while (iconv(converter.get(), &in, &unread, &out, &room) == SIZE_MAX && errno == EILSEQ) {
+    constexpr std::string_view kReplacement = "\uFFFD";
+    out = std::copy(kReplacement.begin(), kReplacement.end(), out);
+    room -= kReplacement.size();
+    in += 2;
+    unread -= 2;
+  }
+  bytes.remove_prefix(bytes.size() - unread);
+  text.resize(text.size() - room);
+  return text;
 }
 
 std::string with_plain_signs(std::string_view text) {
@@ -80,7 +71,7 @@ std::string with_plain_signs(std::string_view text) {
 }
 
 std::string normalized(std::string_view bytes) {
-  const std::string converted = to_utf8(bytes, encoding_of(bytes));
+  const std::string converted = take_as_utf8(bytes, encoding_of(bytes));
   std::string_view text = converted;
   while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   return with_plain_signs(replaced_all(replaced_all(text, "\r\n", "\n"), "\r", "\n"));

@@ -16,10 +16,8 @@ enum class Encoding { kUtf8, kUtf16LittleEndian, kUtf16BigEndian };
 /// By a text's first bytes, which need not be a byte-order mark.
 Encoding encoding_of(std::string_view start);
 
-std::string to_utf8(std::string_view bytes, Encoding encoding);
-
-/// Whether `bytes` is UTF-16 that ends with the first unit of a surrogate pair.
-bool ends_in_half_pair(std::string_view bytes, Encoding encoding);
+/// Takes all of `bytes` but a last character that is cut short. A damaged one becomes U+FFFD.
+std::string take_as_utf8(std::string_view& bytes, Encoding encoding);
 
 /// With no-break spaces and minus signs in their ASCII forms.
 std::string with_plain_signs(std::string_view text);

@@ -3,10 +3,12 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <string_view>
 #include <thread>
 
 #include "core/channel.h"
 #include "core/cpu_device.h"
+#include "core/text.h"
 #include "framepipe/error.h"
 #include "tests/support/log_capture.h"
 
@@ -101,6 +103,14 @@ TEST(Channel, DrainsAfterCloseButNotAfterAbort) {
   EXPECT_EQ(channel.pop(), 1);
   channel.abort();
   EXPECT_EQ(channel.pop(), std::nullopt);
+}
+
+TEST(Text, DamagedUtf16CostsOnlyItsOwnCharacter) {
+  using std::string_view_literals::operator""sv;
+  EXPECT_EQ(text::normalized("1\0\0\xD8-\0\0\xDC\xAC\x20"sv), "1\uFFFD-\uFFFD\u20AC");
+  EXPECT_EQ(text::normalized("\xFE\xFF\xDC\0\xDC\0"sv), "\uFFFD\uFFFD");
+  for (const std::string_view cut : {"1\0-"sv, "1\0\0\xD8"sv, "1\0\0\xD8\0"sv})
+    EXPECT_EQ(text::normalized(cut), "1");
 }
 
 }  // namespace
