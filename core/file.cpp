@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 
 #include "core/memory.h"
@@ -20,6 +21,19 @@ namespace {
 }  // namespace
 
 bool Descriptor::close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
+
+Descriptor open_temporary_file(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::string name =
+      (folder.empty() ? std::filesystem::temp_directory_path(error) : folder) / ".framepipe-XXXXXX";
+  if (error) {
+    errno = error.value();
+    return Descriptor();
+  }
+  Descriptor file(::mkostemp(name.data(), O_CLOEXEC));
+  if (file.is_open()) ::unlink(name.c_str());
+  return file;
+}
 
 InputFile::InputFile(std::filesystem::path path)
     : path_(std::move(path)), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {

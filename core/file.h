@@ -29,6 +29,10 @@ class Descriptor {
   int number_;
 };
 
+/// A new file with no name, which goes when it is closed. An empty `folder` means the system's for
+/// temporary files. It is not open, and `errno` is set, if it cannot be made.
+Descriptor open_temporary_file(const std::filesystem::path& folder = {});
+
 // These throw an Error that names the file and the cause. Unlike a std::ifstream, they leave no
 // descriptor to a program that another thread starts meanwhile.
 

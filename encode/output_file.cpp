@@ -81,10 +81,8 @@ void OutputFile::open_stream(Access access) {
     fail_on_output("open", path_, error);
   if (access == Access::kInOrder) return;
 
-  std::string name = fs::temp_directory_path() / "framepipe-XXXXXX";
-  file_ = Descriptor(::mkostemp(name.data(), O_CLOEXEC));
+  file_ = open_temporary_file();
   if (!file_.is_open()) fail("make a temporary file for");
-  ::unlink(name.c_str());
 }
 
 void OutputFile::open_partial(const Options& options) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <span>
@@ -102,13 +101,10 @@ av::Packet PacketSpool::pop() {
 /// A run may have no folder that it can write to, as in a container, and must still work.
 bool PacketSpool::open_file() {
   if (std::exchange(has_tried_file_, true)) return file_.is_open();
-  std::error_code error;
-  if (folder_.empty()) folder_ = std::filesystem::temp_directory_path(error);
-  std::string name = folder_ / ".framepipe-XXXXXX";
-  if (!error) file_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
-  if (file_.is_open()) {
-    unlink(name.c_str());
-  } else {
+  std::error_code ignored;
+  if (folder_.empty()) folder_ = std::filesystem::temp_directory_path(ignored);  // for fail()
+  file_ = open_temporary_file(folder_);
+  if (!file_.is_open()) {
     log::warn(
         "no temporary file can be made, so the tracks that wait for the video stay in memory");
   }
