@@ -7,7 +7,7 @@ project(framepipe
 option(FRAMEPIPE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FRAMEPIPE_BUILD_BENCH "Build the benchmarks" OFF)
 option(FRAMEPIPE_BUILD_PYTHON "Build the Python module (needs nanobind)" OFF)
-option(FRAMEPIPE_OWN_ENCODERS "Build framepipe's own H.264 encoder, which patents may cover" ON)
+option(FRAMEPIPE_OWN_ENCODERS "Build framepipe's own H.264 and HEVC encoders, which patents may cover" ON)
 option(FRAMEPIPE_WERROR "Treat compiler warnings as errors" OFF)
 set(FRAMEPIPE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(FRAMEPIPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

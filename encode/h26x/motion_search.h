@@ -178,7 +178,7 @@ struct SearchPairs {
   Set set;
 
   struct Best {
-    Motion motion;
+    Motion motion{};
     int cost = INT32_MAX;
 
     FRAMEPIPE_INLINE void consider(Motion other, int other_cost) {

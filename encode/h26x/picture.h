@@ -4,6 +4,7 @@
 // of 16x16, whose quadrants are numbered row by row. A thread can hold a quadrant.
 
 #include <cstdint>
+#include <cstring>
 
 #include "encode/h26x/group.h"
 
@@ -57,8 +58,13 @@ struct alignas(8) Motion {
     return lists() != other.lists() || differs(0) || differs(1);
   }
 
-  FRAMEPIPE_HD bool operator==(const Motion& other) const {
-    return vectors[0] == other.vectors[0] && vectors[1] == other.vectors[1];
+  FRAMEPIPE_HD bool operator==(const Motion& other) const { return word() == other.word(); }
+
+ private:
+  FRAMEPIPE_HD std::uint64_t word() const {
+    std::uint64_t bits;
+    std::memcpy(&bits, vectors, sizeof(bits));
+    return bits;
   }
 };
 

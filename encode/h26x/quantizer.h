@@ -46,10 +46,10 @@ struct CoefficientRun {
 
   /// Takes a coefficient in steps times kOne, and returns its level.
   FRAMEPIPE_INLINE int add(int value, int bit_cost) {
-    const int kZeroRate = 9;
-    const int kOneRate = 52;
-    const int kLeastOne = 170;  // of a step, and so above a half, since a 1 takes more bits
-    const int kRounding = 106;
+    constexpr int kZeroRate = 9;
+    constexpr int kOneRate = 52;
+    constexpr int kLeastOne = 170;  // of a step, and so above a half, since a 1 takes more bits
+    constexpr int kRounding = 106;
     constexpr int kLargest = 32 * kOne;  // keeps the sums within 32 bits
 
     const int size = magnitude(value);

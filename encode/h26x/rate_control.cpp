@@ -20,11 +20,9 @@ double qp_of_crf(double crf, const Settings& settings) {
   return qp + 2.4 * std::log2(std::clamp(settings.frame_rate.value(), 1.0, 100.0) / 25);
 }
 
-/// A key frame is leaned on for longer than the look-ahead can see. x265 favours it even where all
-/// frames are key frames, and `crf` follows x265.
-double qp_offset_of(const Picture& picture, const Settings& settings) {
-  if (picture.type != PictureType::kI) return 0;
-  return settings.gop > 1 || (settings.standard == Standard::kHevc && settings.crf) ? -2 : 0;
+/// A key frame is leaned on for longer than the look-ahead can see.
+double qp_offset_of(const Picture& picture, int gop) {
+  return picture.type == PictureType::kI && gop > 1 ? -2 : 0;
 }
 
 /// The finest quantizer that the model is trusted with. The look-ahead works at half size and sees
@@ -110,7 +108,7 @@ void RateControl::plan(Group& group) {
     ++groups_planned_;
   }
   for (Picture& picture : group.pictures)
-    picture.qp = static_cast<int>(std::lround((qp + qp_offset_of(picture, settings_)) * kOne));
+    picture.qp = static_cast<int>(std::lround((qp + qp_offset_of(picture, settings_.gop)) * kOne));
 }
 
 /// What black or frozen frames have taught would make the footage after them take many times the

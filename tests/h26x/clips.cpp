@@ -69,7 +69,7 @@ std::string Clip::frame(int shown, int depth) const {
         const double value = shown < black_frames     ? (plane == 0 ? 16 : 128)
                              : scene == Scene::kNoise ? (chance < 128 ? 0 : 256)
                              : scene == Scene::kFlat  ? ((number / 3 + plane) % 2 == 0 ? 0 : 256)
-                             : scene == Scene::kSky
+                             : scene == Scene::kSky || shown >= sky_from
                                  ? 120 + (x + 2 * y + number) / 64.0
                                  : flight_sample(x, y, speed * number, seed) + chance % 3;
         const int sample = std::clamp<int>(std::ldexp(value, depth - 8), 0, (1 << depth) - 1);
@@ -257,6 +257,7 @@ std::vector<Corner> corners(const Profile& profile) {
   add("sky", {Scene::kSky}, 18);
   add("still", {.speed = 0});
   add("several_tiles_each_way", {Scene::kFlight, 1100, 560, 10, 6});
+  add("intra_across_tiles", kSecondCut);
   add("fast", {.width = 320, .height = 180, .speed = 14});
   add("long_enough_for_the_counters_to_wrap", {Scene::kFlight, 32, 32, 300}).gop = 1000;
   add("ultrafast", {}).effort = h26x::Effort::kUltrafast;

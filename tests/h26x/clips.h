@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <climits>
 #include <cstdint>
 #include <memory>
 #include <ostream>
@@ -44,15 +45,20 @@ struct Clip {
   int width = 160;
   int height = 96;
   int frames = 20;
-  double speed = 1;       ///< of the motion
-  int black_frames = 0;   ///< at the start
-  int frozen_frames = 0;  ///< at the start, which are all the same
-  int repeats = 1;        ///< how many times each frame is shown
+  double speed = 1;        ///< of the motion
+  int black_frames = 0;    ///< at the start
+  int frozen_frames = 0;   ///< at the start, which are all the same
+  int sky_from = INT_MAX;  ///< the first frame that is of the sky, whatever the scene
+  int repeats = 1;         ///< how many times each frame is shown
 
   /// Luma and then chroma, as FFmpeg's raw video. The same clip always has the same samples.
   std::string frame(int shown, int depth) const;
   h26x::Settings settings(const Profile& profile, double crf = 23) const;
 };
+
+/// Its second cut is too soon after the first to be a key frame, so a P-frame is nearly all intra.
+inline constexpr Clip kSecondCut{
+    .width = 560, .height = 288, .frames = 6, .black_frames = 1, .sky_from = 3};
 
 struct EncodeOptions {
   int batch = 4;

@@ -80,6 +80,8 @@ TEST(HevcLevel, IsTheLowestThatHoldsTheSizeAndTheRate) {
   EXPECT_EQ(level(3840, 2160, 30, {}, 20'000'000), (Level{150, false}));
   EXPECT_EQ(level(3840, 2160, 30, {}, 100'000'000), (Level{150, true}));
   EXPECT_EQ(level(3840, 2160, 30, 18, 60'000'000), (Level{153, true}));
+  EXPECT_EQ(level(3840, 2160, 30, 18, 10'000'000), (Level{150, false}));
+  EXPECT_EQ(level(1920, 1080, 30, 28, 130'000'000), (Level{120, false}));
   EXPECT_EQ(level(3840, 2160, 30, 18), (Level{153, true}));
   EXPECT_EQ(level(3840, 2160, 30, 32), (Level{150, false}));
   EXPECT_EQ(level(3840, 2160, 60, 1), (Level{156, true}));

@@ -109,6 +109,19 @@ TEST_P(OwnStream, NoiseAfterARepeatedFrameIsNoCut) {
   }
 }
 
+TEST_P(OwnStream, TilesDoNotShowAfterACutThatIsNoKeyFrame) {
+  const EncodedClip encoded = encode(kSecondCut, kSecondCut.settings(GetParam(), 28));
+  ASSERT_THAT(encoded.key_frames(), ::testing::Each(::testing::Lt(kSecondCut.sky_from)));
+  const int depth = GetParam().depth;
+  const std::vector<int> sky = samples_of(kSecondCut.frame(kSecondCut.frames - 1, depth), depth);
+  const std::vector<int> samples = samples_of(encoded.reconstruction, depth);
+  const auto last = std::span(samples).last(sky.size());
+  int worst = 0;
+  for (int i = 0; i < kSecondCut.width * kSecondCut.height; ++i)
+    worst = std::max(worst, std::abs(last[i] - sky[i]));
+  EXPECT_LE(worst >> (depth - 8), 4);
+}
+
 TEST_P(OwnStream, CanBeDroppedWithGroupsInFlight) {
   const Clip clip{.width = 64, .height = 48, .frames = 90};
   EXPECT_THAT([&] { encode(clip, clip.settings(GetParam()), {.batch = 90, .most_pictures = 12}); },

@@ -70,14 +70,13 @@ double kilobits_needed(const Settings& settings) {
   constexpr double kCrfPerHalving = 5;
   // Few decoders have level 6, so a guess never asks for more than 5.2 has.
   constexpr double kMostGuessed = 240000;
-  if (settings.bitrate)
-    return static_cast<double>(*settings.bitrate) / 1000 *
-           (settings.crf ? Settings::kBufferSeconds : 1);
+  const double asked = static_cast<double>(settings.bitrate.value_or(0)) / 1000;
+  if (!settings.crf) return asked;
   const double samples_per_second =
       static_cast<double>(coded_samples(settings.format)) * settings.frame_rate.value();
-  const double bits =
-      kBitsPerSampleAt18 * std::exp2((18 - settings.crf.value_or(18)) / kCrfPerHalving);
-  return std::min(samples_per_second * bits / 1000, kMostGuessed);
+  const double bits = kBitsPerSampleAt18 * std::exp2((18 - *settings.crf) / kCrfPerHalving);
+  const double guess = std::min(samples_per_second * bits / 1000, kMostGuessed);
+  return settings.bitrate ? std::min(guess, asked * Settings::kBufferSeconds) : guess;
 }
 
 BitWriter start_unit(NalUnitType type) {

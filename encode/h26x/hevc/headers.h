@@ -28,8 +28,8 @@ FrameFormat coded_format(FrameFormat format);
 /// Whether any level has frames of this size.
 bool has_level(const FrameFormat& format);
 
-/// The lowest that the stream fits in. With no `bitrate`, that is the rate of busy footage at this
-/// `crf`. A rate past them all gets the highest.
+/// The lowest that the stream fits in. A `crf` is taken for the rate of busy footage, unless a
+/// ceiling is lower. A rate past them all gets the highest.
 Level choose_level(const Settings& settings);
 
 // These give NAL units, each after a start code.

@@ -101,16 +101,22 @@ class InterCoder {
     return has(cells_, 0) && shared_.tree.unit_log2[0] == kTreeLog2;
   }
 
-  /// Larger transforms are tried first, and one that has nothing to code is not split.
+  /// Larger transforms are tried first, and one is split only if it has something to code, and
+  /// has done better than the one before.
   FRAMEPIPE_INLINE int cells_to_try(int log2) const {
     if (log2 == kTreeLog2) return is_one_unit() ? cells_ : 0;
     if (is_one_unit() && transforms(kTreeLog2).outcomes[0].groups == 0) return 0;
     if (log2 == kCellLog2) return cells_;
     int cells = 0;
+    int cost = 0;
     for (int i = 0; i < 4; ++i) {
-      if (has(cells_, i) && transforms(kCellLog2).outcomes[i].groups != 0) cells |= 1 << i;
+      if (!has(cells_, i)) continue;
+      const Transforms::Outcome& outcome = transforms(kCellLog2).outcomes[i];
+      cells |= (outcome.groups != 0 ? 1 : 0) << i;
+      cost += outcome.cost;
     }
-    return set_.effort == Effort::kUltrafast ? 0 : cells;
+    const bool has_lost = is_one_unit() && cost > transforms(kTreeLog2).outcomes[0].cost;
+    return has_lost || set_.effort == Effort::kUltrafast ? 0 : cells;
   }
 
   FRAMEPIPE_INLINE int cells_at(int log2) const {
@@ -150,8 +156,7 @@ class InterCoder {
           set_.source_row(picture_, plane, 4 * cut.side() * x_ + x, 4 * cut.side() * y_ + y),
           load_aligned<Row>(shared_.samples.at(plane, x, y)));
     });
-    coder.quantize(shared_.trials, cut.is_chroma ? picture_.bit_cost * 16 / 16 : picture_.bit_cost,
-                   [](int) { return Scan::kDiagonal; });
+    coder.quantize(shared_.trials, picture_.bit_cost, [](int) { return Scan::kDiagonal; });
   }
 
   FRAMEPIPE_INLINE void choose_sizes() const {

@@ -16,14 +16,11 @@ namespace framepipe::encode::h26x::hevc {
 /// Guesses what each cell of a P-frame or B-frame would cost as intra.
 struct EstimateIntra : PictureSet {
   FRAMEPIPE_HD void operator()(int x, int y, int index) const {
-    const int kHeaderBits = 14;
+    constexpr int kHeaderBits = 14;
     const PictureView& picture = pictures[index];
     int& cost = picture.proposals[address(x, y)].intra_cost;
     cost = INT32_MAX;
-    // Intra cells wait for each other, so those between two tiles are kept inter to end the chains.
-    const bool parts_tiles = ((x + 1) % (2 * kTileColumns) == 0 && x + 1 < columns) ||
-                             ((y + 1) % (2 * kTileRows) == 0 && y + 1 < rows);
-    if (parts_tiles || !picture.may_pay_as_intra(address(x, y))) return;
+    if (!picture.may_pay_as_intra(address(x, y))) return;
 
     const int qp = picture.trees[tree_address(x / 2, y / 2)].qp;
     int total = kHeaderBits * picture.bit_cost;
@@ -39,7 +36,10 @@ struct EstimateIntra : PictureSet {
         best = std::min(best, 4 * ssd(source, rough.predict(mode)) + mode);
       total += estimate_residual(source, rough.predict(best % 4), qp, picture.bit_cost).cost;
     }
-    cost = total / 16 * 16;
+    // Intra cells wait for each other, and an inter cell between two tiles ends such a chain.
+    const bool parts_tiles = ((x + 1) % (2 * kTileColumns) == 0 && x + 1 < columns) ||
+                             ((y + 1) % (2 * kTileRows) == 0 && y + 1 < rows);
+    cost = parts_tiles ? 2 * total : total;
   }
 };
 
@@ -94,7 +94,7 @@ struct ChooseIntra : PictureSet {
       coder.quantize(shared.trials, picture.bit_cost,
                      [&](int unit) { return intra_scan(choices[unit].mode, log2); });
       team.each(16, [&](int unit) {
-        const int kUnitBits = 7;
+        constexpr int kUnitBits = 7;
         if ((units >> unit & 1) != 0)
           choices[unit].cost = shared.transforms.outcomes[unit].cost + kUnitBits * picture.bit_cost;
       });
@@ -107,10 +107,12 @@ struct ChooseIntra : PictureSet {
                                const IntraPredictor& predictor, Position tree, int log2,
                                std::uint32_t units) const {
     constexpr int kCoarseRounds = 6;
+    // Where intra beats another picture, there are seldom any edges to follow.
+    const int rounds = picture.type == PictureType::kI ? kCoarseRounds + 2 : 1;
     Choice* choices = shared.choices[log2 - kBlockLog2];
     const int step = quantizer_step(picture.trees[tree_address(tree.x, tree.y)].qp);
     FRAMEPIPE_NO_UNROLL
-    for (int round = 0; round < kCoarseRounds + 2; ++round) {
+    for (int round = 0; round < rounds; ++round) {
       const auto mode_of = [&](const Choice& choice, int which) {
         if (round == 0) return which;
         return clamp(round < kCoarseRounds
@@ -146,7 +148,7 @@ struct ChooseIntra : PictureSet {
         for (int which = 0; which < 2; ++which) {
           const int mode = mode_of(last, which);
           // Planar and DC are mostly among the likely modes, and so take fewer bits.
-          int cost = mode < kFirstAngle ? 0 : step * 16 / 64;
+          int cost = mode < kFirstAngle ? 0 : step / 4;
           for (int i = 0; i < blocks_in(log2); ++i)
             cost += shared.errors[which][unit * blocks_in(log2) + i];
           if (cost < choice.cost) choice = {mode, cost, choice.angle, choice.angle_cost};

@@ -19,6 +19,8 @@ namespace framepipe::encode::h26x::hevc {
 struct DecideModes : PictureSet {
   static constexpr int kCandidates = 8;
   static constexpr int kTeamSize = 4 * kCandidates;
+  static constexpr int kTreeCandidates = 4;
+  static constexpr int kWishes = kMergeCandidates + 3;
   static constexpr int kWholeTree = 4;  ///< where the cells are 0 to 3
 
   struct Trial {
@@ -32,8 +34,9 @@ struct DecideModes : PictureSet {
     Proposal proposals[4];
     Motion temporal[5];
     MotionPredictor predictors[2];  ///< the cell's and the tree's
+    Motion wishes[kWishes];
+    bool is_new[kWishes];
     Motion candidates[kCandidates];
-    int tree_candidates;
     Trial trials[kTeamSize];
     Trial tree_trials[kCandidates];
     int costs[kCandidates];
@@ -55,19 +58,27 @@ struct DecideModes : PictureSet {
     const int cells = cells_of(x, y);
     team.each(kTeamSize, [&](int i) { gather(shared, picture, x, y, i); });
 
-    int split_cost = 1 * picture.bit_cost;
+    int split_cost = picture.bit_cost;
     int intra_cells = 0;
+    int tree_candidates = 0;
     FRAMEPIPE_NO_UNROLL
     for (int cell = 0; cell < 4; ++cell) {
       if ((cells >> cell & 1) == 0) continue;
-      team.each(cell == 0 ? 2 : 1, [&](int is_tree) {
-        shared.predictors[is_tree].derive(
-            picture, 1 + is_tree, shared.temporal[is_tree != 0 ? kWholeTree : cell],
+      team.each(cell == 0 ? 4 : 2, [&](int i) {
+        const bool is_tree = i >= 2;
+        if (i % 2 >= picture.list_count()) return;
+        shared.predictors[i / 2].derive(
+            picture, i % 2, is_tree ? 2 : 1, shared.temporal[is_tree ? kWholeTree : cell],
             [&](int across, int down) {
               return shared.around[1 + cell / 2 + down][1 + cell % 2 + across];
             });
       });
-      team.each(1, [&](int) { propose(shared, picture, cells == 15, cell); });
+      if (cell == 0 && cells == 15) {
+        tree_candidates = propose(team, shared, 0, kTreeCandidates,
+                                  [&](int i) { return tree_wish(shared, picture, i); });
+      }
+      propose(team, shared, tree_candidates, kCandidates,
+              [&](int i) { return cell_wish(shared, picture, cell, i); });
       team.each(kTeamSize, [&](int i) {
         try_quadrant(shared, picture, 2 * x + cell % 2, 2 * y + cell / 2, qp, i);
       });
@@ -82,7 +93,7 @@ struct DecideModes : PictureSet {
     }
 
     team.each(kCandidates, [&](int i) {
-      shared.costs[i] = i >= shared.tree_candidates
+      shared.costs[i] = i >= tree_candidates
                             ? INT32_MAX
                             : unit_cost(picture, shared.predictors[1], shared.candidates[i],
                                         shared.tree_trials[i]);
@@ -157,36 +168,56 @@ struct DecideModes : PictureSet {
     return Motion{{mean(0), mean(1)}}.only(picture.type == PictureType::kB ? 3 : 1);
   }
 
-  /// Fills the candidates with the likeliest motions that differ. Intra stands for none.
-  FRAMEPIPE_INLINE void propose(Shared& shared, const PictureView& picture, bool may_be_whole,
-                                int cell) const {
-    int filled = cell == 0 ? 0 : shared.tree_candidates;
-    const auto add = [&](Motion motion, int most) {
-      bool is_wanted = filled < most;
-      for (int list = 0; list < 2; ++list)
-        is_wanted = is_wanted && within_limit(motion.or_zero(list)) == motion.or_zero(list);
-      for (int i = 0; i < filled; ++i) is_wanted = is_wanted && shared.candidates[i] != motion;
-      if (is_wanted) shared.candidates[filled++] = motion;
-    };
-    if (cell == 0 && may_be_whole) {
-      const int kTreeCandidates = 4;
-      add(mean_motion(shared, picture), kTreeCandidates);
-      if (1 && !shared.temporal[kWholeTree].is_intra())
-        add(shared.temporal[kWholeTree], kTreeCandidates);
-      FRAMEPIPE_NO_UNROLL
-      for (const Motion& merge : shared.predictors[1].merges) add(merge, kTreeCandidates);
-    }
-    if (cell == 0) shared.tree_candidates = filled;
+  // These give the motions that are worth a trial, the likeliest first. Intra stands for none.
+  FRAMEPIPE_INLINE static Motion tree_wish(const Shared& shared, const PictureView& picture,
+                                           int i) {
+    if (i == 0) return mean_motion(shared, picture);
+    if (i == 1) return shared.temporal[kWholeTree];
+    return shared.predictors[1].merges[std::min(i - 2, kMergeCandidates - 1)];
+  }
 
+  FRAMEPIPE_INLINE static Motion cell_wish(const Shared& shared, const PictureView& picture,
+                                           int cell, int i) {
     const Proposal& proposal = shared.proposals[cell];
-    const bool is_b = picture.type == PictureType::kB;
-    const int better = is_b && proposal.separate_costs[1] < proposal.separate_costs[0] ? 2 : 1;
-    add(proposal.shapes[0][0], kCandidates);
-    if (is_b) add(proposal.separate.only(better), kCandidates);
-    FRAMEPIPE_NO_UNROLL
-    for (const Motion& merge : shared.predictors[0].merges) add(merge, kCandidates);
-    if (is_b) add(proposal.separate.only(3 - better), kCandidates);
-    while (filled < kCandidates) shared.candidates[filled++] = Motion::marked(Motion::kUnused);
+    if (i == 0) return proposal.shapes[0][0];
+    if (i > 1 && i < kWishes - 1) return shared.predictors[0].merges[i - 2];
+    if (picture.type != PictureType::kB) return Motion::marked(Motion::kUnused);
+    const bool is_later_better = proposal.separate_costs[1] < proposal.separate_costs[0];
+    return proposal.separate.only(is_later_better == (i == 1) ? 2 : 1);
+  }
+
+  /// Fills the candidates from `first` up to `end` with the wishes that are new, and returns where
+  /// they stop. The rest are intra.
+  template <typename Wish>
+  FRAMEPIPE_INLINE int propose(const Team& team, Shared& shared, int first, int end,
+                               const Wish& wish) const {
+    team.each(kWishes, [&](int i) {
+      shared.wishes[i] = wish(i);
+      if (first + i < end) shared.candidates[first + i] = Motion::marked(Motion::kUnused);
+    });
+    team.each(kWishes, [&](int i) {
+      const Motion motion = shared.wishes[i];
+      bool is_new = !motion.is_intra();
+      FRAMEPIPE_UNROLL
+      for (int list = 0; list < 2; ++list)
+        is_new &= within_limit(motion.or_zero(list)) == motion.or_zero(list);
+      FRAMEPIPE_UNROLL
+      for (int k = 0; k < kTreeCandidates; ++k)
+        is_new &= k >= first || shared.candidates[k] != motion;
+      FRAMEPIPE_UNROLL
+      for (int k = 0; k < kWishes - 1; ++k) is_new &= k >= i || shared.wishes[k] != motion;
+      shared.is_new[i] = is_new;
+    });
+    const auto place_of = [&](int i) {
+      int place = first;
+      FRAMEPIPE_UNROLL
+      for (int k = 0; k < kWishes; ++k) place += k < i && shared.is_new[k] ? 1 : 0;
+      return place;
+    };
+    team.each(kWishes, [&](int i) {
+      if (shared.is_new[i] && place_of(i) < end) shared.candidates[place_of(i)] = shared.wishes[i];
+    });
+    return std::min(place_of(kWishes), end);
   }
 
   FRAMEPIPE_INLINE void try_quadrant(Shared& shared, const PictureView& picture, int x, int y,
@@ -220,11 +251,11 @@ struct DecideModes : PictureSet {
     const CodedMotion coded = predictor.code(motion);
     int rate = 4 + 4 * coded.merge_index;  // in quarters of a bit
     if (!coded.is_merged()) {
-      rate = 16;
+      rate = 24;
       // A true vector also helps the units that are predicted from it, so it gets a discount.
       FRAMEPIPE_UNROLL
       for (int list = 0; list < 2; ++list)
-        rate += motion.uses(list) ? 4 + 3 * vector_bits(coded.mvd[list]) : 0;
+        rate += motion.uses(list) ? 6 + 3 * vector_bits(coded.mvd[list]) : 0;
     }
     return trial.cost + rate * picture.bit_cost / 4 +
            std::min(trial.gain, residual_overhead(picture, coded.is_merged()));

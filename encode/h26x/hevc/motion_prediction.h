@@ -43,17 +43,16 @@ struct MotionPredictor {
   Motion merges[kMergeCandidates];
   Vector predictors[2][2];  ///< for each list
 
+  /// Sets one list's predictors, and with list 0 the merges, so two threads can share the work.
   /// `motion_at(across, down)` gives a cell's motion by its place from the unit's first cell. It is
   /// intra if the cell is not available.
   template <typename MotionAt>
-  FRAMEPIPE_INLINE void derive(const PictureView& picture, int side, Motion temporal,
+  FRAMEPIPE_INLINE void derive(const PictureView& picture, int list, int side, Motion temporal,
                                const MotionAt& motion_at) {
     const Neighbours near{motion_at(-1, side), motion_at(-1, side - 1), motion_at(side, -1),
                           motion_at(side - 1, -1), motion_at(-1, -1)};
-    derive_merges(picture, near, temporal);
-    FRAMEPIPE_NO_UNROLL
-    for (int list = 0; list < picture.list_count(); ++list)
-      derive_predictors(picture, near, temporal, list);
+    derive_predictors(picture, near, temporal, list);
+    if (list == 0) derive_merges(picture, near, temporal);
   }
 
   /// The cheapest way to code `motion`.
@@ -149,12 +148,14 @@ struct CodeMotion : PictureSet {
     const int left = x & -side;
     const int top = y & -side;
     MotionPredictor predictor{};
-    predictor.derive(picture, side, temporal_motion(*this, picture, left, top, side),
-                     [&](int across, int down) {
-                       return precedes(2 * (left + across), 2 * (top + down), 2 * left, 2 * top)
-                                  ? picture.output.motion[address(left + across, top + down)]
-                                  : Motion::marked(Motion::kUnused);
-                     });
+    const Motion temporal = temporal_motion(*this, picture, left, top, side);
+    const auto motion_at = [&](int across, int down) {
+      return precedes(2 * (left + across), 2 * (top + down), 2 * left, 2 * top)
+                 ? picture.output.motion[address(left + across, top + down)]
+                 : Motion::marked(Motion::kUnused);
+    };
+    for (int list = 0; list < picture.list_count(); ++list)
+      predictor.derive(picture, list, side, temporal, motion_at);
     tree.motion[cell] = predictor.code(picture.output.motion[address(x, y)]);
   }
 };

@@ -284,11 +284,11 @@ class TransformCoder {
                                int bit_cost) const {
     // In sixteenths of a bit. The first group has no flag, and must code each of its zeros.
     const auto cost_of = [&](int rate) { return rate * bit_cost / 16; };
-    const int kFullGroupRate = 16;
-    const int kEmptyGroupRate = 12;
-    const int kEmptyFirstGroupRate = 96;
-    const int kLastRate = 32;
-    const int kLastRatePerDoubling = 12;
+    constexpr int kFullGroupRate = 16;
+    constexpr int kEmptyGroupRate = 12;
+    constexpr int kEmptyFirstGroupRate = 96;
+    constexpr int kLastRate = 32;
+    constexpr int kLastRatePerDoubling = 12;
 
     Transforms::Outcome whole{};
     Transforms::Outcome best{};
