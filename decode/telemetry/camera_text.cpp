@@ -106,7 +106,9 @@ void CameraText::read_field(std::string_view label, std::string_view value, bool
     state_.exposure_seconds = exposure_of(value, is_bracketed);
   } else if (is_aperture) {
     state_.f_number = reading ? f_number_of(*reading, is_bracketed) : std::nullopt;
+    has_decimal_f_number_ = reading && !reading->is_whole;
   } else if (label == "focal_len") {
+    has_whole_focal_length_ = reading && reading->is_whole;
     state_.focal_length_35mm = reading ? focal_length_of(*reading) : std::nullopt;
     state_.has_doubtful_focal_length = !state_.focal_length_35mm;
   } else if (is_one_of(label, {"dzoom", "dzoom_ratio"})) {
@@ -140,7 +142,9 @@ media::CameraState CameraText::state(bool has_position) const {
   media::CameraState state = state_;
   const auto& [pitch, roll, yaw] = angles_;
   if (pitch && roll && yaw && std::abs(*pitch) <= 180) state.gimbal = {*yaw, *pitch, *roll};
-  if (has_unreadable_zoom_ && state.focal_length_35mm) {
+  // A model that writes a decimal point in one number may not scale the other: 240 could be 240 mm.
+  const bool has_mixed_units = has_whole_focal_length_ && has_decimal_f_number_;
+  if ((has_unreadable_zoom_ || has_mixed_units) && state.focal_length_35mm) {
     state.focal_length_35mm.reset();
     state.has_doubtful_focal_length = true;
   }

@@ -32,6 +32,8 @@ class CameraText {
   media::CameraState state_;
   std::array<std::optional<float>, 3> angles_;  ///< pitch, roll and yaw
   bool has_unreadable_zoom_ = false;
+  bool has_decimal_f_number_ = false;
+  bool has_whole_focal_length_ = false;
 };
 
 /// No label says whether a focal length includes the digital zoom. The one that was last written

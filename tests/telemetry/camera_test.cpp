@@ -53,6 +53,8 @@ TEST(CameraText, ReadsEachFormOfExposure) {
 TEST(CameraText, ReadsTheFocalLengthInEitherUnit) {
   EXPECT_EQ(camera_in("[focal_len : 224] [dzoom_ratio: 10000, delta:0],").focal_length_35mm, 22.4F);
   EXPECT_EQ(camera_in("[focal_len: 166.00] [dzoom_ratio: 1.00],").focal_length_35mm, 166);
+  EXPECT_EQ(camera_in("[fnum : 280] [focal_len : 240]").focal_length_35mm, 24);
+  EXPECT_EQ(camera_in("[fnum: 2.8] [focal_len: 240.00]").focal_length_35mm, 240);
   EXPECT_TRUE(camera_in("[focal_len: 24.00]").is_dji);
   EXPECT_FALSE(camera_in("ISO:200 SHUTTER:80").is_dji);
 }
@@ -70,7 +72,8 @@ TEST(CameraText, LeavesOutWhatIsInDoubt) {
     EXPECT_EQ(camera, CameraState{.iso = 100}) << field;
   }
   for (const char* field : {"[focal_len: 24]", "[focal_len: 4.50]", "[focal_len: 0]",
-                            "[focal_len : 240", "[focal_len : 240] [dzoom_ratio: 200]"}) {
+                            "[focal_len : 240", "[focal_len : 240] [dzoom_ratio: 200]",
+                            "[fnum: 2.8] [focal_len: 240]", "[focal_len: 166]\n[fnum: 4.0]"}) {
     EXPECT_FALSE(camera_in(sound + field).focal_length_35mm) << field;
     EXPECT_TRUE(camera_in(sound + field).has_doubtful_focal_length) << field;
   }
