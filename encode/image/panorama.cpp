@@ -144,13 +144,21 @@ void add_panorama(XmpPacket& xmp, const media::Framing& part, const Reframing& r
              [&](const char* name, const std::string& value) { xmp.add_element(name, value); });
 }
 
+bool is_panorama(const XmpPacket& xmp) {
+  return xmp.find("GPano:ProjectionType") ||
+         std::any_of(kAreaFields.begin(), kAreaFields.end(), [&](const char* field) {
+           return xmp.find((std::string("GPano:") + field).c_str()).has_value();
+         });
+}
+
 void update_panorama(XmpPacket& xmp, const Reframing& reframing,
                      std::vector<media::UnreadPart>& dropped) {
+  if (!is_panorama(xmp) || reframing.keeps_pixels()) return;
   const std::optional<std::string> projection = xmp.find("GPano:ProjectionType");
-  if (!projection || reframing.keeps_pixels()) return;
   const std::optional<media::Framing> part = read_area(xmp, "GPano:");
   const char* obstacle = obstacle_to_panorama(reframing);
   if (projection != "equirectangular") obstacle = "only an equirectangular one can follow a stage";
+  if (!projection) obstacle = "the XMP does not say which projection it is";
   if (!part) obstacle = kUnplaced;
   if (obstacle != nullptr) {
     xmp.remove_all("GPano:");

@@ -21,6 +21,9 @@ std::optional<media::Framing> panorama_of(const media::Recording& recording,
 /// Adds `GPano` for an image that shows `part` of the sphere.
 void add_panorama(XmpPacket& xmp, const media::Framing& part, const Reframing& reframing);
 
+/// Whether a photo's XMP gives a projection, or a place on a sphere.
+bool is_panorama(const XmpPacket& xmp);
+
 /// Has a photo's own `GPano` follow, or else removes it and adds it to `dropped`.
 void update_panorama(XmpPacket& xmp, const Reframing& reframing,
                      std::vector<media::UnreadPart>& dropped);

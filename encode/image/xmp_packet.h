@@ -8,7 +8,8 @@
 namespace framepipe::encode {
 
 /// An XMP packet's simple properties, whether they are attributes or elements. They are named by
-/// their customary prefixes, as in `tiff:Orientation`, since makers vary the namespaces' addresses.
+/// their customary prefixes, as in `tiff:Orientation`. A known namespace is found under any prefix,
+/// and a customary prefix counts with an unknown address, since makers vary those.
 class XmpPacket {
  public:
   /// A packet with no properties.

@@ -10,6 +10,7 @@ extern "C" {
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "encode/image/panorama.h"
@@ -19,6 +20,7 @@ namespace framepipe::test {
 namespace {
 
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 class Xmp : public ::testing::Test {
  protected:
@@ -37,6 +39,8 @@ class Xmp : public ::testing::Test {
   const FrameFormat format{.width = 64, .height = 32};
   const encode::Reframing whole{format, media::Framing{}, format};
   const encode::Reframing halved{format, media::Framing{}, {.width = 32, .height = 16}};
+  const encode::Reframing cropped{
+      format, media::Framing{0.25, 0.5, 0.5, 0.5}, {.width = 32, .height = 16}};
   media::Recording recording;
   std::vector<media::UnreadPart> dropped;
 };
@@ -80,6 +84,47 @@ TEST_F(Xmp, ADamagedPacketIsKeptOnlyWhileThePictureIsAsItWas) {
   EXPECT_TRUE(dropped.empty());
   EXPECT_EQ(encode::updated_xmp(packet, halved, dropped), "");
   EXPECT_EQ(dropped.at(0).what, "the XMP");
+}
+
+TEST_F(Xmp, GPanoFollowsUnderAnyPrefixAndInANestedDescription) {
+  const std::string google = "'http://ns.google.com/photos/1.0/panorama/'";
+  for (const auto& [description, expected] : {
+           std::pair<std::string, const char*>{
+               "<rdf:Description xmlns:p=" + google + " p:ProjectionType='equirectangular'/>",
+               "<p:CroppedAreaLeftPixels>16<"},
+           {"<rdf:Description><ProjectionType xmlns=" + google +
+                ">equirectangular</ProjectionType></rdf:Description>",
+            "panorama/\">16</CroppedAreaLeftPixels>"},
+           {"<rdf:Description><rdf:Description GPano:ProjectionType='equirectangular'/>"
+            "</rdf:Description>",
+            "<GPano:CroppedAreaLeftPixels>16<"},
+       }) {
+    const std::string text =
+        encode::updated_xmp("<rdf:RDF>" + description + "</rdf:RDF>", cropped, dropped);
+    EXPECT_THAT(text, HasSubstr(expected));
+    EXPECT_EQ(encode::XmpPacket::parse(text).value().number("GPano:FullPanoWidthPixels"), 64);
+  }
+  EXPECT_TRUE(dropped.empty());
+}
+
+TEST_F(Xmp, WhatDescribesAnotherThingIsLeftAlone) {
+  const std::string packet =
+      "<rdf:RDF xmlns:p='http://ns.google.com/photos/1.0/panorama/'>"
+      "<rdf:Description xmlns:p='urn:maps' p:ProjectionType='conic'><xmpMM:DerivedFrom>"
+      "<rdf:Description GPano:ProjectionType='equirectangular'/>"
+      "</xmpMM:DerivedFrom></rdf:Description></rdf:RDF>";
+  EXPECT_EQ(encode::updated_xmp(packet, cropped, dropped), packet);
+  EXPECT_TRUE(dropped.empty());
+}
+
+TEST_F(Xmp, AnAreaWithNoProjectionIsNamed) {
+  const std::string packet =
+      "<rdf:RDF><rdf:Description GPano:CroppedAreaLeftPixels='0' GPano:CroppedAreaTopPixels='0' "
+      "GPano:CroppedAreaImageWidthPixels='64' GPano:CroppedAreaImageHeightPixels='32' "
+      "GPano:FullPanoWidthPixels='64' GPano:FullPanoHeightPixels='32'/></rdf:RDF>";
+  EXPECT_EQ(encode::updated_xmp(packet, whole, dropped), packet);
+  EXPECT_THAT(encode::updated_xmp(packet, cropped, dropped), Not(HasSubstr("GPano")));
+  EXPECT_EQ(dropped.at(0).what, "the spherical projection");
 }
 
 }  // namespace
