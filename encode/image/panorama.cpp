@@ -153,7 +153,7 @@ bool is_panorama(const XmpPacket& xmp) {
 
 void update_panorama(XmpPacket& xmp, const Reframing& reframing,
                      std::vector<media::UnreadPart>& dropped) {
-  if (!is_panorama(xmp) || reframing.keeps_pixels()) return;
+  if (!is_panorama(xmp) || (reframing.keeps_pixels() && !reframing.is_turned())) return;
   const std::optional<std::string> projection = xmp.find("GPano:ProjectionType");
   const std::optional<media::Framing> part = read_area(xmp, "GPano:");
   const char* obstacle = obstacle_to_panorama(reframing);

@@ -210,5 +210,13 @@ TEST_F(CameraTags, APhotosOwnSphereFollows) {
   EXPECT_THAT(warnings, HasSubstr("dropped the spherical projection"));
 }
 
+TEST_F(CameraTags, APhotoThatIsTurnedUprightLosesItsSphere) {
+  for (const char* orientation : {"-Orientation=6", "-Orientation=3", "-Orientation=2"}) {
+    make_photo({"-XMP-GPano:ProjectionType=equirectangular", orientation});
+    EXPECT_EQ(tags_after("a.jpg", "", kPanorama), "- - - - - - -") << orientation;
+    EXPECT_THAT(warnings, HasSubstr("dropped the spherical projection: the picture is turned"));
+  }
+}
+
 }  // namespace
 }  // namespace framepipe::test
