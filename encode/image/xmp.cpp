@@ -51,7 +51,9 @@ std::vector<std::string_view> update_lens(XmpPacket& xmp, const Reframing& refra
            [&](double millimetres) { return millimetres * *factor; });
     follow("drone-dji:CalibratedFocalLength", factor.has_value(), 6,
            [&](double pixels) { return pixels * reframing.scale_x(); });
-    if (!factor) remove("exif:FocalLength");
+    // Without the equivalent, a reader takes the image to be the whole of the model's sensor.
+    const bool has_equivalent = xmp.number("exif:FocalLengthIn35mmFilm").value_or(0) > 0;
+    if (factor != 1 && !has_equivalent) remove("exif:FocalLength");
   }
   const std::optional<media::Framing>& part = reframing.framing();
   const bool has_same_axes = part && !reframing.is_turned();

@@ -218,5 +218,16 @@ TEST_F(CameraTags, APhotoThatIsTurnedUprightLosesItsSphere) {
   }
 }
 
+TEST_F(CameraTags, TheXmpsFocalLengthGoesAsTheExifsDoes) {
+  const Command tags{"-EXIF:FocalLength", "-XMP:FocalLength"};
+  make_photo({"-EXIF:FocalLength=4.5", "-XMP-exif:FocalLength=4.5",
+              "-XMP-exif:FocalPlaneXResolution=100", "-XMP-exif:FocalPlaneYResolution=100"});
+  EXPECT_EQ(tags_after("a.jpg", "resize: {width: 48}", tags), "4.5 4.5");
+  EXPECT_EQ(tags_after("a.jpg", kCentre, tags), "- -");
+  EXPECT_THAT(warnings, HasSubstr("dropped the XMP's exif:FocalLength"));
+  set_tags("a.jpg", {"-EXIF:FocalLengthIn35mmFormat=24", "-XMP-exif:FocalLengthIn35mmFormat=24"});
+  EXPECT_EQ(tags_after("a.jpg", kCentre, tags), "4.5 4.5");
+}
+
 }  // namespace
 }  // namespace framepipe::test
