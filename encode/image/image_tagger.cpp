@@ -44,7 +44,8 @@ void ImageTagger::drop(const std::vector<media::UnreadPart>& parts) {
 
 media::PhotoMetadata ImageTagger::of_photo(const media::PhotoMetadata& source,
                                            const FrameFormat& stored) {
-  const Reframing reframing(stored, of_video_.framing(), image_);
+  const std::optional<XmpPacket> xmp = XmpPacket::parse(source.xmp);
+  const Reframing reframing(stored, of_video_.framing(), image_, xmp && is_panorama(*xmp));
   media::PhotoMetadata kept;
   std::vector<media::UnreadPart> dropped;
   if (source.exif.size() > metadata_capacity(type_.codec, media::kExifPreamble)) {

@@ -6,8 +6,12 @@
 namespace framepipe::encode {
 
 Reframing::Reframing(const FrameFormat& source, const std::optional<media::Framing>& framing,
-                     const FrameFormat& image)
-    : source_(source), framing_(framing), width_(image.width), height_(image.height) {}
+                     const FrameFormat& image, bool is_panorama)
+    : source_(source),
+      framing_(framing),
+      width_(image.width),
+      height_(image.height),
+      is_panorama_(is_panorama) {}
 
 bool Reframing::keeps_pixels() const {
   return framing_ == media::Framing{} && width_ == shown_width() && height_ == shown_height();
@@ -36,7 +40,7 @@ bool Reframing::has_square_pixels() const {
 
 // CIPA defines the equivalent focal length by the diagonal.
 std::optional<double> Reframing::focal_factor() const {
-  if (!framing_ || !has_square_pixels()) return std::nullopt;
+  if (!framing_ || !has_square_pixels() || is_cut_from_panorama()) return std::nullopt;
   const double width = shown_width() * shown_sample_aspect();
   return std::hypot(width, shown_height()) /
          std::hypot(width * framing_->width, shown_height() * framing_->height);
@@ -44,6 +48,7 @@ std::optional<double> Reframing::focal_factor() const {
 
 const char* Reframing::obstacle() const {
   if (!framing_) return "the image is no longer one view through the lens";
+  if (is_cut_from_panorama()) return "it does not describe a 360 picture";
   if (!has_square_pixels()) return "the image is stretched, or its pixels are not square";
   return "it does not hold once the picture is cropped, scaled or turned";
 }

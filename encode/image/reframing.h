@@ -10,9 +10,10 @@ namespace framepipe::encode {
 /// How an upright image lies in the picture that the camera took, which its tags have to follow.
 class Reframing {
  public:
-  /// `framing` is empty if the image is not one view of `source`, as a mosaic is not.
+  /// `framing` is empty if the image is not one view of `source`, as a mosaic is not. If
+  /// `is_panorama`, the source is a projection of a sphere, and not a flat view.
   Reframing(const FrameFormat& source, const std::optional<media::Framing>& framing,
-            const FrameFormat& image);
+            const FrameFormat& image, bool is_panorama = false);
 
   int width() const { return width_; }
   int height() const { return height_; }
@@ -43,11 +44,13 @@ class Reframing {
   int shown_height() const { return swaps_axes() ? source_.width : source_.height; }
   double shown_sample_aspect() const;
   bool has_square_pixels() const;
+  bool is_cut_from_panorama() const { return is_panorama_ && framing_ != media::Framing{}; }
 
   FrameFormat source_;
   std::optional<media::Framing> framing_;
   int width_;
   int height_;
+  bool is_panorama_;
 };
 
 }  // namespace framepipe::encode

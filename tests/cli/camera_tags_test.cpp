@@ -229,5 +229,14 @@ TEST_F(CameraTags, TheXmpsFocalLengthGoesAsTheExifsDoes) {
   EXPECT_EQ(tags_after("a.jpg", kCentre, tags), "4.5 4.5");
 }
 
+TEST_F(CameraTags, ACropOfA360PhotoHasNoFocalLength) {
+  make_photo({"-XMP-GPano:ProjectionType=equirectangular", "-EXIF:FocalLengthIn35mmFormat=24",
+              "-XMP-exif:FocalLengthIn35mmFormat=24"});
+  const Command tags = kFocal + Command{"-XMP:FocalLengthIn35mmFormat", "-CroppedAreaLeftPixels"};
+  EXPECT_EQ(tags_after("a.jpg", "resize: {width: 48}", tags), "24 24 0");
+  EXPECT_EQ(tags_after("a.jpg", kCentre, tags), "- - 24");
+  EXPECT_THAT(warnings, HasSubstr("dropped the focal length: it does not describe a 360 picture"));
+}
+
 }  // namespace
 }  // namespace framepipe::test
