@@ -21,7 +21,9 @@ void add_gimbal(XmpPacket& xmp, const media::GimbalAngles& gimbal) {
 /// Pix4D's form of the same angles, in which a pitch of 0 is straight down.
 void add_camera_angles(XmpPacket& xmp, const media::GimbalAngles& gimbal) {
   xmp.add_namespace("Camera", "http://pix4d.com/camera/1.0/");
-  xmp.add_attribute("Camera:Yaw", fmt::format("{:.2f}", std::fmod(gimbal.yaw + 360, 360)));
+  // Rounded first, or a yaw just below 0 would be written as 360.
+  const double yaw = std::fmod(std::round(gimbal.yaw * 100.0) + 36'000, 36'000) / 100;
+  xmp.add_attribute("Camera:Yaw", fmt::format("{:.2f}", yaw));
   xmp.add_attribute("Camera:Pitch", fmt::format("{:.2f}", gimbal.pitch + 90));
   xmp.add_attribute("Camera:Roll", fmt::format("{:.2f}", gimbal.roll));
 }

@@ -127,5 +127,14 @@ TEST_F(Xmp, AnAreaWithNoProjectionIsNamed) {
   EXPECT_EQ(dropped.at(0).what, "the spherical projection");
 }
 
+TEST_F(Xmp, TheCamerasYawIsBelow360) {
+  for (const auto& [yaw, expected] :
+       {std::pair{-0.001F, "0.00"}, {359.999F, "0.00"}, {-0.01F, "359.99"}, {-360.0F, "0.00"}}) {
+    const std::string text = encode::xmp_of_frame(
+        {.make = "DJI"}, {.gimbal = media::GimbalAngles{yaw, 0, 0}}, std::nullopt, whole);
+    EXPECT_EQ(encode::XmpPacket::parse(text).value().find("Camera:Yaw"), expected) << yaw;
+  }
+}
+
 }  // namespace
 }  // namespace framepipe::test
