@@ -89,7 +89,7 @@ int ContainerWriter::add_video(const AVCodecParameters& parameters) {
     stream.codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');  // Apple's players refuse `hev1`
   }
   metadata_.describe_video(stream);
-  return add_source(stream, recording_.video, false);
+  return add_source(stream, metadata_.video(), false);
 }
 
 int ContainerWriter::add_track(const TrackPlan& plan) {

@@ -10,12 +10,15 @@ extern "C" {
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 #include <new>
 #include <set>
+#include <utility>
 
 #include "core/text.h"
 #include "encode/losses.h"
 #include "media/compat.h"
+#include "media/mp4_box.h"
 #include "media/output_tag.h"
 
 namespace framepipe::encode {
@@ -69,8 +72,9 @@ void set_tags(AVDictionary*& dictionary, const media::Tags& tags) {
 }  // namespace
 
 Metadata::Metadata(const Container& container, const media::Recording& recording,
-                   const FrameFormat& format, Losses& losses)
+                   const FrameFormat& format, bool is_whole, Losses& losses)
     : container_(container),
+      video_(recording.video),
       file_tags_(lasting_tags(recording.tags)),
       video_tags_(lasting_tags(recording.video.tags)),
       chapters_(recording.chapters) {
@@ -102,7 +106,8 @@ Metadata::Metadata(const Container& container, const media::Recording& recording
   }
   note_track_tags(container, recording.video, losses);
   note_chapter_tags(losses);
-  choose_side_data(recording, format, losses);
+  if (!is_whole) drop_projection(losses);
+  choose_side_data(format, is_whole, losses);
 }
 
 void Metadata::choose_quicktime_tags(const media::Recording& recording, Losses& losses) {
@@ -162,15 +167,32 @@ void Metadata::note_track_tags(const Container& container, const media::Track& t
                       "it needs .mkv");
 }
 
-void Metadata::choose_side_data(const media::Recording& recording, const FrameFormat& format,
-                                Losses& losses) {
+void Metadata::drop_projection(Losses& losses) {
+  std::size_t removed = video_.side_data.erase(AV_PKT_DATA_SPHERICAL);
+  if (video_.boxes && container_.is_quicktime()) {
+    const auto is_projection = [](const media::Box& box) {
+      return box.type == "sv3d" ||
+             (box.type == "uuid" && box.body.starts_with(media::kSphericalUuid));
+    };
+    auto boxes = std::make_shared<media::TrackBoxes>(*video_.boxes);
+    removed += std::erase_if(boxes->extensions, is_projection);
+    removed += std::erase_if(boxes->entry_extensions, is_projection);
+    video_.boxes = std::move(boxes);
+  }
+  if (removed > 0)
+    losses.add_metadata("the spherical projection", "the picture is cropped or tiled");
+}
+
+void Metadata::choose_side_data(const FrameFormat& format, bool is_whole, Losses& losses) {
   if (format.orientation != Orientation{}) {
     side_data_[AV_PKT_DATA_DISPLAYMATRIX] = display_matrix(format.orientation);
   }
   const bool holds_projection =
       container_.id == Container::Id::kMp4 || container_.id == Container::Id::kMatroska;
-  const bool keeps_boxes = container_.is_quicktime() && recording.video.boxes;
-  for (const auto& [type, bytes] : recording.video.side_data) {
+  const bool keeps_boxes = container_.is_quicktime() && video_.boxes;
+  // The first standard gives the layout in the projection's box.
+  const bool keeps_stereo_box = keeps_boxes && (is_whole || has_entry_extension(video_, "st3d"));
+  for (const auto& [type, bytes] : video_.side_data) {
     const auto keep_if = [&, entry = std::pair(type, bytes)](bool holds, const char* what,
                                                              const char* reason_if_not) {
       if (holds) {
@@ -191,7 +213,8 @@ void Metadata::choose_side_data(const media::Recording& recording, const FrameFo
                 "only .mp4 and .mkv hold it");
         break;
       case AV_PKT_DATA_STEREO3D:
-        keep_if(holds_projection || keeps_boxes, "the stereo layout", "only .mp4 and .mkv hold it");
+        keep_if(holds_projection || keeps_stereo_box, "the stereo layout",
+                "only .mp4 and .mkv hold it");
         break;
       case AV_PKT_DATA_ICC_PROFILE:
         keep_if(container_.is_quicktime(), "the ICC profile", "only .mp4 and .mov hold it");
@@ -205,7 +228,7 @@ void Metadata::choose_side_data(const media::Recording& recording, const FrameFo
         break;
       default:
         const auto unknown = static_cast<AVPacketSideDataType>(type);
-        if (!av::is_ambient_light(unknown) || !has_entry_extension(recording.video, "amve"))
+        if (!av::is_ambient_light(unknown) || !has_entry_extension(video_, "amve"))
           losses.add_side_data(av_packet_side_data_name(unknown));
         break;
     }

@@ -12,8 +12,12 @@ namespace framepipe::encode {
 /// of it. The rest go to `losses`.
 class Metadata {
  public:
+  /// `is_whole` is false if the frames are cropped or tiled.
   Metadata(const Container& container, const media::Recording& recording, const FrameFormat& format,
-           Losses& losses);
+           bool is_whole, Losses& losses);
+
+  /// The input's video track, less the boxes and side data that a crop or tiling has made false.
+  const media::Track& video() const { return video_; }
 
   /// Whether the tags need QuickTime's `mdta` keys, in place of its fixed set.
   bool has_keyed_tags() const { return has_keyed_tags_; }
@@ -30,10 +34,11 @@ class Metadata {
   void choose_quicktime_tags(const media::Recording& recording, Losses& losses);
   void keep_transport_stream_tags(Losses& losses);
   void note_chapter_tags(Losses& losses) const;
-  void choose_side_data(const media::Recording& recording, const FrameFormat& format,
-                        Losses& losses);
+  void drop_projection(Losses& losses);
+  void choose_side_data(const FrameFormat& format, bool is_whole, Losses& losses);
 
   const Container& container_;
+  media::Track video_;
   media::Tags file_tags_;
   media::Tags video_tags_;
   std::vector<media::Chapter> chapters_;

@@ -44,9 +44,9 @@ bool is_hidden_lead_in(const AVPacket& packet, const media::Track& track,
 }  // namespace
 
 Muxer::Muxer(const Container& container, const media::Recording& recording,
-             const FrameFormat& format, Losses& losses)
+             const FrameFormat& format, bool is_whole, Losses& losses)
     : recording_(recording),
-      metadata_(container, recording, format, losses),
+      metadata_(container, recording, format, is_whole, losses),
       destination_{container, !is_stream(losses.output()), metadata_.has_keyed_tags()} {
   std::vector<TrackPlan> plans = plan_tracks(recording, destination_, losses);
   queues_ = std::vector<TrackQueue>(plans.size());

@@ -22,9 +22,9 @@ namespace framepipe::encode {
 class Muxer {
  public:
   /// Decides which tracks and tags the output keeps, and adds the rest to `losses`, which also has
-  /// the output's path.
+  /// the output's path. `is_whole` is false if the frames are cropped or tiled.
   Muxer(const Container& container, const media::Recording& recording, const FrameFormat& format,
-        Losses& losses);
+        bool is_whole, Losses& losses);
   ~Muxer();
 
   /// `encoder` is the one whose packets will come.

@@ -62,16 +62,19 @@ AVCodecID codec_of(const Encoder& encoder) {
   return video->codec_id;
 }
 
+bool shows_whole_picture(const SinkSetup& setup) { return setup.framing == media::Framing{}; }
+
 class VideoSink final : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
       : EncodingSink(setup, order_for_video(setup, container, backends)),
         recording_(setup.recording),
-        muxer_(container, recording_, format(), losses()),
+        muxer_(container, recording_, format(), shows_whole_picture(setup), losses()),
         frame_data_(recording_, codec_of(encoder()), !setup.settings.options.contains("a53cc"),
                     losses()) {
     for (const std::filesystem::path& sidecar : recording_.sidecars)
       sidecars_.emplace_back(sidecar, recording_.trim, losses());
+    if (!shows_whole_picture(setup)) warn_of_focal_length(container);
     note_untagged_traits(container);
     losses().add_photo(recording_.photo, kNotInVideo);
   }
@@ -107,6 +110,21 @@ class VideoSink final : public EncodingSink {
     for (SidecarCopy& sidecar : sidecars_)
       if (OutputFile* copy = sidecar.file()) files.push_back(copy);
     return files;
+  }
+
+  /// The cues are not searched for one, since a run that makes only videos never parses them.
+  void warn_of_focal_length(const Container& container) {
+    const bool has_sidecar = !sidecars_.empty() && !is_stream(path());
+    const bool has_subtitles =
+        container.id != Container::Id::kTransportStream &&
+        std::any_of(
+            recording_.other_tracks.begin(), recording_.other_tracks.end(),
+            [](const media::Track& track) { return av::is_text_subtitle(track.codec->codec_id); });
+    if (!has_sidecar && !has_subtitles) return;
+    log::warn(
+        "{}: the picture is cropped or tiled, but any focal length in the {} is still the whole "
+        "picture's; for mapping, make images from the original",
+        path().string(), has_sidecar ? "sidecar" : "subtitles");
   }
 
   /// Some traits need a tag in either the codec or the container.

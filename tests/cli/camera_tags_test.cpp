@@ -238,5 +238,41 @@ TEST_F(CameraTags, ACropOfA360PhotoHasNoFocalLength) {
   EXPECT_THAT(warnings, HasSubstr("dropped the focal length: it does not describe a 360 picture"));
 }
 
+TEST_F(CameraTags, ACroppedOrTiledVideoIsNoLongerASphere) {
+  const auto projection_after = [&](const std::string& input, const std::string& chain,
+                                    const std::string& output) {
+    write_file(folder / "v.yaml", fmt::format("chain: [{}]", chain));
+    const std::string log =
+        succeed({"run", "v.yaml", input, "-o", output, "-q", "--overwrite", "--backend=cpu"}).err;
+    const bool is_named = log.find("dropped the spherical projection") != std::string::npos;
+    return tags_after(output, "", {"-XMP-GPano:ProjectionType"}) + (is_named ? " named" : "");
+  };
+  // The first standard's box, and by way of Matroska the second's.
+  make_sphere();
+  EXPECT_EQ(projection_after("a.mp4", "", "b.mkv"), "equirectangular");
+  EXPECT_EQ(projection_after("b.mkv", "", "c.mp4"), "equirectangular");
+  for (const auto& [input, output] :
+       {std::pair{"a.mp4", "v.mp4"}, {"c.mp4", "v.mov"}, {"b.mkv", "v.mkv"}}) {
+    EXPECT_EQ(projection_after(input, "resize: {width: 48}", output), "equirectangular") << input;
+    for (const char* chain : {kCentre, "pyramid, mosaic"})
+      EXPECT_EQ(projection_after(input, chain, output), "- named") << input << ": " << chain;
+  }
+}
+
+TEST_F(CameraTags, ACroppedVideoWarnsOfTheFocalLengthInItsCues) {
+  make_flight(kCue);
+  make_clip("bare.mp4", 1);
+  ffmpeg({"-i", folder / "a.mp4", "-i", folder / "a.srt", "-c:v", "copy", "-c:s", "mov_text",
+          folder / "track.mp4"});
+  const auto log_of = [&](const std::string& input, const std::string& chain) {
+    write_file(folder / "v.yaml", fmt::format("chain: [{}]", chain));
+    return succeed({"run", "v.yaml", input, "-o", "v/" + input, "-q", "--overwrite"}).err;
+  };
+  EXPECT_THAT(log_of("a.mp4", kCentre), HasSubstr("focal length in the sidecar"));
+  EXPECT_THAT(log_of("track.mp4", "pyramid, mosaic"), HasSubstr("focal length in the subtitles"));
+  EXPECT_THAT(log_of("a.mp4", "resize: {width: 48}"), Not(HasSubstr("focal")));
+  EXPECT_THAT(log_of("bare.mp4", kCentre), Not(HasSubstr("focal")));
+}
+
 }  // namespace
 }  // namespace framepipe::test
