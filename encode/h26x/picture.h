@@ -110,11 +110,11 @@ struct PictureBase {
   std::uint32_t* bin_offsets;
   std::uint32_t* intra_done;  ///< kFlagsInCell for each cell, at first 0
 
-  /// Whether intra prediction is worth an estimate. A B-frame's other reference mostly has what one
-  /// lacks.
-  FRAMEPIPE_HD bool may_pay_as_intra(int cell) const {
-    return type == PictureType::kB ? cells[cell].lists == 0
-                                   : 3 * cells[cell].inter_cost >= cells[cell].intra_cost;
+  /// Whether intra prediction is worth an estimate, by the thirds of a cell's intra cost that its
+  /// references leave. A B-frame needs more, since one reference mostly has what the other lacks.
+  FRAMEPIPE_HD bool may_pay_as_intra(int cell, int thirds_in_b) const {
+    const int thirds = type == PictureType::kB ? thirds_in_b : 1;
+    return 3 * cells[cell].inter_cost >= thirds * cells[cell].intra_cost;
   }
 
   FRAMEPIPE_HD int list_count() const { return static_cast<int>(type); }

@@ -18,7 +18,7 @@ struct EstimateIntra : PictureSet {
     const int at = address(x, y);
     int& cost = picture.proposals[at].intra_cost;
     cost = INT32_MAX;
-    if (!picture.may_pay_as_intra(at)) return;
+    if (!picture.may_pay_as_intra(at, /*thirds_in_b=*/2)) return;
 
     int total = kHeaderBits * picture.bit_cost;
     FRAMEPIPE_NO_UNROLL

@@ -20,7 +20,7 @@ struct EstimateIntra : PictureSet {
     const PictureView& picture = pictures[index];
     int& cost = picture.proposals[address(x, y)].intra_cost;
     cost = INT32_MAX;
-    if (!picture.may_pay_as_intra(address(x, y))) return;
+    if (!picture.may_pay_as_intra(address(x, y), /*thirds_in_b=*/3)) return;
 
     const int qp = picture.trees[tree_address(x / 2, y / 2)].qp;
     int total = kHeaderBits * picture.bit_cost;

@@ -58,7 +58,8 @@ struct DecideModes : PictureSet {
     const int cells = cells_of(x, y);
     team.each(kTeamSize, [&](int i) { gather(shared, picture, x, y, i); });
 
-    int split_cost = picture.bit_cost;
+    constexpr int kSplitBits = 6;
+    int split_cost = kSplitBits * picture.bit_cost;
     int intra_cells = 0;
     int tree_candidates = 0;
     FRAMEPIPE_NO_UNROLL
@@ -249,7 +250,7 @@ struct DecideModes : PictureSet {
                                         const MotionPredictor& predictor, Motion motion,
                                         Trial trial) {
     const CodedMotion coded = predictor.code(motion);
-    int rate = 4 + 4 * coded.merge_index;  // in quarters of a bit
+    int rate = 4 + 7 * coded.merge_index;  // in quarters of a bit
     if (!coded.is_merged()) {
       rate = 24;
       // A true vector also helps the units that are predicted from it, so it gets a discount.
