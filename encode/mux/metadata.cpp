@@ -106,8 +106,8 @@ Metadata::Metadata(const Container& container, const media::Recording& recording
   }
   note_track_tags(container, recording.video, losses);
   note_chapter_tags(losses);
-  if (!is_whole) drop_projection(losses);
-  choose_side_data(format, is_whole, losses);
+  if (!is_whole) drop_geometry(losses);
+  choose_side_data(format, losses);
 }
 
 void Metadata::choose_quicktime_tags(const media::Recording& recording, Losses& losses) {
@@ -167,31 +167,35 @@ void Metadata::note_track_tags(const Container& container, const media::Track& t
                       "it needs .mkv");
 }
 
-void Metadata::drop_projection(Losses& losses) {
-  std::size_t removed = video_.side_data.erase(AV_PKT_DATA_SPHERICAL);
+void Metadata::drop_geometry(Losses& losses) {
+  std::size_t projections = video_.side_data.erase(AV_PKT_DATA_SPHERICAL);
+  std::size_t layouts = video_.side_data.erase(AV_PKT_DATA_STEREO3D);
+  layouts += std::erase_if(
+      video_tags_, [](const auto& tag) { return text::lower_case(tag.first) == "stereo_mode"; });
   if (video_.boxes && container_.is_quicktime()) {
     const auto is_projection = [](const media::Box& box) {
       return box.type == "sv3d" ||
              (box.type == "uuid" && box.body.starts_with(media::kSphericalUuid));
     };
     auto boxes = std::make_shared<media::TrackBoxes>(*video_.boxes);
-    removed += std::erase_if(boxes->extensions, is_projection);
-    removed += std::erase_if(boxes->entry_extensions, is_projection);
+    projections += std::erase_if(boxes->extensions, is_projection);
+    projections += std::erase_if(boxes->entry_extensions, is_projection);
+    layouts += std::erase_if(boxes->entry_extensions,
+                             [](const media::Box& box) { return box.type == "st3d"; });
     video_.boxes = std::move(boxes);
   }
-  if (removed > 0)
-    losses.add_metadata("the spherical projection", "the picture is cropped or tiled");
+  constexpr const char* kReason = "the picture is cropped or tiled";
+  if (projections > 0) losses.add_metadata("the spherical projection", kReason);
+  if (layouts > 0) losses.add_metadata("the stereo layout", kReason);
 }
 
-void Metadata::choose_side_data(const FrameFormat& format, bool is_whole, Losses& losses) {
+void Metadata::choose_side_data(const FrameFormat& format, Losses& losses) {
   if (format.orientation != Orientation{}) {
     side_data_[AV_PKT_DATA_DISPLAYMATRIX] = display_matrix(format.orientation);
   }
   const bool holds_projection =
       container_.id == Container::Id::kMp4 || container_.id == Container::Id::kMatroska;
   const bool keeps_boxes = container_.is_quicktime() && video_.boxes;
-  // The first standard gives the layout in the projection's box.
-  const bool keeps_stereo_box = keeps_boxes && (is_whole || has_entry_extension(video_, "st3d"));
   for (const auto& [type, bytes] : video_.side_data) {
     const auto keep_if = [&, entry = std::pair(type, bytes)](bool holds, const char* what,
                                                              const char* reason_if_not) {
@@ -213,8 +217,7 @@ void Metadata::choose_side_data(const FrameFormat& format, bool is_whole, Losses
                 "only .mp4 and .mkv hold it");
         break;
       case AV_PKT_DATA_STEREO3D:
-        keep_if(holds_projection || keeps_stereo_box, "the stereo layout",
-                "only .mp4 and .mkv hold it");
+        keep_if(holds_projection || keeps_boxes, "the stereo layout", "only .mp4 and .mkv hold it");
         break;
       case AV_PKT_DATA_ICC_PROFILE:
         keep_if(container_.is_quicktime(), "the ICC profile", "only .mp4 and .mov hold it");

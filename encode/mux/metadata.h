@@ -34,8 +34,8 @@ class Metadata {
   void choose_quicktime_tags(const media::Recording& recording, Losses& losses);
   void keep_transport_stream_tags(Losses& losses);
   void note_chapter_tags(Losses& losses) const;
-  void drop_projection(Losses& losses);
-  void choose_side_data(const FrameFormat& format, bool is_whole, Losses& losses);
+  void drop_geometry(Losses& losses);
+  void choose_side_data(const FrameFormat& format, Losses& losses);
 
   const Container& container_;
   media::Track video_;

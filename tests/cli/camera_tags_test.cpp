@@ -259,6 +259,26 @@ TEST_F(CameraTags, ACroppedOrTiledVideoIsNoLongerASphere) {
   }
 }
 
+TEST_F(CameraTags, ACroppedVideoIsNoLongerStereo) {
+  make_flight(kCue);
+  ffmpeg({"-i", folder / "a.mp4", "-c", "copy", "-metadata:s:v", "stereo_mode=left_right",
+          folder / "b.mkv"});
+  const auto layout_after = [&](const std::string& input, const std::string& chain,
+                                const std::string& output) {
+    write_file(folder / "v.yaml", fmt::format("chain: [{}]", chain));
+    const std::string log =
+        succeed({"run", "v.yaml", input, "-o", output, "-q", "--overwrite"}).err;
+    return ffprobe({"-show_streams", folder / output}) + log;
+  };
+  EXPECT_THAT(layout_after("b.mkv", "", "c.mp4"), HasSubstr("side by side"));
+  for (const auto& [input, output] : {std::pair{"b.mkv", "v.mkv"}, {"c.mp4", "v.mp4"}}) {
+    EXPECT_THAT(layout_after(input, "resize: {width: 48}", output), HasSubstr("side by side"));
+    const std::string cropped = layout_after(input, kCentre, output);
+    EXPECT_THAT(cropped, Not(HasSubstr("side by side"))) << input;
+    EXPECT_THAT(cropped, HasSubstr("dropped the stereo layout")) << input;
+  }
+}
+
 TEST_F(CameraTags, ACroppedVideoWarnsOfTheFocalLengthInItsCues) {
   make_flight(kCue);
   make_clip("bare.mp4", 1);
