@@ -178,7 +178,7 @@ template <typename Set>
 FRAMEPIPE_INLINE Block predict_motion(const Set& set, const typename Set::View& picture, int x,
                                       int y, int quadrant, Motion motion) {
   const bool starts_in_0 = motion.uses(0);
-  const Block first = picture.references[starts_in_0 ? 0 : 1].template luma_at<Block>(
+  const auto first = picture.references[starts_in_0 ? 0 : 1].template luma_at<Block>(
       set.displaced(x, y, quadrant, motion.in(starts_in_0 ? 0 : 1)));
   if (motion.lists() != 3) return first;
   return average(first, picture.references[1].template luma_at<Block>(

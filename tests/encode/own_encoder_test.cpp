@@ -47,7 +47,7 @@ class OwnEncoder : public SinkTest, public ::testing::WithParamInterface<Family>
             {"yuv420p", {}, "interlaced", FieldOrder::kTopFirst},
             {"yuv420p", {.crf = 0}, "lossless"},
             {"yuv420p", {.preset = "faster"}, "veryfast"},
-            {"yuv420p", {.options = {{"tune", "film"}}}, "`options`"}};
+            {"yuv420p", {.options = {{"tune", "grain"}}}, "`options`"}};
   }
 
   std::unique_ptr<Sink> make_for(Refusal refusal, const std::string& codec) {

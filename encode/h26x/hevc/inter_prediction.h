@@ -28,6 +28,7 @@ struct Filter {
         {0, 64, 0, 0},    {-2, 58, 10, -2}, {-4, 54, 16, -2}, {-6, 46, 28, -4},
         {-4, 36, 36, -4}, {-4, 28, 46, -6}, {-2, 16, 54, -4}, {-2, 10, 58, -2}};
     FRAMEPIPE_UNROLL
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters.
     for (int i = 0; i < kTaps; ++i) taps[i] = kTaps == 8 ? kLuma[phase][i] : kChroma[phase][i % 4];
   }
 
