@@ -78,7 +78,7 @@ TEST_P(OwnEncoder, EveryContainerGetsTheFramesTagsAndUnevenTimes) {
         ::testing::StartsWith(std::string(GetParam().description) +
                               ",pc,smpte170m,iec61966-2-1,bt470bg,center"))
         << name;
-    const auto peers = write("peer_" + name, {.codec = GetParam().peer}, 11);
+    const auto x264s = write("x264_" + name, {.codec = "libx264"}, 11);
     const auto since_first = [](const std::filesystem::path& video) {
       std::istringstream rows(probe(video, "frame=pts"));
       std::vector<std::int64_t> ticks;
@@ -86,7 +86,7 @@ TEST_P(OwnEncoder, EveryContainerGetsTheFramesTagsAndUnevenTimes) {
       std::adjacent_difference(ticks.begin(), ticks.end(), ticks.begin());
       return std::vector(ticks.begin() + 1, ticks.end());
     };
-    EXPECT_EQ(since_first(path), since_first(peers)) << name;
+    EXPECT_EQ(since_first(path), since_first(x264s)) << name;
     const auto exact = write("exact_" + name + ".mkv", {.codec = "ffv1"}, 11);
     EXPECT_LT(mean_error(decode_raw(path, "yuvj420p"), decode_raw(exact, "yuvj420p")), 2) << name;
   }
