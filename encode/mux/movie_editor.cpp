@@ -97,9 +97,21 @@ void extend_entry(Boxes& media_parts, const Boxes& extensions) {
       const std::optional<std::size_t> fields = media::sample_entry_fields(handler, entry.body);
       if (!fields) fail_to_find(entry.type);
       edit_boxes(
-          entry, [&](Boxes& boxes) { replace_by_type(boxes, extensions); }, *fields);
+          entry,
+          [&](Boxes& boxes) {
+            // Newer FFmpegs repeat `st3d` and `sv3d` in this box, and then misread or refuse the
+            // pair.
+            std::erase_if(boxes, [](const Box& box) { return box.type == "vexu"; });
+            replace_by_type(boxes, extensions);
+          },
+          *fields);
     });
   });
+}
+
+bool has_geometry(const media::Track& track) {
+  return track.side_data.contains(AV_PKT_DATA_SPHERICAL) ||
+         track.side_data.contains(AV_PKT_DATA_STEREO3D);
 }
 
 std::string read_back(OutputFile& file, std::int64_t offset, std::size_t size) {
@@ -120,7 +132,9 @@ void MovieEditor::add_track(std::uint32_t id, const media::Track& track, bool is
 
 bool MovieEditor::has_work() const {
   return boxes_ != nullptr ||
-         std::any_of(tracks_.begin(), tracks_.end(), std::mem_fn(&OutputTrack::is_opaque));
+         std::any_of(tracks_.begin(), tracks_.end(), [](const OutputTrack& track) {
+           return track.is_opaque || has_geometry(*track.source);
+         });
 }
 
 void MovieEditor::edit_file(OutputFile& file) const {
@@ -187,6 +201,8 @@ void MovieEditor::edit_track(Boxes& parts, const std::vector<std::uint32_t>& wri
       restore_description(media_parts, *track->source);
     } else if (source != nullptr && !source->entry_extensions.empty()) {
       extend_entry(media_parts, source->entry_extensions);
+    } else if (has_geometry(*track->source)) {
+      extend_entry(media_parts, {});
     }
   });
   if (source == nullptr) return;
