@@ -110,16 +110,22 @@ TEST_P(OwnStream, NoiseAfterARepeatedFrameIsNoCut) {
 }
 
 TEST_P(OwnStream, TilesDoNotShowAfterACutThatIsNoKeyFrame) {
-  const EncodedClip encoded = encode(kSecondCut, kSecondCut.settings(GetParam(), 28));
-  ASSERT_THAT(encoded.key_frames(), ::testing::Each(::testing::Lt(kSecondCut.sky_from)));
+  Clip clip = kSecondCut;
+  clip.black_frames = 0;  // The sky then has only the ground to be predicted from.
+  const EncodedClip encoded = encode(clip, clip.settings(GetParam(), 28));
+  ASSERT_THAT(encoded.key_frames(), ::testing::Each(::testing::Lt(clip.sky_from)));
   const int depth = GetParam().depth;
-  const std::vector<int> sky = samples_of(kSecondCut.frame(kSecondCut.frames - 1, depth), depth);
+  const std::vector<int> sky = samples_of(clip.frame(clip.frames - 1, depth), depth);
   const std::vector<int> samples = samples_of(encoded.reconstruction, depth);
   const auto last = std::span(samples).last(sky.size());
-  int worst = 0;
-  for (int i = 0; i < kSecondCut.width * kSecondCut.height; ++i)
-    worst = std::max(worst, std::abs(last[i] - sky[i]));
-  EXPECT_LE(worst >> (depth - 8), 4);
+  const auto error_in_cells_from = [&](int row) {
+    double sum = 0;
+    for (int i = row * clip.width; i < (row + 16) * clip.width; ++i)
+      sum += std::pow(last[i] - sky[i], 2);
+    return std::sqrt(sum / (16 * clip.width));
+  };
+  // The first tiles end at row 256.
+  EXPECT_LT(error_in_cells_from(240), 1.5 * error_in_cells_from(208));
 }
 
 TEST_P(OwnStream, CanBeDroppedWithGroupsInFlight) {
