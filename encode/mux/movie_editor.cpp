@@ -9,6 +9,7 @@
 #include "core/bytes.h"
 #include "encode/losses.h"
 #include "framepipe/error.h"
+#include "media/ffmpeg.h"
 
 namespace framepipe::encode {
 namespace {
