@@ -3,7 +3,10 @@
 
 A unity build hides a missing include, since an earlier file of the same unit may have it. This takes the macros and
 include folders from a configured build, and makes no code. It leaves out the sources that the build compiles alone
-anyway, such as *.cu, and each header that some source includes before anything else, which that source has checked.
+anyway, such as *.cu.
+
+Most of the time would go to reading the same headers again, so those are precompiled in a tree. A file starts from
+headers that it includes anyway, and so they cannot stand in for an include that it lacks.
 """
 
 import functools
@@ -14,8 +17,10 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,20 +30,11 @@ PREPROCESSOR_FLAG = re.compile(r"-(D|I|isystem|idirafter)")
 # Warnings are the build's job. Clang reads a precompiled header far faster than GCC does.
 CLANG = ["clang++-22", "-std=c++20", "-w"]
 
-# Most of the time goes to library headers, so the usual sets of them are precompiled. A file takes the first set that
-# it includes in full anyway, and so no set can stand in for an include that it lacks.
-BASIC = frozenset({"cstdint", "optional", "string", "string_view", "vector"})
-COMMON = BASIC | {"algorithm", "array", "atomic", "functional", "memory", "span"}
-HEADER_SETS = (
-    COMMON | {"filesystem", "gmock/gmock.h"},
-    BASIC | {"gmock/gmock.h"},
-    BASIC | {"gtest/gtest.h"},
-    COMMON | {"filesystem"},
-    COMMON,
-    BASIC | {"filesystem", "functional"},
-    BASIC,
-    frozenset({"string"}),
-)
+# An include that depends on a macro is not always read, and a C header needs the `extern "C"` around it.
+GUARDED = re.compile(r'^#if.*?^#endif|^extern "C" {.*?^}', re.MULTILINE | re.DOTALL)
+
+# Precompiling a header for fewer files than this takes longer than it saves.
+FEWEST_SHARERS = 4
 
 Flags = list[str]
 
@@ -54,12 +50,12 @@ def includes_of(file: Path) -> list[Path | None]:
 
 
 @functools.cache
-def library_headers_of(file: Path) -> frozenset[str]:
-    """Those that it names, or that the project's headers name for it."""
+def headers_of(file: Path) -> frozenset[str]:
+    """Those that it always reads, as far as the project's own files tell."""
     names: set[str] = set()
-    for name in INCLUDE.findall(file.read_text()):
+    for name in INCLUDE.findall(GUARDED.sub("", file.read_text())):
         header = find_header(name, file)
-        names |= library_headers_of(header) if header else {name}
+        names |= {str(header), *headers_of(header)} if header else {name}
     return frozenset(names)
 
 
@@ -90,40 +86,56 @@ def files_to_check(build: Path) -> dict[Path, Flags]:
                 files[header] = files[file]
                 queue.append(header)
 
-    included_first = {header for source in sources for header in includes_of(source)[:1]}
-    return {
-        file: flags
-        for file, flags in files.items()
-        # Highway's -inl.h files are parts of the source that includes them.
-        if file not in built_alone | included_first and not file.name.endswith("-inl.h")
-    }
+    # Highway's -inl.h files are parts of the source that includes them.
+    return {file: flags for file, flags in files.items() if file not in built_alone and not file.match("*-inl.h")}
 
 
-def precompile(headers: frozenset[str], source: Path) -> Flags:
-    """Returns the flags that use the result."""
-    source.write_text("".join(f"#include <{name}>\n" for name in sorted(headers)))
-    result = str(source.with_suffix(".pch"))
-    subprocess.run([*CLANG, "-fpch-instantiate-templates", "-x", "c++-header", source, "-o", result], check=True)
-    return ["-include-pch", result]
-
-
-def check(file: Path, flags: Flags, precompiled: dict[frozenset[str], Flags]) -> str | None:
-    """Returns the compiler's messages if the file does not compile."""
-    shortcut = next((use for headers, use in precompiled.items() if headers <= library_headers_of(file)), [])
-    command = [*CLANG, *flags, *shortcut, "-fsyntax-only", "-x", "c++", str(file)]
-    result = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+def compile_with(start: Future[Flags], arguments: Flags) -> str | None:
+    """Returns the compiler's messages if it fails."""
+    result = subprocess.run([*CLANG, *start.result(), *arguments], stderr=subprocess.PIPE, text=True)
     return result.stderr if result.returncode != 0 else None
 
 
+@dataclass
+class Checker:
+    flags: dict[Path, Flags]
+    folder: str
+    pool: ThreadPoolExecutor
+
+    def check(self, files: set[Path], read: frozenset[str], start: Future[Flags]) -> dict[Path, Future[str | None]]:
+        """`start` gives the flags that load the headers `read`, which each of `files` includes."""
+        results = {}
+        while uses := Counter(header for file in sorted(files) for header in sorted(headers_of(file) - read)):
+            header, count = uses.most_common(1)[0]
+            if count < FEWEST_SHARERS:
+                break
+            group = {file for file in files if header in headers_of(file)}
+            shared = frozenset.intersection(*map(headers_of, group))
+            results |= self.check(group, shared, self.pool.submit(self.precompile, shared - read, group, start))
+            files = files - group
+        for file in files:
+            arguments = [*self.flags[file], "-fsyntax-only", "-x", "c++", str(file)]
+            results[file] = self.pool.submit(compile_with, start, arguments)
+        return results
+
+    def precompile(self, headers: frozenset[str], users: set[Path], start: Future[Flags]) -> Flags:
+        """Returns the flags that load the result. If a header is at fault, its own check will say so."""
+        source = Path(tempfile.mkdtemp(dir=self.folder), "shared.h")
+        source.write_text("".join(f"#include <{name}>\n" for name in sorted(headers)))
+        flags = [flag for flag in self.flags[min(users)] if all(flag in self.flags[user] for user in users)]
+        result = str(source.with_suffix(".pch"))
+        arguments = [*flags, "-fpch-instantiate-templates", "-x", "c++-header", str(source), "-o", result]
+        return start.result() if compile_with(start, arguments) else ["-include-pch", result]
+
+
 def main(build: str, pattern: str = "") -> int:
-    files = {file: flags for file, flags in files_to_check(Path(build)).items() if re.search(pattern, str(file))}
+    known = files_to_check(Path(build))
+    files = {file: flags for file, flags in known.items() if re.search(pattern, os.path.relpath(file, ROOT))}
     if not files:
         sys.exit(f"{build} has no files to check")
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        sources = (Path(folder, f"{number}.h") for number in range(len(HEADER_SETS)))
-        precompiled = dict(zip(HEADER_SETS, pool.map(precompile, HEADER_SETS, sources), strict=True))
-        results = pool.map(lambda file: check(file, files[file], precompiled), files)
-        failures = {file: messages for file, messages in zip(files, results, strict=True) if messages is not None}
+        results = Checker(files, folder, pool).check(set(files), frozenset(), pool.submit(Flags))
+    failures = {file: messages for file, result in sorted(results.items()) if (messages := result.result())}
     for file, messages in failures.items():
         print(f"{file.relative_to(ROOT)} does not compile alone:\n{messages}")
     print(f"{len(files) - len(failures)} of {len(files)} files compile alone")
