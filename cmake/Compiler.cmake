@@ -32,4 +32,7 @@ if(FRAMEPIPE_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${FRAMEPIPE_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
   add_link_options(-fsanitize=${FRAMEPIPE_SANITIZE})
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    add_link_options(-fuse-ld=lld)  # Instrumented programs are large, and GNU's linker is slow.
+  endif()
 endif()

@@ -20,10 +20,14 @@ function(framepipe_layer name)
 endfunction()
 
 # framepipe_pixel_loops(TARGET): optimizes TARGET under a sanitizer, where it would otherwise be too
-# slow to test.
+# slow to test. UBSan's checks of pointers would double its time, and ASan finds their faults too.
 function(framepipe_pixel_loops target)
   if(FRAMEPIPE_SANITIZE MATCHES "address|thread")
     target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-O1>)
+  endif()
+  if(FRAMEPIPE_SANITIZE MATCHES "address")
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null,object-size,pointer-overflow,vptr>)
   endif()
 endfunction()
 

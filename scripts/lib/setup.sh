@@ -13,7 +13,7 @@ test_packages=(
 )
 python_packages=(ca-certificates python3-dev python3-venv)
 # shellcheck disable=SC2034  # for the scripts that source this
-clang_packages=(clang libclang-rt-dev llvm) lint_packages=(clang-22 clang-format clang-tidy-22 git shellcheck)
+clang_packages=(clang libclang-rt-dev lld llvm) lint_packages=(clang-22 clang-format clang-tidy-22 git shellcheck)
 
 python_tools=$PWD/build-tools/python
 
