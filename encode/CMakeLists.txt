@@ -4,6 +4,7 @@ pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET GLOBAL libexif>=0.6.23)
 pkg_check_modules(PUGIXML REQUIRED IMPORTED_TARGET GLOBAL pugixml)
 
 framepipe_layer(encode)
+framepipe_no_hot_loops(framepipe_encode)
 target_link_libraries(framepipe_encode PUBLIC framepipe_media PRIVATE PkgConfig::EXIF PkgConfig::PUGIXML)
 target_compile_definitions(framepipe_encode PUBLIC
   FRAMEPIPE_WITH_H26X=$<BOOL:${FRAMEPIPE_OWN_ENCODERS}>

@@ -5,6 +5,7 @@ if(NOT TARGET yaml-cpp::yaml-cpp)  # before 0.8
 endif()
 
 framepipe_layer(pipeline)
+framepipe_no_hot_loops(framepipe_pipeline)
 framepipe_embed(framepipe_pipeline presets ${PROJECT_SOURCE_DIR}/configs/*.yaml)
 target_link_libraries(framepipe_pipeline
   PUBLIC framepipe_decode framepipe_encode framepipe_stages

@@ -8,8 +8,8 @@ build_packages=(
   libtiff-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 test_packages=(
-  dpkg-dev file libde265-dev libgmock-dev libgtest-dev libimage-exiftool-perl libopencv-imgproc-dev
-  python3-jsonschema python3-numpy python3-pywt python3-yaml
+  dpkg-dev file libde265-dev libffmpeg-nvenc-dev libgmock-dev libgtest-dev libimage-exiftool-perl
+  libopencv-imgproc-dev python3-jsonschema python3-numpy python3-pywt python3-yaml
 )
 python_packages=(ca-certificates python3-dev python3-venv)
 # shellcheck disable=SC2034  # for the scripts that source this
@@ -53,10 +53,10 @@ build_preset() {
   cmake --build --preset "$1"
 }
 
-# build_program: leaves build/framepipe.
+# build_program: leaves build/framepipe, made for this machine alone.
 build_program() {
   install_packages "${build_packages[@]}"
-  configure release -DFRAMEPIPE_BUILD_TESTS=OFF -DFRAMEPIPE_BUILD_PYTHON=OFF
+  configure release -DFRAMEPIPE_BUILD_TESTS=OFF -DFRAMEPIPE_BUILD_PYTHON=OFF -DFRAMEPIPE_NATIVE=ON
   cmake --build --preset release --target framepipe
 }
 
@@ -64,12 +64,10 @@ build_program() {
 build_tests() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   install_python_tools
-  build_preset release -DFRAMEPIPE_BUILD_TESTS=ON -DFRAMEPIPE_BUILD_PYTHON=ON \
+  build_preset release -DFRAMEPIPE_BUILD_TESTS=ON -DFRAMEPIPE_BUILD_PYTHON=ON -DFRAMEPIPE_NATIVE=OFF \
     -DPython_EXECUTABLE="$python_tools/bin/python" "$@"
 }
 
 configure() {
-  # NVIDIA's installer does not put its compiler on the path.
-  command -v nvcc >/dev/null || PATH=$PATH:/usr/local/cuda/bin
   cmake --log-level=WARNING --preset "$@"
 }
