@@ -9,35 +9,12 @@ extern "C" {
 #include <bit>
 #include <cmath>
 
+#include "encode/codec/levels.h"
 #include "encode/h26x/hevc/coding_tree.h"
 #include "encode/h26x/nal_unit.h"
 
 namespace framepipe::encode::h26x::hevc {
 namespace {
-
-/// What a decoder must be able to do (Tables A.8 and A.9). Its buffer holds a second at these
-/// rates.
-struct LevelLimits {
-  int idc;
-  std::int64_t samples;
-  std::int64_t samples_per_second;
-  int main_kilobits_per_second;
-  int high_kilobits_per_second;
-};
-
-constexpr LevelLimits kLevels[] = {{30, 36864, 552960, 128, 0},
-                                   {60, 122880, 3686400, 1500, 0},
-                                   {63, 245760, 7372800, 3000, 0},
-                                   {90, 552960, 16588800, 6000, 0},
-                                   {93, 983040, 33177600, 10000, 0},
-                                   {120, 2228224, 66846720, 12000, 30000},
-                                   {123, 2228224, 133693440, 20000, 50000},
-                                   {150, 8912896, 267386880, 25000, 100000},
-                                   {153, 8912896, 534773760, 40000, 160000},
-                                   {156, 8912896, 1069547520, 60000, 240000},
-                                   {180, 35651584, 1069547520, 60000, 240000},
-                                   {183, 35651584, 2139095040, 120000, 480000},
-                                   {186, 35651584, 4278190080, 240000, 800000}};
 
 enum NalUnitType : std::uint8_t {
   kLeaf = 0,       // TRAIL_N
@@ -59,23 +36,12 @@ std::int64_t coded_samples(const FrameFormat& format) {
   return std::int64_t{coded_format(format).width} * coded_format(format).height;
 }
 
-bool holds_frame(const LevelLimits& level, const FrameFormat& format) {
-  const std::int64_t side = std::max(coded_format(format).width, coded_format(format).height);
-  return coded_samples(format) <= level.samples && side * side <= 8 * level.samples;
-}
-
-/// The header comes before any picture is coded, so a `crf` can give only a guess.
 double kilobits_needed(const Settings& settings) {
-  constexpr double kBitsPerSampleAt18 = 0.6;
-  constexpr double kCrfPerHalving = 5;
-  // Few decoders have level 6, so a guess never asks for more than 5.2 has.
-  constexpr double kMostGuessed = 240000;
   const double asked = static_cast<double>(settings.bitrate.value_or(0)) / 1000;
   if (!settings.crf) return asked;
   const double samples_per_second =
       static_cast<double>(coded_samples(settings.format)) * settings.frame_rate.value();
-  const double bits = kBitsPerSampleAt18 * std::exp2((18 - *settings.crf) / kCrfPerHalving);
-  const double guess = std::min(samples_per_second * bits / 1000, kMostGuessed);
+  const double guess = guessed_kilobits(samples_per_second, *settings.crf);
   return settings.bitrate ? std::min(guess, asked * Settings::kBufferSeconds) : guess;
 }
 
@@ -268,18 +234,17 @@ FrameFormat coded_format(FrameFormat format) {
   return format;
 }
 
-bool has_level(const FrameFormat& format) { return holds_frame(std::end(kLevels)[-1], format); }
+bool has_level(const FrameFormat& format) {
+  const FrameFormat coded = coded_format(format);
+  return std::end(kHevcLevels)[-1].holds_frame(coded.width, coded.height);
+}
 
 Level choose_level(const Settings& settings) {
   const double kilobits = kilobits_needed(settings);
-  const auto samples = static_cast<double>(coded_samples(settings.format));
-  for (const LevelLimits& level : kLevels) {
-    if (holds_frame(level, settings.format) &&
-        samples * settings.frame_rate.value() <= static_cast<double>(level.samples_per_second) &&
-        kilobits <= std::max(level.main_kilobits_per_second, level.high_kilobits_per_second))
-      return {level.idc, kilobits > level.main_kilobits_per_second};
-  }
-  return {std::end(kLevels)[-1].idc, true};
+  const FrameFormat coded = coded_format(settings.format);
+  const LevelLimits& level =
+      lowest_level(kHevcLevels, coded.width, coded.height, settings.frame_rate.value(), kilobits);
+  return {level.idc, kilobits > level.main_kilobits_per_second};
 }
 
 std::vector<std::uint8_t> parameter_sets(const Settings& settings) {
