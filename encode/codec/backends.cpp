@@ -1,5 +1,7 @@
 #include "encode/codec/backends.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -7,6 +9,8 @@
 #include "encode/codec/ffmpeg_encoder.h"
 #include "encode/codec/gpu_encoders.h"
 #include "encode/h26x/backend.h"
+#include "framepipe/error.h"
+#include "media/call_scope.h"
 
 namespace framepipe::encode {
 namespace {
@@ -33,17 +37,37 @@ Obstacle nvenc_stand_in_obstacle(const EncoderRequest& request, const Device& de
 }
 
 /// By name it serves whatever FFmpeg lets it, from host memory if it must.
+std::unique_ptr<Encoder> open_any_nvenc(const AVCodec& codec, const EncoderRequest& request,
+                                        [[maybe_unused]] Device& device) {
+  if constexpr (kWithCuda) {
+    if (device.backend() == Backend::kCuda && fits_nvenc_surfaces(request.format)) {
+      return open_nvenc(codec, request, static_cast<CudaDevice&>(device));
+    }
+  }
+  return open_ffmpeg_encoder(codec, request);
+}
+
+/// The driver has no words of its own for this. Which of the two it uses depends on its age.
+bool means_no_session(std::string_view logged) {
+  return logged.starts_with("OpenEncodeSessionEx failed: out of memory") ||
+         logged.starts_with("OpenEncodeSessionEx failed: incompatible client key");
+}
+
 EncoderBackend nvenc_backend(const std::string& name, AVCodecID id) {
   EncoderBackend backend = ffmpeg_backend(name, id);
+  backend.most_bits = 10;
   backend.stand_in_obstacle = nvenc_stand_in_obstacle;
-  backend.open = [codec = backend.ffmpeg_codec](const EncoderRequest& request,
-                                                [[maybe_unused]] Device& device) {
-    if constexpr (kWithCuda) {
-      if (device.backend() == Backend::kCuda && fits_nvenc_surfaces(request.format)) {
-        return open_nvenc(*codec, request, static_cast<CudaDevice&>(device));
-      }
+  backend.open = [codec = backend.ffmpeg_codec](const EncoderRequest& request, Device& device) {
+    const av::CallScope scope;
+    try {
+      return open_any_nvenc(*codec, request, device);
+    } catch (const Error&) {
+      if (!means_no_session(scope.logged_error())) throw;
+      throw Error(fmt::format(
+          "could not open {}: the card has no session or memory left for another video; a GeForce "
+          "encodes only a few at once, those of other programs included",
+          codec->name));
     }
-    return open_ffmpeg_encoder(*codec, request);
   };
   return backend;
 }

@@ -31,6 +31,7 @@ struct EncoderBackend {
 
   std::vector<FrameFormat> formats;  ///< only their model, depth, subsampling, alpha and layout
   int least_side = 1;                ///< a smaller frame is padded to this
+  int most_bits = 16;                ///< that it codes, whatever `formats` it takes
   /// Whether a picture with more depth or chroma than `formats` is reduced, with a warning. If not,
   /// it is refused.
   bool may_reduce = true;

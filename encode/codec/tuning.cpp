@@ -14,9 +14,11 @@ extern "C" {
 #include <memory>
 #include <new>
 #include <optional>
+#include <span>
 
 #include "core/text.h"
 #include "core/thread_pool.h"
+#include "encode/codec/levels.h"
 #include "framepipe/error.h"
 
 namespace framepipe::encode {
@@ -139,9 +141,17 @@ class Tuner {
   void nvenc() {
     set("preset", fmt::format("p{}", kNvencPresets[effort_]));
     set("rc", "vbr");
+    // FFmpeg 5.1 moves each dts back by the B-frames times the time base's numerator.
+    context_.time_base = {1, std::max<int>(1, std::lround(av_q2d(context_.framerate)))};
+    // FFmpeg's default is Main, which lacks the 8x8 transform. It chooses any higher one itself.
+    if (context_.codec_id == AV_CODEC_ID_H264 && request_.format.depth == 8) set("profile", "high");
+    const auto& options = request_.settings.options;
+    if (!options.contains("level") && !options.contains("tier")) set_nvenc_limits();
     if (!crf_) return;
+    // 0 would mean automatic, and FFmpeg 6.0 stops short of AV1's 63.
+    const double worst = av_opt_find(context_.priv_data, "cq", nullptr, 0, 0)->max;
     const bool is_av1 = context_.codec_id == AV_CODEC_ID_AV1;
-    set("cq", std::max(1.0, is_av1 ? av1_quantizer(51) : *crf_));  // 0 would mean automatic
+    set("cq", std::clamp(is_av1 ? av1_quantizer(63) : *crf_, 1.0, worst));
   }
 
   void mjpeg() {
@@ -193,6 +203,33 @@ class Tuner {
                       : &context_;
     av::check(av_opt_set(owner, name, fmt::format("{}", value).c_str(), 0),
               fmt::format("set {} of {} to {}", name, context_.codec->name, value));
+  }
+
+  /// Left to itself, the driver takes the lowest level for the frame's size, and holds any `cq` to
+  /// that level's rate, which is about 25 Mbit/s for 4K HEVC. It ignores a tier that has no level.
+  void set_nvenc_limits() {
+    constexpr double kLeastCeiling = 20'000;  // small frames need more bits for each sample
+    constexpr int kBlock = 32;
+    const int width = round_up(context_.width, kBlock);
+    const int height = round_up(context_.height, kBlock);
+    const double rate = av_q2d(context_.framerate);
+    const std::optional<std::int64_t> bitrate = request_.settings.bitrate;
+    const double kilobits =
+        bitrate ? static_cast<double>(*bitrate) / 1000
+                : std::max(guessed_kilobits(rate * width * height, *crf_), kLeastCeiling);
+
+    double ceiling = std::min(2 * kilobits, kMostGuessedKilobits);
+    if (context_.codec_id != AV_CODEC_ID_H264) {
+      using Levels = std::span<const LevelLimits>;
+      const LevelLimits& level =
+          lowest_level(context_.codec_id == AV_CODEC_ID_AV1 ? Levels(kAv1Levels) : kHevcLevels,
+                       width, height, rate, kilobits);
+      const bool is_high_tier = kilobits > level.main_kilobits_per_second;
+      set("level", level.idc);
+      set("tier", is_high_tier ? 1 : 0);
+      ceiling = is_high_tier ? level.high_kilobits_per_second : level.main_kilobits_per_second;
+    }
+    if (!bitrate) context_.rc_max_rate = std::llround(1000 * ceiling);
   }
 
   void set_fixed_quantizer(int quantizer) {
