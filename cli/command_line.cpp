@@ -47,7 +47,7 @@ void add_flag(CLI::App& app, CommandLine& line, const pipeline::Flag& flag) {
 
 /// Adds CONFIG, and the flags whose scope includes `scope`.
 void add_run_arguments(CLI::App& app, CommandLine& line, pipeline::FlagScope scope) {
-  app.add_option("CONFIG", line.config, "a YAML file, or a preset's name")
+  app.add_option("CONFIG", line.config, "a YAML file, or the name of a preset or a stage")
       ->type_name(pipeline::value_name::kConfig)
       ->required();
   for (const pipeline::Flag& flag : pipeline::run_flags()) {

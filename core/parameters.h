@@ -11,9 +11,11 @@ namespace framepipe {
 
 using NumberList = std::vector<double>;
 using NumberRows = std::vector<NumberList>;
+using NameList = std::vector<std::string>;
 
 /// A parameter's value. `monostate` means not set: the stage then derives it, or needs none.
-using Value = std::variant<std::monostate, bool, double, std::string, NumberList, NumberRows>;
+using Value =
+    std::variant<std::monostate, bool, double, std::string, NumberList, NumberRows, NameList>;
 
 enum class ValueType {
   kFlag,         ///< bool
@@ -29,6 +31,7 @@ enum class ValueType {
   kIntegerList,  ///< NumberList of 1 to `max_items` whole numbers
   kBytes,        ///< double; written 512M or 2G, in powers of 1024
   kBitRate,      ///< double, in bits a second; written 800k or 20M, in powers of 1000
+  kChoiceList,   ///< NameList of any number of `choices`
 };
 
 /// One row of a parameter table. The table drives validation, help, the schema and the reference.

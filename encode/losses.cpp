@@ -1,9 +1,10 @@
 #include "encode/losses.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 #include <vector>
-#include "core/log.h"
 #include "core/text.h"
 #include "media/ffmpeg.h"
 #include "media/frame_photo.h"
@@ -87,15 +88,19 @@ bool has_entry_extension(const media::Track& track, std::string_view type) {
   return track.boxes && media::find_box(track.boxes->entry_extensions, type) != nullptr;
 }
 
-Losses::Losses(std::filesystem::path output, const media::Recording& recording)
-    : output_(std::move(output)), unread_so_far_(recording.unread_so_far) {
-  for (const media::UnreadPart& part : recording.unread) add_metadata(part.what, part.reason);
+Losses::Losses(std::filesystem::path output, const media::Recording& recording,
+               std::shared_ptr<Notices> notices, log::Level container_level)
+    : output_(std::move(output)),
+      notices_(std::move(notices)),
+      container_level_(container_level),
+      unread_so_far_(recording.unread_so_far) {
+  for (const media::UnreadPart& part : recording.unread) add_container_part(part.what, part.reason);
   add_unread();
 }
 
 void Losses::add_unread() {
   if (!unread_so_far_) return;
-  for (const media::UnreadPart& part : unread_so_far_()) add_metadata(part.what, part.reason);
+  for (const media::UnreadPart& part : unread_so_far_()) add_container_part(part.what, part.reason);
 }
 
 void Losses::add_side_data(const char* name) {
@@ -105,27 +110,27 @@ void Losses::add_side_data(const char* name) {
 void Losses::add_boxes(const media::Recording& recording, const std::string& reason) {
   if (!recording.boxes || recording.boxes->untagged.empty()) return;
   const std::vector<std::string>& names = recording.boxes->untagged;
-  add_metadata((names.size() == 1 ? "the box " : "the boxes ") + text::join(names), reason);
+  add_container_part((names.size() == 1 ? "the box " : "the boxes ") + text::join(names), reason);
 }
 
 void Losses::add_descriptors(const media::Recording& recording, const std::string& reason) {
   if (!recording.program || recording.program->untagged.empty()) return;
   const std::vector<std::string>& names = recording.program->untagged;
-  add_metadata((names.size() == 1 ? "the descriptor " : "the descriptors ") + text::join(names),
-               reason);
+  add_container_part(
+      (names.size() == 1 ? "the descriptor " : "the descriptors ") + text::join(names), reason);
 }
 
-void Losses::add(const media::Track& track, const std::string& reason) {
-  log::warn("{}: stream {}, {}, is dropped: {}", output_.string(), track.index,
-            describe_track(track), reason);
+void Losses::add(const media::Track& track, const std::string& reason, log::Level level) {
+  say(fmt::format("stream {}, {}, is dropped: {}", track.index, describe_track(track), reason),
+      level);
   dropped_.push_back(dropped_entry(track, reason));
 }
 
-void Losses::add_metadata(const std::string& what, const std::string& reason) {
+void Losses::add_metadata(const std::string& what, const std::string& reason, log::Level level) {
   const std::string loss = fmt::format("{}: {}", what, reason);
   const auto is_same = [&](const DroppedStream& known) { return known.reason == loss; };
   if (std::any_of(dropped_.begin(), dropped_.end(), is_same)) return;
-  log::warn("{}: dropped {}", output_.string(), loss);
+  say("dropped " + loss, level);
   dropped_.push_back({DroppedStream::kNoIndex, "metadata", loss});
 }
 
@@ -138,12 +143,12 @@ void Losses::add_unread_of_photos(const Batch& batch) {
 }
 
 void Losses::add_photo(const media::PhotoMetadata& photo, const std::string& reason) {
-  if (!photo.exif.empty()) add_metadata("the EXIF", reason);
-  if (!photo.xmp.empty()) add_metadata("the XMP", reason);
-  if (photo.has_color_profile) add_metadata("the ICC profile", reason);
-  if (!photo.jpeg_comments.empty()) add_metadata("the JPEG's comments", reason);
-  if (!photo.png_texts.empty()) add_metadata("the PNG's text", reason);
-  if (photo.thermal) add_metadata(photo.thermal->name(), reason);
+  if (!photo.exif.empty()) add_container_part("the EXIF", reason);
+  if (!photo.xmp.empty()) add_container_part("the XMP", reason);
+  if (photo.has_color_profile) add_container_part("the ICC profile", reason);
+  if (!photo.jpeg_comments.empty()) add_container_part("the JPEG's comments", reason);
+  if (!photo.png_texts.empty()) add_container_part("the PNG's text", reason);
+  if (photo.thermal) add_container_part(photo.thermal->name(), reason);
 }
 
 void Losses::add_photos(const Batch& batch, const std::string& reason) {
@@ -159,7 +164,7 @@ void Losses::add_description(const media::Recording& recording, const std::strin
   if (!recording.chapters.empty()) names.emplace_back("chapters");
   for (const char* key : {"creation_time", "timecode"})
     if (find_tag(recording, key)) names.emplace_back(key);
-  if (!names.empty()) add_metadata("the " + text::join(names), reason);
+  if (!names.empty()) add_container_part("the " + text::join(names), reason);
 }
 
 void Losses::add_other_tracks(const media::Recording& recording, const std::string& reason,
@@ -169,7 +174,8 @@ void Losses::add_other_tracks(const media::Recording& recording, const std::stri
     names.push_back(describe_track(track));
     dropped_.push_back(dropped_entry(track, reason));
   }
-  if (!names.empty()) log::warn("{}: dropped {}: {}", output_.string(), text::join(names), reason);
+  if (!names.empty())
+    say(fmt::format("dropped {}: {}", text::join(names), reason), container_level_);
   std::vector<std::string> tags;
   for (const auto& [key, value] : lasting_tags(recording.tags)) {
     const bool is_kept_name = kept.camera_name && !value.empty() &&
@@ -177,7 +183,7 @@ void Losses::add_other_tracks(const media::Recording& recording, const std::stri
     // The creation time gives an image its time.
     if (key != "creation_time" && !is_kept_name) tags.push_back(key);
   }
-  if (!tags.empty()) add_metadata("the tags " + text::join(tags), reason);
+  if (!tags.empty()) add_container_part("the tags " + text::join(tags), reason);
   add_boxes(recording, reason);
   add_descriptors(recording, reason);
   const auto& side_data = recording.video.side_data;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,16 +34,31 @@ struct KeptInPictures {
   bool projection = false;
 };
 
-/// What one output does not keep of its input. Each addition is also a warning.
+/// What one output does not keep of its input. Each addition is also a warning, unless the user
+/// would expect it.
 class Losses {
  public:
-  /// Starts with the parts of `recording` that are not read.
-  Losses(std::filesystem::path output, const media::Recording& recording);
+  /// Starts with the parts of `recording` that are not read. `container_level` is the log's level
+  /// for what its file holds beside the picture, which nobody expects in a video's images.
+  Losses(std::filesystem::path output, const media::Recording& recording,
+         std::shared_ptr<Notices> notices, log::Level container_level = log::Level::kWarning);
 
-  void add(const media::Track& track, const std::string& reason);
+  void add(const media::Track& track, const std::string& reason,
+           log::Level level = log::Level::kWarning);
 
   /// Adds something that is not a stream, such as chapters, unless it is already listed.
-  void add_metadata(const std::string& what, const std::string& reason);
+  void add_metadata(const std::string& what, const std::string& reason,
+                    log::Level level = log::Level::kWarning);
+
+  /// The same, with no warning.
+  void add_expected(const std::string& what, const std::string& reason) {
+    add_metadata(what, reason, log::Level::kDebug);
+  }
+
+  /// The same, at the container's level.
+  void add_container_part(const std::string& what, const std::string& reason) {
+    add_metadata(what, reason, container_level_);
+  }
 
   /// Adds side data, by FFmpeg's name for it, which may be null.
   void add_side_data(const char* name);
@@ -54,7 +70,7 @@ class Losses {
   void add_boxes(const media::Recording& recording, const std::string& reason);
   void add_descriptors(const media::Recording& recording, const std::string& reason);
 
-  /// For an output that holds only pictures: adds every track but the main video, with one warning,
+  /// For an output that holds only pictures: adds every track but the main video, in one message,
   /// and the tags, the boxes, the descriptors and the projection.
   void add_other_tracks(const media::Recording& recording, const std::string& reason,
                         KeptInPictures kept = {});
@@ -72,11 +88,18 @@ class Losses {
   /// samples.
   void add_description(const media::Recording& recording, const std::string& reason);
 
+  /// Logs something about this output, unless another output of the input has.
+  void say(const std::string& text, log::Level level = log::Level::kWarning) const {
+    notices_->add(level, output_, text);
+  }
+
   const std::filesystem::path& output() const { return output_; }
   const std::vector<DroppedStream>& list() const { return dropped_; }
 
  private:
   std::filesystem::path output_;
+  std::shared_ptr<Notices> notices_;
+  log::Level container_level_;
   std::function<std::vector<media::UnreadPart>()> unread_so_far_;
   std::vector<DroppedStream> dropped_;
 };

@@ -1,12 +1,13 @@
 #include "encode/negotiation.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 #include <string>
 #include <tuple>
 #include <utility>
 
-#include "core/log.h"
 #include "core/text.h"
 #include "framepipe/error.h"
 
@@ -148,6 +149,8 @@ FrameFormat encodable_format(const EncoderBackend& backend, const FrameFormat& p
       wanted.chroma_shift_x = wanted.chroma_shift_y = 1;
     }
   }
+  // Such an encoder would cut the low bits off, where a conversion rounds.
+  if (!is_exact) wanted.depth = std::min(wanted.depth, backend.most_bits);
   FrameFormat format = with_samples(picture, nearest_format(wanted, backend.formats));
   if (is_exact && planar_name(format) != planar_name(picture)) {
     throw UsageError(fmt::format("{} cannot encode the pixel_format {}; it takes {}", backend.name,
@@ -175,23 +178,22 @@ Obstacle format_obstacle(const EncoderBackend& backend, const FrameFormat& forma
   return std::nullopt;
 }
 
-void warn_of_changes(const std::filesystem::path& output, std::string_view writer,
-                     const FrameFormat& picture, const FrameFormat& taken) {
-  const std::string name = output.string();
+void warn_of_changes(const SinkSetup& setup, std::string_view writer, const FrameFormat& picture,
+                     const FrameFormat& taken) {
   if (taken.depth < picture.depth) {
-    log::warn("{}: {} cannot hold {} bits; the depth is reduced to {}", name, writer, picture.depth,
-              taken.depth);
+    setup.warn(fmt::format("{} cannot hold {} bits; the depth is reduced to {}", writer,
+                           picture.depth, taken.depth));
   }
   if (picture.model == ColorModel::kYuv && chroma_lost(picture, taken) > 0) {
-    log::warn("{}: {} cannot hold {}; chroma is reduced to {}", name, writer,
-              picture.pixel_format_name(), taken.pixel_format_name());
+    setup.warn(fmt::format("{} cannot hold {}; chroma is reduced to {}", writer,
+                           picture.pixel_format_name(), taken.pixel_format_name()));
   }
   if (picture.has_alpha && !taken.has_alpha) {
-    log::warn("{}: {} cannot hold the alpha channel; it is dropped", name, writer);
+    setup.warn(fmt::format("{} cannot hold the alpha channel; it is dropped", writer));
   }
   if (taken.width != picture.width || taken.height != picture.height) {
-    log::warn("{}: {} cannot take {}x{}; the frame is padded to {}x{}", name, writer, picture.width,
-              picture.height, taken.width, taken.height);
+    setup.warn(fmt::format("{} cannot take {}x{}; the frame is padded to {}x{}", writer,
+                           picture.width, picture.height, taken.width, taken.height));
   }
 }
 

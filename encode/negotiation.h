@@ -2,7 +2,6 @@
 
 // How a sink gets from what the chain makes to a format that it can write.
 
-#include <filesystem>
 #include <string_view>
 #include <vector>
 
@@ -38,7 +37,7 @@ FrameFormat encodable_format(const EncoderBackend& backend, const FrameFormat& p
 Obstacle format_obstacle(const EncoderBackend& backend, const FrameFormat& format);
 
 /// Warns of the depth, chroma, alpha and size that `taken` does not keep of `picture`.
-void warn_of_changes(const std::filesystem::path& output, std::string_view writer,
-                     const FrameFormat& picture, const FrameFormat& taken);
+void warn_of_changes(const SinkSetup& setup, std::string_view writer, const FrameFormat& picture,
+                     const FrameFormat& taken);
 
 }  // namespace framepipe::encode

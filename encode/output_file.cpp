@@ -143,6 +143,7 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 
 void OutputFile::write_to_stream(std::span<const std::byte> bytes) {
   if (const std::error_code error = stream_->write(bytes)) fail_on_output("write", path_, error);
+  size_ += std::ssize(bytes);
 }
 
 void OutputFile::write(const Plane& plane, int frame) {
@@ -186,6 +187,7 @@ void OutputFile::drain(Ending ending) {
     if (const std::error_code error = stream_->close()) fail_on_output("write", path_, error);
     if (is_cut_short()) warn_of_cut_stream(path_);
   } else {
+    size_ = seek(0, SEEK_END);
     // A network file system reports a full disk only at a close. It is a duplicate that is closed,
     // because the lock must be held until the rename.
     if (!Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)).close()) fail("write");

@@ -68,6 +68,9 @@ class OutputFile {
   /// True if it is a stream whose reader was given up after a stop.
   bool is_cut_short() const { return stream_ && stream_->is_cut_short(); }
 
+  /// After `drain`: the bytes that it holds, or that a stream was given.
+  std::int64_t size() const { return size_; }
+
   /// Empty until it is drained.
   std::optional<Ending> ending() const { return ending_; }
 
@@ -112,6 +115,7 @@ class OutputFile {
   FileRules rules_;
   std::filesystem::path location_;
   std::optional<Ending> ending_;
+  std::int64_t size_ = 0;
   std::optional<StreamWriter> stream_;
   Descriptor file_;  ///< the partial file, or a stream's temporary one; closed once released
 };

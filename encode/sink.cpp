@@ -41,6 +41,8 @@ void refuse_video_keys(const std::filesystem::path& path, const EncodeSettings& 
   if (settings.quality && !takes_quality) keys.emplace_back("quality");
   if (settings.pixel_format) keys.emplace_back("pixel_format");
   if (!settings.options.empty()) keys.emplace_back("options");
+  if (settings.wants_aac) keys.emplace_back("audio_codec");
+  if (settings.faststart) keys.emplace_back("faststart");
   if (!keys.empty()) {
     throw UsageError(fmt::format("{} is not an encoded video, and has no use for {}", path.string(),
                                  text::join(keys)));
@@ -105,12 +107,12 @@ void commit_all(std::span<Sink* const> sinks) {
       names.empty() ? "no output took its name" : "these took their names: " + text::join(names)));
 }
 
-std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
-                                                   const media::Recording& recording) {
+std::vector<std::filesystem::path> companion_paths(
+    const std::filesystem::path& path, std::span<const std::filesystem::path> sidecars) {
   if (is_stream(path)) return {};
   std::vector<std::filesystem::path> paths{partial_path(path)};
   if (find_container(path) == nullptr) return paths;
-  for (const std::filesystem::path& sidecar : recording.sidecars) {
+  for (const std::filesystem::path& sidecar : sidecars) {
     if (const auto copy = sidecar_copy_path(path, sidecar))
       paths.insert(paths.end(), {*copy, partial_path(*copy), sidecar_work_path(path, *copy)});
   }

@@ -17,6 +17,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "encode/files/rules.h"
+#include "encode/notices.h"
 #include "media/framing.h"
 #include "media/recording.h"
 
@@ -28,6 +29,21 @@ enum class OutputKind { kVideo, kY4m, kArray, kImages };
 /// Throws a UsageError that lists the known ones.
 OutputKind output_kind(const std::filesystem::path& path);
 
+/// What an output is asked to leave out.
+struct Drop {
+  bool location = false;  ///< and all that may hold one
+  bool audio = false;
+  bool subtitles = false;  ///< and captions
+  bool data = false;       ///< data tracks, and the frames' user data
+  bool sidecar = false;
+
+  bool covers_subtitles() const { return subtitles || location; }
+  bool covers_data() const { return data || location; }
+  bool covers_sidecar() const { return sidecar || location; }
+
+  bool operator==(const Drop&) const = default;
+};
+
 /// The config's keys for one output, less its path and chain. Empty means the default.
 struct EncodeSettings {
   std::optional<std::string> codec;
@@ -38,6 +54,9 @@ struct EncodeSettings {
   std::optional<int> quality;
   std::optional<std::string> pixel_format;
   std::map<std::string, std::string> options;
+  bool wants_aac = false;
+  bool faststart = false;  ///< an MP4's or MOV's index comes before its frames
+  Drop drop;
 };
 
 /// Throws a UsageError for what is wrong whatever the input: an unknown codec, preset or pixel
@@ -60,6 +79,10 @@ struct SinkSetup {
   FileRules rules;
   /// The part of the input's picture that the chain's frames show; empty if they are not one view.
   std::optional<media::Framing> framing = media::Framing{};
+  /// Shared by the sinks of one input.
+  std::shared_ptr<Notices> notices = std::make_shared<Notices>();
+
+  void warn(const std::string& text) const { notices->add(log::Level::kWarning, path, text); }
 };
 
 struct DroppedStream {
@@ -142,7 +165,10 @@ class Sink {
   /// After `drain`: true if a stop came while a pipe's reader stalled, so that it lacks the end.
   virtual bool is_cut_short() const { return false; }
 
-  /// The input's streams that this output does not hold. Each has had its warning.
+  /// After `drain`: the size of all that was written, less any sidecar.
+  virtual std::int64_t bytes_written() const { return 0; }
+
+  /// The input's streams that this output does not hold.
   virtual std::vector<DroppedStream> dropped_streams() const { return {}; }
 
   /// After `drain`, of a video's images: how many have no position. Empty for other outputs.
@@ -157,8 +183,8 @@ std::unique_ptr<Sink> make_sink(const SinkSetup& setup);
 void commit_all(std::span<Sink* const> sinks);
 
 /// Every file that the sink for `path` may create or replace beside `path` itself, less a video's
-/// images: its partial file and its copy of the sidecar. None may be an input.
+/// images: its partial file and its copies of `sidecars`. None may be an input.
 std::vector<std::filesystem::path> companion_paths(const std::filesystem::path& path,
-                                                   const media::Recording& recording);
+                                                   std::span<const std::filesystem::path> sidecars);
 
 }  // namespace framepipe::encode

@@ -11,7 +11,8 @@
 namespace framepipe::library {
 
 pipeline::Config read_config(const ConfigSource& source, std::optional<std::string> output_path) {
-  pipeline::ConfigChanges changes{.output_path = std::move(output_path)};
+  pipeline::ConfigChanges changes{.added_stages = source.add,
+                                  .output_path = std::move(output_path)};
   for (const std::string& assignment : source.set) {
     changes.overrides.push_back(pipeline::parse_override(assignment));
   }

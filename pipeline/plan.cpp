@@ -22,11 +22,13 @@ Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>
            Worker& worker, const SinkMaker& make_own_sink)
     : settings_(config.settings), worker_(worker) {
   const MemoryAmount before = memory_in_use(*worker.device);
+  notices_->hold();
   while (true) {
     try {
       executor_.emplace(build_graph(config, input.recording(), targets, make_own_sink));
       fixed_memory_ = memory_in_use(*worker.device) - before;
       allot_memory(input);
+      notices_->release();
       return;
     } catch (const OutOfMemory&) {
       // A software encoder takes its frames in another place, so the graph is built again.
@@ -97,7 +99,8 @@ Graph Plan::build_graph(const Config& config, const media::Recording& recording,
                                   .threads = threads,
                                   .selection_seconds = graph.timing(slot).selection_seconds,
                                   .rules = target.rules,
-                                  .framing = graph.framing(slot)};
+                                  .framing = graph.framing(slot),
+                                  .notices = notices_};
     if (i == outputs_.size()) {
       outputs_.push_back(
           {target, make_own_sink ? make_own_sink(setup, target.level) : encode::make_sink(setup)});

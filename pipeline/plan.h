@@ -56,6 +56,7 @@ class Plan {
 
   const Settings& settings_;
   Worker& worker_;
+  std::shared_ptr<encode::Notices> notices_ = std::make_shared<encode::Notices>();
   std::vector<Output> outputs_;
   std::optional<Executor> executor_;
   MemoryAmount fixed_memory_;  ///< the operators', the rings' and the sinks'

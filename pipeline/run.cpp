@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <future>
 #include <mutex>
 #include <utility>
@@ -16,6 +17,12 @@ std::vector<Target> unnamed_targets(const OutputConfig& output) {
   std::vector<Target> targets(std::max<std::size_t>(output.level_sigmas.size(), 1));
   for (int level = 0; level < std::ssize(targets); ++level) targets[level].level = level;
   return targets;
+}
+
+bool plays(const Target& target) {
+  if (target.image_path) return false;
+  const encode::OutputKind kind = encode::output_kind(target.path);
+  return kind == encode::OutputKind::kVideo || kind == encode::OutputKind::kY4m;
 }
 
 }  // namespace
@@ -185,11 +192,17 @@ class Run::Execution {
     }
     if (totals.frames == 0 || run_.options_.make_sink) return;
     for (std::size_t i = 0; i < plan.outputs().size(); ++i) {
-      const Plan::Output& output = plan.outputs()[i];
-      summary.outputs.push_back({output.sink->location(), output.sink->encoder_name(),
-                                 totals.written[i], output.sink->dropped_streams(),
-                                 output.sink->frames_without_position(),
-                                 output.sink->skipped_encoders()});
+      const auto& [target, sink] = plan.outputs()[i];
+      OutputSummary output{sink->location(),
+                           sink->encoder_name(),
+                           totals.written[i],
+                           sink->dropped_streams(),
+                           sink->frames_without_position(),
+                           sink->skipped_encoders(),
+                           sink->bytes_written()};
+      if (plays(target))
+        output.bit_rate = std::llround(per_second(8.0 * output.bytes, summary.video_seconds));
+      summary.outputs.push_back(std::move(output));
     }
   }
 

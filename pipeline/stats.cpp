@@ -46,8 +46,11 @@ std::string summary_json(const Summary& summary) {
   Json outputs = Json::array();
   Json dropped = Json::array();
   for (const OutputSummary& output : summary.outputs) {
-    outputs.push_back(
-        {{"path", output.path}, {"encoder", output.encoder}, {"frames", output.frames}});
+    outputs.push_back({{"path", output.path},
+                       {"encoder", output.encoder},
+                       {"frames", output.frames},
+                       {"bytes", output.bytes}});
+    if (output.bit_rate) outputs.back()["bit_rate"] = *output.bit_rate;
     if (output.frames_without_position) {
       outputs.back()["frames_without_position"] = *output.frames_without_position;
     }

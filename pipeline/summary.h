@@ -22,6 +22,8 @@ struct OutputSummary {
   std::vector<encode::DroppedStream> dropped_streams;
   std::optional<std::int64_t> frames_without_position;  ///< of a video's images
   std::vector<encode::SkippedEncoder> skipped_encoders;
+  std::int64_t bytes = 0;
+  std::optional<std::int64_t> bit_rate;  ///< of a video, over the time that the input plays
 };
 
 /// What became of one input.

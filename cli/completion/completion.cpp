@@ -119,7 +119,10 @@ class Completer {
   }
 
   void offer(std::string_view word, std::string_view help = {}) {
-    if (word.starts_with(rest_))
+    // A preset may have a stage's name.
+    const auto is_same = [&](const auto& candidate) { return candidate.word == word; };
+    if (word.starts_with(rest_) &&
+        std::none_of(result_.candidates.begin(), result_.candidates.end(), is_same))
       result_.candidates.push_back({std::string(word), std::string(help)});
   }
 
@@ -147,6 +150,7 @@ class Completer {
       result_.paths = Completion::Paths::kFolders;
     } else if (name == pipeline::value_name::kConfig) {
       offer_value(pipeline::value_name::kPreset);
+      offer_value(pipeline::value_name::kStage);
       result_.paths = Completion::Paths::kFiles;
       result_.extensions = {"yaml", "yml", "json"};
     } else if (name == pipeline::value_name::kPreset) {

@@ -116,10 +116,11 @@ class HostFeed final : public FrameFeed {
 };
 
 /// Most of a decoded frame's side data describes the old bitstream, or pixels that have changed.
-bool still_applies(AVFrameSideDataType type, const FrameFormat& format) {
+bool still_applies(AVFrameSideDataType type, const EncoderRequest& request) {
+  const FrameFormat& format = request.format;
   switch (type) {
     case AV_FRAME_DATA_A53_CC:
-      return true;
+      return !request.settings.drop.covers_subtitles();
     case AV_FRAME_DATA_ICC_PROFILE:
       return format.model != ColorModel::kGray;
     case AV_FRAME_DATA_MASTERING_DISPLAY_METADATA:
@@ -130,9 +131,9 @@ bool still_applies(AVFrameSideDataType type, const FrameFormat& format) {
   }
 }
 
-void carry_side_data(const AVFrame& from, AVFrame& to, const FrameFormat& format) {
+void carry_side_data(const AVFrame& from, AVFrame& to, const EncoderRequest& request) {
   for (const AVFrameSideData* entry : std::span(from.side_data, from.nb_side_data)) {
-    if (!still_applies(entry->type, format)) continue;
+    if (!still_applies(entry->type, request)) continue;
     const AVFrameSideData* copy = av_frame_new_side_data(&to, entry->type, entry->size);
     if (copy == nullptr) throw std::bad_alloc();
     std::memcpy(copy->data, entry->data, entry->size);
@@ -210,7 +211,7 @@ class FfmpegEncoder final : public Encoder {
     av::set_interlacing(frame, {format().field_order != FieldOrder::kProgressive,
                                 format().field_order == FieldOrder::kTopFirst});
     if (info.side_data) {
-      carry_side_data(*static_cast<const AVFrame*>(info.side_data.get()), frame, format());
+      carry_side_data(*static_cast<const AVFrame*>(info.side_data.get()), frame, request());
     }
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <libexif/exif-data.h>
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -28,6 +29,8 @@ struct ExifDeleter {
 
 class ExifBuilder {
  public:
+  static constexpr ExifByteOrder kOrder = EXIF_BYTE_ORDER_INTEL;
+
   ExifBuilder() : data_(exif_data_new()) {
     if (!data_) throw std::bad_alloc();
     exif_data_set_byte_order(data_.get(), kOrder);
@@ -56,6 +59,11 @@ class ExifBuilder {
     }
   }
 
+  /// `entry` must be in kOrder.
+  void copy(ExifIfd directory, const ExifEntry& entry) {
+    std::memcpy(add(directory, entry.tag, entry.format, entry.components), entry.data, entry.size);
+  }
+
   std::vector<std::uint8_t> finish() {
     exif_data_fix(data_.get());  // adds the entries that the standard requires
     unsigned char* saved = nullptr;
@@ -67,8 +75,6 @@ class ExifBuilder {
   }
 
  private:
-  static constexpr ExifByteOrder kOrder = EXIF_BYTE_ORDER_INTEL;
-
   /// Returns the new entry's zeroed value.
   unsigned char* add(ExifIfd directory, int tag, ExifFormat format, std::size_t components) {
     const std::unique_ptr<ExifEntry, ExifDeleter> entry(exif_entry_new());
@@ -174,6 +180,32 @@ std::optional<double> gps_number(ExifData& exif, int tag, unsigned char negative
   return sign != nullptr && sign->size > 0 && sign->data[0] == negative ? -value : value;
 }
 
+std::unique_ptr<ExifData, ExifDeleter> load_exif(std::span<const std::uint8_t> exif) {
+  std::vector<std::uint8_t> block(media::kExifPreamble.begin(), media::kExifPreamble.end());
+  block.insert(block.end(), exif.begin(), exif.end());
+  return std::unique_ptr<ExifData, ExifDeleter>(
+      exif_data_new_from_data(block.data(), block.size()));
+}
+
+/// libexif loads only the tags that the standard defines.
+bool is_placeless(const ExifEntry& entry) {
+  constexpr std::array kTexts{EXIF_TAG_MAKE,
+                              EXIF_TAG_MODEL,
+                              EXIF_TAG_LENS_MAKE,
+                              EXIF_TAG_LENS_MODEL,
+                              EXIF_TAG_DATE_TIME,
+                              EXIF_TAG_DATE_TIME_ORIGINAL,
+                              EXIF_TAG_DATE_TIME_DIGITIZED,
+                              EXIF_TAG_SUB_SEC_TIME_ORIGINAL,
+                              EXIF_TAG_EXIF_VERSION};
+  constexpr std::array kNumbers{EXIF_FORMAT_SHORT, EXIF_FORMAT_LONG, EXIF_FORMAT_RATIONAL,
+                                EXIF_FORMAT_SRATIONAL};
+  if (entry.size == 0 || entry.size != entry.components * exif_format_get_size(entry.format))
+    return false;
+  return std::count(kTexts.begin(), kTexts.end(), entry.tag) > 0 ||
+         std::count(kNumbers.begin(), kNumbers.end(), entry.format) > 0;
+}
+
 }  // namespace
 
 std::vector<std::uint8_t> exif_of_frame(const media::CameraName& name, const media::Fix& fix,
@@ -194,16 +226,27 @@ std::vector<std::uint8_t> exif_of_frame(const media::CameraName& name, const med
 }
 
 std::optional<media::Position> position_in_exif(std::span<const std::uint8_t> exif) {
-  std::vector<std::uint8_t> block(media::kExifPreamble.begin(), media::kExifPreamble.end());
-  block.insert(block.end(), exif.begin(), exif.end());
-  const std::unique_ptr<ExifData, ExifDeleter> data(
-      exif_data_new_from_data(block.data(), block.size()));
+  const std::unique_ptr<ExifData, ExifDeleter> data = load_exif(exif);
   if (!data) return std::nullopt;
   const std::optional<double> latitude = gps_number(*data, EXIF_TAG_GPS_LATITUDE, 'S');
   const std::optional<double> longitude = gps_number(*data, EXIF_TAG_GPS_LONGITUDE, 'W');
   // Cameras write 0, 0 when they have no fix.
   if (!latitude || !longitude || (*latitude == 0 && *longitude == 0)) return std::nullopt;
   return media::Position{*latitude, *longitude, gps_number(*data, EXIF_TAG_GPS_ALTITUDE, 1)};
+}
+
+std::vector<std::uint8_t> exif_without_location(std::span<const std::uint8_t> exif) {
+  if (exif.empty()) return {};
+  const std::unique_ptr<ExifData, ExifDeleter> data = load_exif(exif);
+  if (!data) return {};
+  exif_data_set_byte_order(data.get(), ExifBuilder::kOrder);
+  ExifBuilder kept;
+  for (const ExifIfd directory : {EXIF_IFD_0, EXIF_IFD_EXIF}) {
+    const ExifContent& content = *data->ifd[directory];
+    for (const ExifEntry* entry : std::span(content.entries, content.count))
+      if (is_placeless(*entry)) kept.copy(directory, *entry);
+  }
+  return kept.finish();
 }
 
 // A photo's EXIF is patched where it lies. Written afresh, by libexif or any other, its entries

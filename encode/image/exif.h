@@ -20,6 +20,10 @@ std::optional<media::Position> position_in_exif(std::span<const std::uint8_t> ex
 std::vector<std::uint8_t> exif_of_frame(const media::CameraName& name, const media::Fix& fix,
                                         const FrameFormat& format);
 
+/// A new block with only the entries of `exif` that cannot give a position: the standard's numbers
+/// for the picture and its settings, the times, and the names of the camera and the lens.
+std::vector<std::uint8_t> exif_without_location(std::span<const std::uint8_t> exif);
+
 /// A photo's own EXIF with its orientation reset, its size and focal tags corrected and its
 /// thumbnail, which shows the picture as it was, unlinked. Focal tags that cannot be corrected are
 /// removed, and added to `dropped`. Empty if `exif` cannot be read.

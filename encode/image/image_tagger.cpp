@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "core/log.h"
 #include "encode/image/exif.h"
 #include "encode/image/focal_tags.h"
 #include "encode/image/image_file.h"
@@ -121,16 +120,16 @@ void ImageTagger::watch_alignment(const media::ThermalData& thermal) {
   const bool is_aligned =
       thermal.is_upright && thermal.width == image_.width && thermal.height == image_.height;
   if (is_aligned || std::exchange(has_warned_of_alignment_, true)) return;
-  log::warn(
-      "{}: the thermal data is kept as it is, and so still covers the whole {}x{} picture "
-      "as it was stored",
-      losses_.output().string(), thermal.width, thermal.height);
+  losses_.say(
+      fmt::format("the thermal data is kept as it is, and so still covers the whole {}x{} picture "
+                  "as it was stored",
+                  thermal.width, thermal.height));
 }
 
 void ImageTagger::watch_centre(const Reframing& reframing) {
-  if (!reframing.is_off_centre() || std::exchange(has_warned_of_centre_, true)) return;
-  log::warn("{}: the crop is off centre, which EXIF cannot say; for mapping, crop about the centre",
-            losses_.output().string());
+  if (reframing.is_off_centre())
+    losses_.say(
+        "the crop is off centre, which EXIF cannot say; for mapping, crop about the centre");
 }
 
 }  // namespace framepipe::encode

@@ -43,7 +43,6 @@ class ImageTagger {
   std::string no_room_;
   std::optional<media::Framing> panorama_;
   bool has_warned_of_alignment_ = false;
-  bool has_warned_of_centre_ = false;
 };
 
 }  // namespace framepipe::encode

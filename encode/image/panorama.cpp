@@ -53,6 +53,12 @@ std::optional<media::Framing> read_area(const XmpPacket& xmp, const std::string&
   return is_on_sphere(part) ? std::optional(part) : std::nullopt;
 }
 
+void mark_equirectangular(XmpPacket& xmp) {
+  xmp.add_namespace("GPano", "http://ns.google.com/photos/1.0/panorama/");
+  xmp.add_element("GPano:ProjectionType", "equirectangular");
+  xmp.add_element("GPano:UsePanoramaViewer", "True");
+}
+
 template <typename Write>
 void write_area(const media::Framing& part, const Reframing& image, Write write) {
   const double full_width = image.width() / part.width;
@@ -137,9 +143,7 @@ std::optional<media::Framing> panorama_of(const media::Recording& recording,
 }
 
 void add_panorama(XmpPacket& xmp, const media::Framing& part, const Reframing& reframing) {
-  xmp.add_namespace("GPano", "http://ns.google.com/photos/1.0/panorama/");
-  xmp.add_element("GPano:ProjectionType", "equirectangular");
-  xmp.add_element("GPano:UsePanoramaViewer", "True");
+  mark_equirectangular(xmp);
   write_area(part, reframing,
              [&](const char* name, const std::string& value) { xmp.add_element(name, value); });
 }
@@ -149,6 +153,19 @@ bool is_panorama(const XmpPacket& xmp) {
          std::any_of(kAreaFields.begin(), kAreaFields.end(), [&](const char* field) {
            return xmp.find((std::string("GPano:") + field).c_str()).has_value();
          });
+}
+
+std::string panorama_alone(const std::string& xmp) {
+  const std::optional<XmpPacket> source = XmpPacket::parse(xmp);
+  if (!source || source->find("GPano:ProjectionType") != "equirectangular") return {};
+  XmpPacket kept;
+  mark_equirectangular(kept);
+  for (const char* field : kAreaFields) {
+    const std::string name = std::string("GPano:") + field;
+    if (const std::optional<double> value = source->number(name.c_str()))
+      kept.add_element(name.c_str(), fmt::format("{}", *value));
+  }
+  return kept.text();
 }
 
 void update_panorama(XmpPacket& xmp, const Reframing& reframing,

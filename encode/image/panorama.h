@@ -3,6 +3,7 @@
 // Where an equirectangular picture lies on its sphere, which an image tells in its `GPano` XMP.
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "encode/image/reframing.h"
@@ -23,6 +24,10 @@ void add_panorama(XmpPacket& xmp, const media::Framing& part, const Reframing& r
 
 /// Whether a photo's XMP gives a projection, or a place on a sphere.
 bool is_panorama(const XmpPacket& xmp);
+
+/// A new packet with only the projection of `xmp` and its place on the sphere. Empty unless it is
+/// equirectangular.
+std::string panorama_alone(const std::string& xmp);
 
 /// Has a photo's own `GPano` follow, or else removes it and adds it to `dropped`.
 void update_panorama(XmpPacket& xmp, const Reframing& reframing,

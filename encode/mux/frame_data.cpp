@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/bytes.h"
+#include "encode/redaction.h"
 #include "media/compat.h"
 
 namespace framepipe::encode {
@@ -59,11 +60,13 @@ std::vector<SeiMessage> messages_of(const FrameInfo& frame) {
   return messages;
 }
 
+const char* name_of(const SeiMessage& message) {
+  return message.is_captions() ? "the captions" : "the frames' SEI user data";
+}
+
 void drop_messages(const std::vector<SeiMessage>& messages, const std::string& reason,
                    Losses& losses) {
-  for (const SeiMessage& message : messages)
-    losses.add_metadata(message.is_captions() ? "the captions" : "the frames' SEI user data",
-                        reason);
+  for (const SeiMessage& message : messages) losses.add_container_part(name_of(message), reason);
 }
 
 }  // namespace
@@ -113,6 +116,11 @@ void FrameData::take(const FrameInfo& frame) {
     }
   }
   std::vector<SeiMessage> messages = messages_of(frame);
+  std::erase_if(messages, [&](const SeiMessage& message) {
+    const bool is_dropped = message.is_captions() ? drop_.covers_subtitles() : drop_.covers_data();
+    if (is_dropped) losses_.add_expected(name_of(message), kDroppedAsAsked);
+    return is_dropped;
+  });
   const bool has_sei = codec_ == AV_CODEC_ID_H264 || codec_ == AV_CODEC_ID_HEVC;
   if (codec_ == AV_CODEC_ID_MPEG2VIDEO || !adds_captions_)
     std::erase_if(messages, [](const SeiMessage& message) { return message.is_captions(); });

@@ -16,9 +16,13 @@ namespace framepipe::encode {
 /// MISB time stamp and any captions go back in as SEI, after whichever encoder made the packet.
 class FrameData {
  public:
-  /// Without `adds_captions`, they are left to the encoder.
-  FrameData(const media::Recording& recording, AVCodecID codec, bool adds_captions, Losses& losses)
-      : recording_(recording), codec_(codec), adds_captions_(adds_captions), losses_(losses) {}
+  FrameData(const media::Recording& recording, AVCodecID codec, const EncodeSettings& settings,
+            Losses& losses)
+      : recording_(recording),
+        codec_(codec),
+        adds_captions_(!settings.options.contains("a53cc")),
+        drop_(settings.drop),
+        losses_(losses) {}
 
   /// Takes each frame before it is encoded.
   void take(const FrameInfo& frame);
@@ -31,7 +35,8 @@ class FrameData {
 
   const media::Recording& recording_;
   AVCodecID codec_;
-  bool adds_captions_;
+  bool adds_captions_;  ///< else they are left to the encoder
+  Drop drop_;
   Losses& losses_;
   std::map<std::int64_t, std::vector<media::SeiMessage>> waiting_;  ///< by pts
 };

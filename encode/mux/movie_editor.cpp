@@ -1,6 +1,7 @@
 #include "encode/mux/movie_editor.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <optional>
 #include <span>
@@ -125,6 +126,53 @@ std::string read_back(OutputFile& file, std::int64_t offset, std::size_t size) {
   return bytes;
 }
 
+/// A box at the top level of a file.
+struct PlacedBox {
+  std::int64_t start = 0;
+  BoxHeader header;
+
+  std::int64_t end() const { return start + static_cast<std::int64_t>(header.box_bytes); }
+};
+
+PlacedBox find_in_file(OutputFile& file, std::string_view type) {
+  const std::int64_t end = file.seek(0, SEEK_END);
+  for (PlacedBox box;; box.start = box.end()) {
+    const auto header = media::parse_box_header(read_back(file, box.start, BoxHeader::kLongBytes));
+    if (!header || std::cmp_greater(header->box_bytes, end - box.start)) fail_to_find(type);
+    box.header = *header;
+    if (header->type == type) return box;
+  }
+}
+
+Box read_box(OutputFile& file, const PlacedBox& box) {
+  const BoxHeader& header = box.header;
+  return {header.type,
+          read_back(file, box.start + header.header_bytes, header.box_bytes - header.header_bytes)};
+}
+
+/// A table of 32-bit offsets, `stco`, becomes a `co64` if one of them outgrows it.
+void shift_offsets(Box& table, std::uint64_t distance) {
+  constexpr std::size_t kFieldBytes = 8;  // the version, the flags and the count
+  const std::size_t width = table.type == "co64" ? 8 : 4;
+  std::vector<std::uint64_t> offsets;
+  for (std::size_t at = kFieldBytes; at + width <= table.body.size(); at += width) {
+    offsets.push_back(big_endian(part_of(table.body, at, width)) + distance);
+    if (offsets.back() > UINT32_MAX) table.type = "co64";
+  }
+  table.body.resize(kFieldBytes);
+  for (const std::uint64_t offset : offsets)
+    table.body += to_big_endian(offset, table.type == "co64" ? 8 : 4);
+}
+
+void shift_chunks(Box& box, std::uint64_t distance) {
+  constexpr std::array kParents{"moov", "trak", "mdia", "minf", "stbl"};
+  if (box.type == "stco" || box.type == "co64") shift_offsets(box, distance);
+  if (std::count(kParents.begin(), kParents.end(), box.type) == 0) return;
+  edit_boxes(box, [&](Boxes& parts) {
+    for (Box& part : parts) shift_chunks(part, distance);
+  });
+}
+
 }  // namespace
 
 void MovieEditor::add_track(std::uint32_t id, const media::Track& track, bool is_opaque) {
@@ -139,21 +187,13 @@ bool MovieEditor::has_work() const {
 }
 
 void MovieEditor::edit_file(OutputFile& file) const {
-  const std::int64_t end = file.seek(0, SEEK_END);
-  for (std::int64_t start = 0;;) {
-    const auto header = media::parse_box_header(read_back(file, start, BoxHeader::kLongBytes));
-    if (!header || std::cmp_greater(header->box_bytes, end - start)) fail_to_find("moov");
-    if (header->type != "moov" || std::cmp_less(header->box_bytes, end - start)) {
-      start += static_cast<std::int64_t>(header->box_bytes);
-      continue;
-    }
-    std::string bytes = edited({"moov", read_back(file, start + header->header_bytes,
-                                                  header->box_bytes - header->header_bytes)});
-    if (bytes.size() < header->box_bytes)
-      bytes += media::serialize({{"free", std::string(header->box_bytes - bytes.size(), '\0')}});
-    file.seek(start);
-    return file.write(bytes);
-  }
+  const PlacedBox movie = find_in_file(file, "moov");
+  const std::uint64_t old_bytes = movie.header.box_bytes;
+  std::string bytes = edited(read_box(file, movie));
+  if (bytes.size() < old_bytes)
+    bytes += media::serialize({{"free", std::string(old_bytes - bytes.size(), '\0')}});
+  file.seek(movie.start);
+  file.write(bytes);
 }
 
 /// Fragments count their offsets from their own starts, so the `moov` before them may grow.
@@ -230,6 +270,36 @@ Boxes MovieEditor::references(const media::TrackBoxes& source,
     if (!ids.empty()) kept.push_back({reference.type, ids});
   }
   return kept;
+}
+
+std::string index_for_front(const Box& movie) {
+  std::string bytes = media::serialize({movie});
+  for (std::size_t distance = 0; distance != bytes.size();) {
+    distance = bytes.size();
+    Box shifted = movie;
+    shift_chunks(shifted, distance);
+    bytes = media::serialize({std::move(shifted)});
+  }
+  return bytes;
+}
+
+void move_index_to_front(OutputFile& file) {
+  constexpr std::int64_t kBlockBytes = 1 << 20;
+  const std::int64_t front = find_in_file(file, "ftyp").end();
+  const PlacedBox movie = find_in_file(file, "moov");
+  const std::string index = index_for_front(read_box(file, movie));
+  const auto write_at = [&](std::int64_t offset, const std::string& bytes) {
+    file.seek(offset);
+    file.write(bytes);
+  };
+  const std::int64_t tail_bytes = file.seek(0, SEEK_END) - movie.end();
+  write_at(movie.start + std::ssize(index), read_back(file, movie.end(), tail_bytes));
+  // From the end, so that no block lands on one that has yet to move.
+  for (std::int64_t end = movie.start; end > front; end -= kBlockBytes) {
+    const std::int64_t start = std::max(front, end - kBlockBytes);
+    write_at(start + std::ssize(index), read_back(file, start, end - start));
+  }
+  write_at(front, index);
 }
 
 }  // namespace framepipe::encode

@@ -49,4 +49,11 @@ class MovieEditor {
   bool is_past_movie_ = false;
 };
 
+/// Moves the `moov` of a finished MP4 or MOV file before its frames, so that it plays while it
+/// loads. FFmpeg's own `faststart` would come before the editor, which changes that box's size.
+void move_index_to_front(OutputFile& file);
+
+/// `movie` is a `moov`, whose frames will lie later in the file by the size of the result.
+std::string index_for_front(const media::Box& movie);
+
 }  // namespace framepipe::encode

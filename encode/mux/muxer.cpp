@@ -44,10 +44,14 @@ bool is_hidden_lead_in(const AVPacket& packet, const media::Track& track,
 }  // namespace
 
 Muxer::Muxer(const Container& container, const media::Recording& recording,
-             const FrameFormat& format, bool is_whole, Losses& losses)
+             const EncodeSettings& settings, const FrameFormat& format, bool is_whole,
+             Losses& losses)
     : recording_(recording),
       metadata_(container, recording, format, is_whole, losses),
-      destination_{container, !is_stream(losses.output()), metadata_.has_keyed_tags()} {
+      destination_{container, !is_stream(losses.output()), metadata_.has_keyed_tags(),
+                   settings.wants_aac},
+      // A stream is fragmented, and so has its index first anyway.
+      moves_index_(settings.faststart && container.is_quicktime() && destination_.is_seekable) {
   std::vector<TrackPlan> plans = plan_tracks(recording, destination_, losses);
   queues_ = std::vector<TrackQueue>(plans.size());
   for (std::size_t index = 0; index < plans.size(); ++index) {
@@ -123,6 +127,7 @@ void Muxer::run(OutputFile& file) {
     queue.plan.converter->flush([&](av::Packet packet) { writer.write(queue.stream, *packet); });
   }
   writer.write_trailer();
+  if (moves_index_ && ending_ == Ending::kComplete) move_index_to_front(file);
 }
 
 void Muxer::add_tracks(ContainerWriter& writer) {

@@ -23,8 +23,8 @@ class Muxer {
  public:
   /// Decides which tracks and tags the output keeps, and adds the rest to `losses`, which also has
   /// the output's path. `is_whole` is false if the frames are cropped or tiled.
-  Muxer(const Container& container, const media::Recording& recording, const FrameFormat& format,
-        bool is_whole, Losses& losses);
+  Muxer(const Container& container, const media::Recording& recording,
+        const EncodeSettings& settings, const FrameFormat& format, bool is_whole, Losses& losses);
   ~Muxer();
 
   /// `encoder` is the one whose packets will come.
@@ -60,6 +60,7 @@ class Muxer {
   av::CodecParameters video_;
   Metadata metadata_;
   Destination destination_;
+  bool moves_index_;
   std::vector<TrackQueue> queues_;
   std::mutex waiting_mutex_;
   Channel<VideoPacket> video_packets_{16};

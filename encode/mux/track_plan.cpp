@@ -1,6 +1,7 @@
 #include "encode/mux/track_plan.h"
 
-#include "core/log.h"
+#include <fmt/core.h>
+
 #include "encode/mux/metadata.h"
 #include "framepipe/error.h"
 
@@ -22,7 +23,10 @@ TrackPlan plan_conversion(const media::Track& track, std::unique_ptr<TrackConver
                           advice));
 }
 
-TrackPlan plan_audio(const media::Track& track, const Container& container) {
+TrackPlan plan_audio(const media::Track& track, const Destination& destination) {
+  const Container& container = destination.container;
+  if (destination.wants_aac && track.codec->codec_id != AV_CODEC_ID_AAC)
+    return plan_conversion(track, make_audio_converter(track, AV_CODEC_ID_AAC));
   if (container.holds(*track.codec)) return plan_copy(track);
   const bool is_transport_stream = container.id == Container::Id::kTransportStream;
   return plan_conversion(
@@ -102,7 +106,7 @@ TrackPlan plan_track(const media::Track& track, const media::Recording& recordin
   const Container& container = destination.container;
   switch (track.kind) {
     case media::TrackKind::kAudio:
-      return plan_audio(track, container);
+      return plan_audio(track, destination);
     case media::TrackKind::kSubtitle:
       return plan_subtitles(track, container);
     case media::TrackKind::kData:
@@ -133,15 +137,16 @@ bool travels_as_metadata(const media::Track& track, const media::Recording& reco
                             timecode->second == find_tag(recording, "timecode"));
 }
 
-void announce_conversion(const TrackPlan& plan, const std::filesystem::path& output) {
+void announce_conversion(const TrackPlan& plan, const Destination& destination,
+                         const Losses& losses) {
   const AVCodecParameters& source = *plan.track->codec;
   const AVCodecID codec = plan.parameters->codec_id;
-  const bool is_lossy = codec == AV_CODEC_ID_AAC ||
+  const bool is_lossy = (codec == AV_CODEC_ID_AAC && !destination.wants_aac) ||
                         (codec == AV_CODEC_ID_ALAC && av_get_bits_per_sample(source.codec_id) > 24);
-  log::write(is_lossy ? log::Level::kWarning : log::Level::kInfo,
-             fmt::format("{}: stream {}, {}, is converted to {}{}", output.string(),
-                         plan.track->index, describe_track(*plan.track), avcodec_get_name(codec),
-                         is_lossy ? ", with some loss; .mov and .mkv keep it exactly" : ""));
+  losses.say(fmt::format("stream {}, {}, is converted to {}{}", plan.track->index,
+                         describe_track(*plan.track), avcodec_get_name(codec),
+                         is_lossy ? ", with some loss; .mov and .mkv keep it exactly" : ""),
+             is_lossy ? log::Level::kWarning : log::Level::kInfo);
 }
 
 }  // namespace
@@ -153,7 +158,7 @@ std::vector<TrackPlan> plan_tracks(const media::Recording& recording,
     if (travels_as_metadata(track, recording, destination.container)) continue;
     try {
       plans.push_back(plan_track(track, recording, destination));
-      if (plans.back().converter) announce_conversion(plans.back(), losses.output());
+      if (plans.back().converter) announce_conversion(plans.back(), destination, losses);
       if (track.kind != media::TrackKind::kPicture)
         Metadata::note_track_tags(destination.container, track, losses);
     } catch (const Error& reason) {

@@ -28,6 +28,7 @@ struct Destination {
   const Container& container;
   bool is_seekable = true;
   bool has_keyed_tags = false;  ///< QuickTime's `mdta` tags, which leave no place for a picture
+  bool wants_aac = false;
 };
 
 /// A plan for each track that the output can hold, as it is or converted. The rest go to `losses`.

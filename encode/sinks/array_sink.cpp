@@ -40,10 +40,10 @@ std::string npy_header(const FrameFormat& format, std::int64_t frames, Ending en
 class ArraySink final : public FileSink {
  public:
   explicit ArraySink(const SinkSetup& setup)
-      : FileSink(setup), format_(array_format(setup.format)) {
-    warn_of_changes(path(), "npy", setup.format, format_);
-    losses().add_other_tracks(setup.recording, "an array holds only frames");
-    losses().add_description(setup.recording, "an array holds only frames");
+      : FileSink(setup, /*has_tracks=*/false), format_(array_format(setup.format)) {
+    warn_of_changes(setup, "npy", setup.format, format_);
+    losses().add_other_tracks(recording(), "an array holds only frames");
+    losses().add_description(recording(), "an array holds only frames");
   }
 
   const FrameFormat& format() const override { return format_; }

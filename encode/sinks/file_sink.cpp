@@ -5,10 +5,22 @@
 #include <utility>
 
 #include "core/log.h"
+#include "encode/redaction.h"
 #include "framepipe/error.h"
 #include "media/call_scope.h"
 
 namespace framepipe::encode {
+
+FileSink::FileSink(const SinkSetup& setup, bool has_tracks)
+    : losses_(setup.path, setup.recording, setup.notices,
+              (has_tracks || setup.recording.is_photo || setup.recording.holds_photos) &&
+                      !setup.settings.drop.location
+                  ? log::Level::kWarning
+                  : log::Level::kDebug),
+      rules_(setup.rules),
+      whole_(setup.recording) {
+  if (setup.settings.drop != Drop{}) redacted_ = redacted(whole_, setup.settings.drop, losses_);
+}
 
 void FileSink::commit() {
   losses_.add_unread();
@@ -48,8 +60,8 @@ void FileSink::drain_empty(Ending ending) const {
   if (ending == Ending::kComplete) throw Error("no frames to write to " + path().string());
 }
 
-EncodingSink::EncodingSink(const SinkSetup& setup, EncoderOrder order)
-    : FileSink(setup),
+EncodingSink::EncodingSink(const SinkSetup& setup, bool has_tracks, EncoderOrder order)
+    : FileSink(setup, has_tracks),
       order_(std::move(order)),
       device_(setup.device),
       chosen_(order_.choice.open(order_.request, device_, order_.keep_software)) {}

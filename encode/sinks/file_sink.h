@@ -30,11 +30,15 @@ class FileSink : public Sink {
   std::vector<std::filesystem::path> names_taken() const final { return names_taken_; }
   std::filesystem::path location() const final { return file_ ? file_->location() : path(); }
   bool is_cut_short() const override { return file_ && file_->is_cut_short(); }
+  std::int64_t bytes_written() const override { return file_ ? file_->size() : 0; }
   std::vector<DroppedStream> dropped_streams() const final { return losses_.list(); }
 
  protected:
-  explicit FileSink(const SinkSetup& setup)
-      : losses_(setup.path, setup.recording), rules_(setup.rules) {}
+  /// `has_tracks` is false for a kind of output in which nobody expects sound or a video's tags.
+  FileSink(const SinkSetup& setup, bool has_tracks);
+
+  /// The input, less what the output is to drop. A sink reads this, and never the setup's.
+  const media::Recording& recording() const { return redacted_ ? *redacted_ : whole_; }
 
   const std::filesystem::path& path() const { return losses_.output(); }
   Losses& losses() { return losses_; }
@@ -60,6 +64,8 @@ class FileSink : public Sink {
 
   Losses losses_;
   FileRules rules_;
+  const media::Recording& whole_;
+  std::optional<media::Recording> redacted_;
   std::optional<OutputFile> file_;
   std::vector<std::filesystem::path> names_taken_;
 };
@@ -84,7 +90,7 @@ class EncodingSink : public FileSink {
   void open() final;
 
  protected:
-  EncodingSink(const SinkSetup& setup, EncoderOrder order);
+  EncodingSink(const SinkSetup& setup, bool has_tracks, EncoderOrder order);
 
   Encoder& encoder() const { return *chosen_.encoder; }
 

@@ -37,6 +37,7 @@ void ImageSet::add(const FrameInfo& frame, const std::optional<media::Position>&
   OutputFile image(image_path_(frame.index), rules_);
   write(image);
   image.drain();
+  image_bytes_ += image.size();
   is_cut_short_ |= image.is_cut_short();
   const bool needs_name = image.check_name();
 

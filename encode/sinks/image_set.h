@@ -44,6 +44,8 @@ class ImageSet {
   /// True if an image's name is a pipe's, and its reader was given up.
   bool is_cut_short() const { return is_cut_short_; }
 
+  std::int64_t image_bytes() const { return image_bytes_; }
+
   /// Leaves the images on disk as they are.
   void keep_images() { is_kept_ = true; }
 
@@ -68,6 +70,7 @@ class ImageSet {
   bool has_earlier_set_;
   bool is_cut_short_ = false;
   bool is_kept_ = false;
+  std::int64_t image_bytes_ = 0;
 
   // A byte for each frame from `first_frame_` on, and no names: a day at 30 fps takes 2.5 MiB.
   std::int64_t first_frame_ = 0;

@@ -1,8 +1,9 @@
+#include <fmt/core.h>
+
 #include <deque>
 #include <optional>
 #include <utility>
 
-#include "core/log.h"
 #include "encode/codec/choice.h"
 #include "encode/image/exif.h"
 #include "encode/image/image_file.h"
@@ -10,6 +11,7 @@
 #include "encode/image/image_type.h"
 #include "encode/mux/frame_data.h"
 #include "encode/negotiation.h"
+#include "encode/redaction.h"
 #include "encode/sinks/file_sink.h"
 #include "encode/sinks/image_set.h"
 #include "framepipe/error.h"
@@ -43,10 +45,9 @@ EncoderOrder order_for_images(const SinkSetup& setup, const ImageType& type) {
   if (!format.color.is_hdr())
     format.color.transfer = format.color.primaries = ColorTags::kUnspecified;
 
-  warn_of_changes(setup.path, type.extension, picture, format);
+  warn_of_changes(setup, type.extension, picture, format);
   if (picture.color.is_hdr()) {
-    log::warn("{}: HDR is not tone-mapped, so the images will look flat; add a `lut` stage",
-              setup.path.string());
+    setup.warn("HDR is not tone-mapped, so the images will look flat; add a `lut` stage");
   }
   const int threads = setup.image_path ? setup.threads : 1;
   return {.choice = choice,
@@ -58,17 +59,21 @@ EncoderOrder order_for_images(const SinkSetup& setup, const ImageType& type) {
 class ImageSink final : public EncodingSink {
  public:
   ImageSink(const SinkSetup& setup, const ImageType& type)
-      : EncodingSink(setup, order_for_images(setup, type)),
+      : EncodingSink(setup, /*has_tracks=*/false, order_for_images(setup, type)),
         image_path_(setup.image_path),
         type_(type),
-        recording_(setup.recording),
-        tagger_(recording_, type, format(), setup.framing, losses()) {
-    if (recording_.is_photo)
-      photo_metadata_ = tagger_.of_photo(recording_.photo, recording_.format);
+        drops_location_(setup.settings.drop.location),
+        tagger_(recording(), type, format(), setup.framing, losses()) {
+    if (recording().is_photo)
+      photo_metadata_ = tagger_.of_photo(recording().photo, recording().format);
   }
 
   std::optional<std::int64_t> frames_without_position() const override {
-    return image_path_ ? std::optional(unplaced_) : std::nullopt;
+    return image_path_ && !drops_location_ ? std::optional(unplaced_) : std::nullopt;
+  }
+
+  std::int64_t bytes_written() const override {
+    return FileSink::bytes_written() + (set_ ? set_->image_bytes() : 0);
   }
 
   bool is_cut_short() const override {
@@ -87,11 +92,11 @@ class ImageSink final : public EncodingSink {
     if (written_ == 0) return drain_empty(ending);
     if (!set_) return file().drain(ending);
     set_->drain(ending);
-    if (unplaced_ == 0) return;
-    const bool has_telemetry = recording_.locate || unplaced_ < written_;
-    log::write(has_telemetry ? log::Level::kWarning : log::Level::kInfo,
-               fmt::format("{}: {} of {} images have no position{}", path().string(), unplaced_,
-                           written_, has_telemetry ? "" : "; the input has no telemetry"));
+    if (unplaced_ == 0 || drops_location_) return;
+    const bool has_telemetry = recording().locate || unplaced_ < written_;
+    losses().say(fmt::format("{} of {} images have no position{}", unplaced_, written_,
+                             has_telemetry ? "" : "; the input has no telemetry"),
+                 has_telemetry ? log::Level::kWarning : log::Level::kInfo);
   }
 
  private:
@@ -121,13 +126,15 @@ class ImageSink final : public EncodingSink {
     const FrameInfo frame = std::move(encoding_.front());
     encoding_.pop_front();
     note_color_profile(frame);
-    media::Fix fix = recording_.locate ? recording_.locate(frame.seconds) : media::Fix{};
+    media::Fix fix = recording().locate ? recording().locate(frame.seconds) : media::Fix{};
     media::PhotoMetadata metadata;
-    if (recording_.is_photo) {
+    if (recording().is_photo) {
       metadata = photo_metadata_;
     } else if (const media::FramePhoto* photo = media::photo_of(frame)) {
-      metadata = tagger_.of_photo(photo->metadata, photo->stored);
-      fix.position = position_in_exif(photo->metadata.exif);
+      const media::PhotoMetadata source =
+          drops_location_ ? without_location(photo->metadata, losses()) : photo->metadata;
+      metadata = tagger_.of_photo(source, photo->stored);
+      fix.position = position_in_exif(source.exif);
     } else {
       metadata = tagger_.of_frame(fix);
     }
@@ -147,7 +154,7 @@ class ImageSink final : public EncodingSink {
 
   ImageNamer image_path_;
   const ImageType& type_;
-  const media::Recording& recording_;
+  bool drops_location_;
   ImageTagger tagger_;
   media::PhotoMetadata photo_metadata_;
   std::optional<ImageSet> set_;  ///< empty for a single photo

@@ -1,11 +1,12 @@
 #include "encode/sinks/sidecar.h"
 
+#include <fmt/core.h>
+
 #include <string>
 #include <system_error>
 #include <utility>
 
 #include "core/line_reader.h"
-#include "core/log.h"
 #include "core/text.h"
 #include "framepipe/error.h"
 
@@ -68,7 +69,7 @@ bool SidecarCopy::write_cut(OutputFile& file, TimeSpan span) {
                                                                 : cut_subrip(lines, span, write);
   file.write(block);
   if (cues.timed == 0) {
-    log::warn("{}: the sidecar has no timing lines, so it is not cut", path_->string());
+    losses_.say("the sidecar has no timing lines, so it is not cut");
     return false;
   }
   if (cues.unreadable > 0) {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -5,7 +7,6 @@
 #include <list>
 #include <optional>
 
-#include "core/log.h"
 #include "encode/codec/choice.h"
 #include "encode/mux/frame_data.h"
 #include "encode/mux/muxer.h"
@@ -31,8 +32,9 @@ EncoderOrder order_for_video(const SinkSetup& setup, const Container& container,
   const EncodeSettings settings = settings_for_encoder(setup);
   FrameFormat picture = as_picture(setup.format);
   if (!container.is_quicktime() && picture.orientation != Orientation{}) {
-    log::info("{}: {} has no rotation tag, so the frames are turned upright", setup.path.string(),
-              container.extension);
+    setup.notices->add(log::Level::kInfo, setup.path,
+                       fmt::format("{} has no rotation tag, so the frames are turned upright",
+                                   container.extension));
     picture = upright(picture);
   }
   if (settings.pixel_format) picture = with_named_samples(picture, *settings.pixel_format);
@@ -41,9 +43,11 @@ EncoderOrder order_for_video(const SinkSetup& setup, const Container& container,
   const EncoderChoice choice(name, backends);
   const EncoderBackend& backend = choice.backend();
   const FrameFormat format = encodable_format(backend, picture, settings.pixel_format.has_value());
-  warn_of_changes(setup.path, backend.name, picture, format);
+  FrameFormat coded = format;
+  coded.depth = std::min(format.depth, backend.most_bits);
+  warn_of_changes(setup, backend.name, picture, coded);
   for (const std::string_view key : unused_keys(backend.codec, settings)) {
-    log::warn("{}: {} has no use for `{}`", setup.path.string(), name, key);
+    setup.warn(fmt::format("{} has no use for `{}`", name, key));
   }
   return {.choice = choice,
           .request = {.settings = settings,
@@ -67,16 +71,15 @@ bool shows_whole_picture(const SinkSetup& setup) { return setup.framing == media
 class VideoSink final : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
-      : EncodingSink(setup, order_for_video(setup, container, backends)),
-        recording_(setup.recording),
-        muxer_(container, recording_, format(), shows_whole_picture(setup), losses()),
-        frame_data_(recording_, codec_of(encoder()), !setup.settings.options.contains("a53cc"),
-                    losses()) {
-    for (const std::filesystem::path& sidecar : recording_.sidecars)
-      sidecars_.emplace_back(sidecar, recording_.trim, losses());
+      : EncodingSink(setup, /*has_tracks=*/true, order_for_video(setup, container, backends)),
+        muxer_(container, recording(), setup.settings, format(), shows_whole_picture(setup),
+               losses()),
+        frame_data_(recording(), codec_of(encoder()), setup.settings, losses()) {
+    for (const std::filesystem::path& sidecar : recording().sidecars)
+      sidecars_.emplace_back(sidecar, recording().trim, losses());
     if (!shows_whole_picture(setup)) warn_of_focal_length(container);
-    note_untagged_traits(container);
-    losses().add_photo(recording_.photo, kNotInVideo);
+    note_field_order(container);
+    losses().add_photo(recording().photo, kNotInVideo);
   }
 
   void write(const Batch& batch) override {
@@ -87,7 +90,7 @@ class VideoSink final : public EncodingSink {
       encoding_.push_back(frame.pts);
     }
     const FrameInfo& last = batch.frames.back();
-    const double tick = recording_.time_base.value();
+    const double tick = recording().time_base.value();
     written_ = {last.seconds - last.pts * tick, last.seconds + last.duration * tick};
     encoder().encode(batch, to_muxer_);
   }
@@ -118,22 +121,18 @@ class VideoSink final : public EncodingSink {
     const bool has_subtitles =
         container.id != Container::Id::kTransportStream &&
         std::any_of(
-            recording_.other_tracks.begin(), recording_.other_tracks.end(),
+            recording().other_tracks.begin(), recording().other_tracks.end(),
             [](const media::Track& track) { return av::is_text_subtitle(track.codec->codec_id); });
     if (!has_sidecar && !has_subtitles) return;
-    log::warn(
-        "{}: the picture is cropped or tiled, but any focal length in the {} is still the whole "
+    losses().say(fmt::format(
+        "the picture is cropped or tiled, but any focal length in the {} is still the whole "
         "picture's; for mapping, make images from the original",
-        path().string(), has_sidecar ? "sidecar" : "subtitles");
+        has_sidecar ? "sidecar" : "subtitles"));
   }
 
-  /// Some traits need a tag in either the codec or the container.
-  void note_untagged_traits(const Container& container) {
+  /// It needs a tag in either the codec or the container.
+  void note_field_order(const Container& container) {
     const AVCodecID codec = codec_of(encoder());
-    if (format().color.full_range && format().model == ColorModel::kYuv &&
-        codec == AV_CODEC_ID_FFV1 && container.id == Container::Id::kMov) {
-      losses().add_metadata("the full-range tag", "neither FFV1 nor .mov has one; try .mkv");
-    }
     if (format().field_order != FieldOrder::kProgressive && !codes_fields(codec) &&
         container.id == Container::Id::kTransportStream) {
       losses().add_metadata("the field order", "in .ts it needs the codec h264");
@@ -147,7 +146,6 @@ class VideoSink final : public EncodingSink {
     muxer_.write_video(std::move(packet), frame_pts);
   }
 
-  const media::Recording& recording_;
   Muxer muxer_;
   FrameData frame_data_;
   std::deque<std::int64_t> encoding_;  ///< the times of as many frames as the encoder holds

@@ -1,7 +1,8 @@
+#include <fmt/core.h>
+
 #include <array>
 #include <cmath>
 
-#include "core/log.h"
 #include "core/trace.h"
 #include "encode/losses.h"
 #include "encode/mux/frame_data.h"
@@ -62,20 +63,20 @@ std::string y4m_header(const FrameFormat& format, Rational frame_rate, bool is_t
 class Y4mSink final : public FileSink {
  public:
   explicit Y4mSink(const SinkSetup& setup)
-      : FileSink(setup),
+      : FileSink(setup, /*has_tracks=*/true),
         format_(y4m_format(as_picture(setup.format))),
         frame_rate_(setup.recording.frame_rate),
         time_base_(setup.recording.time_base) {
     if (setup.format.model == ColorModel::kRgb) {
-      log::warn("{}: y4m cannot hold RGB; it is converted to 4:4:4 YUV", path().string());
+      setup.warn("y4m cannot hold RGB; it is converted to 4:4:4 YUV");
     }
-    warn_of_changes(path(), "y4m", setup.format, format_);
+    warn_of_changes(setup, "y4m", setup.format, format_);
     if (format_.orientation != Orientation{}) {
       losses().add_metadata("the rotation", "y4m holds the frames as they are stored");
     }
     if (format_.color.is_hdr()) losses().add_metadata("the HDR tags", "y4m cannot hold them");
-    losses().add_other_tracks(setup.recording, "y4m holds only video");
-    losses().add_description(setup.recording, "y4m holds only video");
+    losses().add_other_tracks(recording(), "y4m holds only video");
+    losses().add_description(recording(), "y4m holds only video");
   }
 
   const FrameFormat& format() const override { return format_; }

@@ -9,12 +9,15 @@ namespace framepipe {
 
 /// A config: `{.name = "enhance"}`, `{.name = "flight.yaml"}` or `{.text = "chain: [equalize]"}`.
 struct ConfigSource {
-  /// A YAML file or a preset. If `text` is set, this is only a label for messages and `{config}`.
+  /// A YAML file, a preset or a stage. If `text` is set, this is only a label for messages and
+  /// `{config}`.
   std::string name = "config";
   /// YAML, and so JSON. Its relative paths start from the current folder.
   std::optional<std::string> text;
   /// Overrides, as `--set` takes them: `clahe.clip=3`, `backend=cpu`.
   std::vector<std::string> set;
+  /// Stages for the end of the shared chain, as `--add` takes them: `resize: {height: 1080}`.
+  std::vector<std::string> add = {};
 };
 
 /// The part of an input to read, counted from its first shown frame.

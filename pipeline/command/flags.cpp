@@ -38,8 +38,16 @@ std::vector<Flag> config_flags() {
        .value_name = value_name::kOverride,
        .help = "override the config: clahe.clip=3, chain.0.sigma=3, outputs.0.crf=23",
        .repeats = true,
-       .apply = [](RunArguments& line, const std::string& assignment) {
-         line.changes.overrides.push_back(parse_override(assignment));
+       .apply =
+           [](RunArguments& line, const std::string& assignment) {
+             line.changes.overrides.push_back(parse_override(assignment));
+           }},
+      {.name = "--add",
+       .value_name = value_name::kStage,
+       .help = "append a stage to the shared chain: gray, 'resize: {height: 1080}'",
+       .repeats = true,
+       .apply = [](RunArguments& line, const std::string& stage) {
+         line.changes.added_stages.push_back(stage);
        }}};
   for (const Parameter& key : setting_keys()) {
     Flag& flag = flags.emplace_back(flag_for_key(key));

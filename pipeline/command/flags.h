@@ -17,7 +17,7 @@ namespace value_name {
 inline constexpr const char* kFile = "FILE";
 inline constexpr const char* kPath = "PATH";
 inline constexpr const char* kFolder = "DIR";
-inline constexpr const char* kConfig = "FILE|PRESET";
+inline constexpr const char* kConfig = "FILE|PRESET|STAGE";
 inline constexpr const char* kPreset = "PRESET";
 inline constexpr const char* kStage = "STAGE";
 inline constexpr const char* kOverride = "KEY=VALUE";
@@ -25,7 +25,7 @@ inline constexpr const char* kOverride = "KEY=VALUE";
 
 /// What a command line asks of a run.
 struct RunArguments {
-  std::string config;  ///< a file or a preset
+  std::string config;  ///< a file, a preset or a stage
   ConfigChanges changes;
   RunOptions run;
   log::Level log_level = log::Level::kInfo;

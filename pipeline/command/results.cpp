@@ -22,6 +22,30 @@ std::string describe_busy(const Summary& summary) {
       share(busy.encode_ms));
 }
 
+/// In powers of 1000, as file managers and upload limits count: `12.3 MB`.
+std::string with_prefix(std::int64_t count, std::string_view unit) {
+  auto value = static_cast<double>(count);
+  std::string_view prefix;
+  for (const char* larger : {"k", "M", "G", "T"}) {
+    if (value < 999.5) break;
+    value /= 1000;
+    prefix = larger;
+  }
+  return fmt::format("{:.3g} {}{}", value, prefix, unit);
+}
+
+std::string describe_size(const OutputSummary& output) {
+  const std::string size = with_prefix(output.bytes, "B");
+  return output.bit_rate ? size + " at " + with_prefix(*output.bit_rate, "bit/s") : size;
+}
+
+OutputSummary all_together(std::span<const OutputSummary> outputs) {
+  if (outputs.size() == 1) return outputs.front();
+  OutputSummary total;
+  for (const OutputSummary& output : outputs) total.bytes += output.bytes;
+  return total;
+}
+
 }  // namespace
 
 std::string describe_backend(Backend backend, std::string_view device, BatchSizes sizes) {
@@ -60,10 +84,11 @@ TableRows summary_rows(const Summary& summary) {
                              summary.seconds, summary.fps(), summary.realtime())});
   rows.push_back({"back end", describe_backend(*summary.backend, summary.device, summary.sizes)});
   rows.push_back({"decoder", summary.decoder});
-  std::set<std::string> dropped;  // each has had its warning, with the reason
+  std::set<std::string> dropped;  // the stats have the reasons
   for (const OutputSummary& output : summary.outputs) {
-    rows.push_back({"output", fmt::format("{}: {}, {}", output.path,
-                                          text::counted(output.frames, "frame"), output.encoder)});
+    rows.push_back(
+        {"output", fmt::format("{}: {}, {}, {}", output.path, text::counted(output.frames, "frame"),
+                               output.encoder, describe_size(output))});
     if (output.frames_without_position.value_or(0) > 0) {
       rows.back().back() += fmt::format("; {} with no position", *output.frames_without_position);
     }
@@ -92,6 +117,7 @@ TableRows input_rows(std::span<const Summary> summaries, bool with_backend) {
       result = summary.outputs.front().path;
       if (summary.outputs.size() > 1)
         result += fmt::format(" and {} more", summary.outputs.size() - 1);
+      result += ": " + describe_size(all_together(summary.outputs));
     }
     rows.push_back({summary.input, std::string(status_name(summary.status)),
                     std::to_string(summary.frames), fmt::format("{:.2f}", summary.seconds),

@@ -30,6 +30,8 @@ class ValueReader {
         return in_range(node, parse_scaled(text(node), 1000));
       case ValueType::kChoice:
         return choice(node);
+      case ValueType::kChoiceList:
+        return choices(node.is(ConfigNode::Kind::kScalar) ? split_at_commas(node) : node);
       case ValueType::kText:
         return text(node);
       case ValueType::kPath:
@@ -79,6 +81,13 @@ class ValueReader {
       if (canonical_name(known) == word) return std::string(known);
     }
     node.fail(unknown_name(parameter_.name, node.text, parameter_.choices));
+  }
+
+  NameList choices(const ConfigNode& list) const {
+    if (!list.is(ConfigNode::Kind::kList)) refuse(list);
+    NameList names;
+    for (const ConfigNode& item : list.items) names.push_back(choice(item));
+    return names;
   }
 
   double in_range(const ConfigNode& node, std::optional<double> value) const {
@@ -248,6 +257,8 @@ std::string describe_allowed(const Parameter& parameter) {
       return fmt::format("a time (12.5 or 1:02:03.5), in seconds{}", range);
     case ValueType::kChoice:
       return "one of " + text::join(parameter.choices);
+    case ValueType::kChoiceList:
+      return "a [list] of any of " + text::join(parameter.choices);
     case ValueType::kText:
       return parameter.choices.empty() ? "text"
                                        : text::join(parameter.choices) + " or another name";

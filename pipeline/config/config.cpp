@@ -1,6 +1,7 @@
 #include "pipeline/config/config.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -14,7 +15,18 @@
 namespace framepipe::pipeline {
 namespace {
 
+void refuse_output_keys(const ConfigNode& root) {
+  for (const Parameter& key : output_keys()) {
+    if (const ConfigNode* stray = root.find(key.name)) {
+      stray->fail(fmt::format("{0} is an output's key, as in `outputs: [{{{0}: {1:.60}}}]`",
+                              key.name,
+                              stray->is(ConfigNode::Kind::kScalar) ? stray->text : "..."));
+    }
+  }
+}
+
 Settings read_settings(const ConfigNode& root) {
+  refuse_output_keys(root);
   const Arguments keys =
       read_arguments(root, "the config", setting_keys(), {kChainKey.name, kOutputsKey.name});
   Settings settings{
@@ -45,6 +57,19 @@ std::string read_config_file(const std::filesystem::path& path) {
   return bytes;
 }
 
+/// Stages are added after the last override that replaces the whole chain, which would undo them,
+/// and before the rest, which may set their parameters.
+void apply_changes(ConfigNode& root, const ConfigChanges& changes) {
+  if (changes.output_path) retarget_output(root, *changes.output_path);
+  const std::vector<Override>& overrides = changes.overrides;
+  const auto rest = std::find_if(overrides.rbegin(), overrides.rend(), [](const Override& change) {
+                      return canonical_name(change.key) == kChainKey.name;
+                    }).base();
+  for (const Override& change : std::span(overrides.begin(), rest)) apply_override(root, change);
+  for (const std::string& stage : changes.added_stages) add_stage(root, stage);
+  for (const Override& change : std::span(rest, overrides.end())) apply_override(root, change);
+}
+
 }  // namespace
 
 Config parse_config(std::string_view text, Origin origin, const ConfigChanges& changes) {
@@ -52,8 +77,7 @@ Config parse_config(std::string_view text, Origin origin, const ConfigChanges& c
   ConfigNode root = parse_yaml(text, std::move(origin));
   if (!root.is(ConfigNode::Kind::kMap))
     root.fail("a config is a map with keys such as chain and outputs");
-  if (changes.output_path) retarget_output(root, *changes.output_path);
-  for (const Override& change : changes.overrides) apply_override(root, change);
+  apply_changes(root, changes);
 
   config.settings = read_settings(root);
   config.chain = read_chain(root);
@@ -61,9 +85,9 @@ Config parse_config(std::string_view text, Origin origin, const ConfigChanges& c
   return config;
 }
 
-Config load_config(const std::string& file_or_preset, const ConfigChanges& changes) {
+Config load_config(const std::string& name, const ConfigChanges& changes) {
   namespace fs = std::filesystem;
-  const fs::path path = file_or_preset;
+  const fs::path path = name;
   std::error_code ignored;
   // A folder of results is often named after its preset.
   const bool is_file = fs::exists(path, ignored) && !fs::is_directory(path, ignored);
@@ -72,8 +96,16 @@ Config load_config(const std::string& file_or_preset, const ConfigChanges& chang
     config.file = path;
     return config;
   }
-  const Preset& preset = find_preset(file_or_preset, "config file or preset");
-  return parse_config(preset.text, {.name = std::string(preset.name)}, changes);
+  const std::string wanted = canonical_name(name);
+  for (const Preset& preset : all_presets())
+    if (preset.name == wanted) return parse_config(preset.text, {.name = wanted}, changes);
+  if (stages::find_stage(wanted) != nullptr)
+    return parse_config("chain: [" + wanted + "]", {.name = wanted, .has_lines = false}, changes);
+
+  std::vector<std::string_view> known = names_of(all_presets());
+  for (const stages::Stage& stage : stages::all_stages())
+    if (std::count(known.begin(), known.end(), stage.name) == 0) known.push_back(stage.name);
+  throw UsageError(unknown_name("config file, preset or stage", name, known));
 }
 
 std::string_view Preset::summary() const { return text::trimmed(text.substr(1, text.find('\n'))); }
@@ -85,8 +117,8 @@ std::span<const Preset> all_presets() {
   return kPresets;
 }
 
-const Preset& find_preset(std::string_view name, std::string_view what) {
-  return find_named(all_presets(), name, what);
+const Preset& find_preset(std::string_view name) {
+  return find_named(all_presets(), name, "preset");
 }
 
 }  // namespace framepipe::pipeline

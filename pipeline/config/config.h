@@ -38,11 +38,13 @@ struct Config {
 /// What the command line changes in a config.
 struct ConfigChanges {
   std::vector<Override> overrides;
+  std::vector<std::string> added_stages;   ///< each as `--add` takes it
   std::optional<std::string> output_path;  ///< of the only output
 };
 
-/// Reads the file of that name or, if there is none, the preset. Throws a UsageError.
-Config load_config(const std::string& file_or_preset, const ConfigChanges& changes = {});
+/// Reads the file of that name, or else the preset, or else makes a chain of that one stage. Throws
+/// a UsageError.
+Config load_config(const std::string& name, const ConfigChanges& changes = {});
 
 /// Reads YAML (and so JSON) text. Throws a UsageError.
 Config parse_config(std::string_view text, Origin origin, const ConfigChanges& changes = {});
@@ -58,8 +60,7 @@ struct Preset {
 
 std::span<const Preset> all_presets();
 
-/// Finds a preset by its name, in any letter case. If there is none, throws a UsageError that
-/// reports an unknown `what`.
-const Preset& find_preset(std::string_view name, std::string_view what = "preset");
+/// Finds a preset by its name, in any letter case. Throws a UsageError if there is none.
+const Preset& find_preset(std::string_view name);
 
 }  // namespace framepipe::pipeline

@@ -92,6 +92,19 @@ const ParameterTable& output_keys() {
        .type = ValueType::kText,
        .help = "what the encoder is given, such as yuv422p10; if not set, the nearest to the "
                "frames' own"},
+      {.name = "audio_codec",
+       .type = ValueType::kChoice,
+       .choices = {"aac"},
+       .help = "converts any other sound to this; if not set, sound is copied where it can be"},
+      {.name = "faststart",
+       .type = ValueType::kFlag,
+       .default_value = false,
+       .help = "puts the index of an .mp4 or .mov first, so that it plays while it loads"},
+      {.name = "drop",
+       .type = ValueType::kChoiceList,
+       .default_value = NameList{},
+       .choices = {"location", "audio", "subtitles", "data", "sidecar"},
+       .help = "what to leave out; location also takes all that may hold one"},
   };
   return table;
 }

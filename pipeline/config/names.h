@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +13,11 @@ namespace framepipe::pipeline {
 /// The spelling that names are compared in: `Max-Memory` is `max_memory`.
 std::string canonical_name(std::string_view name);
 
-/// Says that `name` is no known `what`, with the nearest of `known` and then all of them.
+/// The one of `known` for which `name` is a slip, a start or another tool's word, if any is.
+std::optional<std::string_view> nearest_name(std::string_view name,
+                                             std::span<const std::string_view> known);
+
+/// Says that `name` is no known `what`, with any `nearest_name` and then all of `known`.
 std::string unknown_name(std::string_view what, std::string_view name,
                          std::span<const std::string_view> known);
 

@@ -34,6 +34,17 @@ std::map<std::string, std::string> read_encoder_options(const ConfigNode* map) {
   return options;
 }
 
+encode::Drop read_drop(const NameList& kinds) {
+  const auto has = [&](const char* kind) {
+    return std::count(kinds.begin(), kinds.end(), kind) > 0;
+  };
+  return {.location = has("location"),
+          .audio = has("audio"),
+          .subtitles = has("subtitles"),
+          .data = has("data"),
+          .sidecar = has("sidecar")};
+}
+
 void check_output_path(const OutputConfig& output) {
   if (!output.path) {
     // The default is a video or, for a photo, an image; only `quality` can suit the second.
@@ -69,7 +80,10 @@ OutputConfig read_output(const ConfigNode& node, const Chain& shared,
                                    .gop = optional_number<int>(keys, "gop"),
                                    .quality = optional_number<int>(keys, "quality"),
                                    .pixel_format = optional_name(keys, "pixel_format"),
-                                   .options = read_encoder_options(node.find("options"))}};
+                                   .options = read_encoder_options(node.find("options")),
+                                   .wants_aac = keys.has("audio_codec"),
+                                   .faststart = keys.flag("faststart"),
+                                   .drop = read_drop(std::get<NameList>(keys.value("drop")))}};
   if (!path_flag && keys.has("path")) output.path = keys.text("path");
   output.level_sigmas = check_chain(shared, output.chain);
   try {
@@ -130,6 +144,7 @@ void retarget_output(ConfigNode& root, const std::string& path_flag) {
 
   std::erase_if(output.items, [](const ConfigNode& member) {
     const std::string key = canonical_name(member.key);
+    if (key == "drop") return false;  // it suits every kind, and may keep a place secret
     const auto is_key = [&](const Parameter& known) { return known.name == key; };
     return key == "options" || std::any_of(output_keys().begin(), output_keys().end(), is_key);
   });

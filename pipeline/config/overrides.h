@@ -20,4 +20,7 @@ Override parse_override(std::string_view assignment);
 /// Edits a config before it is checked, so that the new value is checked as any other.
 void apply_override(ConfigNode& root, const Override& change);
 
+/// Appends the stage of `--add`, which is YAML, to the shared chain.
+void add_stage(ConfigNode& root, const std::string& stage);
+
 }  // namespace framepipe::pipeline

@@ -74,6 +74,9 @@ std::vector<Schema> forms_of(const Parameter& parameter) {
       return {number, text_schema(kScaledPattern)};
     case ValueType::kChoice:
       return {choice};
+    case ValueType::kChoiceList:
+      return {Schema{{"type", "array"}, {"items", choice}},
+              text_schema(fmt::format("({0})(, *({0}))*", text::join(parameter.choices, "|")))};
     case ValueType::kText:
     case ValueType::kPath: {
       Schema text{{"type", "string"}, {"minLength", 1}};

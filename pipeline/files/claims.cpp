@@ -170,7 +170,9 @@ void PathClaims::claim_companions(std::span<Target> targets, const media::Record
     if (encode::is_stream(target.path)) continue;
     // All that `claim` lets pass here is a link that leads nowhere.
     if (!target.rules.may_replace(target.path)) target.rules.refuse(target.path);
-    for (const fs::path& path : encode::companion_paths(target.path, recording)) {
+    const std::span copied(recording.sidecars.data(),
+                           target.drops_sidecars ? 0 : recording.sidecars.size());
+    for (const fs::path& path : encode::companion_paths(target.path, copied)) {
       // A file can grow under another partial name if a link or a folder has the usual one.
       if (encode::is_partial_path(path) && encode::is_taken(path) && !encode::is_plain_file(path))
         continue;
@@ -180,7 +182,7 @@ void PathClaims::claim_companions(std::span<Target> targets, const media::Record
     target.rules.is_expendable = [sidecars](const fs::path& path) {
       return sidecars.is_expendable(path);
     };
-    sidecars.check_copies(target);
+    if (!target.drops_sidecars) sidecars.check_copies(target);
   }
 }
 

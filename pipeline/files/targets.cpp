@@ -126,6 +126,7 @@ std::vector<Target> name_targets(const Config& config, const InputName& input, b
       }
       target.output = index;
       target.level = level;
+      target.drops_sidecars = output.encoding.drop.covers_sidecar();
       targets.push_back(std::move(target));
     }
   }

@@ -21,6 +21,7 @@ struct Target {
   /// The names that the output's levels may have had, with other sigmas. Null but for a pyramid.
   std::function<std::vector<Target>()> possible_levels;
   encode::FileRules rules;
+  bool drops_sidecars = false;
 
   bool is_video() const;
 };

@@ -18,20 +18,20 @@ Overrides: TypeAlias = Mapping[str, Any] | None
 Time: TypeAlias = float | str
 
 
-def config_source(config: Config, overrides: Overrides) -> _native.ConfigSource:
+def config_source(config: Config, overrides: Overrides, added: Chain = ()) -> _native.ConfigSource:
     if isinstance(config, Mapping):
-        return _native.ConfigSource("config", _to_json(config), _assignments(overrides))
+        return _native.ConfigSource("config", _to_json(config), _assignments(overrides), _stage_texts(added))
     if not isinstance(config, str | os.PathLike):
-        raise TypeError(f"a config is a path, a preset's name or a dict, not {type(config).__name__}")
-    return _native.ConfigSource(path_text(config), None, _assignments(overrides))
+        raise TypeError(f"a config is a path, the name of a preset or a stage, or a dict, not {type(config).__name__}")
+    return _native.ConfigSource(path_text(config), None, _assignments(overrides), _stage_texts(added))
 
 
-def chain_source(chain: Chain, overrides: Overrides) -> _native.ConfigSource:
+def chain_source(chain: Chain, overrides: Overrides, added: Chain = ()) -> _native.ConfigSource:
     if isinstance(chain, str):
         config = _config_of_text(textwrap.dedent(chain).strip())
     else:
         config = _to_json({"chain": [chain] if isinstance(chain, Mapping) else chain})
-    return _native.ConfigSource("chain", _without_nul(config), _assignments(overrides))
+    return _native.ConfigSource("chain", _without_nul(config), _assignments(overrides), _stage_texts(added))
 
 
 def trim(start: Time, duration: Time | None, frames: int | None) -> _native.Trim:
@@ -80,6 +80,12 @@ def _assignments(overrides: Overrides) -> list[str]:
         _without_nul(f"{key}={value if isinstance(value, str) else _to_json(value)}")
         for key, value in overrides.items()
     ]
+
+
+def _stage_texts(stages: Chain) -> list[str]:
+    """From one stage or a list of them. A string is YAML, as `--add` takes it."""
+    listed = [stages] if isinstance(stages, str | Mapping) else stages
+    return [_without_nul(stage if isinstance(stage, str) else _to_json(stage)) for stage in listed]
 
 
 def _to_json(value: object) -> str:

@@ -141,6 +141,7 @@ def batches(
     frames: int | None = None,
     fps: float = _native.default_fps,
     set: Overrides = None,
+    add: Chain = (),
 ) -> Batches:
     """Decodes `input`, runs `chain` on it, and yields `batch` frames at a time; the last may have fewer.
 
@@ -149,7 +150,10 @@ def batches(
     """
     if chain is not None and config is not None:
         raise UsageError("chain excludes config")
-    source = chain_source(() if chain is None else chain, set) if config is None else config_source(config, set)
+    if config is None:
+        source = chain_source(() if chain is None else chain, set, add)
+    else:
+        source = config_source(config, set, add)
     arguments = source, path_text(input), integer("batch", batch), trim(start, duration, frames), float(fps)
     stop = _native.Stop()
     return interruptibly(lambda: Batches(_native.open_reader(*arguments, stop), stop), stop)

@@ -38,6 +38,8 @@ class Output(TypedDict):
     path: str
     encoder: str
     frames: int
+    bytes: int
+    bit_rate: NotRequired[int]
     frames_without_position: NotRequired[int]
     skipped_encoders: NotRequired[list[SkippedEncoder]]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TypedDict, Unpack, overload
 
 from framepipe import _native
-from framepipe._arguments import Config, Overrides, PathLike, Time, config_source, path_text, trim
+from framepipe._arguments import Chain, Config, Overrides, PathLike, Time, config_source, path_text, trim
 from framepipe._calls import interruptibly, library_call, logger
 from framepipe._errors import Error, UsageError
 from framepipe._records import BatchRecord, Summary
@@ -28,6 +28,7 @@ class RunOptions(TypedDict, total=False):
     frames: int | None
     fps: float
     set: Overrides
+    add: Chain
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def run(
     stop: threading.Event | None = None,
     **options: Unpack[RunOptions],
 ) -> Summary | list[Summary]:
-    """Processes `input` as `config` says: a YAML file, a preset's name, or a dict of the same keys.
+    """Processes `input` as `config` says: a YAML file, the name of a preset or a stage, or a dict of the same keys.
 
     Returns the summary; for a list of inputs, which may hold folders, a list of them. If an input fails, the rest
     are still processed, and then its error is raised, with all the summaries in `summaries`.
@@ -153,7 +154,7 @@ def _request(config: Config, input: PathLike | Iterable[PathLike], options: RunO
         existing = _native.ExistingOutputs.SKIP
     output = options.get("output")
     return _native.RunRequest(
-        config=config_source(config, options.get("set")),
+        config=config_source(config, options.get("set"), options.get("add", ())),
         inputs=[path_text(path) for path in ([input] if isinstance(input, str | os.PathLike) else input)],
         output=None if output is None else path_text(output),
         output_dir=path_text(options.get("output_dir") or ""),

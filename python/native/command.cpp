@@ -2,12 +2,14 @@
 // and its exit status.
 
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -91,11 +93,14 @@ void bind_files(nb::module_& module) {
   module.def("mark_unfinished", encode::mark_unfinished, WithoutGil());
 }
 
+/// An output's path, size and bit rate.
+using OutputRow = std::tuple<std::string, std::int64_t, std::optional<std::int64_t>>;
+
 /// Has only what the closing table and the exit status depend on.
 pipeline::Summary make_summary(std::string input, RunStatus status,
                                std::optional<std::string> error, bool is_usage_error,
                                std::int64_t frames, double seconds, std::optional<Backend> backend,
-                               const std::vector<std::string>& outputs) {
+                               const std::vector<OutputRow>& outputs) {
   pipeline::Summary summary{.input = std::move(input),
                             .status = status,
                             .error = std::move(error),
@@ -103,7 +108,8 @@ pipeline::Summary make_summary(std::string input, RunStatus status,
                             .seconds = seconds,
                             .backend = backend};
   if (is_usage_error) summary.failure = std::make_exception_ptr(UsageError(""));
-  for (const std::string& path : outputs) summary.outputs.push_back({.path = path});
+  for (const auto& [path, bytes, bit_rate] : outputs)
+    summary.outputs.push_back({.path = path, .bytes = bytes, .bit_rate = bit_rate});
   return summary;
 }
 

@@ -8,8 +8,9 @@ void bind_options(nb::module_& module) {
       .def(nb::init<>())
       .def("request", [](std::stop_source& stop) { stop.request_stop(); });
   nb::class_<ConfigSource>(module, "ConfigSource")
-      .def(nb::init<std::string, std::optional<std::string>, std::vector<std::string>>(),
-           nb::arg("name"), nb::arg("text").none(), nb::arg("set"));
+      .def(nb::init<std::string, std::optional<std::string>, std::vector<std::string>,
+                    std::vector<std::string>>(),
+           nb::arg("name"), nb::arg("text").none(), nb::arg("set"), nb::arg("add"));
   nb::class_<Trim>(module, "Trim")
       .def(nb::init<double, std::optional<double>, std::optional<std::int64_t>>(), nb::arg("start"),
            nb::arg("duration").none(), nb::arg("frames").none());

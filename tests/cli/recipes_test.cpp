@@ -36,6 +36,8 @@ const std::vector<Recipe> kRecipes{
     {"enhance",
      "Clear up hazy or noisy footage",
      {"DJI_0001_enhance.mp4", "DJI_0001_enhance.SRT", "stronger.mp4"}},
+    {"short", "One stage, or a few", {"DJI_0001_denoise.mp4", "small.mp4"}},
+    {"share", "Post a clip without its location", {"DJI_0001_share.mp4", "clear.mp4"}},
     {"stills",
      "Geotagged stills for mapping",
      {"DJI_0001_stills/DJI_0001_frames.csv", "dense/DJI_0001_stills/DJI_0001_frames.csv"}},

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "core/bytes.h"
+#include "encode/mux/movie_editor.h"
 #include "tests/encode/transcode_fixture.h"
 
 namespace framepipe::test {
@@ -251,6 +252,19 @@ TEST_F(Boxes, WhatFfmpegPassesOverInMatroskaIsNamed) {
        {"1 track: ", "1 attachment: ", "binary tag GYRO", "element C9", "stream 0's tags lens"}) {
     EXPECT_THAT(dropped, HasSubstr(part));
   }
+}
+
+TEST(IndexForFront, WidensOffsetsThatOutgrowFourBytes) {
+  const auto movie_with = [](media::Box box) {
+    for (const char* parent : {"stbl", "minf", "mdia", "trak", "moov"})
+      box = {parent, media::serialize({box})};
+    return box;
+  };
+  constexpr std::size_t kLate = 0xFFFFFFF0;
+  EXPECT_EQ(encode::index_for_front(movie_with({"stco", words({0, 2, 48, 100})})),
+            media::serialize({movie_with({"stco", words({0, 2, 48 + 64, 100 + 64})})}));
+  EXPECT_EQ(encode::index_for_front(movie_with({"stco", words({0, 2, 48, kLate})})),
+            media::serialize({movie_with({"co64", words({0, 2, 0, 48 + 72, 1, 72 - 16})})}));
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ class Faults : public SinkTest, public ::testing::WithParamInterface<std::string
 };
 
 TEST_P(Faults, NothingHasTheFinalNameUntilTheEnd) {
-  EXPECT_THAT(companion_paths(name, recording), ElementsAre(partial_name));
+  EXPECT_THAT(companion_paths(name, recording.sidecars), ElementsAre(partial_name));
   const auto sink = half_written();
   EXPECT_THAT(files(), ElementsAre(partial_name));  // all that a `kill -9` would leave
   finish(*sink);

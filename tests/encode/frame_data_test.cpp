@@ -81,6 +81,11 @@ TEST_F(FrameMessages, TimeStampsAndCaptionsStayWithTheirFrames) {
     EXPECT_EQ(count(ffprobe({"-show_frames", output}), "A53 Part 4"), 9) << codec;
   }
   EXPECT_EQ(count(read_file(transcode(input, "c.ts")), "x264 - core"), 1);
+  for (const char* codec : {"h264", "mpeg2video"}) {
+    const encode::EncodeSettings settings{.codec = codec, .drop = {.location = true}};
+    const std::string bytes = read_file(transcode(input, codec + ".ts"s, {}, settings));
+    EXPECT_EQ(count(bytes, "GA94") + count(bytes, "MISP"), 0) << codec;
+  }
   for (const char* name : {"d.mkv", "d.y4m"}) {
     transcode(input, name, {},
               name[2] == 'm' ? encode::EncodeSettings{.codec = "ffv1"} : encode::EncodeSettings{});

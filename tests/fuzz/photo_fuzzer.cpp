@@ -8,6 +8,7 @@
 #include "decode/photo/fitting.h"
 #include "decode/photo/photo.h"
 #include "encode/image/exif.h"
+#include "encode/image/panorama.h"
 #include "encode/image/xmp.h"
 #include "framepipe/error.h"
 #include "media/call_scope.h"
@@ -32,6 +33,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       if (!updated.empty() && updated.size() != metadata.exif.size()) std::abort();
       encode::updated_xmp(metadata.xmp, reframing, dropped);
     }
+    if (encode::position_in_exif(encode::exif_without_location(metadata.exif))) std::abort();
+    encode::panorama_alone(metadata.xmp);
     if (frame_bytes(info.format) + info.working_bytes <= kMostBytes)
       decoder->decode(decode::make_scratch_frame(info.format));
   } catch (const Error&) {

@@ -37,9 +37,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const auto type : {AV_FRAME_DATA_SEI_UNREGISTERED, AV_FRAME_DATA_A53_CC})
     std::copy_n(data, size, av_frame_new_side_data(frame.get(), type, size)->data);
   const media::Recording recording;
-  static encode::Losses losses("fuzz.ts", recording);  // so that each warning comes once
+  // Static, so that each warning comes once.
+  static encode::Losses losses("fuzz.ts", recording, std::make_shared<encode::Notices>());
   for (const AVCodecID id : {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC}) {
-    encode::FrameData frames(recording, id, true, losses);
+    encode::FrameData frames(recording, id, {}, losses);
     frames.take({.side_data = frame});
     frames.add_to(*av::clone(*packet));
   }

@@ -30,6 +30,14 @@ def test_a_preset_a_file_and_a_dict_give_what_the_program_gives(program, clip):
         assert Path(f"{name}.npy").read_bytes() == Path("program.npy").read_bytes()
 
 
+def test_a_stage_is_a_config_and_more_can_be_added(clip):
+    framepipe.run({"chain": ["box", "gray", {"resize": {"width": 32}}]}, clip, output="whole.npy")
+    framepipe.run("box", clip, output="list.npy", add=["gray", {"resize": {"width": 32}}])
+    assert Path("list.npy").read_bytes() == Path("whole.npy").read_bytes()
+    with framepipe.batches(clip, config="box", add="resize: {width: 32}") as batches:
+        assert next(batches).planes[0].shape[2] == 32
+
+
 def test_records_have_the_fields_that_their_types_name(clip):
     records = []
     summary = framepipe.run(

@@ -44,7 +44,7 @@ def _make_parser(table: Sequence[_native.Flag]) -> _Parser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("config", metavar="CONFIG", help="a YAML file, or a preset's name")
+    add("config", metavar="CONFIG", help="a YAML file, or the name of a preset or a stage")
     add("inputs", metavar="INPUT", nargs="*", help="a video, a photo, a sequence or a folder")
     add("--version", action="version", version=f"%(prog)s {framepipe.__version__}")
     add("--address", metavar="HOST:PORT", help="the cluster's head; `local` starts a cluster here")

@@ -67,5 +67,5 @@ class Outcome:
             frames=record["frames"],
             seconds=record["seconds"],
             backend=_native.Backend[record["backend"].upper()] if record["backend"] else None,
-            outputs=[output["path"] for output in record["outputs"]],
+            outputs=[(output["path"], output["bytes"], output.get("bit_rate")) for output in record["outputs"]],
         )
