@@ -27,13 +27,16 @@ if(FRAMEPIPE_NATIVE AND "${cuda_architectures}" MATCHES "^((75|86|89|120)-real;?
 endif()
 
 if(FRAMEPIPE_WITH_CUDA)
-  if(NOT CMAKE_CUDA_COMPILER)
+  if(NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
     set(CMAKE_CUDA_COMPILER ${cuda_compiler} CACHE FILEPATH "CUDA compiler" FORCE)
   endif()
   # sm_80 code also runs on sm_86 and sm_89. Jetson Orin compiles the sm_80 PTX on first use, and
   # devices after sm_90 compile that one's.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES "75-real;80;90" CACHE STRING "CUDA architectures")
+  endif()
+  if(NOT CMAKE_CUDA_COMPILER)  # An earlier search's NOTFOUND would hide CUDACXX.
+    unset(CMAKE_CUDA_COMPILER CACHE)
   endif()
   enable_language(CUDA)
   if(cuda_architectures)  # which stay out of the cache, and so end with FRAMEPIPE_NATIVE

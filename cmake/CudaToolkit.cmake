@@ -18,8 +18,8 @@ function(framepipe_find_gpus out)
   set(${out} "${gpus}" PARENT_SCOPE)
 endfunction()
 
-# framepipe_nvcc_fault(OUT NVCC): why that compiler cannot build framepipe, and what to do. Empty if
-# it can.
+# framepipe_nvcc_fault(OUT NVCC FLAG...): why that compiler cannot build framepipe, and what to do.
+# Empty if it can.
 function(framepipe_nvcc_fault out nvcc)
   execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE banner ERROR_QUIET)
   if(NOT banner MATCHES "release (([0-9]+)\\.[0-9]+)")
@@ -35,9 +35,10 @@ function(framepipe_nvcc_fault out nvcc)
     set(host_compiler "${CMAKE_CUDA_HOST_COMPILER}")
   endif()
   list(TRANSFORM host_compiler PREPEND -ccbin=)
+  separate_arguments(flags UNIX_COMMAND "$ENV{CUDAFLAGS} ${CMAKE_CUDA_FLAGS} ${CMAKE_CUDA_COMPILER_ARG1}")
   set(trial ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/nvcc_trial)
   file(WRITE ${trial}.cu "__global__ void kernel() {}\nint main() { kernel<<<1, 1>>>(); }\n")
-  execute_process(COMMAND ${nvcc} ${host_compiler} -std=c++20 ${trial}.cu -o ${trial}
+  execute_process(COMMAND ${nvcc} ${ARGN} ${flags} ${host_compiler} -std=c++20 ${trial}.cu -o ${trial}
     RESULT_VARIABLE status OUTPUT_VARIABLE messages ERROR_VARIABLE messages)
   set(fault "")
   if(NOT status EQUAL 0)
@@ -53,15 +54,26 @@ endfunction()
 # fault, and is empty if there is no nvcc at all. A compiler that the user names is the only choice.
 function(framepipe_find_nvcc nvcc_out fault_out)
   if(CMAKE_CUDA_COMPILER)
-    set(names ${CMAKE_CUDA_COMPILER})
-  elseif(DEFINED ENV{CUDACXX})
-    set(names $ENV{CUDACXX})
-  else()  # A distribution's old nvcc may be on the path, and NVIDIA's installer leaves its own off it.
-    set(names nvcc ${FRAMEPIPE_TOOLKIT_FOLDER}/bin/nvcc)
+    set(named ${CMAKE_CUDA_COMPILER})
+  else()
+    separate_arguments(named UNIX_COMMAND "$ENV{CUDACXX}")
   endif()
   set(${nvcc_out} "" PARENT_SCOPE)
+  if(named)
+    framepipe_nvcc_fault(fault ${named})
+    if(NOT fault)
+      list(GET named 0 nvcc)
+      set(${nvcc_out} ${nvcc} PARENT_SCOPE)
+    elseif(CMAKE_CUDA_COMPILER)
+      string(APPEND fault ", delete the build folder, which keeps its first compiler")
+    endif()
+    set(${fault_out} "${fault}" PARENT_SCOPE)
+    return()
+  endif()
+
+  # A distribution's old nvcc may be on the path, and NVIDIA's installer leaves its own off it.
   set(first_fault "")
-  foreach(name IN LISTS names)
+  foreach(name nvcc ${FRAMEPIPE_TOOLKIT_FOLDER}/bin/nvcc)
     unset(candidate)
     find_program(candidate ${name} NO_CACHE)
     if(NOT candidate)

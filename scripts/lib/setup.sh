@@ -56,7 +56,8 @@ build_preset() {
 # build_program: leaves build/framepipe, made for this machine alone.
 build_program() {
   install_packages "${build_packages[@]}"
-  configure release -DFRAMEPIPE_BUILD_TESTS=OFF -DFRAMEPIPE_BUILD_PYTHON=OFF -DFRAMEPIPE_NATIVE=ON
+  configure release -DFRAMEPIPE_BUILD_TESTS=OFF -DFRAMEPIPE_BUILD_PYTHON=OFF -DFRAMEPIPE_NATIVE=ON \
+    -DFRAMEPIPE_CUDA=AUTO
   cmake --build --preset release --target framepipe
 }
 
