@@ -19,6 +19,7 @@ extern "C" {
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "encode/codec/levels.h"
+#include "encode/codec/mastering_display.h"
 #include "framepipe/error.h"
 
 namespace framepipe::encode {
@@ -145,8 +146,7 @@ class Tuner {
     context_.time_base = {1, std::max<int>(1, std::lround(av_q2d(context_.framerate)))};
     // FFmpeg's default is Main, which lacks the 8x8 transform. It chooses any higher one itself.
     if (context_.codec_id == AV_CODEC_ID_H264 && request_.format.depth == 8) set("profile", "high");
-    const auto& options = request_.settings.options;
-    if (!options.contains("level") && !options.contains("tier")) set_nvenc_limits();
+    if (!has_option("level") && !has_option("maxrate") && !has_option("b")) set_nvenc_limits();
     if (!crf_) return;
     // 0 would mean automatic, and FFmpeg 6.0 stops short of AV1's 63.
     const double worst = av_opt_find(context_.priv_data, "cq", nullptr, 0, 0)->max;
@@ -229,7 +229,8 @@ class Tuner {
       set("tier", is_high_tier ? 1 : 0);
       ceiling = is_high_tier ? level.high_kilobits_per_second : level.main_kilobits_per_second;
     }
-    if (!bitrate) context_.rc_max_rate = std::llround(1000 * ceiling);
+    // The user's tier may allow less, and then the driver takes that tier's own limit.
+    if (!bitrate && !has_option("tier")) context_.rc_max_rate = std::llround(1000 * ceiling);
   }
 
   void set_fixed_quantizer(int quantizer) {
@@ -237,6 +238,8 @@ class Tuner {
     context_.global_quality = quantizer * FF_QP2LAMBDA;
     context_.qmin = context_.qmax = quantizer;
   }
+
+  bool has_option(const char* name) const { return request_.settings.options.contains(name); }
 
   bool has_whole_machine() const { return request_.threads >= available_cores(); }
 
@@ -248,16 +251,10 @@ class Tuner {
   std::optional<std::string> mastering_display() const {
     const auto& display = request_.hdr.display;
     if (!display || display->has_primaries == 0 || display->has_luminance == 0) return std::nullopt;
-    const auto scaled = [](AVRational value, int unit) {
-      return std::llround(av_q2d(value) * unit);
-    };
-    const auto point = [&](const AVRational* xy) {
-      return fmt::format("({},{})", scaled(xy[0], 50000), scaled(xy[1], 50000));
-    };
-    return fmt::format("G{}B{}R{}WP{}L({},{})", point(display->display_primaries[1]),
-                       point(display->display_primaries[2]), point(display->display_primaries[0]),
-                       point(display->white_point), scaled(display->max_luminance, 10000),
-                       scaled(display->min_luminance, 10000));
+    const MasteringDisplayCodes codes(*display);
+    const auto& xy = codes.coordinates;
+    return fmt::format("G({},{})B({},{})R({},{})WP({},{})L({},{})", xy[0], xy[1], xy[2], xy[3],
+                       xy[4], xy[5], xy[6], xy[7], codes.most_luminance, codes.least_luminance);
   }
 
   std::optional<std::string> light_level() const {

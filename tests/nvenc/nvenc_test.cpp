@@ -118,6 +118,10 @@ TEST_F(FakeNvenc, TheUsersOwnRateOrLevelStands) {
   EXPECT_EQ(hevc().level, NV_ENC_LEVEL_HEVC_51);
   EXPECT_EQ(hevc().tier, NV_ENC_TIER_HEVC_HIGH);
 
+  open({.codec = "hevc_nvenc", .options = {{"tier", "high"}}});
+  EXPECT_EQ(hevc().level, NV_ENC_LEVEL_HEVC_51);
+  open({.codec = "hevc_nvenc", .options = {{"maxrate", "200M"}}});
+  EXPECT_EQ(hevc().level, NV_ENC_LEVEL_AUTOSELECT);
   open({.codec = "hevc_nvenc", .options = {{"level", "5"}}});
   EXPECT_EQ(hevc().level, NV_ENC_LEVEL_HEVC_5);
   EXPECT_EQ(rate_control().maxBitRate, 0);

@@ -10,6 +10,7 @@ extern "C" {
 #include <cmath>
 
 #include "encode/codec/levels.h"
+#include "encode/codec/mastering_display.h"
 #include "encode/h26x/hevc/coding_tree.h"
 #include "encode/h26x/nal_unit.h"
 
@@ -260,17 +261,10 @@ std::vector<std::uint8_t> parameter_sets(const Settings& settings) {
 /// D.2.28.
 std::vector<std::uint8_t> mastering_display_message(const AVMasteringDisplayMetadata& display) {
   BitWriter bits = start_message(kPrefixMessage, kMasteringDisplay, 24);
-  const auto write = [&](int length, AVRational value, int unit) {
-    bits.u(length, std::llround(av_q2d(value) * unit));
-  };
-  // Green, blue and red.
-  for (const AVRational* point : {display.display_primaries[1], display.display_primaries[2],
-                                  display.display_primaries[0], display.white_point}) {
-    write(16, point[0], 50000);
-    write(16, point[1], 50000);
-  }
-  write(32, display.max_luminance, 10000);
-  write(32, display.min_luminance, 10000);
+  const MasteringDisplayCodes codes(display);
+  for (const std::int64_t coordinate : codes.coordinates) bits.u(16, coordinate);
+  bits.u(32, codes.most_luminance);
+  bits.u(32, codes.least_luminance);
   return end_unit(std::move(bits));
 }
 
