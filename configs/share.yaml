@@ -1,4 +1,4 @@
-# One small MP4 to post or send: it plays anywhere, and does not tell where it was filmed.
+# One small MP4 to post or send: it plays while it loads, and does not tell where it was filmed.
 outputs:
   - path: "{stem}_share.mp4"
     chain:
@@ -7,5 +7,5 @@ outputs:
     codec: h264
     crf: 23
     audio_codec: aac
-    faststart: true  # plays while it loads
+    faststart: true
     drop: [location]  # for no sound too: --set outputs.0.drop=location,audio

@@ -107,17 +107,19 @@ void Losses::add_side_data(const char* name) {
   add_metadata(media::side_data_name(name), media::kCannotCarry);
 }
 
-void Losses::add_boxes(const media::Recording& recording, const std::string& reason) {
+void Losses::add_boxes(const media::Recording& recording, const std::string& reason,
+                       log::Level level) {
   if (!recording.boxes || recording.boxes->untagged.empty()) return;
   const std::vector<std::string>& names = recording.boxes->untagged;
-  add_container_part((names.size() == 1 ? "the box " : "the boxes ") + text::join(names), reason);
+  add_metadata((names.size() == 1 ? "the box " : "the boxes ") + text::join(names), reason, level);
 }
 
-void Losses::add_descriptors(const media::Recording& recording, const std::string& reason) {
+void Losses::add_descriptors(const media::Recording& recording, const std::string& reason,
+                             log::Level level) {
   if (!recording.program || recording.program->untagged.empty()) return;
   const std::vector<std::string>& names = recording.program->untagged;
-  add_container_part(
-      (names.size() == 1 ? "the descriptor " : "the descriptors ") + text::join(names), reason);
+  add_metadata((names.size() == 1 ? "the descriptor " : "the descriptors ") + text::join(names),
+               reason, level);
 }
 
 void Losses::add(const media::Track& track, const std::string& reason, log::Level level) {
@@ -184,8 +186,8 @@ void Losses::add_other_tracks(const media::Recording& recording, const std::stri
     if (key != "creation_time" && !is_kept_name) tags.push_back(key);
   }
   if (!tags.empty()) add_container_part("the tags " + text::join(tags), reason);
-  add_boxes(recording, reason);
-  add_descriptors(recording, reason);
+  add_boxes(recording, reason, container_level_);
+  add_descriptors(recording, reason, container_level_);
   const auto& side_data = recording.video.side_data;
   if (side_data.contains(AV_PKT_DATA_SPHERICAL) && !kept.projection)
     add_metadata("the spherical projection", reason);

@@ -60,6 +60,11 @@ class Losses {
     add_metadata(what, reason, container_level_);
   }
 
+  /// Records that the output has no position, whether or not the input has one.
+  void add_location(const std::string& reason) {
+    dropped_.push_back({DroppedStream::kNoIndex, "location", "any position: " + reason});
+  }
+
   /// Adds side data, by FFmpeg's name for it, which may be null.
   void add_side_data(const char* name);
 
@@ -67,8 +72,10 @@ class Losses {
   void add_unread();
 
   /// These add what only an output of the input's own family can hold.
-  void add_boxes(const media::Recording& recording, const std::string& reason);
-  void add_descriptors(const media::Recording& recording, const std::string& reason);
+  void add_boxes(const media::Recording& recording, const std::string& reason,
+                 log::Level level = log::Level::kWarning);
+  void add_descriptors(const media::Recording& recording, const std::string& reason,
+                       log::Level level = log::Level::kWarning);
 
   /// For an output that holds only pictures: adds every track but the main video, in one message,
   /// and the tags, the boxes, the descriptors and the projection.

@@ -24,8 +24,17 @@ bool is_dropped(const media::Track& track, const Drop& drop) {
 
 /// Any tag of free text, such as a comment, may give a position.
 void keep_placeless_tags(media::Tags& tags, std::set<std::string>& removed) {
-  static const std::set<std::string_view> kPlaceless{
-      "creation_time", "encoder", "language", "make", "model", "stereo_mode", "timecode"};
+  static const std::set<std::string_view> kPlaceless{"com.android.manufacturer",
+                                                     "com.android.model",
+                                                     "com.apple.quicktime.make",
+                                                     "com.apple.quicktime.model",
+                                                     "creation_time",
+                                                     "encoder",
+                                                     "language",
+                                                     "make",
+                                                     "model",
+                                                     "stereo_mode",
+                                                     "timecode"};
   const auto may_give_place = [](const auto& tag) {
     return !kPlaceless.contains(text::lower_case(tag.first));
   };
@@ -35,8 +44,9 @@ void keep_placeless_tags(media::Tags& tags, std::set<std::string>& removed) {
 }
 
 void remove_location(media::Recording& recording, Losses& losses) {
-  losses.add_boxes(recording, kDroppedAsAsked);
-  losses.add_descriptors(recording, kDroppedAsAsked);
+  losses.add_location(kDroppedAsAsked);
+  losses.add_boxes(recording, kDroppedAsAsked, log::Level::kDebug);
+  losses.add_descriptors(recording, kDroppedAsAsked, log::Level::kDebug);
   recording.boxes.reset();
   recording.program.reset();
 

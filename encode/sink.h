@@ -86,7 +86,7 @@ struct SinkSetup {
 };
 
 struct DroppedStream {
-  static constexpr int kNoIndex = -1;  ///< for the kind `metadata`: chapters, tags, side data
+  static constexpr int kNoIndex = -1;  ///< for the kinds `metadata` and `location`
 
   int index = 0;
   std::string kind;

@@ -10,13 +10,19 @@
 #include "media/call_scope.h"
 
 namespace framepipe::encode {
+namespace {
+
+/// A photo's own parts are missed in any output.
+log::Level container_level(const media::Recording& input, bool output_has_tracks) {
+  const bool is_surprise = output_has_tracks || input.is_photo || input.holds_photos;
+  return is_surprise ? log::Level::kWarning : log::Level::kDebug;
+}
+
+}  // namespace
 
 FileSink::FileSink(const SinkSetup& setup, bool has_tracks)
     : losses_(setup.path, setup.recording, setup.notices,
-              (has_tracks || setup.recording.is_photo || setup.recording.holds_photos) &&
-                      !setup.settings.drop.location
-                  ? log::Level::kWarning
-                  : log::Level::kDebug),
+              container_level(setup.recording, has_tracks)),
       rules_(setup.rules),
       whole_(setup.recording) {
   if (setup.settings.drop != Drop{}) redacted_ = redacted(whole_, setup.settings.drop, losses_);

@@ -64,6 +64,8 @@ std::string canonical_name(std::string_view name) {
 std::optional<std::string_view> nearest_name(std::string_view name,
                                              std::span<const std::string_view> known) {
   const std::string wanted = canonical_name(name.substr(0, kLongestName));
+  if (const auto same = std::find(known.begin(), known.end(), wanted); same != known.end())
+    return *same;
   for (const auto& [other, ours] : kOtherNames)
     if (other == wanted && is_among(ours, known)) return ours;
 
@@ -72,7 +74,7 @@ std::optional<std::string_view> nearest_name(std::string_view name,
   std::size_t too_far = wanted.size() < 3 ? 0 : wanted.size() < 7 ? 2 : 3;
   for (const std::string_view each : known) {
     const bool is_start = wanted.size() >= kShortestStart && each.starts_with(wanted);
-    const std::size_t distance = is_start && each != wanted ? 1 : edit_distance(wanted, each);
+    const std::size_t distance = is_start ? 1 : edit_distance(wanted, each);
     if (distance >= too_far) continue;
     nearest = each;
     too_far = distance;

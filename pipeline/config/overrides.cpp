@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 #include <vector>
 
+#include "core/log.h"
 #include "core/text.h"
-#include "encode/image/image_type.h"
 #include "framepipe/error.h"
+#include "pipeline/config/hints.h"
 #include "pipeline/config/keys.h"
 #include "pipeline/config/names.h"
 #include "pipeline/config/quantities.h"
@@ -55,94 +55,23 @@ std::vector<ConfigNode*> stages_in(ConfigNode& root) {
   return stages;
 }
 
-/// `text` as one word of a shell's command.
-std::string shell_word(std::string_view text) {
-  if (text.find_first_of(" \t'\"\\$`!*?&|;<>()[]{}#~") == std::string_view::npos)
-    return std::string(text);
-  return fmt::format("'{}'", text::join(text::split(text, '\''), "'\\''"));
-}
-
-[[noreturn]] void suggest_key(const ConfigNode& value, std::string_view fault,
-                              const std::string& key, const Override& change) {
-  value.fail(fmt::format("{}; write --set {}", fault, shell_word(key + "=" + change.value)));
-}
-
-std::vector<std::string_view> output_key_names() {
-  std::vector<std::string_view> names = names_of(output_keys());
-  names.push_back(kOptionsKey.name);
+std::vector<std::string> stage_names(ConfigNode& root) {
+  std::vector<std::string> names;
+  for (const ConfigNode* stage : stages_in(root)) names.push_back(canonical_name(stage->key));
   return names;
 }
 
-/// Of the first output that the key would suit: `quality` is for images, and the rest for videos.
-std::size_t output_for(const ConfigNode& root, std::string_view key) {
-  const ConfigNode* outputs = root.find("outputs");
-  for (std::size_t i = 0; outputs != nullptr && i < outputs->items.size(); ++i) {
-    const ConfigNode* path = outputs->items[i].find("path");
-    const bool is_image = path != nullptr && encode::find_image_type(path->text) != nullptr;
-    if (is_image == (key == "quality")) return i;
-  }
-  return 0;
-}
-
-/// Fails with the whole key, if `change` has only the end of an output's key or a stage's.
-void refuse_short_key(ConfigNode& root, const Override& change, const ConfigNode& value) {
-  std::vector<std::string_view> steps = text::split(change.key, '.');
-  const std::string first = canonical_name(steps.front());
-  std::vector<std::string_view> settings = names_of(setting_keys());
-  settings.push_back(kChainKey.name);
-  if (std::count(settings.begin(), settings.end(), first) > 0) return;
-  if (steps.size() > 1 && (first == "output" || first == "outputs")) steps.erase(steps.begin());
-
-  const std::string name = canonical_name(steps.front());
-  for (const ConfigNode* use : steps.size() == 1 ? stages_in(root) : std::vector<ConfigNode*>()) {
-    const stages::Stage* stage = stages::find_stage(canonical_name(use->key));
-    if (stage == nullptr) continue;
-    const std::vector<std::string_view> parameters = names_of(stage->parameters);
-    if (std::count(parameters.begin(), parameters.end(), name) > 0 && name != "pixel_format")
-      suggest_key(value, name + " is a stage's parameter", fmt::format("{}.{}", stage->name, name),
-                  change);
-  }
-  const std::optional<std::string_view> key = nearest_name(name, output_key_names());
-  if (!key || (steps.size() > 1 && key != kOptionsKey.name)) return;
-  steps.front() = *key;
-  suggest_key(value, fmt::format("{} is an output's key", *key),
-              fmt::format("outputs.{}.{}", output_for(root, *key), text::join(steps, ".")), change);
-}
-
-/// The `--add` that gives the config the stage that `change` would set.
-std::string addition_for(std::string_view stage, const Override& change) {
-  const std::size_t dot = change.key.find('.');
-  const bool needs_quotes = change.value.find_first_of("[{\"") != 0 &&
-                            change.value.find_first_of(",#[]{}") != std::string::npos;
-  const std::string value = needs_quotes ? '"' + change.value + '"' : change.value;
-  return "--add " +
-         shell_word(dot == std::string::npos
-                        ? fmt::format("{}: {}", stage, value)
-                        : fmt::format("{}: {{{}: {}}}", stage, change.key.substr(dot + 1), value));
-}
-
-[[noreturn]] void refuse_absent_stage(const std::string& name,
-                                      std::span<const std::string_view> present,
-                                      const Override& change, const ConfigNode& value) {
-  const std::optional<std::string_view> meant = nearest_name(name, names_of(stages::all_stages()));
-  if (!meant) value.fail("in this config, " + unknown_name("stage", name, present));
-  if (std::count(present.begin(), present.end(), *meant) == 0)
-    value.fail(
-        fmt::format("this config has no {}; write {}", *meant, addition_for(*meant, change)));
-  const std::size_t dot = std::min(change.key.find('.'), change.key.size());
-  suggest_key(value, fmt::format("there is no stage '{:.60}'", name),
-              std::string(*meant) + change.key.substr(dot), change);
+bool drops_location(const ConfigNode& drop) {
+  const std::vector<std::string> kinds = kinds_in(&drop);
+  return std::count(kinds.begin(), kinds.end(), "location") > 0;
 }
 
 ConfigNode& only_stage(ConfigNode& root, const std::string& name, const Override& change,
                        const ConfigNode& value) {
-  std::vector<std::string_view> present;
-  std::vector<ConfigNode*> matches;
-  for (ConfigNode* stage : stages_in(root)) {
-    present.emplace_back(stage->key);
-    if (canonical_name(stage->key) == name) matches.push_back(stage);
-  }
-  if (matches.empty()) refuse_absent_stage(name, present, change, value);
+  std::vector<ConfigNode*> matches = stages_in(root);
+  std::erase_if(matches,
+                [&](const ConfigNode* stage) { return canonical_name(stage->key) != name; });
+  if (matches.empty()) refuse_absent_stage(stage_names(root), change);
   if (matches.size() > 1) {
     value.fail(fmt::format("{} occurs {} times; name one by its position, as in chain.0.KEY", name,
                            matches.size()));
@@ -197,18 +126,25 @@ void apply_override(ConfigNode& root, const Override& change) {
   if (steps.size() > kMostSteps) value.fail("no key is nested so deeply");
 
   const std::string first = canonical_name(steps.front());
-  if (stages::find_stage(first) == nullptr) refuse_short_key(root, change, value);
+  if (stages::find_stage(first) == nullptr) refuse_short_key(root, stage_names(root), change);
   const bool names_stage = stages::find_stage(first) != nullptr ||
                            (steps.size() > 1 && first != "chain" && first != "outputs");
   ConfigNode* target =
       names_stage ? &only_stage(root, first, change, value) : &step_into(root, first, value);
   for (std::size_t i = 1; i < steps.size(); ++i) target = &step_into(*target, steps[i], value);
   value.key = target->key;
+  if (canonical_name(value.key) == "drop" && drops_location(*target) && !drops_location(value))
+    log::warn("{} replaces the whole list, so this output will keep its location", change.source);
   *target = std::move(value);
 }
 
 void add_stage(ConfigNode& root, const std::string& stage) {
   const ConfigNode entry = parse_yaml(stage, {.name = "--add " + stage, .has_lines = false});
+  if (const std::size_t equals = entry.text.find('='); equals != 0 && equals != std::string::npos) {
+    Override meant = parse_override(entry.text);
+    meant.source = entry.place();
+    refuse_absent_stage({}, meant);
+  }
   ConfigNode& chain = step_into(root, kChainKey.name, entry);
   if (chain.is(ConfigNode::Kind::kNull)) chain.kind = ConfigNode::Kind::kList;
   // Any other kind is the config's own fault, and is reported as that.

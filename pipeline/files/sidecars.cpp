@@ -120,10 +120,10 @@ void SidecarRules::clear_beside(const Target& video, const fs::path& location) c
     // On a card, another spelling of the new copy's name leads to that copy.
     const auto is_current = [&](const fs::path& original) {
       const fs::path copy = fs::path(location).replace_extension(original.extension());
-      return is_same_file(path, original) ||
-             (!video.drops_sidecars && (path == copy || have_same_bytes(path, copy)));
+      return is_same_file(path, original) || path == copy || have_same_bytes(path, copy);
     };
-    if (std::any_of(originals_.begin(), originals_.end(), is_current)) continue;
+    if (!video.drops_sidecars && std::any_of(originals_.begin(), originals_.end(), is_current))
+      continue;
     if ((video.rules.overwrite || !is_finished) && remove_copy(video, path)) continue;
     log::warn("{} was not made with {}, but will pass for its sidecar; left in place",
               path.string(), location.string());

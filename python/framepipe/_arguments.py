@@ -18,7 +18,7 @@ Overrides: TypeAlias = Mapping[str, Any] | None
 Time: TypeAlias = float | str
 
 
-def config_source(config: Config, overrides: Overrides, added: Chain = ()) -> _native.ConfigSource:
+def config_source(config: Config, overrides: Overrides, added: Chain | None = None) -> _native.ConfigSource:
     if isinstance(config, Mapping):
         return _native.ConfigSource("config", _to_json(config), _assignments(overrides), _stage_texts(added))
     if not isinstance(config, str | os.PathLike):
@@ -26,7 +26,7 @@ def config_source(config: Config, overrides: Overrides, added: Chain = ()) -> _n
     return _native.ConfigSource(path_text(config), None, _assignments(overrides), _stage_texts(added))
 
 
-def chain_source(chain: Chain, overrides: Overrides, added: Chain = ()) -> _native.ConfigSource:
+def chain_source(chain: Chain, overrides: Overrides, added: Chain | None = None) -> _native.ConfigSource:
     if isinstance(chain, str):
         config = _config_of_text(textwrap.dedent(chain).strip())
     else:
@@ -82,9 +82,9 @@ def _assignments(overrides: Overrides) -> list[str]:
     ]
 
 
-def _stage_texts(stages: Chain) -> list[str]:
+def _stage_texts(stages: Chain | None) -> list[str]:
     """From one stage or a list of them. A string is YAML, as `--add` takes it."""
-    listed = [stages] if isinstance(stages, str | Mapping) else stages
+    listed = [stages] if isinstance(stages, str | Mapping) else stages or []
     return [_without_nul(stage if isinstance(stage, str) else _to_json(stage)) for stage in listed]
 
 

@@ -141,7 +141,7 @@ def batches(
     frames: int | None = None,
     fps: float = _native.default_fps,
     set: Overrides = None,
-    add: Chain = (),
+    add: Chain | None = None,
 ) -> Batches:
     """Decodes `input`, runs `chain` on it, and yields `batch` frames at a time; the last may have fewer.
 

@@ -28,7 +28,7 @@ class RunOptions(TypedDict, total=False):
     frames: int | None
     fps: float
     set: Overrides
-    add: Chain
+    add: Chain | None
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def _request(config: Config, input: PathLike | Iterable[PathLike], options: RunO
         existing = _native.ExistingOutputs.SKIP
     output = options.get("output")
     return _native.RunRequest(
-        config=config_source(config, options.get("set"), options.get("add", ())),
+        config=config_source(config, options.get("set"), options.get("add")),
         inputs=[path_text(path) for path in ([input] if isinstance(input, str | os.PathLike) else input)],
         output=None if output is None else path_text(output),
         output_dir=path_text(options.get("output_dir") or ""),

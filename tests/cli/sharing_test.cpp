@@ -100,6 +100,17 @@ TEST_F(Sharing, AnEarlierCopyOfTheSidecarDoesNotStayUnnoticed) {
   std::filesystem::copy(folder / "a.SRT", folder / "out/p.SRT");
   EXPECT_THAT(succeed({"run", "share", "a.mkv", "-o", "out/p.mp4"}).err,
               HasSubstr("p.SRT was not made with out/p.mp4, but will pass for its sidecar"));
+  EXPECT_THAT(succeed({"run", "share", "a.mkv", "-o", "a.mp4"}).err,
+              HasSubstr("a.SRT was not made with a.mp4, but will pass for its sidecar"));
+}
+
+TEST_F(Sharing, ShareWarnsIfItKeepsTheLocationOrLeavesHdrAtEightBits) {
+  make_clip("a.mkv", 1, {"-vf", "setparams=color_trc=arib-std-b67", "-pix_fmt", "yuv420p10"});
+  const std::string said = succeed({"run", "share", "a.mkv", "--set", "outputs.0.drop=audio"}).err;
+  EXPECT_THAT(said, HasSubstr("this output will keep its location"));
+  EXPECT_THAT(said, HasSubstr("HDR is not tone-mapped"));
+  EXPECT_THAT(succeed({"run", "share", "a.mkv", "--overwrite"}).err,
+              testing::ContainsRegex("dropped +location"));
 }
 
 TEST_F(Sharing, NoStillKeepsAPosition) {

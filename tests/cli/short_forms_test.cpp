@@ -41,6 +41,13 @@ TEST_F(ShortForms, AHintWorksWhenItIsFollowed) {
       {"enhance", "output.crf=23", "--set outputs.0.crf=23"},
       {"enhance", "outputs.options.tune=film", "--set outputs.0.options.tune=film"},
       {"deliver", "quality=80", "--set outputs.2.quality=80"},
+      {"enhance", "quality=80", "--set outputs.0.crf=23"},
+      {"share", "drop=audio", "--set outputs.0.drop=location,audio"},
+      {"share", "sound=off", "--set outputs.0.drop=location,audio"},
+      {"deliver", "drop=[location]",
+       "--set outputs.0.drop=location --set outputs.1.drop=location --set outputs.2.drop=location"},
+      {"enhance", "scale=48", "--add 'resize: {width: 48}'"},
+      {"enhance", "blur.radius=2", "--add 'gaussian: {sigma: 2}'"},
       {"enhance", "clip=3", "--set clahe.clip=3"},
       {"enhance", "sharpen.amount=1", "--set unsharp.amount=1"},
       {"enhance", "resize.height=240", "--add 'resize: {height: 240}'"},
@@ -65,6 +72,7 @@ TEST_F(ShortForms, OnlyANearNameIsSuggested) {
   EXPECT_THAT(refusal("resize: {h: 9}"), HasSubstr("the nearest is 'height'"));
   EXPECT_THAT(refusal("gauss"), HasSubstr("the nearest is 'gaussian'"));
   EXPECT_THAT(refusal("resize: {height:9}"), HasSubstr("write 'height: ', with the space"));
+  EXPECT_THAT(refusal("resize.h=9"), HasSubstr("write --add 'resize: {height: 9}'"));
   EXPECT_THAT(refusal("rotate"), HasSubstr("unknown stage 'rotate' (allowed: gaussian, "));
   EXPECT_THAT(framepipe({"check", "scale"}).err, HasSubstr("the nearest is 'resize'"));
   write_file(folder / "a.yaml", "crf: 23");

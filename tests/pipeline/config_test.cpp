@@ -180,7 +180,7 @@ TEST(Overrides, ReachStagesOutputsAndSettings) {
 TEST(Overrides, RefusalsNameTheFlag) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"gaussian.sigma=2", "gaussian occurs 2 times"},
-      {"box.radius=2", "this config has no box"},
+      {"box.radius=2", "there is no box to set"},
       {"chain.3.sigma=2", "no position in chain"},
       {"chain.99999999999999999999.sigma=2", "no position in chain"},
       {"clahe.clpi=2", "--set clahe.clpi=2: in clahe, unknown key 'clpi'"},
