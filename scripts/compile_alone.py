@@ -3,7 +3,7 @@
 
 A unity build hides a missing include, since an earlier file of the same unit may have it. This takes the macros and
 include folders from a configured build, and makes no code. It leaves out the sources that the build compiles alone
-anyway, such as *.cu.
+anyway, and *.cu, which need nvcc.
 
 Most of the time would go to reading the same headers again, so those are precompiled in a tree. A file starts from
 headers that it includes anyway, and so they cannot stand in for an include that it lacks.

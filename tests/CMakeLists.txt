@@ -1,10 +1,5 @@
 find_package(GTest REQUIRED)
 
-if(NOT DEFINED CMAKE_UNITY_BUILD)  # GoogleTest's headers take seconds in each file.
-  set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-endif()
-
 framepipe_sources(support_sources ${CMAKE_CURRENT_SOURCE_DIR}/support)
 add_library(framepipe_test_support STATIC ${support_sources})
 target_link_libraries(framepipe_test_support PUBLIC framepipe_core GTest::gmock GTest::gtest)

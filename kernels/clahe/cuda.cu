@@ -17,16 +17,16 @@ namespace cuda {
 namespace {
 
 constexpr int kTableSize = ClaheSpec::kTableSize;
-constexpr int kTileThreads = 512;
+constexpr int kTileTableThreads = 512;
 constexpr int kBlendThreads = kTableSize;  // a thread for each entry of a table
 constexpr int kCopiesShift = SharedHistogram::kCopyForEachLane;
 constexpr int kMostBandRows = 144;
 constexpr int kMostCells = 18;  // for a block; a chunk's worth, even if tiles are one sample wide
 
 template <typename T>
-__global__ void __launch_bounds__(kTileThreads, 2)
+__global__ void __launch_bounds__(kTileTableThreads, 2)
     make_tile_tables(Plane luma, ClaheSpec spec, std::uint16_t* tables) {
-  using Scan = cub::BlockScan<int, kTileThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+  using Scan = cub::BlockScan<int, kTileTableThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage scan_storage;
   __shared__ int counts[kTableSize];
   __shared__ int excess;
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(kTileThreads, 2)
   for_each_sample<T>(luma, blockIdx.z, {left, top, min(right, luma.width), bottom}, count);
   const int first_reflected = max(left, luma.width);
   const int reflected = right - first_reflected;
-  for (int i = threadIdx.x; i < reflected * spec.tile_height(); i += kTileThreads) {
+  for (int i = threadIdx.x; i < reflected * spec.tile_height(); i += kTileTableThreads) {
     const T* row = luma.row<T>(blockIdx.z, reflect_index(top + i / reflected, luma.height));
     count(row[reflect_index(first_reflected + i % reflected, luma.width)]);
   }
@@ -226,7 +226,7 @@ class CudaClahe final : public ToneKernel {
 
   void make_tables(Stream& stream, const Plane& luma, std::uint16_t* tables,
                    std::byte* /*scratch*/) const override {
-    const LaunchShape shape{dim3(spec_.tiles_x, spec_.tiles_y, luma.frames), kTileThreads,
+    const LaunchShape shape{dim3(spec_.tiles_x, spec_.tiles_y, luma.frames), kTileTableThreads,
                             SharedHistogram::bytes(kTableSize, kCopiesShift)};
     on_integer_type(luma.type, [&]<typename T>(T) {
       launch(stream, make_tile_tables<T>, shape, luma, spec_, tables);
