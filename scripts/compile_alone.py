@@ -104,7 +104,7 @@ class Checker:
 
     def check(self, files: set[Path], read: frozenset[str], start: Future[Flags]) -> dict[Path, Future[str | None]]:
         """`start` gives the flags that load the headers `read`, which each of `files` includes."""
-        results = {}
+        results: dict[Path, Future[str | None]] = {}
         while uses := Counter(header for file in sorted(files) for header in sorted(headers_of(file) - read)):
             header, count = uses.most_common(1)[0]
             if count < FEWEST_SHARERS:

@@ -17,6 +17,8 @@ struct ConfigSource {
   /// Overrides, as `--set` takes them: `clahe.clip=3`, `backend=cpu`.
   std::vector<std::string> set;
   /// Stages for the end of the shared chain, as `--add` takes them: `resize: {height: 1080}`.
+  // NOLINTNEXTLINE(readability-redundant-member-init): a program that omits it then gets no
+  // warning.
   std::vector<std::string> add = {};
 };
 

@@ -11,7 +11,7 @@ struct FakeCard {
 
   // What the latest session was given.
   NV_ENC_INITIALIZE_PARAMS parameters{};
-  NV_ENC_CONFIG config{};
+  NV_ENC_CONFIG config{};  // NOLINT(bugprone-invalid-enum-default-initialization): unset
   NV_ENC_BUFFER_FORMAT buffer_format = NV_ENC_BUFFER_FORMAT_UNDEFINED;
 };
 
