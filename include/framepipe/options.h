@@ -17,9 +17,8 @@ struct ConfigSource {
   /// Overrides, as `--set` takes them: `clahe.clip=3`, `backend=cpu`.
   std::vector<std::string> set;
   /// Stages for the end of the shared chain, as `--add` takes them: `resize: {height: 1080}`.
-  // NOLINTNEXTLINE(readability-redundant-member-init): a program that omits it then gets no
-  // warning.
-  std::vector<std::string> add = {};
+  /// Its initializer spares a program that omits it a warning.
+  std::vector<std::string> add = {};  // NOLINT(readability-redundant-member-init)
 };
 
 /// The part of an input to read, counted from its first shown frame.
