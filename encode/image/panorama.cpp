@@ -5,6 +5,8 @@ extern "C" {
 #include <libavutil/stereo3d.h>
 }
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
