@@ -35,6 +35,7 @@ struct ColorTags {
   static constexpr int kBt709 = 1;
   static constexpr int kUnspecified = 2;
   static constexpr int kBt601 = 6;
+  static constexpr int kBt2020 = 9;
   static constexpr int kPqTransfer = 16;
   static constexpr int kHlgTransfer = 18;
 

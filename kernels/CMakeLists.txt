@@ -4,6 +4,9 @@ framepipe_layer(kernels)
 framepipe_pixel_loops(framepipe_kernels)
 target_link_libraries(framepipe_kernels PUBLIC framepipe_core PRIVATE hwy::hwy)
 
+# Nothing reads floating-point exceptions, and GCC vectorizes no clamp while it must keep them.
+target_compile_options(framepipe_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math>)
+
 # Highway compiles these once for each target by including them in themselves.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS *_simd.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,4 +1,5 @@
 #include "kernels/clahe/clahe.h"
+#include "stages/common/parameters.h"
 #include "stages/common/tone.h"
 #include "stages/stage.h"
 
@@ -31,7 +32,7 @@ Stage clahe_stage() {
                           .min = 1,
                           .max = kernels::kMaxClaheTiles,
                           .help = "tiles across and down, each with its own histogram"},
-                         smooth_parameter()},
+                         smooth_parameter(0)},
           .create = create_clahe};
 }
 

@@ -1,4 +1,5 @@
 #include "kernels/equalize/equalize.h"
+#include "stages/common/parameters.h"
 #include "stages/common/tone.h"
 #include "stages/stage.h"
 
@@ -16,7 +17,7 @@ std::unique_ptr<Operator> create_equalize(const StageSetup& setup) {
 Stage equalize_stage() {
   return {.name = "equalize",
           .summary = "Histogram equalization of luma, for each frame",
-          .parameters = {smooth_parameter()},
+          .parameters = {smooth_parameter(0)},
           .create = create_equalize};
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels/convert/color.h"
 #include "kernels/lut/lut.h"
+#include "stages/common/conversions.h"
 #include "stages/common/cube.h"
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
@@ -10,46 +11,22 @@ namespace framepipe::stages {
 namespace {
 
 FrameFormat graded_format(const StageSetup& setup) {
-  FrameFormat format = setup.input();
-  if (setup.arguments.text("output") == "same") return format;
-  format.color.primaries = ColorTags::kBt709;
-  format.color.transfer = ColorTags::kBt709;
-  if (format.model != ColorModel::kRgb) format.color.matrix = ColorTags::kBt709;
-  return format;
-}
-
-kernels::FloatColorMap to_floats(const kernels::ColorMap& map) {
-  kernels::FloatColorMap floats;
-  for (int row = 0; row < 3; ++row) {
-    for (int k = 0; k < 4; ++k) floats.rows[row][k] = static_cast<float>(map.rows[row][k]);
-  }
-  return floats;
+  return setup.arguments.text("output") == "same" ? setup.input() : tagged_bt709(setup.input());
 }
 
 class LutOperator final : public Operator {
  public:
   explicit LutOperator(const StageSetup& setup)
-      : Operator(
-            {{graded_format(setup), planes_from(setup.input().color_planes(), setup.input())}}) {
-    const FrameFormat& from = setup.input();
+      : Operator({{graded_format(setup), alpha_plane(setup.input())}}) {
     const Cube cube = read_cube(setup.arguments.text("file"));
-    kernel_ = {.planes = from.color_planes(),
-               .shift_x = from.chroma_shift_x,
-               .shift_y = from.chroma_shift_y,
-               .max_value = from.max_value(),
-               .to_rgb = to_floats(kernels::rgb_from_codes(from)),
-               .to_codes = to_floats(kernels::codes_from_rgb(outputs().front().format)),
-               .curves = upload(cube.curves, setup.device),
-               .lattice = upload(cube.lattice, setup.device)};
+    map_ = {.to_rgb = kernels::rgb_from_codes(setup.input()).to_floats(),
+            .to_codes = kernels::codes_from_rgb(outputs().front().format).to_floats(),
+            .curves = upload(cube.curves, setup.device),
+            .lattice = upload(cube.lattice, setup.device)};
   }
 
   void run(const Work& work) override {
-    kernels::ApplyLut kernel = kernel_;
-    for (int plane = 0; plane < kernel.planes; ++plane) {
-      kernel.sources[plane] = work.inputs.front().planes[plane];
-      kernel.targets[plane] = work.outputs.front().planes[plane];
-    }
-    kernels::launch(work.stream, kernel);
+    kernels::apply_lut(work.stream, work.inputs.front(), work.outputs.front(), map_);
   }
 
  private:
@@ -67,7 +44,7 @@ class LutOperator final : public Operator {
   }
 
   std::vector<Buffer> tables_;
-  kernels::ApplyLut kernel_;
+  kernels::LutPixels map_;
 };
 
 StageOutput check_lut(const Arguments& arguments) {

@@ -28,6 +28,11 @@ inline PlaneSet planes_from(int first, const FrameFormat& format) {
   return planes;
 }
 
+/// Empty if `format` has no alpha.
+inline PlaneSet alpha_plane(const FrameFormat& format) {
+  return planes_from(format.color_planes(), format);
+}
+
 /// A rectangle of a picture as it is shown, in pixels.
 struct Region {
   int x = 0;

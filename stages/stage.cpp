@@ -17,6 +17,9 @@
   STAGE(idwt)                   \
   STAGE(denoise)                \
   STAGE(unsharp)                \
+  STAGE(dehaze)                 \
+  STAGE(adjust)                 \
+  STAGE(tonemap)                \
   STAGE(lut)                    \
   STAGE(format)                 \
   STAGE(gray)                   \

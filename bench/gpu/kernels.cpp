@@ -1,6 +1,6 @@
-// Each stage on one plane, through the operator that `framepipe run` uses and in batches of the
-// size that it would choose. Four batches of distinct frames make a run, so nothing is timed from
-// the cache.
+// Each stage on one plane or on whole frames, through the operator that `framepipe run` uses and in
+// batches of the size that it would choose. Four batches of distinct frames make a run, so nothing
+// is timed from the cache.
 
 #include <fmt/core.h>
 
@@ -49,7 +49,7 @@ class KernelBenchmark {
     StageRun stage(workload_.stage, rig_.gpu, input_, batch_);
     std::size_t bytes = frame_bytes(input_.format);
     for (const Batch& output : stage.outputs()) {
-      stream_->clear(output.planes[0].data, frame_bytes(output.format) * output.size());
+      stream_->clear(output.planes[0].data, output.planes[0].frame_stride * output.size());
       bytes += frame_bytes(output.format);
     }
     state.SetIterationTime(microseconds_per_frame([&] { stage.run(*stream_); }) / 1e6);
@@ -82,10 +82,13 @@ class KernelBenchmark {
   }
 
   void copy_batches() {
-    const Plane& from = input_.planes[0];
     for (int first = 0; first < input_.size(); first += batch_) {
-      stream_->copy_bytes(from.row<std::byte>(first, 0), spare_.planes[0].row<std::byte>(first, 0),
-                          batch_ * from.frame_stride);
+      for (int plane = 0; plane < input_.format.plane_count(); ++plane) {
+        const Plane& from = input_.planes[plane];
+        stream_->copy_bytes(from.row<std::byte>(first, 0),
+                            spare_.planes[plane].row<std::byte>(first, 0),
+                            batch_ * from.frame_stride);
+      }
     }
   }
 
@@ -143,11 +146,16 @@ class KernelBenchmark {
 void add_kernel_benchmarks(const Rig& rig) {
   for (const Workload& workload : all_workloads()) {
     for (const Size& size : kSizes) {
-      const FrameFormat format{.width = size.width,
-                               .height = size.height,
-                               .model = ColorModel::kGray,
-                               .depth = size.depth,
-                               .color = {.full_range = true}};
+      FrameFormat format{.width = size.width,
+                         .height = size.height,
+                         .model = ColorModel::kGray,
+                         .depth = size.depth,
+                         .color = {.full_range = true}};
+      if (workload.color) {
+        format = with_pixel_format(format, "yuv420p").value();
+        format.depth = size.depth;
+        format.color = *workload.color;
+      }
       add_benchmark(fmt::format("{}/{}x{}/{}", workload.name, size.width, size.height, size.depth),
                     [&rig, workload, format, with_peer = &size == kSizes](benchmark::State& state) {
                       KernelBenchmark(rig, workload, format).report(state, with_peer);

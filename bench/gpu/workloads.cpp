@@ -67,25 +67,38 @@ pipeline::StageUse use_stage(const std::string& name, const std::map<std::string
 
 std::vector<Workload> all_workloads() {
   const auto equalize_peers = [](Peers& peers) { return PeerChoices{{peers.equalize()}}; };
-  return {five_sigmas(kWideEpsilon),
-          five_sigmas(stages::kDefaultEpsilon),
-          one_gaussian(1.6, kWideEpsilon),
-          one_gaussian(1.6, stages::kDefaultEpsilon),
-          {"equalize, footage", use_stage("equalize"), equalize_peers},
-          {"equalize, flat sky", use_stage("equalize"), equalize_peers, true},
-          {"clahe", use_stage("clahe")},
-          box(1, true),
-          box(7, true),
-          box(31, true),
-          box(63, false),  // NPP would take minutes
-          box(255, false),
-          convolve(3),
-          convolve(5),
-          convolve(7),
-          convolve(25),
-          {"dwt 9-7, 3 levels", use_stage("dwt")},
-          {"denoise, 3 levels", use_stage("denoise")},
-          {"unsharp", use_stage("unsharp")}};
+  return {
+      five_sigmas(kWideEpsilon),
+      five_sigmas(stages::kDefaultEpsilon),
+      one_gaussian(1.6, kWideEpsilon),
+      one_gaussian(1.6, stages::kDefaultEpsilon),
+      {"equalize, footage", use_stage("equalize"), equalize_peers},
+      {"equalize, flat sky", use_stage("equalize"), equalize_peers, true},
+      {"clahe", use_stage("clahe")},
+      box(1, true),
+      box(7, true),
+      box(31, true),
+      box(63, false),  // NPP would take minutes
+      box(255, false),
+      convolve(3),
+      convolve(5),
+      convolve(7),
+      convolve(25),
+      {"dwt 9-7, 3 levels", use_stage("dwt")},
+      {"denoise, 3 levels", use_stage("denoise")},
+      {"unsharp", use_stage("unsharp")},
+      {.name = "dehaze, a frame", .stage = use_stage("dehaze"), .color = ColorTags{}},
+      {.name = "adjust, a frame",
+       .stage = use_stage(
+           "adjust",
+           {{"exposure", 0.3}, {"contrast", 1.1}, {"saturation", 1.2}, {"temperature", 5500.0}}),
+       .color = ColorTags{}},
+      {.name = "automatic adjust, a frame",
+       .stage = use_stage("adjust", {{"brighten", 1.0}, {"white_balance", "auto"}}),
+       .color = ColorTags{}},
+      {.name = "tonemap, an HLG frame",
+       .stage = use_stage("tonemap"),
+       .color = ColorTags{.matrix = ColorTags::kBt2020, .transfer = ColorTags::kHlgTransfer}}};
 }
 
 }  // namespace framepipe::bench

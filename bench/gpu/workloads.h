@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Workload {
   pipeline::StageUse stage;
   std::function<PeerChoices(Peers&)> peers;  ///< empty if NVIDIA's libraries have no such call
   bool on_sky = false;
+  /// If set, it runs on whole 4:2:0 frames with these tags, and not on one plane.
+  std::optional<ColorTags> color;
 };
 
 pipeline::StageUse use_stage(const std::string& name,

@@ -47,7 +47,7 @@ EncoderOrder order_for_images(const SinkSetup& setup, const ImageType& type) {
 
   warn_of_changes(setup, type.extension, picture, format);
   if (picture.color.is_hdr()) {
-    setup.warn("HDR is not tone-mapped, so the images will look flat; add a `lut` stage");
+    setup.warn("HDR is not tone-mapped, so the images will look flat; add a `tonemap` stage");
   }
   const int threads = setup.image_path ? setup.threads : 1;
   return {.choice = choice,

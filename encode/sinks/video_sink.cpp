@@ -48,7 +48,7 @@ EncoderOrder order_for_video(const SinkSetup& setup, const Container& container,
   warn_of_changes(setup, backend.name, picture, coded);
   if (format.color.is_hdr() && format.depth == 8 && setup.recording.format.depth > 8)
     setup.warn(
-        "HDR is not tone-mapped, so at 8 bits it may look flat and banded; add a `lut` stage");
+        "HDR is not tone-mapped, so at 8 bits it may look flat and banded; add a `tonemap` stage");
   for (const std::string_view key : unused_keys(backend.codec, settings)) {
     setup.warn(fmt::format("{} has no use for `{}`", name, key));
   }

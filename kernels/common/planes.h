@@ -12,6 +12,11 @@ inline int luma_planes(const FrameFormat& format) {
   return format.model == ColorModel::kRgb ? 3 : 1;
 }
 
+/// The one plane that best shows brightness: luma, or green.
+inline int brightness_plane(const FrameFormat& format) {
+  return format.model == ColorModel::kRgb ? 1 : 0;
+}
+
 /// log2 of a plane's subsampling.
 inline int shift_x_of(const FrameFormat& format, int plane) {
   return format.is_chroma(plane) ? format.chroma_shift_x : 0;

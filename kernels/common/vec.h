@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <numeric>
 
 #include "core/plane.h"
+#include "kernels/common/math.h"
 
 // A Vec stays in registers only if every loop over it is unrolled on the GPU; the CPU's compiler
 // makes vector code of the same loops, once any short loop inside them is unrolled. A loop over
@@ -44,14 +44,10 @@ FRAMEPIPE_HD inline Vec<T, N> make_vec(const Function& value_of) {
   return vec;
 }
 
-/// `value` to the nearest code value, ties to even, saturated. Adding 1.5 * 2^23 leaves the rounded
-/// number in the low bits, which is quicker than a conversion on both back ends.
+/// `value` to the nearest code value, ties to even, saturated.
 FRAMEPIPE_HD inline int to_code(float value, int max_value) {
-  constexpr float kRounder = 12582912.0F;
   constexpr int kRounderBits = 0x4B400000;
-  const float sum = value + kRounder;
-  int bits = 0;
-  std::memcpy(&bits, &sum, sizeof bits);
+  const int bits = bits_as<int>(value + kRounder);
   return std::min((bits > kRounderBits ? bits : kRounderBits) - kRounderBits, max_value);
 }
 

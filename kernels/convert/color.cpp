@@ -17,8 +17,8 @@ constexpr std::array<LumaWeights, 7> kLumaWeights{{
     {4, 0.30, 0.11},    // FCC
     {5, 0.299, 0.114},  // BT.470 B and G
     {ColorTags::kBt601, 0.299, 0.114},
-    {7, 0.212, 0.087},     // SMPTE 240M
-    {9, 0.2627, 0.0593},   // BT.2020
+    {7, 0.212, 0.087},  // SMPTE 240M
+    {ColorTags::kBt2020, 0.2627, 0.0593},
     {10, 0.2627, 0.0593},  // BT.2020 with constant luminance, which players treat alike
 }};
 
@@ -64,6 +64,19 @@ ColorMap quantization(const FrameFormat& format) {
 
 }  // namespace
 
+ColorMap ColorMap::scaling(const std::array<double, 3>& gains) {
+  return {{{{gains[0], 0, 0}, {0, gains[1], 0}, {0, 0, gains[2]}}}};
+}
+
+std::array<double, 3> ColorMap::apply(const std::array<double, 3>& color) const {
+  std::array<double, 3> result{};
+  for (int row = 0; row < 3; ++row) {
+    result[row] = rows[row][3];
+    for (int k = 0; k < 3; ++k) result[row] += rows[row][k] * color[k];
+  }
+  return result;
+}
+
 ColorMap ColorMap::after(const ColorMap& first) const {
   ColorMap result;
   for (int row = 0; row < 3; ++row) {
@@ -94,6 +107,14 @@ ColorMap ColorMap::inverse() const {
   return result;
 }
 
+FloatColorMap ColorMap::to_floats() const {
+  FloatColorMap floats;
+  for (int row = 0; row < 3; ++row) {
+    for (int k = 0; k < 4; ++k) floats.rows[row][k] = static_cast<float>(rows[row][k]);
+  }
+  return floats;
+}
+
 int effective_matrix(const FrameFormat& format) {
   if (is_known_matrix(format.color.matrix)) return format.color.matrix;
   return format.width >= 1280 || format.height > 576 ? ColorTags::kBt709 : ColorTags::kBt601;
@@ -118,6 +139,12 @@ ColorMap rgb_from_codes(const FrameFormat& format) {
       row = {row[0], 0, 0, row[3] + (row[1] + row[2]) * format.mid_value()};
   }
   return map;
+}
+
+ColorMap luma_from_rgb(const FrameFormat& format) {
+  const bool is_yuv = format.model == ColorModel::kYuv;
+  const auto luma = yuv_from_rgb(is_yuv ? effective_matrix(format) : ColorTags::kBt709).rows[0];
+  return {{luma, luma, luma}};
 }
 
 ColorMap codes_from_codes(const FrameFormat& from, FrameFormat to) {

@@ -6,13 +6,32 @@
 
 namespace framepipe::kernels {
 
+FRAMEPIPE_HD inline float bt709_luma(float red, float green, float blue) {
+  return 0.2126F * red + 0.7152F * green + 0.0722F * blue;
+}
+
+/// A ColorMap for the device.
+struct FloatColorMap {
+  float rows[3][4] = {};
+
+  /// The first term comes last, so that pixels that share chroma share the rest of the sum.
+  FRAMEPIPE_HD float apply(int row, float a, float b, float c) const {
+    return rows[row][3] + rows[row][2] * c + rows[row][1] * b + rows[row][0] * a;
+  }
+};
+
 /// An affine map between colour triples. Each row holds three weights, then an offset.
 struct ColorMap {
   std::array<std::array<double, 4>, 3> rows{};
 
+  static ColorMap scaling(const std::array<double, 3>& gains);
+
+  std::array<double, 3> apply(const std::array<double, 3>& color) const;
+
   /// This map, applied to the result of `first`.
   ColorMap after(const ColorMap& first) const;
   ColorMap inverse() const;
+  FloatColorMap to_floats() const;
 };
 
 /// The H.273 matrix that a YUV format's samples are taken to have. Where the tags name none that is
@@ -28,6 +47,9 @@ ColorMap codes_from_rgb(const FrameFormat& format);
 
 /// From the code values of `format` to R, G and B of 0 to 1. Grey reads only the first value.
 ColorMap rgb_from_codes(const FrameFormat& format);
+
+/// From R, G and B to the grey of their luma, which is BT.709's unless `format` is YUV.
+ColorMap luma_from_rgb(const FrameFormat& format);
 
 /// From the code values of `from` to those of `to`. YUV keeps its matrix if `to` names none, and
 /// its luma if `to` is grey.

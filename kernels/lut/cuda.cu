@@ -1,8 +1,8 @@
-#include "kernels/common/row_kernel.cuh"
+#include "kernels/common/map_pixels.cuh"
 #include "kernels/lut/lut.h"
 
 namespace framepipe::kernels {
 
-FRAMEPIPE_CUDA_ROW_KERNEL(ApplyLut);
+FRAMEPIPE_CUDA_PIXEL_MAP(LutPixels);
 
 }  // namespace framepipe::kernels

@@ -20,10 +20,12 @@ struct SmootherBuffers {
 
 }  // namespace
 
-TableSmoother::TableSmoother(double seconds, int table_entries, CodeRange range, Device& device)
+TableSmoother::TableSmoother(double seconds, int table_entries, CodeRange range, Device& device,
+                             float slack)
     : seconds_(seconds),
       entries_(table_entries),
       range_(range),
+      slack_(slack),
       table_(device.allocate(device.space(), table_entries * sizeof(double))),
       last_sketch_(device.allocate(device.space(), sizeof(Sketch))),
       state_is_written_(device.make_event()) {}
@@ -63,7 +65,8 @@ void TableSmoother::run(Stream& stream, const Plane& luma, std::span<const Frame
                      .tables = tables + std::ptrdiff_t{first} * entries_,
                      .scene_goes_on = buffers.scene_goes_on + first,
                      .entries = entries_,
-                     .frames = std::min(luma.frames - first, int{SmoothEntry::kMaxFrames})};
+                     .frames = std::min(luma.frames - first, int{SmoothEntry::kMaxFrames}),
+                     .slack = slack_};
     for (int i = 0; i < task.frames; ++i) task.shares[i] = advance_to(frames[first + i].seconds);
     launch_each(stream, 1, entries_, task);
   }

@@ -101,25 +101,39 @@ struct SmoothEntry {
   const int* scene_goes_on;
   int entries;
   int frames;
+  float slack;
   double shares[kMaxFrames];  ///< how far to move toward each frame's own table
 
   FRAMEPIPE_HD void operator()(int /*frame*/, int entry) const {
     double value = state[entry];
     for (int frame = 0; frame < frames; ++frame) {
       std::uint16_t& own = tables[frame * entries + entry];
-      value = scene_goes_on[frame] != 0 ? value + shares[frame] * (own - value) : own;
+      const double gap = own - value;
+      const double share = shares[frame] * urgency(static_cast<float>(gap));
+      value = scene_goes_on[frame] != 0 ? value + share * gap : own;
       own = static_cast<std::uint16_t>(std::rint(value));
     }
     state[entry] = value;
+  }
+
+ private:
+  FRAMEPIPE_HD float urgency(float gap) const {
+    if (slack == 0) return 1;
+    const float square = gap * gap / (slack * slack);
+    return square * square / (1 + square * square);
   }
 };
 
 /// Moves lookup tables toward each frame's own by `1 - exp(-dt / seconds)`, and jumps at a scene
 /// cut. The state stays on the device and passes from stream to stream by an event, so the host
 /// never waits.
+///
+/// An entry that is within about `slack` of the frame's own moves far more slowly, so that things
+/// that pass through a steady scene do not stir it.
 class TableSmoother {
  public:
-  TableSmoother(double seconds, int table_entries, CodeRange range, Device& device);
+  TableSmoother(double seconds, int table_entries, CodeRange range, Device& device,
+                float slack = 0);
 
   static std::size_t scratch_bytes(int frames);
 
@@ -134,6 +148,7 @@ class TableSmoother {
   double seconds_;
   int entries_;
   CodeRange range_;
+  float slack_;
   Buffer table_;
   Buffer last_sketch_;
   std::unique_ptr<Event> state_is_written_;

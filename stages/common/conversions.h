@@ -39,6 +39,13 @@ inline FrameFormat drawn(FrameFormat format) {
   return format;
 }
 
+inline FrameFormat tagged_bt709(FrameFormat format) {
+  format.color.primaries = ColorTags::kBt709;
+  format.color.transfer = ColorTags::kBt709;
+  if (format.model != ColorModel::kRgb) format.color.matrix = ColorTags::kBt709;
+  return format;
+}
+
 /// An orientation taken apart: the stored axes that run backwards when shown, and whether the
 /// stored x axis is shown as the vertical one.
 struct Placement {

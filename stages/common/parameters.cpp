@@ -77,4 +77,14 @@ kernels::Border chosen_border(const Arguments& arguments) {
   return name == "replicate" ? kernels::Border::kReplicate : kernels::Border::kReflect;
 }
 
+Parameter smooth_parameter(double default_seconds) {
+  return {.name = "smooth",
+          .type = ValueType::kTime,
+          .default_value = default_seconds,
+          .min = 0,
+          .max = 3600,
+          .unit = "seconds",
+          .help = "against flicker: how slowly the mapping follows the picture, up to a scene cut"};
+}
+
 }  // namespace framepipe::stages

@@ -22,4 +22,7 @@ Parameter wavelet_levels_parameter();
 int chosen_planes(const StageSetup& setup);
 kernels::Border chosen_border(const Arguments& arguments);
 
+/// The time constant of a kernels::TableSmoother; 0 for none.
+Parameter smooth_parameter(double default_seconds);
+
 }  // namespace framepipe::stages

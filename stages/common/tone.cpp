@@ -79,16 +79,6 @@ class ToneOperator final : public Operator {
 
 }  // namespace
 
-Parameter smooth_parameter() {
-  return {.name = "smooth",
-          .type = ValueType::kTime,
-          .default_value = 0.0,
-          .min = 0,
-          .max = 3600,
-          .unit = "seconds",
-          .help = "against flicker: how slowly the mapping follows the picture, up to a scene cut"};
-}
-
 std::unique_ptr<Operator> make_tone_operator(const StageSetup& setup,
                                              std::unique_ptr<kernels::ToneKernel> kernel) {
   return std::make_unique<ToneOperator>(setup, std::move(kernel));

@@ -8,8 +8,6 @@
 /// What `equalize` and `clahe` have in common.
 namespace framepipe::stages {
 
-Parameter smooth_parameter();
-
 /// Maps luma by `kernel`, smoothed as the `smooth` argument says. RGB gets the change in its BT.709
 /// luma added to each channel.
 std::unique_ptr<Operator> make_tone_operator(const StageSetup& setup,

@@ -50,7 +50,7 @@ TEST_F(Images, AreUprightAndWarnOfHdr) {
   recording.format.orientation.quarter_turns = 1;
   recording.format.color.transfer = ColorTags::kHlgTransfer;
   EXPECT_EQ(probe(write("a.png", {}, 1), "stream=width,height,pix_fmt"), "48,64,rgb48be");
-  EXPECT_THAT(log.text, HasSubstr("`lut`"));
+  EXPECT_THAT(log.text, HasSubstr("`tonemap`"));
 }
 
 TEST_F(Images, AColourProfileThatIsNotWrittenIsNamed) {

@@ -52,6 +52,12 @@ Color to_codes(const FrameFormat& format, Color rgb) {
           format.mid_value() + levels.chroma_span * (rgb[0] - luma) / (2 * (1 - kr))};
 }
 
+double luma_of(FrameFormat format, Color rgb) {
+  if (format.model == ColorModel::kRgb) format.model = ColorModel::kGray;
+  const auto [kr, kb] = luma_weights(format);
+  return kr * rgb[0] + (1 - kr - kb) * rgb[1] + kb * rgb[2];
+}
+
 Picture map_pixels(const Picture& picture, const FrameFormat& from, const FrameFormat& to,
                    const std::function<Color(Color)>& change) {
   Picture full(3, Image(from.width, from.height));
@@ -70,6 +76,25 @@ Picture map_pixels(const Picture& picture, const FrameFormat& from, const FrameF
     }));
   }
   return full;
+}
+
+Picture map_colors(const Picture& picture, const FrameFormat& from, FrameFormat to,
+                   const std::function<Color(int x, int y, Color rgb)>& change) {
+  Picture full(3, Image(from.width, from.height));
+  for (int y = 0; y < from.height; ++y) {
+    for (int x = 0; x < from.width; ++x) {
+      Color codes{picture[0].at(x, y)};
+      for (int plane = 1; plane < from.color_planes(); ++plane)
+        codes[plane] = picture[plane].at(x >> from.chroma_shift_x, y >> from.chroma_shift_y);
+      codes = to_codes(to, change(x, y, to_rgb(from, codes)));
+      for (int plane = 0; plane < 3; ++plane) full[plane].at(x, y) = codes[plane];
+    }
+  }
+  to.color.chroma_location = 0;
+  Picture result = picture;
+  for (int plane = 0; plane < to.color_planes(); ++plane)
+    result[plane] = saturated(regridded(full[plane], to, 0, to, plane), to.max_value());
+  return result;
 }
 
 Picture recolored(const Picture& picture, const FrameFormat& from, const FrameFormat& to) {

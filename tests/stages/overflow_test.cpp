@@ -30,6 +30,7 @@ class Overflow : public StageTest {
         {"pyramid", {{{"octaves", 2.0}}, {{"difference", true}}}},
         {"convolve", {{{"kernel", "emboss"}}, {{"kernel", "sobel_x"}}}},
         {"box", {{}, {{"radius", 255.0}}}},
+        {"adjust", {{{"exposure", 1.0}}, {{"white_balance", "auto"}, {"brighten", 1.0}}}},
         {"lut", {{{"file", (folder_ / "look.cube").string()}}}},
         {"format", {{{"pixel_format", "yuv422p"}}, {{"pixel_format", "rgb48"}}}},
         {"crop", {{{"x", 2.0}}}},
@@ -74,7 +75,8 @@ FRAMEPIPE_ON_BOTH_BACKENDS(Overflow);
 
 TEST_P(Overflow, StaysWithinItsFrameInEveryStage) {
   for (const char* name : {"gray9", "yuv420p10", "gbrp10", "yuv444p12", "gray15"}) {
-    const Clip samples = spoiled_clip(name);
+    Clip samples = spoiled_clip(name);
+    samples.format.color.transfer = ColorTags::kHlgTransfer;  // or tonemap would do nothing
     for (const Stage& stage : all_stages()) {
       SCOPED_TRACE(testing::Message() << stage.name << " on " << name);
       const Clip input = stage.input == StageInput::kWavelet ? run("dwt", {}, samples) : samples;

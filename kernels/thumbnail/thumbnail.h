@@ -1,0 +1,176 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "core/batch.h"
+#include "core/stream.h"
+#include "kernels/common/math.h"
+#include "kernels/common/vec.h"
+#include "kernels/convert/light.h"
+
+/// A frame at a small size that does not depend on its own, for the stages that judge a whole
+/// picture. It has up to 16x16 square cells, each of 8x8 spots.
+namespace framepipe::kernels {
+
+/// R, G and B as SDR signals of 0 to 1.
+struct Rgb {
+  float channel[3];
+
+  FRAMEPIPE_HD float& operator[](int c) { return channel[c]; }
+  FRAMEPIPE_HD float operator[](int c) const { return channel[c]; }
+  FRAMEPIPE_HD float luma() const { return bt709_luma(channel[0], channel[1], channel[2]); }
+  FRAMEPIPE_HD float floor() const { return least(channel[0], least(channel[1], channel[2])); }
+  FRAMEPIPE_HD float peak() const { return most(channel[0], most(channel[1], channel[2])); }
+};
+
+/// Four samples of the frame, each the mean of up to 4x4 pixels.
+struct alignas(16) Spot {
+  Rgb mean;
+  float luma;
+  Rgb darkest;  ///< each channel's least
+  float level;  ///< the frame's own luma signal, in its own transfer
+};
+
+struct CellGrid {
+  static constexpr int kMaxSide = 16;
+  static constexpr int kMaxCells = kMaxSide * kMaxSide;
+  static constexpr int kSpots = 8;  ///< along a cell's side
+
+  int columns = 1;
+  int rows = 1;
+  /// From cell to cell, in sixteenths of the frame's longer side. It is 1 unless the frame is tiny.
+  float spacing = 1;
+
+  explicit CellGrid(const FrameFormat& format);
+
+  FRAMEPIPE_HD int cells() const { return columns * rows; }
+  FRAMEPIPE_HD int spots_across() const { return columns * kSpots; }
+  FRAMEPIPE_HD int spots_down() const { return rows * kSpots; }
+};
+
+struct Thumbnail {
+  static constexpr int kMaxSide = CellGrid::kMaxSide * CellGrid::kSpots;
+
+  Spot spots[kMaxSide][kMaxSide];
+  /// Whether a column or a row is black from end to end, as the bars around a picture are.
+  bool is_black_column[kMaxSide];
+  bool is_black_row[kMaxSide];
+
+  /// Calls `body(spot, roughness)` for those of a cell's spots that neither lie on a bar nor touch
+  /// one. Roughness is the lesser of luma's two second differences, halved: texture has some, but
+  /// a gradient or a level horizon has none.
+  template <typename Body>
+  FRAMEPIPE_HD void for_each_spot(const CellGrid& grid, int cell, const Body& body) const {
+    const int left = cell % grid.columns * CellGrid::kSpots;
+    const int top = cell / grid.columns * CellGrid::kSpots;
+    for (int y = top; y < top + CellGrid::kSpots; ++y) {
+      const int above = std::abs(y - 1);
+      const int below = y + 1 < grid.spots_down() ? y + 1 : y - 1;
+      if (is_black_row[above] || is_black_row[y] || is_black_row[below]) continue;
+      for (int x = left; x < left + CellGrid::kSpots; ++x) {
+        const int before = std::abs(x - 1);
+        const int after = x + 1 < grid.spots_across() ? x + 1 : x - 1;
+        if (is_black_column[before] || is_black_column[x] || is_black_column[after]) continue;
+        const Spot spot = spots[y][x];
+        const float across = (spots[y][before].luma + spots[y][after].luma) / 2 - spot.luma;
+        const float down = (spots[above][x].luma + spots[below][x].luma) / 2 - spot.luma;
+        body(spot, least(std::abs(across), std::abs(down)));
+      }
+    }
+  }
+};
+
+struct SampleSpot {
+  static constexpr int kMaxSampleSide = 4;
+
+  CellGrid grid;
+  int planes = 3;
+  int shift_x = 0;  ///< of the second and third planes
+  int shift_y = 0;
+  FloatColorMap to_rgb;
+  FloatColorMap to_level;  ///< only its first row is used
+  Transfer transfer;
+  Thumbnail* thumbnails = nullptr;
+  Plane sources[3];
+
+  FRAMEPIPE_HD void operator()(int frame, int item) const {
+    const int x = item % grid.spots_across();
+    const int y = item / grid.spots_across();
+    Spot spot{.darkest = {{1, 1, 1}}};
+    FRAMEPIPE_KEEP_LOOP
+    for (int sample = 0; sample < 4; ++sample) {
+      const Range columns = pixels_of(2 * x + sample % 2, grid.spots_across(), sources[0].width);
+      const Range rows = pixels_of(2 * y + sample / 2, grid.spots_down(), sources[0].height);
+      float codes[3] = {mean_of(sources[0], frame, columns, rows)};
+      if (planes == 3) {
+        codes[1] = mean_of(sources[1], frame, columns.shifted(shift_x), rows.shifted(shift_y));
+        codes[2] = mean_of(sources[2], frame, columns.shifted(shift_x), rows.shifted(shift_y));
+      }
+      spot.level += saturate(to_level.apply(0, codes[0], codes[1], codes[2])) / 4;
+      FRAMEPIPE_UNROLL_SHORT
+      for (int c = 0; c < 3; ++c) {
+        const float signal = saturate(to_rgb.apply(c, codes[0], codes[1], codes[2]));
+        spot.mean[c] += signal / 4;
+        spot.darkest[c] = least(spot.darkest[c], signal);
+      }
+    }
+    FRAMEPIPE_UNROLL_SHORT
+    for (int c = 0; c < 3; ++c) {
+      spot.mean[c] = least(transfer.to_sdr(spot.mean[c]), 1);
+      spot.darkest[c] = least(transfer.to_sdr(spot.darkest[c]), 1);
+    }
+    spot.luma = spot.mean.luma();
+    thumbnails[frame].spots[y][x] = spot;
+  }
+
+ private:
+  struct Range {
+    int first;
+    int last;
+
+    FRAMEPIPE_HD Range shifted(int shift) const { return {first >> shift, last >> shift}; }
+  };
+
+  FRAMEPIPE_HD static Range pixels_of(int sample, int spots, int size) {
+    const int first = sample * size / (2 * spots);
+    const int count = (sample + 1) * size / (2 * spots) - first;
+    return {first, first + std::clamp(count, 1, int{kMaxSampleSide}) - 1};
+  }
+
+  FRAMEPIPE_HD static float mean_of(const Plane& plane, int frame, Range columns, Range rows) {
+    int sum = 0;
+    for (int y = rows.first; y <= rows.last; ++y) {
+      const Row row(plane, frame, y);
+      FRAMEPIPE_UNROLL_SHORT
+      for (int i = 0; i < kMaxSampleSide; ++i)
+        sum += columns.first + i <= columns.last ? row.sample(columns.first + i) : 0;
+    }
+    const int count = (columns.last - columns.first + 1) * (rows.last - rows.first + 1);
+    return static_cast<float>(sum) / static_cast<float>(count);
+  }
+};
+
+/// An item for each column, then for each row.
+struct FindBars {
+  static constexpr float kBlack = 0.08F;  ///< an analogue feed's bars are not quite black
+
+  CellGrid grid;
+  Thumbnail* thumbnails;
+
+  FRAMEPIPE_HD void operator()(int frame, int item) const {
+    Thumbnail& thumbnail = thumbnails[frame];
+    const int row = item - grid.spots_across();
+    float brightest = 0;
+    for (int i = 0; i < (row < 0 ? grid.spots_down() : grid.spots_across()); ++i)
+      brightest =
+          most(brightest, (row < 0 ? thumbnail.spots[i][item] : thumbnail.spots[row][i]).luma);
+    (row < 0 ? thumbnail.is_black_column[item] : thumbnail.is_black_row[row]) = brightest < kBlack;
+  }
+};
+
+/// Queues the making of a thumbnail for each frame.
+void make_thumbnails(Stream& stream, const Batch& input, Thumbnail* thumbnails);
+
+}  // namespace framepipe::kernels
