@@ -3,6 +3,7 @@ outputs:
   - path: "{stem}_share.mp4"
     chain:
       - resize: {height: 1080, enlarge: false}
+      - tonemap  # HDR would look grey on most screens
       - format: {pixel_format: yuv420p}  # 8 bits, which plays everywhere
     codec: h264
     crf: 23

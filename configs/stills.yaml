@@ -5,4 +5,6 @@ chain:
       by: sharpness
 outputs:
   - path: "{stem}_stills/{stem}_{frame}.jpg"
+    chain:
+      - tonemap  # only HDR changes, which would look grey as a JPEG
     quality: 95

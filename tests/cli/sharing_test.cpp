@@ -104,11 +104,10 @@ TEST_F(Sharing, AnEarlierCopyOfTheSidecarDoesNotStayUnnoticed) {
               HasSubstr("a.SRT was not made with a.mp4, but will pass for its sidecar"));
 }
 
-TEST_F(Sharing, ShareWarnsIfItKeepsTheLocationOrLeavesHdrAtEightBits) {
-  make_clip("a.mkv", 1, {"-vf", "setparams=color_trc=arib-std-b67", "-pix_fmt", "yuv420p10"});
-  const std::string said = succeed({"run", "share", "a.mkv", "--set", "outputs.0.drop=audio"}).err;
-  EXPECT_THAT(said, HasSubstr("this output will keep its location"));
-  EXPECT_THAT(said, HasSubstr("HDR is not tone-mapped"));
+TEST_F(Sharing, ShareWarnsIfItKeepsTheLocation) {
+  make_clip("a.mkv", 1);
+  EXPECT_THAT(succeed({"run", "share", "a.mkv", "--set", "outputs.0.drop=audio"}).err,
+              HasSubstr("this output will keep its location"));
   EXPECT_THAT(succeed({"run", "share", "a.mkv", "--overwrite"}).err,
               testing::ContainsRegex("dropped +location"));
 }
