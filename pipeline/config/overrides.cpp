@@ -40,24 +40,32 @@ ConfigNode& parameters_of(ConfigNode& entry) {
   return entry.items.empty() ? entry : entry.items.front();
 }
 
-/// The parameters of every stage, in the shared chain and the outputs' own.
-std::vector<ConfigNode*> stages_in(ConfigNode& root) {
-  std::vector<ConfigNode*> owners{&root};
+struct PlacedStage {
+  std::string place;  ///< as an override names it: `outputs.1.chain.0`
+  ConfigNode* parameters;
+};
+
+/// Every stage, in the shared chain and the outputs' own.
+std::vector<PlacedStage> stages_in(ConfigNode& root) {
+  std::vector<PlacedStage> stages;
+  const auto add_chain = [&](ConfigNode& owner, const std::string& prefix) {
+    ConfigNode* chain = owner.find("chain");
+    if (chain == nullptr || !chain->is(ConfigNode::Kind::kList)) return;
+    for (std::size_t i = 0; i < chain->items.size(); ++i)
+      stages.push_back({fmt::format("{}chain.{}", prefix, i), &parameters_of(chain->items[i])});
+  };
+  add_chain(root, "");
   if (ConfigNode* outputs = root.find("outputs")) {
-    for (ConfigNode& output : outputs->items) owners.push_back(&output);
-  }
-  std::vector<ConfigNode*> stages;
-  for (ConfigNode* owner : owners) {
-    ConfigNode* chain = owner->find("chain");
-    if (chain == nullptr || !chain->is(ConfigNode::Kind::kList)) continue;
-    for (ConfigNode& entry : chain->items) stages.push_back(&parameters_of(entry));
+    for (std::size_t i = 0; i < outputs->items.size(); ++i)
+      add_chain(outputs->items[i], fmt::format("outputs.{}.", i));
   }
   return stages;
 }
 
 std::vector<std::string> stage_names(ConfigNode& root) {
   std::vector<std::string> names;
-  for (const ConfigNode* stage : stages_in(root)) names.push_back(canonical_name(stage->key));
+  for (const PlacedStage& stage : stages_in(root))
+    names.push_back(canonical_name(stage.parameters->key));
   return names;
 }
 
@@ -68,15 +76,16 @@ bool drops_location(const ConfigNode& drop) {
 
 ConfigNode& only_stage(ConfigNode& root, const std::string& name, const Override& change,
                        const ConfigNode& value) {
-  std::vector<ConfigNode*> matches = stages_in(root);
-  std::erase_if(matches,
-                [&](const ConfigNode* stage) { return canonical_name(stage->key) != name; });
+  std::vector<PlacedStage> matches = stages_in(root);
+  std::erase_if(matches, [&](const PlacedStage& stage) {
+    return canonical_name(stage.parameters->key) != name;
+  });
   if (matches.empty()) refuse_absent_stage(stage_names(root), change);
   if (matches.size() > 1) {
-    value.fail(fmt::format("{} occurs {} times; name one by its position, as in chain.0.KEY", name,
-                           matches.size()));
+    value.fail(fmt::format("{} occurs {} times; name one by its position, as in {}.KEY", name,
+                           matches.size(), matches.front().place));
   }
-  return *matches.front();
+  return *matches.front().parameters;
 }
 
 ConfigNode& list_item(ConfigNode& list, std::string_view position, const ConfigNode& value) {
