@@ -36,6 +36,7 @@ struct ColorTags {
   static constexpr int kUnspecified = 2;
   static constexpr int kBt601 = 6;
   static constexpr int kBt2020 = 9;
+  static constexpr int kLinearTransfer = 8;
   static constexpr int kPqTransfer = 16;
   static constexpr int kHlgTransfer = 18;
 

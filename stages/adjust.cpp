@@ -98,7 +98,7 @@ Stage adjust_stage() {
                       .max = 1,
                       .unit = "stops",
                       .help = "above 0 toward magenta, below it toward green"},
-                     smooth_parameter(2)},
+                     smooth_parameter(4)},
       .create = create_adjust};
 }
 

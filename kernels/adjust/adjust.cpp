@@ -79,12 +79,12 @@ void Adjuster::run(Stream& stream, const Batch& input, const Batch& output,
     make_thumbnails(stream, input, buffers.thumbnails);
     launch_each(stream, frames, grid_.cells(),
                 SurveyCell{grid_, buffers.thumbnails, buffers.surveys});
-    launch_each(
-        stream, frames, 1,
-        ChooseGains{grid_.cells(), static_cast<float>(spec_.max_balancing * std::numbers::ln2),
-                    static_cast<float>(spec_.max_brightening * std::numbers::ln2),
-                    static_cast<float>(std::log(spec_.max_enriching)), buffers.surveys,
-                    buffers.gains});
+    launch_each(stream, frames, 1,
+                ChooseGains{grid_.cells(), SdrView(input.format.color).gamma,
+                            static_cast<float>(spec_.max_balancing * std::numbers::ln2),
+                            static_cast<float>(spec_.max_brightening * std::numbers::ln2),
+                            static_cast<float>(std::log(spec_.max_enriching)), buffers.surveys,
+                            buffers.gains});
     if (smoother_) {
       smoother_->run(stream, input.planes[brightness_plane(input.format)], input.frames,
                      reinterpret_cast<std::uint16_t*>(buffers.gains), buffers.smoother);

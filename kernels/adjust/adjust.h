@@ -114,6 +114,7 @@ struct ChooseGains {
   static constexpr float kLivelySaturation = 0.25F;
 
   int cells;
+  float gamma;            ///< SdrView's
   float max_balancing;    ///< as a logarithm
   float max_brightening;  ///< likewise
   float max_enriching;    ///< likewise
@@ -135,8 +136,8 @@ struct ChooseGains {
       spots += survey[cell].spots;
     }
     const float cast = most(most(std::abs(red), std::abs(blue)), most(std::abs(red - blue), 1e-9F));
-    const float scale = -least(kDisplayGamma / greyness, max_balancing / cast);
-    const float shortfall = kDisplayGamma * std::log(kHighlightLevel / highlight(survey, spots));
+    const float scale = -least(gamma / greyness, max_balancing / cast);
+    const float shortfall = gamma * std::log(kHighlightLevel / highlight(survey, spots));
     const float dullness = std::log(kLivelySaturation / most(saturation.get(), 0.01F));
     gains[frame] = {AutomaticGains::entry_of(scale * red), AutomaticGains::entry_of(scale * blue),
                     AutomaticGains::entry_of(least(most(shortfall, 0), max_brightening)),
@@ -202,13 +203,13 @@ struct FitCurves {
       }
     }
     const int channel = item / kSegments;
-    const float gain =
-        exposure * gains[channel] /
-        (gains[0] * luminance[0] + gains[1] * luminance[1] + gains[2] * luminance[2]);
+    const float balancing = gains[channel] / (gains[0] * luminance[0] + gains[1] * luminance[1] +
+                                              gains[2] * luminance[2]);
     const float peak = transfer.to_light(1);
     const float pivot = transfer.to_signal(kMiddleGrey);
     curves[frame].channels[channel].fit(item % kSegments, 1, [&](float signal) {
-      const float light = gain * brightened(transfer.to_light(signal) / peak, brightening);
+      const float light =
+          exposure * balanced(brightened(transfer.to_light(signal) / peak, brightening), balancing);
       return contrasted(saturate(transfer.to_signal(least(light, 1) * peak)), pivot);
     });
   }
@@ -217,6 +218,12 @@ struct FitCurves {
   /// Multiplies the shadows and the middle by `gain`, and leaves 1 at 1, so that nothing clips.
   FRAMEPIPE_HD static float brightened(float light, float gain) {
     return gain * light / std::cbrt(1 + (gain * gain * gain - 1) * light * light * light);
+  }
+
+  /// A channel that has clipped stays at the top, or blown clouds would take on a colour.
+  FRAMEPIPE_HD static float balanced(float light, float gain) {
+    constexpr float kNearlyClipped = 0.75F;
+    return gain * light + most(1 - gain, 0) * smoothstep(kNearlyClipped, 1, light);
   }
 
   /// More contrast bends toward black and white, which a straight line would clip.

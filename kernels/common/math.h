@@ -45,7 +45,7 @@ FRAMEPIPE_HD inline float quotient(float a, float b) {
 
 /// Rises from 0 at `from` to 1 at `to`, with no corner at either.
 FRAMEPIPE_HD inline float smoothstep(float from, float to, float value) {
-  const float t = saturate((value - from) / (to - from));
+  const float t = saturate((value - from) * (1 / (to - from)));
   return t * t * (3 - 2 * t);
 }
 

@@ -40,11 +40,16 @@ ColorMap xyz_from_rgb(const ColorTags& tags) {
   return map.after(ColorMap::scaling(map.inverse().apply(xyz_of(0.3127, 0.3290))));
 }
 
+ColorMap bt709_from_rgb(const ColorTags& tags) {
+  return xyz_from_rgb({.primaries = ColorTags::kBt709}).inverse().after(xyz_from_rgb(tags));
+}
+
 std::array<double, 3> black_body_color(double kelvin, const ColorTags& tags) {
   // Krystek's fit of the Planckian locus (1985), in CIE 1960's u and v.
   const double t = kelvin;
   const double u = (0.860117757 + 1.54118254e-4 * t + 1.28641212e-7 * t * t) /
                    (1 + 8.42420235e-4 * t + 7.08145163e-7 * t * t);
+  // NOLINTNEXTLINE(modernize-use-std-numbers): it is near 1 / pi by chance.
   const double v = (0.317398726 + 4.22806245e-5 * t + 4.20481691e-8 * t * t) /
                    (1 - 2.89741816e-5 * t + 1.61456053e-7 * t * t);
   const double sum = 2 * u - 8 * v + 4;

@@ -15,15 +15,14 @@ inline constexpr float kReferenceWhiteNits = 203;
 /// The exponent of an SDR display, by ITU-R BT.1886.
 inline constexpr float kDisplayGamma = 2.4F;
 
+/// A display of 1000 nits shows HLG's scene light to this power.
+inline constexpr float kHlgSystemGamma = 1.2F;
+
 /// Converts between a channel's signal, from 0 to 1, and linear light, in which reference white is
 /// 1. For HLG that is the scene's light, and for the others the display's. An unknown transfer is
 /// taken for SDR video's.
 struct Transfer {
   int tag = ColorTags::kBt709;
-
-  FRAMEPIPE_HD bool is_hdr() const {
-    return tag == ColorTags::kPqTransfer || tag == ColorTags::kHlgTransfer;
-  }
 
   FRAMEPIPE_HD float to_light(float signal) const {
     if (tag == ColorTags::kPqTransfer) {
@@ -56,21 +55,10 @@ struct Transfer {
     return std::pow(light, 1 / gamma());
   }
 
-  /// The signal that SDR would have for the same light, which passes 1 above reference white.
-  /// Stages judge a picture by it, so that one set of thresholds serves every transfer.
-  FRAMEPIPE_HD float to_sdr(float signal) const {
-    return looks_like_sdr() ? signal : std::pow(to_light(signal), 1 / kDisplayGamma);
-  }
-
-  FRAMEPIPE_HD float from_sdr(float sdr) const {
-    return looks_like_sdr() ? sdr : to_signal(std::pow(most(sdr, 0), float{kDisplayGamma}));
-  }
-
  private:
   // H.273's code points.
   static constexpr int kGamma22 = 4;
   static constexpr int kGamma28 = 5;
-  static constexpr int kLinear = 8;
   static constexpr int kSrgb = 13;
 
   // ITU-R BT.2100, tables 4 and 5.
@@ -84,10 +72,8 @@ struct Transfer {
   static constexpr float kHlgC = 0.55991073F;
   static constexpr float kHlgPeak = 3.7741182F;  ///< puts reference white at a signal of 0.75
 
-  FRAMEPIPE_HD bool looks_like_sdr() const { return !is_hdr() && tag != kLinear; }
-
   FRAMEPIPE_HD float gamma() const {
-    if (tag == kLinear) return 1;
+    if (tag == ColorTags::kLinearTransfer) return 1;
     return tag == kGamma22 ? 2.2F : tag == kGamma28 ? 2.8F : kDisplayGamma;
   }
 };
@@ -95,6 +81,9 @@ struct Transfer {
 /// From linear R, G and B to CIE XYZ. Primaries that are not known here are taken for BT.2020's if
 /// the transfer is HDR, and else for BT.709's.
 ColorMap xyz_from_rgb(const ColorTags& tags);
+
+/// From linear R, G and B of the tags' primaries to BT.709's.
+ColorMap bt709_from_rgb(const ColorTags& tags);
 
 /// The linear R, G and B of a black body at `kelvin`, from 2000 to 15000, with a luminance of 1.
 std::array<double, 3> black_body_color(double kelvin, const ColorTags& tags);

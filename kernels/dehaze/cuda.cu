@@ -5,6 +5,7 @@ namespace framepipe::kernels {
 
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<SummarizeCell>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<FindAirlight>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<FindDark>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<RaiseBall>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<TraceEnvelope>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<JudgeVeil>);

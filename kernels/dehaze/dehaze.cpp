@@ -29,13 +29,14 @@ void estimate_haze(Stream& stream, const Batch& input, float strength,
   make_thumbnails(stream, input, buffers.thumbnails);
   launch_each(stream, frames, cells, SummarizeCell{task});
   launch_each(stream, frames, 1, FindAirlight{task});
+  launch_each(stream, frames, cells, FindDark{task});
   launch_each(stream, frames, HazeWork::kBalls, RaiseBall{{task}});
   launch_each(stream, frames, cells, TraceEnvelope{{task}});
   launch_each(stream, frames, cells, JudgeVeil{task});
   launch_each(stream, frames, cells * kHazeLevels, GatherTexture{task});
   launch_each(stream, frames, cells * kHazeLevels, SpreadVeil{task});
   launch_each(stream, frames, cells,
-              WriteGains{task, {input.format.color.transfer}, strength, buffers.tables});
+              WriteGains{task, SdrView(input.format.color), strength, buffers.tables});
 }
 
 void remove_haze(Stream& stream, const Batch& input, const Batch& output,
@@ -61,7 +62,7 @@ void remove_haze(Stream& stream, const Batch& input, const Batch& output,
 
 Dehazer::Dehazer(const FrameFormat& format, double strength, double smooth_seconds, Device& device)
     : grid_(format), strength_(static_cast<float>(strength)) {
-  constexpr float kSlack = 0.13F * kGainUnit;
+  constexpr float kSlack = 0.16F * kGainUnit;
   if (smooth_seconds > 0) {
     smoother_.emplace(smooth_seconds, haze_table_entries(grid_), format.nominal_range(), device,
                       kSlack);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -43,23 +44,23 @@ struct MakePatch {
 
   FRAMEPIPE_HD void operator()(int frame, int item) const {
     const std::uint16_t* table = tables + frame * haze_table_entries(grid);
-    const auto value = [&](int entry) {
-      return static_cast<float>(table[entry]) /
-             (entry < kAirlightEntries ? kAirlightUnit : kGainUnit);
+    const auto air = [&](int entry) { return static_cast<float>(table[entry]) / kAirlightUnit; };
+    const auto gain = [&](int entry) {
+      return std::expm1(static_cast<float>(table[entry]) / kGainUnit);
     };
     HazePatches& result = results[frame];
     if (item == 0) {
       for (int plane = 0; plane < 3; ++plane)
-        result.airlight[plane] = to_codes.apply(plane, value(0), value(1), value(2));
-      result.airlight_level = to_level.apply(0, value(0), value(1), value(2));
+        result.airlight[plane] = to_codes.apply(plane, air(0), air(1), air(2));
+      result.airlight_level = to_level.apply(0, air(0), air(1), air(2));
     }
     const int cell = item / HazePatches::kPerCell;
     const int right = cell % grid.columns + 1 < grid.columns ? kHazeLevels : 0;
     const int down = cell / grid.columns + 1 < grid.rows ? grid.columns * kHazeLevels : 0;
     const auto bilinear = [&](int corner) {
-      const float across = value(corner + right) - value(corner);
-      return Bilinear{{value(corner), across, value(corner + down) - value(corner),
-                       value(corner + down + right) - value(corner + down) - across}};
+      const float across = gain(corner + right) - gain(corner);
+      return Bilinear{{gain(corner), across, gain(corner + down) - gain(corner),
+                       gain(corner + down + right) - gain(corner + down) - across}};
     };
     const int corner = kAirlightEntries + cell * kHazeLevels + item % HazePatches::kPerCell;
     GainPatch patch{bilinear(corner), bilinear(corner + 1)};
@@ -73,7 +74,7 @@ struct DehazePixels {
 
   /// A pixel that is darker than the veil, such as a propeller or a black bar, keeps this share of
   /// its luma instead of being crushed.
-  static constexpr float kToe = 0.1F;
+  static constexpr float kToe = 0.15F;
 
   CellGrid grid;
   float cells_per_column;  ///< of pixels

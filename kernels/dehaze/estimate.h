@@ -17,9 +17,9 @@ namespace framepipe::kernels {
 /// black to white. Things that lie side by side but differ in brightness thus get their own gains.
 inline constexpr int kHazeLevels = 13;
 
-/// A frame's table has the airlight's R, G and B as signals, then the grid's gains in contrast,
-/// less 1, cell by cell. These are what a value of 1 is stored as. Their ratio sets how much more
-/// closely the airlight is followed over time.
+/// A frame's table has the airlight's R, G and B as signals, then the logarithms of the grid's
+/// gains, cell by cell, so that a step looks alike at any gain. These are what a value of 1 is
+/// stored as. Their ratio sets how much more closely the airlight is followed over time.
 inline constexpr float kAirlightUnit = 49152;
 inline constexpr float kGainUnit = 16384;
 inline constexpr int kAirlightEntries = 3;
@@ -43,6 +43,7 @@ struct HazeWork {
 
   Cell cells[CellGrid::kMaxCells];
   Rgb airlight;
+  float darks[CellGrid::kMaxCells];
   float balls[kBalls];
   float envelope[CellGrid::kMaxCells];
   float veil[CellGrid::kMaxCells];
@@ -154,6 +155,31 @@ struct FindAirlight : HazeTask {
   }
 };
 
+/// A cell's dark channel: its least share of the airlight. A few cells that are far darker than all
+/// the others hold something in front of the haze, such as a caption or a propeller, and are put
+/// out of the way.
+struct FindDark : HazeTask {
+  /// Other cells that are up to this much lighter count as company, and less so up to twice that.
+  static constexpr float kMargin = 0.08F;
+  /// A cell with up to this share of the picture for company is ignored; with twice that it counts.
+  static constexpr float kLonely = 0.04F;
+
+  FRAMEPIPE_HD void operator()(int frame, int cell) const {
+    HazeWork& work = works[frame];
+    const Rgb scale{{1 / work.airlight[0], 1 / work.airlight[1], 1 / work.airlight[2]}};
+    const auto dark_of = [&](int index) {
+      const Rgb& darkest = work.cells[index].darkest;
+      return Rgb{{darkest[0] * scale[0], darkest[1] * scale[1], darkest[2] * scale[2]}}.floor();
+    };
+    const float dark = dark_of(cell);
+    WeightedMean company;
+    for (int other = 0; other < grid.cells(); ++other)
+      company.add(smoothstep(2 * kMargin, kMargin, dark_of(other) - dark),
+                  work.cells[other].weight);
+    work.darks[cell] = dark + smoothstep(2 * kLonely, kLonely, company.get()) / 2;
+  }
+};
+
 /// Not every cell has a shadow, so the veil is the lower envelope of the cells' dark channels: the
 /// surface that a wide ball traces from below. Unlike a wide minimum, that keeps a slope's height.
 struct BallTask : HazeTask {
@@ -170,13 +196,9 @@ struct BallTask : HazeTask {
 struct RaiseBall : BallTask {
   FRAMEPIPE_HD void operator()(int frame, int ball) const {
     HazeWork& work = works[frame];
-    const Rgb scale{{1 / work.airlight[0], 1 / work.airlight[1], 1 / work.airlight[2]}};
     float top = HUGE_VALF;
     for_each_cell(centre_of(ball), [&](int cell, float squared_distance) {
-      const Rgb& darkest = work.cells[cell].darkest;
-      const float dark =
-          least(darkest[0] * scale[0], least(darkest[1] * scale[1], darkest[2] * scale[2]));
-      top = least(top, dark + kCurvature * squared_distance);
+      top = least(top, work.darks[cell] + kCurvature * squared_distance);
     });
     work.balls[ball] = top;
   }
@@ -304,7 +326,7 @@ struct WriteGains : HazeTask {
   static constexpr float kMaxVeil = 0.75F;
   static constexpr float kLeastSlope = 0.7F;
 
-  Transfer transfer;
+  SdrView view;
   float strength;
   std::uint16_t* tables;
 
@@ -312,26 +334,26 @@ struct WriteGains : HazeTask {
     const HazeWork& work = works[frame];
     std::uint16_t* table = tables + frame * haze_table_entries(grid);
     if (cell == 0) {
-      for (int c = 0; c < 3; ++c)
-        table[c] = entry_of(transfer.from_sdr(work.airlight[c]) * kAirlightUnit);
+      const Rgb signals = view.from_sdr(work.airlight);
+      for (int c = 0; c < 3; ++c) table[c] = entry_of(signals[c] * kAirlightUnit);
     }
     const float sdr_airlight = work.airlight.luma();
-    const float airlight = transfer.from_sdr(sdr_airlight);
+    const float airlight = view.from_sdr(sdr_airlight);
     float gain_above = 1;
     for (int level = kHazeLevels - 1; level >= 0; --level) {
       const float signal = static_cast<float>(level) / (kHazeLevels - 1);
-      const float sdr = transfer.to_sdr(signal);
+      const float sdr = view.to_sdr(signal);
       float gain = 1 / (1 - least(strength * work.veils[cell][level], kMaxVeil));
       const float steps = (airlight - signal) * (kHazeLevels - 1);
       if (steps > 0.1F) {
-        const float clear = transfer.from_sdr(sdr_airlight + gain * (sdr - sdr_airlight));
+        const float clear = view.from_sdr(sdr_airlight + gain * (sdr - sdr_airlight));
         gain = (airlight - clear) / (airlight - signal);
       }
       // A clipped highlight has no colour to restore.
       gain = 1 + (gain - 1) * smoothstep(1, 0.9F, sdr);
       // A gain that rose faster with luma would flatten or reverse the tones in between.
       if (steps > 0) gain = most(gain, (kLeastSlope + steps * gain_above) / (1 + steps));
-      table[kAirlightEntries + cell * kHazeLevels + level] = entry_of((gain - 1) * kGainUnit);
+      table[kAirlightEntries + cell * kHazeLevels + level] = entry_of(std::log(gain) * kGainUnit);
       gain_above = gain;
     }
   }

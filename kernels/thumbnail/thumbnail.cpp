@@ -4,6 +4,13 @@
 
 namespace framepipe::kernels {
 
+SdrView::SdrView(const ColorTags& tags)
+    : transfer{tags.transfer},
+      converts(tags.is_hdr() || tags.transfer == ColorTags::kLinearTransfer),
+      gamma(kDisplayGamma / (tags.transfer == ColorTags::kHlgTransfer ? kHlgSystemGamma : 1)),
+      to_bt709(bt709_from_rgb(tags).to_floats()),
+      from_bt709(bt709_from_rgb(tags).inverse().to_floats()) {}
+
 CellGrid::CellGrid(const FrameFormat& format) {
   const int longer = std::max(format.width, format.height);
   const int along = std::clamp(longer / (2 * kSpots), 1, kMaxSide);
@@ -22,7 +29,7 @@ void make_thumbnails(Stream& stream, const Batch& input, Thumbnail* thumbnails) 
                     .shift_y = format.chroma_shift_y,
                     .to_rgb = rgb_from_codes(format).to_floats(),
                     .to_level = luma_from_rgb(format).after(rgb_from_codes(format)).to_floats(),
-                    .transfer = {format.color.transfer},
+                    .view = SdrView(format.color),
                     .thumbnails = thumbnails};
   std::copy_n(input.planes.begin(), sample.planes, sample.sources);
   launch_each(stream, input.size(), grid.spots_across() * grid.spots_down(), sample);

@@ -14,7 +14,6 @@
 /// picture. It has up to 16x16 square cells, each of 8x8 spots.
 namespace framepipe::kernels {
 
-/// R, G and B as SDR signals of 0 to 1.
 struct Rgb {
   float channel[3];
 
@@ -25,7 +24,51 @@ struct Rgb {
   FRAMEPIPE_HD float peak() const { return most(channel[0], most(channel[1], channel[2])); }
 };
 
-/// Four samples of the frame, each the mean of up to 4x4 pixels.
+/// Between a frame's signals and those that SDR BT.709 would have for the same light, which pass 1
+/// above reference white. Stages judge a picture by the latter, so that one set of thresholds
+/// serves HDR and linear frames too. Other frames are judged as they are.
+struct SdrView {
+  Transfer transfer;
+  bool converts = false;
+  float gamma = kDisplayGamma;  ///< from an SDR signal to the transfer's light
+  FloatColorMap to_bt709;
+  FloatColorMap from_bt709;
+
+  explicit SdrView(const ColorTags& tags);
+
+  /// For a grey.
+  FRAMEPIPE_HD float to_sdr(float signal) const {
+    return converts ? std::pow(transfer.to_light(signal), 1 / gamma) : signal;
+  }
+
+  FRAMEPIPE_HD float from_sdr(float sdr) const {
+    return converts ? transfer.to_signal(std::pow(most(sdr, 0), gamma)) : sdr;
+  }
+
+  FRAMEPIPE_HD Rgb to_sdr(Rgb color) const {
+    if (!converts) return color;
+    for (float& value : color.channel) value = transfer.to_light(value);
+    color = mixed(to_bt709, color);
+    for (float& value : color.channel) value = std::pow(value, 1 / gamma);
+    return color;
+  }
+
+  FRAMEPIPE_HD Rgb from_sdr(Rgb color) const {
+    if (!converts) return color;
+    for (float& value : color.channel) value = std::pow(value, gamma);
+    color = mixed(from_bt709, color);
+    for (float& value : color.channel) value = transfer.to_signal(value);
+    return color;
+  }
+
+ private:
+  FRAMEPIPE_HD static Rgb mixed(const FloatColorMap& map, Rgb light) {
+    const auto row = [&](int c) { return most(map.apply(c, light[0], light[1], light[2]), 0); };
+    return {{row(0), row(1), row(2)}};
+  }
+};
+
+/// Four samples of the frame, each the mean of up to 4x4 pixels, as SDR signals of 0 to 1.
 struct alignas(16) Spot {
   Rgb mean;
   float luma;
@@ -91,7 +134,7 @@ struct SampleSpot {
   int shift_y = 0;
   FloatColorMap to_rgb;
   FloatColorMap to_level;  ///< only its first row is used
-  Transfer transfer;
+  SdrView view;
   Thumbnail* thumbnails = nullptr;
   Plane sources[3];
 
@@ -109,17 +152,15 @@ struct SampleSpot {
         codes[2] = mean_of(sources[2], frame, columns.shifted(shift_x), rows.shifted(shift_y));
       }
       spot.level += saturate(to_level.apply(0, codes[0], codes[1], codes[2])) / 4;
+      const auto signal = [&](int c) {
+        return saturate(to_rgb.apply(c, codes[0], codes[1], codes[2]));
+      };
+      const Rgb color = view.to_sdr(Rgb{{signal(0), signal(1), signal(2)}});
       FRAMEPIPE_UNROLL_SHORT
       for (int c = 0; c < 3; ++c) {
-        const float signal = saturate(to_rgb.apply(c, codes[0], codes[1], codes[2]));
-        spot.mean[c] += signal / 4;
-        spot.darkest[c] = least(spot.darkest[c], signal);
+        spot.mean[c] += least(color[c], 1) / 4;
+        spot.darkest[c] = least(spot.darkest[c], color[c]);
       }
-    }
-    FRAMEPIPE_UNROLL_SHORT
-    for (int c = 0; c < 3; ++c) {
-      spot.mean[c] = least(transfer.to_sdr(spot.mean[c]), 1);
-      spot.darkest[c] = least(transfer.to_sdr(spot.darkest[c]), 1);
     }
     spot.luma = spot.mean.luma();
     thumbnails[frame].spots[y][x] = spot;

@@ -26,7 +26,7 @@ TableSmoother::TableSmoother(double seconds, int table_entries, CodeRange range,
       entries_(table_entries),
       range_(range),
       slack_(slack),
-      table_(device.allocate(device.space(), table_entries * sizeof(double))),
+      table_(device.allocate(device.space(), table_entries * sizeof(SmoothEntry::State))),
       last_sketch_(device.allocate(device.space(), sizeof(Sketch))),
       state_is_written_(device.make_event()) {}
 
@@ -51,17 +51,17 @@ void TableSmoother::run(Stream& stream, const Plane& luma, std::span<const Frame
   if (last_frame_seconds_) {
     stream.wait(*state_is_written_);
   } else {
-    stream.clear(table_.get(), entries_ * sizeof(double));
+    stream.clear(table_.get(), entries_ * sizeof(SmoothEntry::State));
     stream.clear(last_sketch_.get(), sizeof(Sketch));
   }
   stream.copy_bytes(last_sketch_.get(), buffers.sketches, sizeof(Sketch));
   stream.copy_bytes(buffers.sketches + luma.frames, last_sketch_.get(), sizeof(Sketch));
-  launch_each(stream, luma.frames, Sketch::kCells,
+  launch_each(stream, luma.frames, MatchScene::kTrials,
               MatchScene{buffers.sketches, static_cast<float>(range_.hi - range_.lo),
                          buffers.scene_goes_on});
 
   for (int first = 0; first < luma.frames; first += SmoothEntry::kMaxFrames) {
-    SmoothEntry task{.state = reinterpret_cast<double*>(table_.get()),
+    SmoothEntry task{.states = reinterpret_cast<SmoothEntry::State*>(table_.get()),
                      .tables = tables + std::ptrdiff_t{first} * entries_,
                      .scene_goes_on = buffers.scene_goes_on + first,
                      .entries = entries_,

@@ -63,29 +63,40 @@ struct SketchCell {
 
 /// Detects scene cuts. A scene goes on if enough cells match the frame before, once a small change
 /// of exposure is allowed for. Each cell's own change is tried as that change, so an object that
-/// comes into view spoils only the cells that it covers.
+/// comes into view spoils only the cells that it covers. So is each shift of a few cells, for a
+/// fast turn. There is an item for each of those trials.
 struct MatchScene {
   static constexpr float kMaxExposureStep = 0.08F;  ///< of the nominal range
   static constexpr float kNoiseTolerance = 0.015F;  ///< likewise
   static constexpr float kMotionTolerance = 0.3F;   ///< of the frame's contrast
   static constexpr int kEnoughCells = Sketch::kCells * 2 / 5;
+  static constexpr int kMaxShift = 3;
+  static constexpr int kShiftsAcross = 2 * kMaxShift + 1;
+  static constexpr int kTrials = Sketch::kCells + kShiftsAcross * kShiftsAcross;
 
   const Sketch* sketches;  ///< of the frame before the batch, then of the batch's frames
   float range;
   int* scene_goes_on;  ///< for each frame; starts as 0
 
-  FRAMEPIPE_HD void operator()(int frame, int candidate) const {
+  FRAMEPIPE_HD void operator()(int frame, int trial) const {
     const Sketch& before = sketches[frame];
     const Sketch& now = sketches[frame + 1];
-    const float step = now.mean[candidate] - before.mean[candidate];
+    const int shift = trial - Sketch::kCells;
+    const float step = shift < 0 ? now.mean[trial] - before.mean[trial] : 0;
+    const int dx = shift < 0 ? 0 : shift % kShiftsAcross - kMaxShift;
+    const int dy = shift < 0 ? 0 : shift / kShiftsAcross - kMaxShift;
     if (std::abs(step) > kMaxExposureStep * range) return;
     const float contrast = std::min(before.contrast(), now.contrast());
     const float tolerance = std::max(kNoiseTolerance * range, kMotionTolerance * contrast);
     int alike = 0;
-    for (int cell = 0; cell < Sketch::kCells; ++cell) {
-      const float change = std::abs(now.mean[cell] - before.mean[cell] - step) +
-                           std::abs(now.deviation[cell] - before.deviation[cell]);
-      alike += change <= tolerance ? 1 : 0;
+    for (int y = std::max(dy, 0); y < Sketch::kSide + std::min(dy, 0); ++y) {
+      for (int x = std::max(dx, 0); x < Sketch::kSide + std::min(dx, 0); ++x) {
+        const int cell = y * Sketch::kSide + x;
+        const int source = cell - dy * Sketch::kSide - dx;
+        const float change = std::abs(now.mean[cell] - before.mean[source] - step) +
+                             std::abs(now.deviation[cell] - before.deviation[source]);
+        alike += change <= tolerance ? 1 : 0;
+      }
     }
     if (alike >= kEnoughCells) scene_goes_on[frame] = 1;
   }
@@ -96,7 +107,12 @@ struct MatchScene {
 struct SmoothEntry {
   static constexpr int kMaxFrames = 64;
 
-  double* state;  ///< unrounded, or a slow approach would never start
+  struct State {
+    double value;  ///< unrounded, or a slow approach would never start
+    double pace;
+  };
+
+  State* states;
   std::uint16_t* tables;
   const int* scene_goes_on;
   int entries;
@@ -105,22 +121,28 @@ struct SmoothEntry {
   double shares[kMaxFrames];  ///< how far to move toward each frame's own table
 
   FRAMEPIPE_HD void operator()(int /*frame*/, int entry) const {
-    double value = state[entry];
+    State state = states[entry];
     for (int frame = 0; frame < frames; ++frame) {
       std::uint16_t& own = tables[frame * entries + entry];
-      const double gap = own - value;
-      const double share = shares[frame] * urgency(static_cast<float>(gap));
-      value = scene_goes_on[frame] != 0 ? value + share * gap : own;
-      own = static_cast<std::uint16_t>(std::rint(value));
+      const double gap = own - state.value;
+      // A pace dies away more slowly than its gap, so that an entry that has set off also arrives.
+      const double pace =
+          std::max<double>(pace_for(static_cast<float>(gap)), state.pace * (1 - shares[frame] / 2));
+      const double share = std::min(shares[frame] * pace, 1.0);
+      state =
+          scene_goes_on[frame] != 0 ? State{state.value + share * gap, pace} : State{1.0 * own, 0};
+      own = static_cast<std::uint16_t>(std::rint(state.value));
     }
-    state[entry] = value;
+    states[entry] = state;
   }
 
  private:
-  FRAMEPIPE_HD float urgency(float gap) const {
+  FRAMEPIPE_HD float pace_for(float gap) const {
+    constexpr float kSlowest = 0.02F;
+    constexpr float kFastest = 5;
     if (slack == 0) return 1;
     const float square = gap * gap / (slack * slack);
-    return square * square / (1 + square * square);
+    return kSlowest + kFastest * square * square / (2 * kFastest + square * square);
   }
 };
 
@@ -128,8 +150,9 @@ struct SmoothEntry {
 /// cut. The state stays on the device and passes from stream to stream by an event, so the host
 /// never waits.
 ///
-/// An entry that is within about `slack` of the frame's own moves far more slowly, so that things
-/// that pass through a steady scene do not stir it.
+/// With a `slack`, an entry that is closer than that to the frame's own moves far more slowly, so
+/// that things that pass through a steady scene do not stir it. One that is much further off moves
+/// faster, to keep up with a turn or a dissolve.
 class TableSmoother {
  public:
   TableSmoother(double seconds, int table_entries, CodeRange range, Device& device,

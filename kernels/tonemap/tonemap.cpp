@@ -15,11 +15,11 @@ Tonemapper::Tonemapper(const FrameFormat& from, const FrameFormat& to, double wh
 
   const bool is_hlg = transfer.tag == ColorTags::kHlgTransfer;
   double gain = TonemapPixels::kDimming * kReferenceWhiteNits / white_nits;
-  if (is_hlg) gain = std::pow(gain, 1 / (1.0 + TonemapPixels::kHlgExponent));
-  const ColorMap to_bt709 = xyz_from_rgb(to.color).inverse().after(xyz_from_rgb(from.color));
+  if (is_hlg) gain = std::pow(gain, 1.0 / kHlgSystemGamma);
   map_ = {.to_rgb = rgb_from_codes(from).to_floats(),
           .to_light = reinterpret_cast<const LightCurve*>(curve_.get()),
-          .to_bt709 = ColorMap::scaling({gain, gain, gain}).after(to_bt709).to_floats(),
+          .to_bt709 =
+              ColorMap::scaling({gain, gain, gain}).after(bt709_from_rgb(from.color)).to_floats(),
           .to_codes = codes_from_rgb(to).to_floats(),
           .is_hlg = is_hlg};
 }

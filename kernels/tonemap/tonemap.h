@@ -19,8 +19,6 @@ struct TonemapPixels {
   static constexpr float kHighlightKnee = 0.4F;
   /// Likewise for the way from grey to the edge of BT.709's gamut.
   static constexpr float kGamutKnee = 0.96F;
-  /// HLG's system gamma on the reference display of 1000 nits, less 1.
-  static constexpr float kHlgExponent = 0.2F;
 
   FloatColorMap to_rgb;
   const LightCurve* to_light = nullptr;
@@ -32,15 +30,15 @@ struct TonemapPixels {
   FRAMEPIPE_HD void apply(int /*frame*/, int /*y*/, int /*x*/, Pixels<N>& pixels) const {
     transform(to_rgb, pixels);
     FRAMEPIPE_UNROLL
-    for (int c = 0; c < 3; ++c) pixels[c] = to_light->at(pixels[c]);
+    for (auto& channel : pixels) channel = to_light->at(channel);
     transform(to_bt709, pixels);
     if (is_hlg) show_scene_light(pixels);
     FRAMEPIPE_UNROLL
     for (int i = 0; i < N; ++i) fit_to_sdr(pixels[0][i], pixels[1][i], pixels[2][i]);
     FRAMEPIPE_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      pixels[c] = make_vec<float, N>(
-          [&](int i) { return power(most(pixels[c][i], kDarkest), 1 / kDisplayGamma); });
+    for (auto& channel : pixels) {
+      channel = make_vec<float, N>(
+          [&](int i) { return power(most(channel[i], kDarkest), 1 / kDisplayGamma); });
     }
     transform(to_codes, pixels);
   }
@@ -61,9 +59,9 @@ struct TonemapPixels {
     FRAMEPIPE_UNROLL
     for (int i = 0; i < N; ++i) {
       const float luminance = bt709_luma(pixels[0][i], pixels[1][i], pixels[2][i]);
-      const float gain = power(most(luminance, kDarkest), kHlgExponent);
+      const float gain = power(most(luminance, kDarkest), kHlgSystemGamma - 1);
       FRAMEPIPE_UNROLL_SHORT
-      for (int c = 0; c < 3; ++c) pixels[c][i] *= gain;
+      for (auto& channel : pixels) channel[i] *= gain;
     }
   }
 

@@ -81,6 +81,9 @@ TEST_F(PresetPictures, HdrIsToneMappedForAllButTheMaster) {
   EXPECT_THAT(probe("deliver/a_master.mp4", tags),
               ElementsAre("bt2020nc", "arib-std-b67", "bt2020"));
 
+  EXPECT_THAT(framepipe({"check", "deliver", "--set", "tonemap.white=300"}).err,
+              HasSubstr("as in outputs.1.chain.1.KEY"));
+
   for (const char* output : {"flat.jpg", "flat.mp4"}) {
     EXPECT_THAT(
         succeed({"run", "format", "a.mkv", "--set", "format.pixel_format=yuv420p", "-o", output})

@@ -52,6 +52,7 @@ struct HazeCell {
   Color darkest{1, 1, 1};
   double brightest = 0;
   double dimmest = 1;
+  double dark = 0;
   double envelope = 0;
   double veil = 0;
   std::array<Average, kGridLevels> textures{};
@@ -70,6 +71,8 @@ class HazeModel {
     rows_ = std::max((format.height * along + longer / 2) / longer, 1);
     make_cells(16.0 / along);
     find_airlight();
+    air_signals_ = from_sdr(airlight_);
+    find_darks();
     trace_envelope();
     judge_veil();
     gather_textures();
@@ -79,8 +82,7 @@ class HazeModel {
 
   Color restore(int x, int y, Color rgb) const {
     const double level = luma_of(format_, rgb);
-    const Color air{from_sdr(airlight_[0]), from_sdr(airlight_[1]), from_sdr(airlight_[2])};
-    const double air_level = luma_of(format_, air);
+    const double air_level = luma_of(format_, air_signals_);
     const double column = (x + 0.5) * columns_ / format_.width - 0.5;
     const double row = (y + 0.5) * rows_ / format_.height - 0.5;
     const double depth = unit(level) * (kGridLevels - 1);
@@ -95,22 +97,33 @@ class HazeModel {
     };
     double gain = std::lerp(slice(gains_[below]), slice(gains_[below + 1]), depth - below);
     if (level < air_level)
-      gain = std::min(gain, 1 + 0.9 * std::max(level, 0.0) / (air_level - level));
+      gain = std::min(gain, 1 + 0.85 * std::max(level, 0.0) / (air_level - level));
     for (int c = 0; c < 3; ++c)
-      rgb[c] += (gain - 1) * (rgb[c] - air[c] - std::max(level - air_level, 0.0));
+      rgb[c] += (gain - 1) * (rgb[c] - air_signals_[c] - std::max(level - air_level, 0.0));
     return rgb;
   }
 
  private:
-  double to_sdr(double signal) const {
-    if (!format_.color.is_hdr()) return signal;
-    return std::pow(to_light(format_.color.transfer, signal), 1 / 2.4);
+  double gamma() const { return format_.color.transfer == ColorTags::kHlgTransfer ? 2 : 2.4; }
+
+  Color to_sdr(Color rgb) const {
+    if (!format_.color.is_hdr()) return rgb;
+    for (double& value : rgb) value = to_light(format_.color.transfer, value);
+    rgb = bt709_from_bt2020(rgb);
+    for (double& value : rgb) value = std::pow(std::max(value, 0.0), 1 / gamma());
+    return rgb;
   }
 
-  double from_sdr(double sdr) const {
-    if (!format_.color.is_hdr()) return sdr;
-    return to_signal(format_.color.transfer, std::pow(std::max(sdr, 0.0), 2.4));
+  Color from_sdr(Color rgb) const {
+    if (!format_.color.is_hdr()) return rgb;
+    for (double& value : rgb) value = std::pow(std::max(value, 0.0), gamma());
+    rgb = bt2020_from_bt709(rgb);
+    for (double& value : rgb) value = to_signal(format_.color.transfer, value);
+    return rgb;
   }
+
+  double to_sdr(double grey) const { return to_sdr(Color{grey, grey, grey})[1]; }
+  double from_sdr(double grey) const { return from_sdr(Color{grey, grey, grey})[1]; }
 
   Color sample(int x, int y) const {
     const auto span = [](int index, int count, int size) {
@@ -138,13 +151,12 @@ class HazeModel {
     for (int i = 0; i < 4; ++i) {
       const Color rgb = sample(2 * x + i % 2, 2 * y + i / 2);
       spot.level += unit(luma_of(format_, rgb)) / 4;
+      const Color sdr = to_sdr(Color{unit(rgb[0]), unit(rgb[1]), unit(rgb[2])});
       for (int c = 0; c < 3; ++c) {
-        spot.mean[c] += unit(rgb[c]) / 4;
-        spot.darkest[c] = std::min(spot.darkest[c], unit(rgb[c]));
+        spot.mean[c] += unit(sdr[c]) / 4;
+        spot.darkest[c] = std::min(spot.darkest[c], sdr[c]);
       }
     }
-    for (double& value : spot.mean) value = unit(to_sdr(value));
-    for (double& value : spot.darkest) value = unit(to_sdr(value));
     return spot;
   }
 
@@ -223,6 +235,19 @@ class HazeModel {
       airlight_[c] = std::max(std::lerp(hd_luma(bright), spot, 0.4), 0.75) * color[c].get();
   }
 
+  void find_darks() {
+    const auto dark = [&](const HazeCell& cell) {
+      return std::min({cell.darkest[0] / airlight_[0], cell.darkest[1] / airlight_[1],
+                       cell.darkest[2] / airlight_[2]});
+    };
+    for (HazeCell& cell : cells_) {
+      Average company;
+      for (const HazeCell& other : cells_)
+        company.add(eased(0.16, 0.08, dark(other) - dark(cell)), other.weight());
+      cell.dark = dark(cell) + eased(0.08, 0.04, company.get()) / 2;
+    }
+  }
+
   void trace_envelope() {
     for (int y = -12; y <= 28; y += 2) {
       for (int x = -12; x <= 28; x += 2) {
@@ -230,10 +255,7 @@ class HazeModel {
           return 0.0015 * ((cell.x - x) * (cell.x - x) + (cell.y - y) * (cell.y - y));
         };
         double top = HUGE_VAL;
-        for (const HazeCell& cell : cells_) {
-          for (int c = 0; c < 3; ++c)
-            top = std::min(top, cell.darkest[c] / airlight_[c] + sag(cell));
-        }
+        for (const HazeCell& cell : cells_) top = std::min(top, cell.dark + sag(cell));
         for (HazeCell& cell : cells_)
           cell.envelope = std::max(cell.envelope, std::min((top - sag(cell) - 0.07) / 0.93, 0.9));
       }
@@ -303,7 +325,7 @@ class HazeModel {
         gain = (air - from_sdr(std::lerp(sdr_air, to_sdr(signal), gain))) / (air - signal);
       gain = std::lerp(1.0, gain, eased(1, 0.9, to_sdr(signal)));
       if (steps > 0) gain = std::max(gain, (0.7 + steps * above) / (1 + steps));
-      gains_[level].values[cell] = std::clamp(gain, 1.0, 5.0);
+      gains_[level].values[cell] = std::max(gain, 1.0);
       above = gain;
     }
   }
@@ -314,6 +336,7 @@ class HazeModel {
   int rows_ = 1;
   std::vector<HazeCell> cells_;
   Color airlight_{};
+  Color air_signals_{};  ///< in the frame's own transfer
   double even_veil_ = 0;
   std::vector<Image> gains_;  ///< for each level
 };

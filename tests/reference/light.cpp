@@ -6,7 +6,6 @@
 namespace framepipe::reference {
 namespace {
 
-constexpr int kLinearTransfer = 8;
 constexpr int kSrgbTransfer = 13;
 
 double hlg_scene_light(double signal) {
@@ -35,7 +34,7 @@ double to_light(int transfer, double signal) {
   if (transfer == ColorTags::kHlgTransfer) return hlg_scene_light(signal) / hlg_scene_light(0.75);
   if (transfer == kSrgbTransfer)
     return signal <= 0.04045 ? signal / 12.92 : std::pow((signal + 0.055) / 1.055, 2.4);
-  return transfer == kLinearTransfer ? signal : std::pow(signal, 2.4);
+  return transfer == ColorTags::kLinearTransfer ? signal : std::pow(signal, 2.4);
 }
 
 double to_signal(int transfer, double light) {
@@ -47,6 +46,18 @@ double to_signal(int transfer, double light) {
   return signal;
 }
 
+Color bt709_from_bt2020(const Color& light) {
+  return {weighted({1.6604910, -0.5876411, -0.0728499}, light),
+          weighted({-0.1245505, 1.1328999, -0.0083494}, light),
+          weighted({-0.0181508, -0.1005789, 1.1187297}, light)};
+}
+
+Color bt2020_from_bt709(const Color& light) {
+  return {weighted({0.6274039, 0.3292830, 0.0433131}, light),
+          weighted({0.0690973, 0.9195404, 0.0113623}, light),
+          weighted({0.0163914, 0.0880133, 0.8955953}, light)};
+}
+
 Color tonemapped(Color rgb, int transfer, double white_nits) {
   for (double& value : rgb) value = to_light(transfer, std::clamp(value, 0.0, 1.0));
   double scale = 0.7 * 203 / white_nits;
@@ -54,9 +65,7 @@ Color tonemapped(Color rgb, int transfer, double white_nits) {
     scale *= std::pow(weighted({0.2627, 0.6780, 0.0593}, rgb), 0.2);
   for (double& value : rgb) value *= scale;
 
-  Color light{weighted({1.660491, -0.587641, -0.072850}, rgb),
-              weighted({-0.124550, 1.132900, -0.008349}, rgb),
-              weighted({-0.018151, -0.100579, 1.118730}, rgb)};
+  Color light = bt709_from_bt2020(rgb);
   const double grey = weighted({0.2126, 0.7152, 0.0722}, light);
   if (grey <= 0) return {};
   if (const double purity = 1 - std::ranges::min(light) / grey; purity > 0.96) {
@@ -75,7 +84,12 @@ Color adjusted(Color rgb, const FrameFormat& format, const Adjustment& adjustmen
   const double contrast = adjustment.contrast;
   for (int c = 0; c < 3; ++c) {
     const double within = std::clamp(rgb[c], 0.0, 1.0);
-    double signal = to_signal(transfer, adjustment.gains[c] * to_light(transfer, within));
+    const double light = to_light(transfer, within);
+    const double peak = to_light(transfer, 1);
+    const double t = std::max(4 * light / peak - 3, 0.0);
+    const double kept = std::max(1 - adjustment.balance[c], 0.0) * t * t * (3 - 2 * t) * peak;
+    double signal =
+        to_signal(transfer, adjustment.exposure * (adjustment.balance[c] * light + kept));
     if (contrast <= 1) {
       signal = std::lerp(grey, signal, contrast);
     } else if (signal < grey) {

@@ -10,11 +10,16 @@ namespace framepipe::reference {
 double to_light(int transfer, double signal);
 double to_signal(int transfer, double light);
 
+/// In linear light.
+Color bt709_from_bt2020(const Color& light);
+Color bt2020_from_bt709(const Color& light);
+
 /// From BT.2020 in HLG or PQ to BT.709.
 Color tonemapped(Color rgb, int transfer, double white_nits);
 
 struct Adjustment {
-  Color gains{1, 1, 1};  ///< in light
+  double exposure = 1;     ///< a gain in light
+  Color balance{1, 1, 1};  ///< likewise
   double contrast = 1;
   double saturation = 1;
 };

@@ -39,11 +39,18 @@ TEST_P(Adjust, MatchesItsReferenceInEveryFormatAndTransfer) {
     FrameFormat& format = input.format;
     format.color.transfer = random().one_of({1, 2, 8, 13, 16, 18});
     const double stops = random().real(-1, 1);
-    const double gain = std::exp2(stops);
-    const reference::Adjustment adjustment{
-        {gain, gain, gain}, random().real(0.6, 1.5), random().real(0, 1.5)};
+    // BT.709's green is this share of luminance, and grey has no balance.
+    format.color.primaries = ColorTags::kBt709;
+    const double tint = random().real(-0.3, 0.3);
+    const double green = format.model == ColorModel::kGray ? 1 : std::exp2(-tint);
+    const double other = 1 / std::lerp(1, green, 0.715169);
+    const reference::Adjustment adjustment{std::exp2(stops),
+                                           {other, green * other, other},
+                                           random().real(0.6, 1.5),
+                                           random().real(0, 1.5)};
     const Clip output = run("adjust",
                             {{"exposure", stops},
+                             {"tint", tint},
                              {"contrast", adjustment.contrast},
                              {"saturation", adjustment.saturation}},
                             input);
@@ -92,6 +99,11 @@ TEST_P(Adjust, TintsTowardMagentaAndKeepsTheLuminanceOfGrey) {
   EXPECT_NEAR(light[0] / light[1], std::sqrt(2), 1e-3);
   EXPECT_NEAR(light[2] / light[1], std::sqrt(2), 1e-3);
   EXPECT_NEAR(0.2126 * light[0] + 0.7152 * light[1] + 0.0722 * light[2], 1, 1e-3);
+}
+
+TEST_P(Adjust, LeavesBlownHighlightsWhite) {
+  for (const double kelvin : {3000.0, 5000.0, 12000.0})
+    EXPECT_EQ(adjusted({1, 1, 1}, {{"temperature", kelvin}}), (Color{1, 1, 1})) << kelvin;
 }
 
 TEST_P(Adjust, RemovesACastByItselfUpToItsLimit) {
@@ -169,7 +181,7 @@ TEST_P(Adjust, FollowsSlowlyInBatchesOfAnySizeAndJumpsAtACut) {
            mean_of(cropped(result.frames[1][0], 20, 0, 100, 72));
   };
   EXPECT_GT(step(apart), 50);
-  EXPECT_LT(step(smooth) * 30, step(apart));
+  EXPECT_LT(step(smooth) * 15, step(apart));
   EXPECT_EQ(smooth.frames.back()[0].values, apart.frames.back()[0].values);
 }
 

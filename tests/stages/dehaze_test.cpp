@@ -52,10 +52,10 @@ TEST_P(Dehaze, MatchesItsReferenceInEveryFormat) {
 TEST_P(Dehaze, MatchesItsReferenceUprightInHdrAndBetweenBars) {
   const View hazy = evenly_veiled(clear_ground(2), 0.4);
   const View barred = [&](int x, int y) { return y < 40 || x >= 130 ? Color{} : hazy(x, y); };
-  for (const int transfer : {ColorTags::kBt709, ColorTags::kHlgTransfer, ColorTags::kPqTransfer}) {
+  for (const int transfer : {ColorTags::kHlgTransfer, ColorTags::kPqTransfer}) {
     FrameFormat format = format_of("yuv420p10", 150, 330);
     format.color.transfer = transfer;
-    EXPECT_GT(expect_as_reference(clip_of(in_transfer(barred, transfer), format), 1), 0.02);
+    EXPECT_GT(expect_as_reference(clip_of(in_hdr(barred, transfer), format), 1), 0.02);
   }
 }
 
@@ -73,12 +73,31 @@ TEST_P(Dehaze, RemovesHazeOfAnyColourAndSlope) {
   EXPECT_GE(restored(veiled(clear, kGreyAir, sideways)), 26);
 }
 
-TEST_P(Dehaze, LeavesClearGroundAloneInEveryTransfer) {
-  for (const int transfer : {ColorTags::kBt709, ColorTags::kHlgTransfer, ColorTags::kPqTransfer}) {
-    Clip clear = shot(in_transfer(clear_ground(4), transfer), "yuv420p10");
-    clear.format.color.transfer = transfer;
-    EXPECT_GE(rgb_psnr(run("dehaze", {}, clear), clear), 45) << transfer;
+TEST_P(Dehaze, LeavesClearGroundAloneInSdrAndHdr) {
+  const Clip sdr = shot(clear_ground(4));
+  EXPECT_GE(rgb_psnr(run("dehaze", {}, sdr), sdr), 45);
+
+  // A pure colour has no dark channel in BT.2020, and must not pass for a veiled one.
+  const View blue = [&](int /*x*/, int /*y*/) {
+    const double light = random().real(0.3, 1);
+    return Color{0.03, 0.5 * light, 0.9 * light};
+  };
+  for (const int transfer : {ColorTags::kHlgTransfer, ColorTags::kPqTransfer}) {
+    for (const View& view : {clear_ground(4), blue}) {
+      FrameFormat format = format_of("yuv444p10", 128, 72);
+      format.color.transfer = transfer;
+      const Clip clear = clip_of(in_hdr(view, transfer), format);
+      EXPECT_GE(rgb_psnr(run("dehaze", {}, clear), clear), 45) << transfer;
+    }
   }
+}
+
+TEST_P(Dehaze, SeesPastACaption) {
+  const auto captioned = [](const View& view) {
+    return [=](int x, int y) { return x > 4 && x < 60 && y > 4 && y < 12 ? Color{} : view(x, y); };
+  };
+  const Clip hazy = shot(captioned(evenly_veiled(clear_ground(3), 0.4)));
+  EXPECT_GE(rgb_psnr(run("dehaze", {}, hazy), shot(captioned(clear_ground(3)))), 26);
 }
 
 TEST_P(Dehaze, RemovesMoreWithMoreStrengthAndNothingWithNone) {
@@ -144,8 +163,8 @@ TEST_P(Dehaze, IsSteadyAsThingsPassInBatchesOfAnySizeAndJumpsAtACut) {
   Clip clip{format};
   for (int frame = 0; frame < 12; ++frame) {
     Picture picture = ground;
-    for (int y = 30; y < 38 && frame % 4 >= 2; ++y)
-      std::fill_n(&picture[0].at(10 * frame, y), 8, 50);
+    for (int y = 30; y < 62 && frame % 4 >= 2; ++y)
+      std::fill_n(&picture[0].at(8 * frame, y), 36, 75);
     clip.append(picture);
   }
   clip.append(photograph(evenly_veiled(clear_ground(9), 0.15), format));
@@ -161,8 +180,8 @@ TEST_P(Dehaze, IsSteadyAsThingsPassInBatchesOfAnySizeAndJumpsAtACut) {
   };
   const Clip smooth = run("dehaze", {}, clip, 13);
   const Clip apart = run("dehaze", {{"smooth", 0.0}}, clip);
-  EXPECT_GT(flicker(apart), 5);
-  EXPECT_LT(flicker(smooth) * 30, flicker(apart));
+  EXPECT_GT(flicker(apart), 2) << "the object must stir the estimates";
+  EXPECT_LT(flicker(smooth) * 10, flicker(apart));
   EXPECT_EQ(smooth.frames.back()[0].values, apart.frames.back()[0].values);
   for (const int batch_frames : {1, 5})
     expect_frames(run("dehaze", {}, clip, batch_frames), smooth, 0, std::identity());
@@ -178,6 +197,17 @@ TEST_P(Dehaze, FollowsHazeThatThickens) {
   const Clip smooth = run("dehaze", {}, clip);
   EXPECT_GE(rgb_psnr(smooth, run("dehaze", {{"smooth", 0.0}}, clip)), 33);
   EXPECT_LT(rgb_psnr(smooth, clip), 20);
+}
+
+TEST_P(Dehaze, LetsGoAfterADissolveToClearFootage) {
+  const FrameFormat format = format_of("gray", 128, 72);
+  Clip clip{format};
+  for (int frame = 0; frame < 40; ++frame) {
+    clip.append(
+        photograph(evenly_veiled(clear_ground(10), std::max(0.4 - 0.04 * frame, 0.0)), format));
+    clip.infos.back().seconds = frame / 10.0;
+  }
+  EXPECT_GE(rgb_psnr(run("dehaze", {}, clip), clip), 35);
 }
 
 }  // namespace

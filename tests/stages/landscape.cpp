@@ -39,15 +39,19 @@ View veiled(const View& view, Color airlight, const std::function<double(int x, 
   };
 }
 
-View in_transfer(const View& view, int transfer) {
+View in_hdr(const View& view, int transfer) {
   // The reference inverts a transfer slowly, so it is asked once for each of a few signals.
   constexpr int kSteps = 256;
+  const double gamma = transfer == ColorTags::kHlgTransfer ? 2 : 2.4;
   const Image signals = reference::generate(kSteps + 1, 1, [&](int x, int /*y*/) {
-    return reference::to_signal(transfer, std::pow(1.0 * x / kSteps, 2.4));
+    return reference::to_signal(transfer, std::pow(1.0 * x / kSteps, gamma));
   });
   return [=](int x, int y) {
     Color color = view(x, y);
+    for (double& value : color) value = std::pow(value, gamma);
+    color = reference::bt2020_from_bt709(color);
     for (double& value : color) {
+      value = std::pow(value, 1 / gamma);
       const auto step = static_cast<int>(value * kSteps);
       value = std::lerp(signals.at(step, 0), nearest(signals, step + 1, 0), value * kSteps - step);
     }

@@ -19,8 +19,8 @@ View clear_ground(int seed);
 /// `view` behind a veil, whose share is from 0 to 1.
 View veiled(const View& view, Color airlight, const std::function<double(int x, int y)>& share);
 
-/// `view`, which is SDR, as the same light in another transfer.
-View in_transfer(const View& view, int transfer);
+/// `view`, which is SDR BT.709, as about the same light in BT.2020 with HLG or PQ.
+View in_hdr(const View& view, int transfer);
 
 Picture photograph(const View& view, const FrameFormat& format);
 Clip clip_of(const View& view, const FrameFormat& format);

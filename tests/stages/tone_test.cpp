@@ -147,6 +147,7 @@ TEST_P(Tone, SmoothingResetsAtACutAndOnlyThere) {
       EXPECT_TRUE(resets(view(seed + 50, 170, 20))) << "other ground in other light";
       EXPECT_TRUE(resets(Image(kToneWidth, kToneHeight, 16))) << "black";
       EXPECT_FALSE(resets(with_object(view(seed, 110, deviation, 1.5)))) << "an object in a pan";
+      EXPECT_FALSE(resets(view(seed, 110, deviation, 21))) << "a fast turn";
       EXPECT_FALSE(resets(view(seed, 120, deviation))) << "a step in exposure";
     }
   }

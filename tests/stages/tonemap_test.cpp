@@ -84,10 +84,12 @@ TEST_P(Tonemap, RollsOffHighlightsAndPureColoursWithNoStepOrClipping) {
 }
 
 TEST_P(Tonemap, ConvertsFromThePrimariesOfItsInput) {
-  const View brick = [](int, int) { return Color{0.5, 0.3, 0.25}; };
+  const auto signal = [](double sdr) {
+    return reference::to_signal(ColorTags::kPqTransfer, std::pow(sdr, 2.4));
+  };
+  const View brick = [&](int, int) { return Color{signal(0.5), signal(0.3), signal(0.25)}; };
   const auto redness = [&](int primaries) {
-    const Picture rgb =
-        mapped(ColorTags::kPqTransfer, 1, in_transfer(brick, ColorTags::kPqTransfer), primaries);
+    const Picture rgb = mapped(ColorTags::kPqTransfer, 1, brick, primaries);
     return rgb[0].at(0, 0) / rgb[1].at(0, 0);
   };
   constexpr int kDisplayP3 = 12;
