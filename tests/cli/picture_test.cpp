@@ -42,10 +42,13 @@ class PresetPictures : public Program {
     return 10 * std::log10(255.0 * 255 * static_cast<double>(got.size()) / squares);
   }
 
-  void make_hdr(const std::string& name, const std::string& transfer) {
+  /// Tagged as BT.2020 with that transfer.
+  void make_hdr(const std::string& name, const std::string& filters, const std::string& transfer) {
     make_view(
         name,
-        "zscale=pin=709:tin=709:p=2020:m=2020_ncl:r=tv:npl=203:t=" + transfer + ",format=yuv420p10",
+        filters +
+            ",format=yuv420p10,setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=" +
+            transfer,
         {"-color_trc", transfer, "-color_primaries", "bt2020", "-colorspace", "bt2020nc"});
   }
 };
@@ -60,9 +63,11 @@ TEST_F(PresetPictures, EnhanceClearsHazeAndKeepsClearFootage) {
 }
 
 TEST_F(PresetPictures, TonemapUndoesFfmpegsWayToHdr) {
+  if (ffmpeg({"-filters"}).find(" zscale ") == std::string::npos) GTEST_SKIP() << "no zscale";
   make_view("sdr.mkv", "zscale=m=709:r=tv,format=yuv420p10", {"-colorspace", "bt709"});
   for (const std::string transfer : {"arib-std-b67", "smpte2084"}) {
-    make_hdr(transfer + ".mkv", transfer);
+    make_hdr(transfer + ".mkv",
+             "zscale=pin=709:tin=709:p=2020:m=2020_ncl:r=tv:npl=203:t=" + transfer, transfer);
     succeed({"run", "tonemap", transfer + ".mkv", "-o", "back.mkv", "--set", "outputs.0.codec=ffv1",
              "--overwrite"});
     EXPECT_GE(psnr("back.mkv", "sdr.mkv", 1.16), 34) << transfer;
@@ -70,7 +75,7 @@ TEST_F(PresetPictures, TonemapUndoesFfmpegsWayToHdr) {
 }
 
 TEST_F(PresetPictures, HdrIsToneMappedForAllButTheMaster) {
-  make_hdr("a.mkv", "arib-std-b67");
+  make_hdr("a.mkv", "null", "arib-std-b67");
   const std::string tags = "stream=color_space,color_transfer,color_primaries";
   for (const std::string preset : {"share", "stills", "deliver"}) {
     EXPECT_THAT(succeed({"run", preset, "a.mkv", "--output-dir", preset}).err,
