@@ -80,12 +80,13 @@ FRAMEPIPE_HD inline To bits_as(From from) {
   return to;
 }
 
-/// Adding this leaves the nearest whole number in the low bits, and is quicker than a conversion.
-inline constexpr float kRounder = 0x1.8p23F;
+/// Adding this to a float leaves the nearest whole number, ties to even, in its low bits. That is
+/// quicker than a conversion on both back ends.
+inline constexpr float kRoundingBias = 0x1.8p23F;
 
 /// For a `value` of 0 to 65535. Ties go to even.
 FRAMEPIPE_HD inline unsigned nearest_whole(float value) {
-  return bits_as<unsigned>(value + kRounder) & 0xFFFFU;
+  return bits_as<unsigned>(value + kRoundingBias) & 0xFFFFU;
 }
 
 /// A position among evenly spaced nodes: the node at or before it, and the way to the next.
@@ -97,7 +98,7 @@ struct Span {
 /// A whole `position` above 0 may come as the end of the span before it.
 FRAMEPIPE_HD inline Span span_at(float position) {
   const float middle = position - 0.5F;
-  return {nearest_whole(middle), position - ((middle + kRounder) - kRounder)};
+  return {nearest_whole(middle), position - ((middle + kRoundingBias) - kRoundingBias)};
 }
 
 /// To about six digits, for a `base` of at least 1e-30 and an `exponent` of 0 to 1.
@@ -117,7 +118,7 @@ FRAMEPIPE_HD inline float power(float base, float exponent) {
   const float log = 2 * t * (1 + t * t * (1.0F / 3 + t * t * (1.0F / 5 + t * t * (1.0F / 7))));
 
   const float result_octaves = exponent * static_cast<float>(octaves);
-  const int whole = bits_as<int>(result_octaves + kRounder) - bits_as<int>(kRounder);
+  const int whole = bits_as<int>(result_octaves + kRoundingBias) - bits_as<int>(kRoundingBias);
   const float f = (result_octaves - static_cast<float>(whole)) * kLn2 + exponent * log;
   const float tail = 1.0F / 24 + f * (1.0F / 120 + f * (1.0F / 720 + f * (1.0F / 5040)));
   const float exp = 1 + f * (1 + f * (1.0F / 2 + f * (1.0F / 6 + f * tail)));

@@ -46,9 +46,9 @@ FRAMEPIPE_HD inline Vec<T, N> make_vec(const Function& value_of) {
 
 /// `value` to the nearest code value, ties to even, saturated.
 FRAMEPIPE_HD inline int to_code(float value, int max_value) {
-  constexpr int kRounderBits = 0x4B400000;
-  const int bits = bits_as<int>(value + kRounder);
-  return std::min((bits > kRounderBits ? bits : kRounderBits) - kRounderBits, max_value);
+  constexpr int kBiasBits = 0x4B400000;
+  const int bits = bits_as<int>(value + kRoundingBias);
+  return std::min((bits > kBiasBits ? bits : kBiasBits) - kBiasBits, max_value);
 }
 
 /// A Vec as it lies in memory. The GPU moves it in words of up to 16 bytes, which must be aligned.

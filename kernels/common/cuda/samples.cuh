@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/common/math.h"
+
 namespace framepipe::kernels::cuda {
 
 /// `N` samples that move in as few accesses as there can be. Index it only with constants.
@@ -80,9 +82,6 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
 /// The widest single access.
 template <typename T>
 using Chunk = Packed<T, 16 / sizeof(T)>;
-
-/// Adding this to a float leaves the nearest whole number, ties to even, in its low bits.
-inline constexpr float kRoundingBias = 0x1.8p23F;
 
 /// `value` rounded and saturated, in the low 16 bits.
 __device__ inline std::uint32_t to_code(float value, float max_value) {
