@@ -24,6 +24,14 @@ struct AdjustBuffers {
         smoother(scratch.bytes(TableSmoother::scratch_bytes(frames))) {}
 };
 
+ChooseGains limits_for(const AdjustSpec& spec, const FrameFormat& format) {
+  return {.cells = CellGrid(format).cells(),
+          .gamma = SdrView(format.color).gamma,
+          .max_balancing = static_cast<float>(spec.max_balancing * std::numbers::ln2),
+          .max_brightening = static_cast<float>(spec.max_brightening * std::numbers::ln2),
+          .max_enriching = static_cast<float>(std::log(spec.max_enriching))};
+}
+
 FitCurves curves_for(const AdjustSpec& spec, const FrameFormat& format) {
   FitCurves fit{.transfer = {format.color.transfer},
                 .exposure = static_cast<float>(std::exp2(spec.exposure)),
@@ -44,18 +52,16 @@ FitCurves curves_for(const AdjustSpec& spec, const FrameFormat& format) {
 }  // namespace
 
 Adjuster::Adjuster(const AdjustSpec& spec, const FrameFormat& format, Device& device)
-    : spec_(spec),
-      grid_(format),
+    : grid_(format),
+      choose_(limits_for(spec, format)),
       fit_(curves_for(spec, format)),
-      map_{.to_rgb = rgb_from_codes(format).to_floats(),
-           .has_curves_per_frame = spec.is_automatic()} {
+      to_rgb_(rgb_from_codes(format).to_floats()) {
   if (!spec.is_automatic()) {
     AdjustCurves curves{};
     FitCurves fit = fit_;
     fit.curves = &curves;
     for (int item = 0; item < FitCurves::kItems; ++item) fit(0, item);
     fixed_curves_ = device.upload<AdjustCurves>({&curves, 1});
-    map_.curves = reinterpret_cast<const AdjustCurves*>(fixed_curves_.get());
   } else if (spec.smooth_seconds > 0) {
     constexpr float kSlack = 0.1F * AutomaticGains::kUnit;
     smoother_.emplace(spec.smooth_seconds, AutomaticGains::kEntries, format.nominal_range(), device,
@@ -64,7 +70,7 @@ Adjuster::Adjuster(const AdjustSpec& spec, const FrameFormat& format, Device& de
 }
 
 std::size_t Adjuster::scratch_bytes(int frames) const {
-  if (!spec_.is_automatic()) return 0;
+  if (fixed_curves_) return 0;
   Scratch scratch;
   const AdjustBuffers buffers(scratch, grid_, frames);
   return scratch.used();
@@ -72,28 +78,31 @@ std::size_t Adjuster::scratch_bytes(int frames) const {
 
 void Adjuster::run(Stream& stream, const Batch& input, const Batch& output,
                    std::byte* scratch_memory) {
-  if (spec_.is_automatic()) {
-    const int frames = input.size();
-    Scratch scratch(scratch_memory);
-    const AdjustBuffers buffers(scratch, grid_, frames);
-    make_thumbnails(stream, input, buffers.thumbnails);
-    launch_each(stream, frames, grid_.cells(),
-                SurveyCell{grid_, buffers.thumbnails, buffers.surveys});
-    launch_each(stream, frames, 1,
-                ChooseGains{grid_.cells(), SdrView(input.format.color).gamma,
-                            static_cast<float>(spec_.max_balancing * std::numbers::ln2),
-                            static_cast<float>(spec_.max_brightening * std::numbers::ln2),
-                            static_cast<float>(std::log(spec_.max_enriching)), buffers.surveys,
-                            buffers.gains});
-    if (smoother_) {
-      smoother_->run(stream, input.planes[brightness_plane(input.format)], input.frames,
-                     reinterpret_cast<std::uint16_t*>(buffers.gains), buffers.smoother);
-    }
-    fit_.automatic = buffers.gains;
-    map_.curves = fit_.curves = buffers.curves;
-    launch_each(stream, frames, FitCurves::kItems, fit_);
+  if (fixed_curves_) {
+    const auto* curves = reinterpret_cast<const AdjustCurves*>(fixed_curves_.get());
+    return map_pixels(stream, input, output, AdjustPixels{to_rgb_, curves});
   }
-  map_pixels(stream, input, output, map_);
+  const int frames = input.size();
+  Scratch scratch(scratch_memory);
+  const AdjustBuffers buffers(scratch, grid_, frames);
+  make_thumbnails(stream, input, buffers.thumbnails);
+  launch_each(stream, frames, grid_.cells(),
+              SurveyCell{grid_, buffers.thumbnails, buffers.surveys});
+  ChooseGains choose = choose_;
+  choose.surveys = buffers.surveys;
+  choose.gains = buffers.gains;
+  launch_each(stream, frames, 1, choose);
+  if (smoother_) {
+    smoother_->run(stream, input.planes[brightness_plane(input.format)], input.frames,
+                   reinterpret_cast<std::uint16_t*>(buffers.gains), buffers.smoother);
+  }
+  FitCurves fit = fit_;
+  fit.automatic = buffers.gains;
+  fit.curves = buffers.curves;
+  launch_each(stream, frames, FitCurves::kItems, fit);
+  map_pixels(
+      stream, input, output,
+      AdjustPixels{.to_rgb = to_rgb_, .curves = buffers.curves, .has_curves_per_frame = true});
 }
 
 }  // namespace framepipe::kernels

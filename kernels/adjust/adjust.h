@@ -262,10 +262,10 @@ class Adjuster {
   void run(Stream& stream, const Batch& input, const Batch& output, std::byte* scratch_memory);
 
  private:
-  AdjustSpec spec_;
   CellGrid grid_;
+  ChooseGains choose_;
   FitCurves fit_;
-  AdjustPixels map_;
+  FloatColorMap to_rgb_;
   Buffer fixed_curves_;  ///< unless the spec is automatic
   std::optional<TableSmoother> smoother_;
 };
