@@ -8,14 +8,6 @@
 namespace framepipe::test {
 namespace {
 
-/// `view` with each of R, G and B's signals multiplied.
-View scaled_view(const View& view, Color gains) {
-  return [=](int x, int y) {
-    const Color color = view(x, y);
-    return Color{color[0] * gains[0], color[1] * gains[1], color[2] * gains[2]};
-  };
-}
-
 class Adjust : public StageTest {
  protected:
   static Clip shot(const View& view) { return clip_of(view, format_of("yuv420p10", 128, 72)); }

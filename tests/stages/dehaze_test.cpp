@@ -19,8 +19,8 @@ View evenly_veiled(const View& view, double share, Color airlight = kGreyAir) {
 
 class Dehaze : public StageTest {
  protected:
-  static Clip shot(const View& view, const std::string& pixel_format = "yuv420p") {
-    return clip_of(view, format_of(pixel_format, kHazeWidth, kHazeHeight));
+  static Clip shot(const View& view) {
+    return clip_of(view, format_of("yuv420p", kHazeWidth, kHazeHeight));
   }
 
   /// Returns how much the stage changed.
@@ -113,12 +113,7 @@ TEST_P(Dehaze, RemovesMoreWithMoreStrengthAndNothingWithNone) {
 
 TEST_P(Dehaze, LeavesSkyAsItIsDownToTheHorizon) {
   constexpr int kHorizon = 66;
-  const View ground = evenly_veiled(
-      [](int x, int y) {
-        const Color color = clear_ground(6)(x, y);
-        return Color{0.6 * color[0], 0.6 * color[1], 0.6 * color[2]};
-      },
-      0.3);
+  const View ground = evenly_veiled(scaled_view(clear_ground(6), {0.6, 0.6, 0.6}), 0.3);
   const Clip input = shot([&](int x, int y) {
     const double paleness = 1.0 * y / kHorizon + random().real(-0.02, 0.02);
     return y >= kHorizon ? ground(x, y) : Color{0.5 + 0.3 * paleness, 0.65 + 0.18 * paleness, 0.88};

@@ -31,6 +31,13 @@ View clear_ground(int seed) {
   };
 }
 
+View scaled_view(const View& view, Color gains) {
+  return [=](int x, int y) {
+    const Color color = view(x, y);
+    return Color{color[0] * gains[0], color[1] * gains[1], color[2] * gains[2]};
+  };
+}
+
 View veiled(const View& view, Color airlight, const std::function<double(int x, int y)>& share) {
   return [=](int x, int y) {
     Color color = view(x, y);

@@ -16,6 +16,9 @@ using View = std::function<Color(int x, int y)>;
 /// Clear ground in daylight, from above: grass and pale rock, with deep shadows all over.
 View clear_ground(int seed);
 
+/// `view` with each of R, G and B's signals multiplied.
+View scaled_view(const View& view, Color gains);
+
 /// `view` behind a veil, whose share is from 0 to 1.
 View veiled(const View& view, Color airlight, const std::function<double(int x, int y)>& share);
 
