@@ -93,9 +93,10 @@ class KernelBenchmark {
   }
 
   void check_against_cpu(const StageRun& stage) {
-    const int last = input_.size() - 1;
+    // No time passes between these frames, so a smoothed stage holds the first one's estimates.
+    const int checked = stage.keeps_state() ? 0 : input_.size() - 1;
     const Batch frame = make_batch(rig_.cpu, input_.format, 1, MemorySpace::kHost);
-    stream_->copy_batch(input_.slice(last, 1), frame);
+    stream_->copy_batch(input_.slice(checked, 1), frame);
     stream_->synchronize();
     StageRun expected(workload_.stage, rig_.cpu, frame, 1);
     expected.run(*rig_.cpu.make_stream());
@@ -103,7 +104,7 @@ class KernelBenchmark {
       const Batch& output = stage.outputs()[i];
       const double tolerance =
           output.format.coefficients ? 0.00002 * (1 << output.format.depth) : 1;
-      require_close(luma_of(output, last),
+      require_close(luma_of(output, checked),
                     reference::read_frame(expected.outputs()[i].planes[0], 0), tolerance,
                     "the GPU's");
     }

@@ -14,6 +14,7 @@ class StageRun {
 
   void run(Stream& stream);
 
+  bool keeps_state() const { return operator_->keeps_state(); }
   const std::vector<Batch>& outputs() const { return outputs_; }
 
  private:
