@@ -12,18 +12,16 @@
 //     for those before it in its picture.
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <type_traits>
 #include <utility>
 
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
+#include "kernels/common/atomic.h"
 
 #ifdef __CUDA_ARCH__
-#include <cuda/atomic>
 // An array stays in registers only if every loop that indexes it is unrolled.
 #define FRAMEPIPE_UNROLL _Pragma("unroll")
 #define FRAMEPIPE_NO_UNROLL _Pragma("unroll 1")
@@ -58,21 +56,9 @@ struct Team {
   }
 };
 
-#ifdef __CUDA_ARCH__
-template <typename T>
-using Atomic = ::cuda::atomic_ref<T, ::cuda::thread_scope_device>;
-namespace order = ::cuda::std;
-#else
-template <typename T>
-using Atomic = std::atomic_ref<T>;
-namespace order = std;
-#endif
-
-/// Sums of integers do not depend on the threads' order.
-template <typename T>
-FRAMEPIPE_INLINE void atomic_add(T& total, std::type_identity_t<T> amount) {
-  Atomic<T>(total).fetch_add(amount, order::memory_order_relaxed);
-}
+using kernels::Atomic;
+using kernels::atomic_add;
+namespace order = kernels::order;
 
 /// Waits until another row has given `word` a value that `is_ready` accepts, and returns it. The
 /// CPU codes a picture's rows in order, so it never has to wait.
