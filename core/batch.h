@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/camera_motion.h"
 #include "core/format.h"
 #include "core/memory.h"
 #include "core/plane.h"
@@ -19,6 +20,7 @@ struct FrameInfo {
   std::int64_t duration = 0;  ///< in the same units; above 0
   double seconds = 0;         ///< since the input's first shown frame, even if trimmed
   std::optional<double> sharpness;
+  std::optional<CameraMotion> motion;
   std::shared_ptr<const void> side_data;  ///< the decoder's, for encoders; stages pass it on
 };
 

@@ -111,6 +111,11 @@ struct FrameFormat {
   }
   PlaneShape plane_shape(int plane) const;
 
+  /// A pixel's width over its height, which is 1 unless it is known.
+  double pixel_aspect() const {
+    return sample_aspect.num > 0 && sample_aspect.den > 0 ? sample_aspect.value() : 1;
+  }
+
   int max_value() const { return (1 << depth) - 1; }
   int mid_value() const { return 1 << (depth - 1); }
   CodeRange nominal_range() const;

@@ -53,6 +53,8 @@ struct OperatorOutput {
   std::optional<Region> region;
   /// False if no such part describes it, as when it is tiled or warped.
   bool is_one_view = true;
+  /// True if that part moves from frame to frame, so that the camera's gyro no longer describes it.
+  bool steers_view = false;
 };
 
 /// The batch that an operator fills as `output`, for the frames of its first input. Planes that are
@@ -100,6 +102,19 @@ class FrameWindow {
   /// As `find`, with the clip's first and last frames repeated beyond its ends.
   const Batch& nearest(int frame, int offset) const {
     return frames_[std::clamp(index_of(frame, offset), 0, static_cast<int>(frames_.size()) - 1)];
+  }
+
+  struct Stretch {
+    std::span<const Batch> frames;
+    int first;  ///< the one for the outputs' frame 0
+  };
+
+  /// Every frame that the clip has within the windows of the outputs' first `count`.
+  Stretch around(int count) const {
+    const int begin = std::max(index_of(0, -size_.past), 0);
+    const int end =
+        std::min(index_of(count - 1, size_.future) + 1, static_cast<int>(frames_.size()));
+    return {frames_.subspan(begin, end - begin), first_ - begin};
   }
 
  private:
@@ -171,8 +186,8 @@ class Meter : public Operator {
   /// Called for each batch in order. False lets its frames pass with no result.
   virtual bool measures(std::span<const FrameInfo> /*frames*/) { return true; }
 
-  /// `result` is in host memory.
-  virtual void read_result(const std::byte* result, FrameInfo& frame) const = 0;
+  /// Called for each measured frame in order. `result` is in host memory.
+  virtual void read_result(const std::byte* result, FrameInfo& frame) = 0;
 
  protected:
   explicit Meter(const FrameFormat& format, WindowSize window = {})

@@ -58,7 +58,7 @@ class SharpnessMeter final : public Meter {
     kernel_.run(work.stream, work.inputs.front(), work.side_results, work.scratch);
   }
 
-  void read_result(const std::byte* result, FrameInfo& frame) const override {
+  void read_result(const std::byte* result, FrameInfo& frame) override {
     frame.sharpness = kernel_.score(result);
   }
 

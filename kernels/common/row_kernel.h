@@ -30,7 +30,26 @@ inline Extent extent_of(const Plane& plane) { return {plane.width, plane.height,
 template <typename RowKernel>
 void launch_on(CudaStream& stream, Extent extent, const RowKernel& kernel);
 
+/// The kernel that calls `task(frame, row, column)` for each tile of a grid.
+template <typename Task>
+struct EachTile {
+  static constexpr int kGpuWidth = 1;
+
+  Task task;
+  int columns = 0;
+
+  template <int N>
+  FRAMEPIPE_HD void run(int frame, int row, int x) const {
+    for (int column = x; column < std::min(x + N, columns); ++column) task(frame, row, column);
+  }
+};
+
 namespace detail {
+
+template <typename RowKernel>
+inline constexpr bool kIsTiled = false;
+template <typename Task>
+inline constexpr bool kIsTiled<EachTile<Task>> = true;
 
 /// Long enough to pay for finding the rows, and a divisor of the usual widths.
 inline constexpr int kCpuWidth = 128;
@@ -66,8 +85,8 @@ auto best_run_rows() {
 
 template <typename RowKernel>
 void launch_on(CpuStream& stream, Extent extent, const RowKernel& kernel) {
-  constexpr int kSamplesPerTask = 1 << 16;
-  const int rows_per_task = ceil_div(kSamplesPerTask, extent.width);
+  constexpr int kPositionsPerTask = detail::kIsTiled<RowKernel> ? 1 << 9 : 1 << 16;
+  const int rows_per_task = ceil_div(kPositionsPerTask, extent.width);
   const int bands = ceil_div(extent.height, rows_per_task);
   const auto run_rows = detail::best_run_rows<RowKernel>();
   stream.threads().parallel_for(extent.frames * bands, [&](int task) {
@@ -104,6 +123,11 @@ struct EachItem {
 template <typename Task>
 void launch_each(Stream& stream, int frames, int items, const Task& task) {
   launch(stream, {items, 1, frames}, EachItem<Task>{task, items});
+}
+
+template <typename Task>
+void launch_tiles(Stream& stream, Extent tiles, const Task& task) {
+  launch(stream, tiles, EachTile<Task>{task, tiles.width});
 }
 
 }  // namespace framepipe::kernels

@@ -20,7 +20,7 @@
 #define FRAMEPIPE_KEEP_LOOP
 #else
 #define FRAMEPIPE_UNROLL
-#define FRAMEPIPE_UNROLL_SHORT _Pragma("GCC unroll 4")
+#define FRAMEPIPE_UNROLL_SHORT _Pragma("GCC unroll 9")
 #define FRAMEPIPE_KEEP_LOOP
 #endif
 

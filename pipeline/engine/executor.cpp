@@ -298,7 +298,7 @@ void Executor::Pass::read_side_results() {
   Measured measured = *std::exchange(measured_, std::nullopt);
   if (measured.results && lane_ != nullptr) {
     last_mark_->synchronize();
-    const stages::Meter& meter = *measured.step->meter();
+    stages::Meter& meter = *measured.step->meter();
     const std::byte* result = measured.results.get();
     for (FrameInfo& frame : measured.batch.frames) {
       meter.read_result(result, frame);

@@ -36,7 +36,7 @@ class FirstSampleMeter final : public Meter {
       work.stream.copy_bytes(last.row<std::byte>(frame, 0), work.side_results + frame, 1);
   }
 
-  void read_result(const std::byte* result, FrameInfo& frame) const override {
+  void read_result(const std::byte* result, FrameInfo& frame) override {
     meter_calls() += 'r';
     frame.sharpness = score_of(std::to_integer<int>(*result));
   }

@@ -1,0 +1,15 @@
+#include "kernels/common/row_kernel.cuh"
+#include "kernels/motion/camera.h"
+#include "kernels/motion/search.h"
+
+namespace framepipe::kernels {
+
+FRAMEPIPE_CUDA_ROW_KERNEL(ReduceLevel<1>);
+FRAMEPIPE_CUDA_ROW_KERNEL(ReduceLevel<2>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<ScoreShift>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<ChooseShift>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachTile<MatchBlock>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<FindCut>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<GatherVotes>);
+
+}  // namespace framepipe::kernels
