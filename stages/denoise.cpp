@@ -1,4 +1,6 @@
 #include "kernels/denoise/denoise.h"
+
+#include "kernels/denoise/temporal.h"
 #include "stages/common/parameters.h"
 #include "stages/common/plane_operators.h"
 #include "stages/stage.h"
@@ -6,12 +8,47 @@
 namespace framepipe::stages {
 namespace {
 
+class TemporalDenoiseOperator final : public Operator {
+ public:
+  TemporalDenoiseOperator(const StageSetup& setup, int radius, const kernels::DenoiseSpec& spec)
+      : Operator({{setup.input(), planes_from(chosen_planes(setup), setup.input())}},
+                 {radius, radius}),
+        search_(setup.input(), kSearchedSide),
+        denoiser_(setup.input(), chosen_planes(setup), radius, spec, setup.device) {}
+
+  std::size_t scratch_bytes(int frames) const override {
+    return search_bytes(frames) + denoiser_.scratch_bytes(frames);
+  }
+
+  void run(const Work& work) override {
+    const Batch& output = work.outputs.front();
+    const auto [frames, first] = work.window.around(output.size());
+    const kernels::FramePairs pairs{static_cast<int>(frames.size()), first, output.size(),
+                                    window().past, window().future};
+    denoiser_.run(work.stream, frames, pairs, search_.run(work.stream, frames, pairs, work.scratch),
+                  output, work.scratch + search_bytes(output.size()));
+  }
+
+ private:
+  /// Larger frames have little detail that a level of half their size lacks.
+  static constexpr int kSearchedSide = 1400;
+
+  std::size_t search_bytes(int frames) const {
+    return search_.scratch_bytes(frames, window().past + window().future);
+  }
+
+  kernels::MotionSearch search_;
+  kernels::TemporalDenoiser denoiser_;
+};
+
 std::unique_ptr<Operator> create_denoise(const StageSetup& setup) {
   const FrameFormat& format = setup.input();
   const Arguments& arguments = setup.arguments;
   kernels::DenoiseSpec spec{.gains = kernels::cdf97_noise_gains(arguments.integer("levels")),
                             .strength = static_cast<float>(arguments.number("strength"))};
   if (arguments.has("sigma")) spec.sigma = static_cast<float>(arguments.number("sigma"));
+  if (const int radius = arguments.integer("frames"); radius > 0)
+    return std::make_unique<TemporalDenoiseOperator>(setup, radius, spec);
   const auto make = [&](int plane) {
     spec.plane = kernels::plane_traits(format, plane);
     return kernels::make_kernel(spec, setup.device);
@@ -22,21 +59,29 @@ std::unique_ptr<Operator> create_denoise(const StageSetup& setup) {
 }  // namespace
 
 Stage denoise_stage() {
-  return {.name = "denoise",
-          .summary = "Removes noise by shrinking wavelet coefficients (BayesShrink)",
-          .parameters = {wavelet_levels_parameter(),
-                         {.name = "strength",
-                          .default_value = 1.0,
-                          .min = 0,
-                          .max = 100,
-                          .help = "multiplies every threshold"},
-                         {.name = "sigma",
-                          .min = 0,
-                          .max = 65535,
-                          .unit = "code values",
-                          .help = "deviation of the noise; estimated for each frame if not set"},
-                         planes_parameter()},
-          .create = create_denoise};
+  return {
+      .name = "denoise",
+      .summary = "Removes noise within each frame, and across frames along the motion",
+      .parameters = {{.name = "frames",
+                      .type = ValueType::kInteger,
+                      .default_value = 0.0,
+                      .min = 0,
+                      .max = kernels::kMaxMergeRadius,
+                      .help =
+                          "how many frames each way it merges; compressed video needs 1 or more"},
+                     wavelet_levels_parameter(),
+                     {.name = "strength",
+                      .default_value = 1.0,
+                      .min = 0,
+                      .max = 100,
+                      .help = "multiplies every threshold"},
+                     {.name = "sigma",
+                      .min = 0,
+                      .max = 65535,
+                      .unit = "code values",
+                      .help = "deviation of the noise; estimated for each frame if not set"},
+                     planes_parameter()},
+      .create = create_denoise};
 }
 
 }  // namespace framepipe::stages

@@ -83,7 +83,9 @@ __device__ std::uint32_t median_digits(const DigitCounts& frame, int digits, Pla
 
 /// Counts `digit` among the magnitudes that share the median's earlier digits.
 __global__ void __launch_bounds__(kSelectThreads)
-    count_digit(Plane coefficients, PlaneShape plane, int digit, DigitCounts* frames) {
+    count_digit(Plane coefficients, PlaneShape plane, int digit, const float* known_noise,
+                DigitCounts* frames) {
+  if (is_known(known_noise, blockIdx.y)) return;
   DigitCounts& frame = frames[blockIdx.y];
   const std::uint32_t prefix = median_digits(frame, digit, plane);
   const std::uint32_t mask = digits_mask(digit);
@@ -100,9 +102,12 @@ __global__ void __launch_bounds__(kSelectThreads)
 /// A block for each frame.
 __global__ void __launch_bounds__(kSelectThreads)
     make_thresholds(const __grid_constant__ Shrinkage shrinkage, const DigitCounts* frames,
-                    const unsigned long long* energies, float* thresholds) {
+                    const unsigned long long* energies, const float* known_noise,
+                    float* thresholds) {
   float noise = shrinkage.sigma;
-  if (shrinkage.digits > 0) {
+  if (is_known(known_noise, blockIdx.x)) {
+    noise = known_noise[blockIdx.x];
+  } else if (shrinkage.digits > 0) {
     const std::uint32_t median =
         median_digits(frames[blockIdx.x], shrinkage.digits, shrinkage.plane.shape);
     noise = noise_from_median(__uint_as_float(median), shrinkage.gains[0].diagonal);
@@ -129,7 +134,7 @@ int digits_needed(const DenoiseSpec& spec) {
   return spec.plane.depth <= 10 ? 2 : kDigits;
 }
 
-class CudaDenoise final : public PlaneKernel {
+class CudaDenoise final : public DenoiseKernel {
  public:
   explicit CudaDenoise(const DenoiseSpec& spec)
       : transform_(spec.transform()),
@@ -147,8 +152,8 @@ class CudaDenoise final : public PlaneKernel {
     return scratch.used();
   }
 
-  void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
-           std::byte* scratch_memory) const override {
+  void shrink(Stream& stream, const Plane& input, const Plane& output, const float* known_noise,
+              std::byte* scratch_memory) const override {
     const int frames = input.frames;
     Scratch scratch(scratch_memory);
     const auto [coefficients, transform_scratch, gathered, thresholds] = lay_out(scratch, frames);
@@ -162,11 +167,11 @@ class CudaDenoise final : public PlaneKernel {
                       frames);
       launch(stream, count_digit,
              {grid, kSelectThreads, SharedHistogram::bytes(kDigitValues, kDigitCopiesShift)},
-             coefficients, input.shape(), digit, counts);
+             coefficients, input.shape(), digit, known_noise, counts);
     }
     launch(stream, make_thresholds, {dim3(frames), kSelectThreads}, shrinkage_, counts, energies,
-           thresholds);
-    inverse_transform(stream, transform_, coefficients, outputs[0], transform_scratch, thresholds);
+           known_noise, thresholds);
+    inverse_transform(stream, transform_, coefficients, output, transform_scratch, thresholds);
   }
 
  private:
@@ -197,7 +202,7 @@ class CudaDenoise final : public PlaneKernel {
 }  // namespace
 }  // namespace cuda
 
-std::unique_ptr<PlaneKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevice& /*device*/) {
+std::unique_ptr<DenoiseKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevice& /*device*/) {
   return std::make_unique<cuda::CudaDenoise>(spec);
 }
 

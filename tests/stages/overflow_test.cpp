@@ -29,6 +29,7 @@ class Overflow : public StageTest {
         {"gaussian", {{}, {{"sigma", 12.0}}}},
         {"pyramid", {{{"octaves", 2.0}}, {{"difference", true}}}},
         {"convolve", {{{"kernel", "emboss"}}, {{"kernel", "sobel_x"}}}},
+        {"denoise", {{}, {{"frames", 1.0}}}},
         {"box", {{}, {{"radius", 255.0}}}},
         {"adjust", {{{"exposure", 1.0}}, {{"white_balance", "auto"}, {"brighten", 1.0}}}},
         {"lut", {{{"file", (folder_ / "look.cube").string()}}}},

@@ -22,13 +22,15 @@ class Scenery {
     }
   }
 
+  double at(double x, double y) const {
+    double value = mean_;
+    for (const Wave& wave : waves_)
+      value += wave.amplitude * std::sin(wave.per_x * x + wave.per_y * y + wave.phase);
+    return value;
+  }
+
   reference::Image view(int width, int height, double left = 0) const {
-    const auto sample = [&](int x, int y) {
-      double value = mean_;
-      for (const Wave& wave : waves_)
-        value += wave.amplitude * std::sin(wave.per_x * (x + left) + wave.per_y * y + wave.phase);
-      return value;
-    };
+    const auto sample = [&](int x, int y) { return at(x + left, y); };
     return rounded(saturated(reference::generate(width, height, sample), 255));
   }
 

@@ -1,0 +1,244 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/common/atomic.h"
+#include "kernels/common/lanczos.h"
+#include "kernels/common/lines.h"
+#include "kernels/motion/field.h"
+
+/// The kernels that merge one plane of one frame with its neighbours, in the order that they run.
+///
+/// The noise is read from what is left between frames once they are aligned. That holds for noise
+/// of any grain, where one frame's finest band is empty after compression.
+namespace framepipe::kernels {
+
+/// Errors are kept for squares of this side.
+inline constexpr int kErrorCell = 4;
+
+/// What is gathered about one plane of one frame. It starts as zeros.
+struct NoiseTally {
+  static constexpr int kBins = 256;
+  static constexpr int kBinsPerOctave = 8;
+  static constexpr int kLowestOctave = -4;
+
+  /// Tiles, by the logarithm of their mean squared difference from a neighbour.
+  std::uint32_t counts[kBins];
+  /// The mean squared difference that noise alone makes, times the stage's strength.
+  float expected_error;
+};
+
+struct MergeTask {
+  Plane own;
+  Plane aligned;  ///< a frame for each neighbour
+  Plane errors;   ///< likewise, with the mean squared difference of each cell
+  const bool* is_cut;
+  NoiseTally* tally;
+  int max_value;
+};
+
+/// Moves each tile of each neighbour onto the frame, and measures how the two differ.
+template <typename Sample>
+struct AlignTile : MergeTask {
+  static constexpr int kMaxNeighbours = 16;
+  static constexpr int kWidth = Line::kSize;
+  static constexpr int kHeight = kErrorCell;
+
+  MotionField field;
+  int first_pair;
+  int shift_x;  ///< the plane's subsampling
+  int shift_y;
+  int tally_step;  ///< one tile in this many is counted, along each axis
+  const LanczosTable* table;
+  Plane neighbours[kMaxNeighbours];
+
+  FRAMEPIPE_HD void operator()(int neighbour, int row, int column) const {
+    if (is_cut[neighbour]) return;
+    const int top = row * kHeight;
+    const int left = column * kWidth;
+    Line moved[kHeight];
+    read_moved(neighbour, top, left, moved);
+
+    using Own = Patch<Sample, kWidth, kHeight>;
+    typename Own::Spare spare;
+    const Own patch(own, top, left, spare);
+    const float corner = patch.line(0)[0];
+    Line squares;
+    LineSum difference_sum, own_sum, own_squares;
+    FRAMEPIPE_UNROLL_SHORT
+    for (int y = 0; y < kHeight; ++y) {
+      // Rows are padded, and `aligned` has whole tiles.
+      const auto values = make_vec<float, kWidth>([&](int i) { return moved[y][i]; });
+      store_vec(aligned.row<Sample>(neighbour, top + y), left, left + kWidth,
+                make_vec<int, kWidth>([&](int i) { return to_code(values[i], max_value); }));
+      const Line samples = patch.line(y);
+      const Line difference = moved[y] - samples;
+      const Line relief = samples - corner;
+      squares = squares + difference * difference;
+      difference_sum.add(difference);
+      own_sum.add(relief);
+      own_squares.add(relief * relief);
+    }
+
+    const auto cells = make_vec<float, 2>([&](int cell) {
+      const int i = kErrorCell * cell;
+      return (squares[i] + squares[i + 1] + squares[i + 2] + squares[i + 3]) /
+             (kErrorCell * kErrorCell);
+    });
+    store_vec(errors.row<float>(neighbour, row), 2 * column, errors.width, cells);
+    if (row % tally_step != 0 || column % tally_step != 0) return;
+    // A change of light is not noise, and a tile holds no more noise than its own variance.
+    const float mean = difference_sum.total() / (kWidth * kHeight);
+    const float own_mean = own_sum.total() / (kWidth * kHeight);
+    const float own_variance = own_squares.total() / (kWidth * kHeight) - own_mean * own_mean;
+    count(least((cells[0] + cells[1]) / 2 - mean * mean, 4 * own_variance));
+  }
+
+ private:
+  FRAMEPIPE_HD void read_moved(int neighbour, int top, int left, Line (&moved)[kHeight]) const {
+    constexpr int kTaps = LanczosTable::kTaps;
+    const Displacement vector = field.at_pixel(
+        first_pair + neighbour, (top + kHeight / 2) << shift_y, (left + kWidth / 2) << shift_x);
+    const LanczosTable::Taps x = table->at(vector.x / static_cast<float>(1 << shift_x));
+    const LanczosTable::Taps y = table->at(vector.y / static_cast<float>(1 << shift_y));
+    using Source = Patch<Sample, kWidth + kTaps - 1, kHeight + kTaps - 1>;
+    typename Source::Spare spare;
+    const Source patch(neighbours[neighbour], top + y.first, left + x.first, spare);
+    FRAMEPIPE_UNROLL_SHORT
+    for (int line = 0; line < kHeight + kTaps - 1; ++line) {
+      Line filtered;
+      FRAMEPIPE_UNROLL_SHORT
+      for (int tap = 0; tap < kTaps; ++tap)
+        filtered = filtered + patch.line(line, tap) * x.weights.tap[tap];
+      FRAMEPIPE_UNROLL_SHORT
+      for (int k = 0; k < kHeight; ++k) {
+        if (line >= k && line - k < kTaps) moved[k] = moved[k] + filtered * y.weights.tap[line - k];
+      }
+    }
+  }
+
+  FRAMEPIPE_HD void count(float error) const {
+    const float octaves = std::log2(most(error, 1e-9F)) - NoiseTally::kLowestOctave;
+    const auto bin = static_cast<int>(octaves * NoiseTally::kBinsPerOctave);
+    atomic_add(tally->counts[std::clamp(bin, 0, NoiseTally::kBins - 1)], 1);
+  }
+};
+
+struct MeasureNoise : MergeTask {
+  /// The tiles above this share may differ for any reason, such as water or leaves in the wind.
+  static constexpr float kQuantile = 0.4F;
+
+  float sigma;  ///< below 0 if it is to be measured
+  float strength;
+  /// For the deviation of the noise that a merge leaves; below 0 if there is nothing to merge.
+  float* remaining;
+
+  FRAMEPIPE_HD void operator()(int /*frame*/, int /*item*/) const {
+    const float error = sigma >= 0 ? 2 * sigma * sigma : usual_error();
+    int merged = 1;
+    for (int neighbour = 0; neighbour < aligned.frames; ++neighbour)
+      merged += is_cut[neighbour] ? 0 : 1;
+    tally->expected_error = strength * error;
+    *remaining = merged > 1 ? std::sqrt(error / static_cast<float>(2 * merged)) : -1;
+  }
+
+ private:
+  FRAMEPIPE_HD float usual_error() const {
+    std::uint32_t total = 0;
+    for (const std::uint32_t count : tally->counts) total += count;
+    float wanted = kQuantile * static_cast<float>(total);
+    for (int bin = 0; bin < NoiseTally::kBins; ++bin) {
+      const auto count = static_cast<float>(tally->counts[bin]);
+      if (count > wanted) {
+        return std::exp2((static_cast<float>(bin) + wanted / count) / NoiseTally::kBinsPerOctave +
+                         NoiseTally::kLowestOctave);
+      }
+      wanted -= count;
+    }
+    return 0;
+  }
+};
+
+/// The mean of a frame and its aligned neighbours. A neighbour's sample counts in full while both
+/// its own squared difference and that around it are such as noise makes.
+struct MergeFrames : MergeTask {
+  static constexpr int kGpuWidth = 8;
+
+  /// As multiples of the expected error: where a weight starts to fall, and where it is 0.
+  static constexpr float kAreaTrusted = 2;
+  static constexpr float kAreaRefused = 5;
+  static constexpr float kSampleTrusted = 9;
+  static constexpr float kSampleRefused = 20;
+
+  Plane merged;
+
+  template <int N>
+  FRAMEPIPE_HD void run(int /*frame*/, int y, int x) const {
+    const float scale = 1 / most(tally->expected_error, 1e-9F);
+    const auto weight_at = [&](float error, float trusted, float refused) {
+      return saturate(refused / (refused - trusted) - error * (scale / (refused - trusted)));
+    };
+    const auto samples = Row(own, 0, y).load<float, N>(x);
+    Vec<float, N> changes{};
+    auto weights = make_vec<float, N>([](int) { return 1; });
+    FRAMEPIPE_KEEP_LOOP
+    for (int neighbour = 0; neighbour < aligned.frames; ++neighbour) {
+      if (is_cut[neighbour]) continue;
+      const Vec<float, N> around = errors_at<N>(neighbour, y, x);
+      auto differences = Row(aligned, neighbour, y).load<float, N>(x);
+      add_scaled(differences, -1, samples);
+      FRAMEPIPE_UNROLL
+      for (int i = 0; i < N; ++i) {
+        const float weight =
+            weight_at(around[i], kAreaTrusted, kAreaRefused) *
+            weight_at(differences[i] * differences[i], kSampleTrusted, kSampleRefused);
+        changes[i] += weight * differences[i];
+        weights[i] += weight;
+      }
+    }
+    const auto means =
+        make_vec<float, N>([&](int i) { return samples[i] + quotient(changes[i], weights[i]); });
+    Row(merged, 0, y).store_rounded(x, means, max_value);
+  }
+
+ private:
+  /// Between the cells' middles.
+  template <int N>
+  FRAMEPIPE_HD Vec<float, N> errors_at(int neighbour, int y, int x) const {
+    constexpr int kCells = N / kErrorCell;
+    const int below = (y + kErrorCell / 2) / kErrorCell;
+    const float down = (static_cast<float>((y + kErrorCell / 2) % kErrorCell) + 0.5F) / kErrorCell;
+    const int first = x / kErrorCell;
+    Vec<float, kCells> before{}, middle{}, after{};
+    FRAMEPIPE_UNROLL
+    for (int k = 0; k < 2; ++k) {
+      const float* row =
+          errors.row<float>(neighbour, std::clamp(below - 1 + k, 0, errors.height - 1));
+      add_scaled(middle, k == 0 ? 1 - down : down,
+                 load_vec<float, kCells>(row, first, errors.width));
+      before[0] += (k == 0 ? 1 - down : down) * row[std::max(first - 1, 0)];
+      after[kCells - 1] +=
+          (k == 0 ? 1 - down : down) * row[std::min(first + kCells, errors.width - 1)];
+    }
+    FRAMEPIPE_UNROLL
+    for (int cell = 1; cell < kCells; ++cell) {
+      before[cell] = middle[cell - 1];
+      after[cell - 1] = middle[cell];
+    }
+    Vec<float, N> around;
+    FRAMEPIPE_UNROLL
+    for (int cell = 0; cell < kCells; ++cell) {
+      FRAMEPIPE_UNROLL_SHORT
+      for (int i = 0; i < kErrorCell; ++i) {
+        const float across = (static_cast<float>(i) + 0.5F) / kErrorCell - 0.5F;
+        const float next = across < 0 ? before[cell] : after[cell];
+        around[kErrorCell * cell + i] = middle[cell] + std::abs(across) * (next - middle[cell]);
+      }
+    }
+    return around;
+  }
+};
+
+}  // namespace framepipe::kernels

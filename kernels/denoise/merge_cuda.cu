@@ -1,0 +1,11 @@
+#include "kernels/common/row_kernel.cuh"
+#include "kernels/denoise/merge.h"
+
+namespace framepipe::kernels {
+
+FRAMEPIPE_CUDA_ROW_KERNEL(EachTile<AlignTile<std::uint8_t>>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachTile<AlignTile<std::uint16_t>>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<MeasureNoise>);
+FRAMEPIPE_CUDA_ROW_KERNEL(MergeFrames);
+
+}  // namespace framepipe::kernels

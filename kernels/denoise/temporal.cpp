@@ -1,0 +1,107 @@
+#include "kernels/denoise/temporal.h"
+
+#include <utility>
+
+#include "kernels/common/planes.h"
+#include "kernels/common/row_kernel.h"
+#include "kernels/denoise/merge.h"
+
+namespace framepipe::kernels {
+namespace {
+
+/// About this many of a neighbour's tiles tell the noise.
+constexpr int kTalliedTiles = 4096;
+
+static_assert(2 * kMaxMergeRadius <= AlignTile<std::uint8_t>::kMaxNeighbours);
+
+}  // namespace
+
+struct TemporalDenoiser::Buffers {
+  Plane aligned;
+  Plane errors;
+  Plane merged;
+  NoiseTally* tallies;
+  float* remaining;
+  std::byte* shrinker;
+};
+
+TemporalDenoiser::TemporalDenoiser(const FrameFormat& format, int planes, int radius,
+                                   DenoiseSpec spec, Device& device)
+    : format_(format),
+      radius_(radius),
+      spec_(std::move(spec)),
+      table_(upload_lanczos_table(device)) {
+  for (int plane = 0; plane < planes; ++plane) {
+    spec_.plane = plane_traits(format, plane);
+    shrinkers_.push_back(make_kernel(spec_, device));
+  }
+}
+
+TemporalDenoiser::Buffers TemporalDenoiser::lay_out(Scratch& scratch, int plane, int frames) const {
+  const PlaneShape shape = format_.plane_shape(plane);
+  const PlaneShape cells{ceil_div(shape.width, kErrorCell), ceil_div(shape.height, kErrorCell),
+                         SampleType::kF32};
+  return {
+      .aligned = scratch.plane({shape.width, cells.height * kErrorCell, shape.type}, 2 * radius_),
+      .errors = scratch.plane(cells, 2 * radius_),
+      .merged = scratch.plane(shape, frames),
+      .tallies = scratch.array<NoiseTally>(frames),
+      .remaining = scratch.array<float>(frames),
+      .shrinker = scratch.bytes(shrinkers_[plane]->scratch_bytes(frames))};
+}
+
+std::size_t TemporalDenoiser::scratch_bytes(int frames) const {
+  Scratch scratch;
+  lay_out(scratch, 0, frames);
+  return scratch.used();
+}
+
+void TemporalDenoiser::run(Stream& stream, std::span<const Batch> frames, const FramePairs& pairs,
+                           const Motion& motion, const Batch& output,
+                           std::byte* scratch_memory) const {
+  for (int plane = 0; plane < std::ssize(shrinkers_); ++plane) {
+    Scratch scratch(scratch_memory);
+    const Buffers buffers = lay_out(scratch, plane, pairs.count);
+    merge(stream, frames, pairs, motion, plane, buffers);
+    shrinkers_[plane]->shrink(stream, buffers.merged, output.planes[plane], buffers.remaining,
+                              buffers.shrinker);
+  }
+}
+
+void TemporalDenoiser::merge(Stream& stream, std::span<const Batch> frames, const FramePairs& pairs,
+                             const Motion& motion, int plane, const Buffers& buffers) const {
+  stream.clear(buffers.tallies, pairs.count * sizeof(NoiseTally));
+  for (int frame = 0; frame < pairs.count; ++frame) {
+    const int first_pair = frame * pairs.neighbours();
+    const MergeTask task{.own = frames[pairs.first + frame].planes[plane],
+                         .aligned = buffers.aligned,
+                         .errors = buffers.errors,
+                         .is_cut = motion.is_cut + first_pair,
+                         .tally = buffers.tallies + frame,
+                         .max_value = format_.max_value()};
+    on_integer_type(task.own.type, [&](auto sample) {
+      using Align = AlignTile<decltype(sample)>;
+      const Extent tiles{ceil_div(task.own.width, int{Align::kWidth}),
+                         ceil_div(task.own.height, int{Align::kHeight}), pairs.neighbours()};
+      Align align{
+          task,
+          motion.field,
+          first_pair,
+          shift_x_of(format_, plane),
+          shift_y_of(format_, plane),
+          static_cast<int>(std::ceil(std::sqrt(1.0 * tiles.width * tiles.height / kTalliedTiles))),
+          reinterpret_cast<const LanczosTable*>(table_.get())};
+      for (int i = 0; i < pairs.neighbours(); ++i) {
+        if (const int neighbour = pairs.neighbour_of(first_pair + i); neighbour >= 0)
+          align.neighbours[i] = frames[neighbour].planes[plane];
+      }
+      launch_tiles(stream, tiles, align);
+    });
+    launch_each(
+        stream, 1, 1,
+        MeasureNoise{task, spec_.sigma.value_or(-1), spec_.strength, buffers.remaining + frame});
+    launch(stream, extent_of(task.own), MergeFrames{task, buffers.merged.frame_range(frame, 1)});
+  }
+}
+
+}  // namespace framepipe::kernels
