@@ -51,6 +51,8 @@ JOBS = {
     "empty": Job("chain: []\n", ["--no-output"], DECODE_ALONE),
     "full": Job("full", ["--no-output"], DECODE_ALONE),
     "enhance": Job("enhance", ["--no-output"], DECODE_ALONE),
+    "denoise": Job("denoise", ["--set", "denoise.frames=3", "--no-output"], DECODE_ALONE),
+    "steady": Job("steady", ["--no-output"], DECODE_ALONE),
     "stills": Job("stills", [], DECODE_ALONE),
     "mjpeg": Job(GAUSSIAN_EQUALIZE + "outputs: [{path: out.mov, codec: mjpeg}]\n", [], DECODE_ALONE),
     "x264": Job(

@@ -8,11 +8,12 @@ struct Framing {
   double top = 0;
   double width = 1;
   double height = 1;
+  bool is_steered = false;  ///< the part moves about this place from frame to frame
 
   /// What remains of the first picture once `inner` is cut from the second.
   Framing narrowed(const Framing& inner) const {
     return {left + inner.left * width, top + inner.top * height, width * inner.width,
-            height * inner.height};
+            height * inner.height, is_steered || inner.is_steered};
   }
 
   bool operator==(const Framing&) const = default;

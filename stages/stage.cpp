@@ -25,6 +25,7 @@
   STAGE(gray)                   \
   STAGE(crop)                   \
   STAGE(resize)                 \
+  STAGE(stabilize)              \
   STAGE(mosaic)                 \
   STAGE(select)
 // clang-format on

@@ -61,6 +61,13 @@ Muxer::Muxer(const Container& container, const media::Recording& recording,
 
 Muxer::~Muxer() { video_packets_.abort(); }
 
+std::vector<const media::Track*> Muxer::tracks() const {
+  std::vector<const media::Track*> tracks;
+  tracks.reserve(queues_.size());
+  for (const TrackQueue& queue : queues_) tracks.push_back(queue.plan.track);
+  return tracks;
+}
+
 void Muxer::start(const Encoder& encoder, OutputFile& file) {
   video_ = video_parameters(encoder);
   if (destination_.is_seekable) {  // the temporary folder is often in memory

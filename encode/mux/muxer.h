@@ -27,6 +27,9 @@ class Muxer {
         const EncodeSettings& settings, const FrameFormat& format, bool is_whole, Losses& losses);
   ~Muxer();
 
+  /// The input's other tracks that the output keeps.
+  std::vector<const media::Track*> tracks() const;
+
   /// `encoder` is the one whose packets will come.
   void start(const Encoder& encoder, OutputFile& file);
 

@@ -81,6 +81,7 @@ class VideoSink final : public EncodingSink {
     for (const std::filesystem::path& sidecar : recording().sidecars)
       sidecars_.emplace_back(sidecar, recording().trim, losses());
     if (!shows_whole_picture(setup)) warn_of_focal_length(container);
+    if (setup.framing && setup.framing->is_steered) warn_of_gyro();
     note_field_order(container);
     losses().add_photo(recording().photo, kNotInVideo);
   }
@@ -127,10 +128,22 @@ class VideoSink final : public EncodingSink {
             recording().other_tracks.begin(), recording().other_tracks.end(),
             [](const media::Track& track) { return av::is_text_subtitle(track.codec->codec_id); });
     if (!has_sidecar && !has_subtitles) return;
-    losses().say(fmt::format(
-        "the picture is cropped or tiled, but any focal length in the {} is still the whole "
-        "picture's; for mapping, make images from the original",
-        has_sidecar ? "sidecar" : "subtitles"));
+    losses().say(
+        fmt::format("the picture is cropped, zoomed or tiled, but any focal length in the {} is "
+                    "still the whole "
+                    "picture's; for mapping, make images from the original",
+                    has_sidecar ? "sidecar" : "subtitles"));
+  }
+
+  void warn_of_gyro() {
+    for (const media::Track* track : muxer_.tracks()) {
+      if (track->kind != media::TrackKind::kData) continue;
+      losses().say(
+          fmt::format("the picture is stabilized, so any gyro data or camera angles in stream {}, "
+                      "{}, no longer "
+                      "match it; give the original to tools that use them",
+                      track->index, describe_track(*track)));
+    }
   }
 
   /// It needs a tag in either the codec or the container.

@@ -16,21 +16,22 @@ constexpr std::size_t kLongestName = 60;
 
 /// What FFmpeg, OpenCV or everyday speech calls a thing, and then what framepipe does.
 constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
-    {"blur", "gaussian"},   {"gblur", "gaussian"},     {"smooth", "gaussian"},
-    {"boxblur", "box"},     {"scale", "resize"},       {"downscale", "resize"},
-    {"upscale", "resize"},  {"size", "resize"},        {"sharpen", "unsharp"},
-    {"histeq", "equalize"}, {"contrast", "clahe"},     {"greyscale", "gray"},
-    {"grayscale", "gray"},  {"monochrome", "gray"},    {"lut3d", "lut"},
-    {"grade", "lut"},       {"hqdn3d", "denoise"},     {"nlmeans", "denoise"},
-    {"wavelet", "dwt"},     {"tile", "mosaic"},        {"w", "width"},
-    {"h", "height"},        {"radius", "sigma"},       {"strength", "amount"},
-    {"amount", "strength"}, {"clip_limit", "clip"},    {"interval", "every"},
-    {"filters", "chain"},   {"stages", "chain"},       {"file", "path"},
-    {"filename", "path"},   {"path", "file"},          {"encoder", "codec"},
-    {"vcodec", "codec"},    {"acodec", "audio_codec"}, {"pix_fmt", "pixel_format"},
-    {"keyint", "gop"},      {"gpu", "cuda"},           {"gpu", "device"},
-    {"gps", "location"},    {"position", "location"},  {"sound", "audio"},
-    {"telemetry", "data"},  {"srt", "sidecar"}};
+    {"blur", "gaussian"},     {"gblur", "gaussian"},     {"smooth", "gaussian"},
+    {"boxblur", "box"},       {"scale", "resize"},       {"downscale", "resize"},
+    {"upscale", "resize"},    {"size", "resize"},        {"sharpen", "unsharp"},
+    {"histeq", "equalize"},   {"contrast", "clahe"},     {"greyscale", "gray"},
+    {"grayscale", "gray"},    {"monochrome", "gray"},    {"lut3d", "lut"},
+    {"grade", "lut"},         {"hqdn3d", "denoise"},     {"nlmeans", "denoise"},
+    {"wavelet", "dwt"},       {"tile", "mosaic"},        {"w", "width"},
+    {"h", "height"},          {"radius", "sigma"},       {"strength", "amount"},
+    {"amount", "strength"},   {"clip_limit", "clip"},    {"interval", "every"},
+    {"filters", "chain"},     {"stages", "chain"},       {"file", "path"},
+    {"filename", "path"},     {"path", "file"},          {"encoder", "codec"},
+    {"vcodec", "codec"},      {"acodec", "audio_codec"}, {"pix_fmt", "pixel_format"},
+    {"keyint", "gop"},        {"gpu", "cuda"},           {"gpu", "device"},
+    {"gps", "location"},      {"position", "location"},  {"sound", "audio"},
+    {"deshake", "stabilize"}, {"vidstab", "stabilize"},  {"smoothing", "smooth"},
+    {"telemetry", "data"},    {"srt", "sidecar"}};
 
 /// Letters that are added, left out, replaced or swapped with a neighbour.
 std::size_t edit_distance(std::string_view from, std::string_view to) {

@@ -28,8 +28,8 @@ std::optional<media::Framing> framing_after(const stages::OperatorOutput& output
   const double width = input.orientation.swaps_axes() ? input.height : input.width;
   const double height = input.orientation.swaps_axes() ? input.width : input.height;
   const stages::Region& region = *output.region;
-  return before->narrowed(
-      {region.x / width, region.y / height, region.width / width, region.height / height});
+  return before->narrowed({region.x / width, region.y / height, region.width / width,
+                           region.height / height, output.steers_view});
 }
 
 }  // namespace

@@ -104,6 +104,7 @@ TEST_F(CameraTags, TheFocalLengthFollowsTheFieldOfView) {
              std::pair<std::string, const char*>{"resize: {width: 50}", "24"},
              {"dwt, idwt", "24"},
              {kCentre, "48"},
+             {"stabilize: {zoom: 2}", "48"},
              {fmt::format("{0}, resize: {{width: 96}}, {0}", kCentre), "96"},
              {"crop: {x: 24, width: 48}", "35"},  // the diagonal shrinks from 115.4 to 80
              {std::string(kStretch) + ", resize: {width: 48, height: 32}", "24"},

@@ -36,6 +36,8 @@ const std::vector<Recipe> kRecipes{
     {"enhance",
      "Clear up hazy or noisy footage",
      {"DJI_0001_enhance.mp4", "DJI_0001_enhance.SRT", "stronger.mp4"}},
+    {"merge", "Clean up noisy footage", {"DJI_0001_denoise.mp4", "dusk.mp4"}},
+    {"steady", "Steady a shaky clip", {"DJI_0001_steady.mp4", "floating.mp4"}},
     {"short", "One stage, or a few", {"DJI_0001_denoise.mp4", "small.mp4"}},
     {"share", "Post a clip without its location", {"DJI_0001_share.mp4", "clear.mp4"}},
     {"stills",

@@ -140,6 +140,14 @@ TEST_F(Program, AGoProFlightKeepsItsTelemetryAndGivesStills) {
   EXPECT_EQ(lines_of(read_file(folder / "s/a_frames.csv")).size(), 1 + 13);
 }
 
+TEST_F(Program, ASteadiedGoProFlightWarnsOfItsGyroData) {
+  const auto input = sample_media("drone/gopro_karma.mp4");
+  if (!input) GTEST_SKIP() << "no sample footage";
+  EXPECT_THAT(
+      succeed({"run", "steady", *input, "--frames", "3", "--add", "resize: {width: 64}"}).err,
+      HasSubstr("stabilized, so any gyro data"));
+}
+
 TEST_F(Program, ADronePhotoKeepsItsTypeSizeAndExif) {
   const auto input = sample_media("stills/DJI_0024.JPG");
   if (!input) GTEST_SKIP() << "no sample footage";

@@ -108,7 +108,8 @@ std::unique_ptr<Sink> SinkTest::make(const std::string& name, const EncodeSettin
                   .recording = recording,
                   .device = *device,
                   .threads = threads,
-                  .rules = rules};
+                  .rules = rules,
+                  .framing = framing};
   if (const std::size_t mark = name.find("{}"); mark != std::string::npos) {
     setup.path = folder / "frames.csv";
     setup.image_path = [this, name, mark](std::int64_t frame) {

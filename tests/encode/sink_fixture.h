@@ -82,6 +82,7 @@ class SinkTest : public ::testing::Test {
   std::vector<std::int64_t> times;  ///< each frame's pts, then the last one's end
   int threads = 2;
   encode::FileRules rules{.overwrite = true};
+  media::Framing framing;
   LogCapture log;
 };
 

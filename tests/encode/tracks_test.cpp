@@ -117,6 +117,17 @@ TEST_F(Tracks, AnAttachedPictureIsKeptOrNamed) {
   EXPECT_THAT(dropped, HasSubstr("picture (mjpeg)"));
 }
 
+TEST_F(Tracks, ASteeredPictureWarnsOfTheGyroDataThatItKeeps) {
+  add_data_track(AV_CODEC_ID_BIN_DATA, MKTAG('g', 'p', 'm', 'd'));
+  write("plain.mp4");
+  framing.is_steered = true;
+  write("without.mkv");
+  EXPECT_THAT(log.text, testing::Not(HasSubstr("gyro")));
+  write("with.mp4");
+  EXPECT_THAT(log.text,
+              HasSubstr("gyro data or camera angles in stream 1, data (gpmd), no longer match"));
+}
+
 TEST_F(Tracks, TelemetryKeepsItsBytesTimesAndType) {
   add_data_track(AV_CODEC_ID_NONE, MKTAG('d', 'j', 'm', 'd'));  // which gets no packets
   add_data_track(AV_CODEC_ID_BIN_DATA, MKTAG('g', 'p', 'm', 'd'));

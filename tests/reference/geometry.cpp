@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "tests/reference/motion.h"
+
 namespace framepipe::reference {
 namespace {
 
@@ -99,6 +101,27 @@ Picture resized(const Picture& picture, const FrameFormat& from, int width, int 
           });
     }
     result[plane] = saturated(result[plane], from.max_value());
+  }
+  return result;
+}
+
+Picture warped(const Picture& picture, const FrameFormat& format, std::complex<double> centre,
+               std::complex<double> turn) {
+  const double middle_x = (format.width - 1) / 2.0;
+  const double middle_y = (format.height - 1) / 2.0;
+  const double aspect = format.pixel_aspect();
+  Picture result;
+  for (const Image& image : picture) {
+    const Grid columns = grid_of(format, static_cast<int>(result.size()), true);
+    const Grid rows = grid_of(format, static_cast<int>(result.size()), false);
+    const auto sample = [&](int x, int y) {
+      const std::complex<double> point((columns.first + x * columns.step - middle_x) * aspect,
+                                       rows.first + y * rows.step - middle_y);
+      const std::complex<double> seen = centre + turn * point;
+      return interpolated(image, (seen.real() / aspect + middle_x - columns.first) / columns.step,
+                          (seen.imag() + middle_y - rows.first) / rows.step);
+    };
+    result.push_back(saturated(generate(image.width, image.height, sample), format.max_value()));
   }
   return result;
 }
