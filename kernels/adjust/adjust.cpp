@@ -86,12 +86,12 @@ void Adjuster::run(Stream& stream, const Batch& input, const Batch& output,
   Scratch scratch(scratch_memory);
   const AdjustBuffers buffers(scratch, grid_, frames);
   make_thumbnails(stream, input, buffers.thumbnails);
-  launch_each(stream, frames, grid_.cells(),
-              SurveyCell{grid_, buffers.thumbnails, buffers.surveys});
+  launch_crews(stream, frames, grid_.cells(),
+               SurveyCell{grid_, buffers.thumbnails, buffers.surveys});
   ChooseGains choose = choose_;
   choose.surveys = buffers.surveys;
   choose.gains = buffers.gains;
-  launch_each(stream, frames, 1, choose);
+  launch_crews(stream, frames, 1, choose);
   if (smoother_) {
     smoother_->run(stream, input.planes[brightness_plane(input.format)], input.frames,
                    reinterpret_cast<std::uint16_t*>(buffers.gains), buffers.smoother);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/device.h"
+#include "kernels/common/crew.h"
 #include "kernels/common/map_pixels.h"
 #include "kernels/thumbnail/thumbnail.h"
 #include "kernels/tone/smoother.h"
@@ -63,7 +64,19 @@ struct CellSurvey {
   float blue;
   WeightedMean saturation;
   int spots;
-  std::uint8_t peaks[kBins];  ///< a histogram of the spots' brightest channels
+  /// A histogram of the spots' brightest channels, with a byte for each bin.
+  std::uint32_t peaks[kBins / 4];
+
+  FRAMEPIPE_HD int count_in(int bin) const { return peaks[bin / 4] >> (bin % 4 * 8) & 255; }
+
+  /// Makes all but the histogram the sum of the crew's.
+  FRAMEPIPE_HD void join(Crew crew) {
+    greyness = crew.sum(greyness);
+    red = crew.sum(red);
+    blue = crew.sum(blue);
+    saturation = crew.sum(saturation);
+    spots = crew.sum(spots);
+  }
 };
 
 /// A spot is likely a grey surface if it is bright but not clipped, has the colour of some daylight
@@ -78,11 +91,14 @@ struct SurveyCell {
   const Thumbnail* thumbnails;
   CellSurvey* surveys;
 
-  FRAMEPIPE_HD void operator()(int frame, int cell) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int cell) const {
     CellSurvey survey{};
-    thumbnails[frame].for_each_spot(grid, cell, [&](const Spot& spot, float roughness) {
+    thumbnails[frame].share_spots(crew, grid, cell, [&](const Spot& spot, float roughness) {
       const float peak = spot.mean.peak();
-      ++survey.peaks[std::min(static_cast<int>(peak * CellSurvey::kBins), CellSurvey::kBins - 1)];
+      const int bin = std::min(static_cast<int>(peak * CellSurvey::kBins), CellSurvey::kBins - 1);
+      FRAMEPIPE_UNROLL
+      for (int word = 0; word < CellSurvey::kBins / 4; ++word)
+        survey.peaks[word] += word == bin / 4 ? 1U << (bin % 4 * 8) : 0;
       ++survey.spots;
       survey.saturation.merge({peak - spot.mean.floor(), peak}, 1);
 
@@ -100,6 +116,9 @@ struct SurveyCell {
       survey.red += weight * red;
       survey.blue += weight * blue;
     });
+    survey.join(crew);
+    FRAMEPIPE_UNROLL
+    for (std::uint32_t& word : survey.peaks) word = crew.sum(word);
     surveys[frame * grid.cells() + cell] = survey;
   }
 };
@@ -121,24 +140,25 @@ struct ChooseGains {
   const CellSurvey* surveys;
   AutomaticGains* gains;
 
-  FRAMEPIPE_HD void operator()(int frame, int /*item*/) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int /*item*/) const {
     const CellSurvey* survey = surveys + frame * cells;
-    float greyness = kDoubt * static_cast<float>(cells * CellGrid::kSpots * CellGrid::kSpots);
-    float red = 0;
-    float blue = 0;
-    WeightedMean saturation;
-    int spots = 0;
-    for (int cell = 0; cell < cells; ++cell) {
-      greyness += survey[cell].greyness;
-      red += survey[cell].red;
-      blue += survey[cell].blue;
-      saturation.merge(survey[cell].saturation, 1);
-      spots += survey[cell].spots;
-    }
+    CellSurvey all{};
+    crew.share(cells, [&](int cell) {
+      all.greyness += survey[cell].greyness;
+      all.red += survey[cell].red;
+      all.blue += survey[cell].blue;
+      all.saturation.merge(survey[cell].saturation, 1);
+      all.spots += survey[cell].spots;
+    });
+    all.join(crew);
+    const float greyness =
+        all.greyness + kDoubt * static_cast<float>(cells * CellGrid::kSpots * CellGrid::kSpots);
+    const float red = all.red;
+    const float blue = all.blue;
     const float cast = most(most(std::abs(red), std::abs(blue)), most(std::abs(red - blue), 1e-9F));
     const float scale = -least(gamma / greyness, max_balancing / cast);
-    const float shortfall = gamma * std::log(kHighlightLevel / highlight(survey, spots));
-    const float dullness = std::log(kLivelySaturation / most(saturation.get(), 0.01F));
+    const float shortfall = gamma * std::log(kHighlightLevel / highlight(crew, survey, all.spots));
+    const float dullness = std::log(kLivelySaturation / most(all.saturation.get(), 0.01F));
     gains[frame] = {AutomaticGains::entry_of(scale * red), AutomaticGains::entry_of(scale * blue),
                     AutomaticGains::entry_of(least(most(shortfall, 0), max_brightening)),
                     AutomaticGains::entry_of(least(most(dullness, 0), max_enriching))};
@@ -146,11 +166,12 @@ struct ChooseGains {
 
  private:
   /// 1 for a black frame, which is best left alone.
-  FRAMEPIPE_HD float highlight(const CellSurvey* survey, int spots) const {
+  FRAMEPIPE_HD float highlight(Crew crew, const CellSurvey* survey, int spots) const {
     float wanted = kHighlightShare * static_cast<float>(spots);
     for (int bin = CellSurvey::kBins - 1; bin >= 0; --bin) {
       int count = 0;
-      for (int cell = 0; cell < cells; ++cell) count += survey[cell].peaks[bin];
+      crew.share(cells, [&](int cell) { count += survey[cell].count_in(bin); });
+      count = crew.sum(count);
       if (static_cast<float>(count) > wanted)
         return (static_cast<float>(bin + 1) - wanted / static_cast<float>(count)) /
                CellSurvey::kBins;

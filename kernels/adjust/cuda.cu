@@ -3,8 +3,8 @@
 
 namespace framepipe::kernels {
 
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<SurveyCell>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<ChooseGains>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<SurveyCell>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<ChooseGains>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<FitCurves>);
 FRAMEPIPE_CUDA_PIXEL_MAP(AdjustPixels);
 

@@ -9,7 +9,7 @@ namespace framepipe::kernels {
 
 /// A warp takes neighbouring Vecs of one row, so its loads and stores coalesce; a block's warps
 /// take neighbouring rows, so they find each other's in the cache.
-inline constexpr int kRowBlockVecs = 32;
+inline constexpr int kRowBlockVecs = cuda::kWarpSize;
 inline constexpr int kRowBlockRows = 8;
 
 /// Row kernels mostly wait on memory, so many threads do more for them than many registers.

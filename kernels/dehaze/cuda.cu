@@ -3,13 +3,13 @@
 
 namespace framepipe::kernels {
 
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<SummarizeCell>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<FindAirlight>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<FindDark>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<SummarizeCell>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<FindAirlight>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<FindDark>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<RaiseBall>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<TraceEnvelope>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<JudgeVeil>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<GatherTexture>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<TraceEnvelope>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<JudgeVeil>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<GatherTexture>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<SpreadVeil>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<WriteGains>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<MakePatch>);

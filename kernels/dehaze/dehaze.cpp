@@ -27,13 +27,13 @@ void estimate_haze(Stream& stream, const Batch& input, float strength,
   const int frames = input.size();
   const int cells = task.grid.cells();
   make_thumbnails(stream, input, buffers.thumbnails);
-  launch_each(stream, frames, cells, SummarizeCell{task});
-  launch_each(stream, frames, 1, FindAirlight{task});
-  launch_each(stream, frames, cells, FindDark{task});
+  launch_crews(stream, frames, cells, SummarizeCell{task});
+  launch_crews(stream, frames, 1, FindAirlight{task});
+  launch_crews(stream, frames, cells, FindDark{task});
   launch_each(stream, frames, HazeWork::kBalls, RaiseBall{{task}});
-  launch_each(stream, frames, cells, TraceEnvelope{{task}});
-  launch_each(stream, frames, cells, JudgeVeil{task});
-  launch_each(stream, frames, cells * kHazeLevels, GatherTexture{task});
+  launch_crews(stream, frames, cells, TraceEnvelope{{task}});
+  launch_crews(stream, frames, cells, JudgeVeil{task});
+  launch_crews(stream, frames, cells, GatherTexture{task});
   launch_each(stream, frames, cells * kHazeLevels, SpreadVeil{task});
   launch_each(stream, frames, cells,
               WriteGains{task, SdrView(input.format.color), strength, buffers.tables});

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/common/crew.h"
 #include "kernels/common/math.h"
 #include "kernels/thumbnail/thumbnail.h"
 
@@ -82,10 +83,10 @@ struct HazeTask {
 };
 
 struct SummarizeCell : HazeTask {
-  FRAMEPIPE_HD void operator()(int frame, int index) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int index) const {
     HazeWork::Cell cell{.darkest = {{1, 1, 1}}};
     float dimmest = 1;
-    thumbnails[frame].for_each_spot(grid, index, [&](const Spot& spot, float /*roughness*/) {
+    thumbnails[frame].share_spots(crew, grid, index, [&](const Spot& spot, float /*roughness*/) {
       cell.weight += 1;
       dimmest = least(dimmest, spot.luma);
       cell.brightest = most(cell.brightest, spot.luma);
@@ -95,8 +96,13 @@ struct SummarizeCell : HazeTask {
         cell.darkest[c] = least(cell.darkest[c], spot.darkest[c]);
       }
     });
-    for (int c = 0; c < 3; ++c) cell.mean[c] /= most(cell.weight, 1);
-    cell.contrast = most(cell.brightest - dimmest, 0);
+    cell.weight = crew.sum(cell.weight);
+    for (int c = 0; c < 3; ++c) {
+      cell.mean[c] = crew.sum(cell.mean[c]) / most(cell.weight, 1);
+      cell.darkest[c] = crew.least(cell.darkest[c]);
+    }
+    cell.brightest = crew.most(cell.brightest);
+    cell.contrast = most(cell.brightest - crew.least(dimmest), 0);
     cell.weight /= CellGrid::kSpots * CellGrid::kSpots;
     works[frame].cells[index] = cell;
   }
@@ -117,12 +123,12 @@ struct FindAirlight : HazeTask {
   static constexpr float kMaxCast = 0.18F;
   static constexpr float kSharpness = 30;  ///< of the soft maxima and minima
 
-  FRAMEPIPE_HD void operator()(int frame, int /*item*/) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int /*item*/) const {
     HazeWork& work = works[frame];
     WeightedMean bright[3];
     WeightedMean shadow[3];
     WeightedMean spot;
-    for (int index = 0; index < grid.cells(); ++index) {
+    crew.share(grid.cells(), [&](int index) {
       const HazeWork::Cell cell = work.cells[index];
       const float weight = cell.weight * std::exp(kSharpness * cell.mean.luma());
       spot.add(cell.brightest, cell.weight * std::exp(kSharpness * cell.brightest));
@@ -131,15 +137,21 @@ struct FindAirlight : HazeTask {
         bright[c].add(cell.mean[c], weight);
         shadow[c].add(cell.darkest[c], cell.weight * std::exp(kSharpness * (1 - cell.darkest[c])));
       }
+    });
+    Rgb high{};
+    Rgb low{};
+    FRAMEPIPE_UNROLL_SHORT
+    for (int c = 0; c < 3; ++c) {
+      high[c] = crew.sum(bright[c]).get();
+      low[c] = crew.sum(shadow[c]).get();
     }
-    const Rgb high{{bright[0].get(), bright[1].get(), bright[2].get()}};
-    const Rgb low{{shadow[0].get(), shadow[1].get(), shadow[2].get()}};
     const float lift = low.luma() * low.luma();
     WeightedMean casts[3];
     vote(casts, {{1, 1, 1}}, kWhiteVote);
     vote(casts, high, kBrightVote);
     vote(casts, low, kShadowVote * lift / (lift + kTellingShadow * kTellingShadow));
-    const float luma = most(high.luma() + kSpotShare * (spot.get() - high.luma()), kDimmest);
+    const float luma =
+        most(high.luma() + kSpotShare * (crew.sum(spot).get() - high.luma()), kDimmest);
     for (int c = 0; c < 3; ++c) work.airlight[c] = luma * (1 + casts[c].get());
   }
 
@@ -164,7 +176,7 @@ struct FindDark : HazeTask {
   /// A cell with up to this share of the picture for company is ignored; with twice that it counts.
   static constexpr float kLonely = 0.04F;
 
-  FRAMEPIPE_HD void operator()(int frame, int cell) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int cell) const {
     HazeWork& work = works[frame];
     const Rgb scale{{1 / work.airlight[0], 1 / work.airlight[1], 1 / work.airlight[2]}};
     const auto dark_of = [&](int index) {
@@ -173,10 +185,11 @@ struct FindDark : HazeTask {
     };
     const float dark = dark_of(cell);
     WeightedMean company;
-    for (int other = 0; other < grid.cells(); ++other)
+    crew.share(grid.cells(), [&](int other) {
       company.add(smoothstep(2 * kMargin, kMargin, dark_of(other) - dark),
                   work.cells[other].weight);
-    work.darks[cell] = dark + smoothstep(2 * kLonely, kLonely, company.get()) / 2;
+    });
+    work.darks[cell] = dark + smoothstep(2 * kLonely, kLonely, crew.sum(company).get()) / 2;
   }
 };
 
@@ -207,16 +220,16 @@ struct RaiseBall : BallTask {
 struct TraceEnvelope : BallTask {
   static constexpr float kClearDark = 0.07F;  ///< the dark channel of clear footage
 
-  FRAMEPIPE_HD void operator()(int frame, int cell) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int cell) const {
     HazeWork& work = works[frame];
     const Point place = place_of(cell);
     float height = 0;
-    for (int ball = 0; ball < HazeWork::kBalls; ++ball) {
+    crew.share(HazeWork::kBalls, [&](int ball) {
       const float dx = centre_of(ball).x - place.x;
       const float dy = centre_of(ball).y - place.y;
       height = most(height, work.balls[ball] - kCurvature * (dx * dx + dy * dy));
-    }
-    work.envelope[cell] = least(most(height - kClearDark, 0) / (1 - kClearDark), 0.9F);
+    });
+    work.envelope[cell] = least(most(crew.most(height) - kClearDark, 0) / (1 - kClearDark), 0.9F);
   }
 };
 
@@ -233,22 +246,26 @@ struct JudgeVeil : HazeTask {
   static constexpr float kThickest = 0.65F;
   static constexpr float kOpaque = 0.8F;
 
-  FRAMEPIPE_HD void operator()(int frame, int cell) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int cell) const {
     HazeWork& work = works[frame];
     const float scale = 1 / work.airlight.luma();
     float even = 1;
     WeightedMean whole;
     WeightedMean nearby;
-    for_each_cell(place_of(cell), [&](int other, float squared_distance) {
+    const Point place = place_of(cell);
+    crew.share(grid.cells(), [&](int other) {
+      const float dx = place_of(other).x - place.x;
+      const float dy = place_of(other).y - place.y;
       const float weight = work.cells[other].weight;
       const float contrast = work.cells[other].contrast * scale;
       even = least(even, work.envelope[other]);
       whole.add(contrast, weight);
       nearby.add(quotient(contrast, 1 - work.envelope[other]),
-                 weight * bell(squared_distance, kRadius));
+                 weight * bell(dx * dx + dy * dy, kRadius));
     });
-    even *= smoothstep(kFlat, kVivid, whole.get() / (1 - even));
-    const float trust = smoothstep(kFlat, kVivid, nearby.get());
+    even = crew.least(even);
+    even *= smoothstep(kFlat, kVivid, crew.sum(whole).get() / (1 - even));
+    const float trust = smoothstep(kFlat, kVivid, crew.sum(nearby).get());
     work.veil[cell] = worth_removing(even + trust * (work.envelope[cell] - even));
     if (cell == 0) work.even_veil = worth_removing(even);
   }
@@ -260,25 +277,28 @@ struct JudgeVeil : HazeTask {
   }
 };
 
-/// How much texture a cell has at one level, from 0 to 1 for each spot. An item for each of both.
+/// How much texture a cell has at each level, from 0 to 1 for each spot.
 struct GatherTexture : HazeTask {
   static constexpr float kNoise = 0.0035F;  ///< roughness up to this is no texture
   static constexpr float kRoughnessSpan = 0.014F;
   static constexpr float kLevelRadius = 3;
 
-  FRAMEPIPE_HD void operator()(int frame, int item) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int cell) const {
     HazeWork& work = works[frame];
-    const int cell = item / kHazeLevels;
-    const int level = item % kHazeLevels;
     const float gain = 1 / (1 - work.even_veil);
-    WeightedMean texture;
-    thumbnails[frame].for_each_spot(grid, cell, [&](const Spot& spot, float roughness) {
-      const float distance = spot.level * (kHazeLevels - 1) - static_cast<float>(level);
-      const float weight =
-          bell(distance * distance, kLevelRadius) / (CellGrid::kSpots * CellGrid::kSpots);
-      texture.add(saturate((roughness * gain - kNoise) * (1 / kRoughnessSpan)), weight);
+    WeightedMean textures[kHazeLevels];
+    thumbnails[frame].share_spots(crew, grid, cell, [&](const Spot& spot, float roughness) {
+      const float texture = saturate((roughness * gain - kNoise) * (1 / kRoughnessSpan));
+      FRAMEPIPE_UNROLL
+      for (int level = 0; level < kHazeLevels; ++level) {
+        const float distance = spot.level * (kHazeLevels - 1) - static_cast<float>(level);
+        textures[level].add(texture, bell(distance * distance, kLevelRadius) /
+                                         (CellGrid::kSpots * CellGrid::kSpots));
+      }
     });
-    work.textures[cell][level] = texture;
+    FRAMEPIPE_UNROLL
+    for (int level = 0; level < kHazeLevels; ++level)
+      work.textures[cell][level] = crew.sum(textures[level]);
   }
 };
 

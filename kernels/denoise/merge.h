@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/common/atomic.h"
+#include "kernels/common/crew.h"
 #include "kernels/common/lanczos.h"
 #include "kernels/common/lines.h"
 #include "kernels/motion/field.h"
@@ -135,8 +136,8 @@ struct MeasureNoise : MergeTask {
   /// For the deviation of the noise that a merge leaves; below 0 if there is nothing to merge.
   float* remaining;
 
-  FRAMEPIPE_HD void operator()(int /*frame*/, int /*item*/) const {
-    const float error = sigma >= 0 ? 2 * sigma * sigma : usual_error();
+  FRAMEPIPE_HD void operator()(Crew crew, int /*frame*/, int /*item*/) const {
+    const float error = sigma >= 0 ? 2 * sigma * sigma : usual_error(crew);
     int merged = 1;
     for (int neighbour = 0; neighbour < aligned.frames; ++neighbour)
       merged += is_cut[neighbour] ? 0 : 1;
@@ -145,19 +146,20 @@ struct MeasureNoise : MergeTask {
   }
 
  private:
-  FRAMEPIPE_HD float usual_error() const {
-    std::uint32_t total = 0;
-    for (const std::uint32_t count : tally->counts) total += count;
-    float wanted = kQuantile * static_cast<float>(total);
-    for (int bin = 0; bin < NoiseTally::kBins; ++bin) {
-      const auto count = static_cast<float>(tally->counts[bin]);
-      if (count > wanted) {
-        return std::exp2((static_cast<float>(bin) + wanted / count) / NoiseTally::kBinsPerOctave +
-                         NoiseTally::kLowestOctave);
-      }
-      wanted -= count;
-    }
-    return 0;
+  FRAMEPIPE_HD float usual_error(Crew crew) const {
+    const auto count_below = [&](int end) {
+      std::uint32_t count = 0;
+      crew.share(end, [&](int bin) { count += tally->counts[bin]; });
+      return static_cast<float>(crew.sum(count));
+    };
+    const float wanted = kQuantile * count_below(NoiseTally::kBins);
+    if (wanted == 0) return 0;
+    int bin = 0;
+    for (int step = NoiseTally::kBins / 2; step > 0; step /= 2)
+      bin += count_below(bin + step) <= wanted ? step : 0;
+    const float share = (wanted - count_below(bin)) / static_cast<float>(tally->counts[bin]);
+    return std::exp2((static_cast<float>(bin) + share) / NoiseTally::kBinsPerOctave +
+                     NoiseTally::kLowestOctave);
   }
 };
 

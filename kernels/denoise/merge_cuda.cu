@@ -5,7 +5,7 @@ namespace framepipe::kernels {
 
 FRAMEPIPE_CUDA_ROW_KERNEL(EachTile<AlignTile<std::uint8_t>>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachTile<AlignTile<std::uint16_t>>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<MeasureNoise>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<MeasureNoise>);
 FRAMEPIPE_CUDA_ROW_KERNEL(MergeFrames);
 
 }  // namespace framepipe::kernels

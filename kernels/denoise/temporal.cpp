@@ -97,7 +97,7 @@ void TemporalDenoiser::merge(Stream& stream, std::span<const Batch> frames, cons
       }
       launch_tiles(stream, tiles, align);
     });
-    launch_each(
+    launch_crews(
         stream, 1, 1,
         MeasureNoise{task, spec_.sigma.value_or(-1), spec_.strength, buffers.remaining + frame});
     launch(stream, extent_of(task.own), MergeFrames{task, buffers.merged.frame_range(frame, 1)});

@@ -6,10 +6,10 @@ namespace framepipe::kernels {
 
 FRAMEPIPE_CUDA_ROW_KERNEL(ReduceLevel<1>);
 FRAMEPIPE_CUDA_ROW_KERNEL(ReduceLevel<2>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<ScoreShift>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<ChooseShift>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<ScoreShift>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<ChooseShift>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachTile<MatchBlock>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<FindCut>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<FindCut>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<GatherVotes>);
 
 }  // namespace framepipe::kernels

@@ -98,9 +98,9 @@ Motion MotionSearch::run(Stream& stream, std::span<const Batch> frames, const Fr
   Scratch scratch(scratch_memory);
   const Buffers buffers = lay_out(scratch, pairs);
   make_pyramids(stream, frames, buffers);
-  launch_each(stream, pairs.size(), ScoreShift::kShifts,
-              ScoreShift{pairs, buffers.levels.back(), buffers.scores});
-  launch_each(stream, pairs.size(), 1, ChooseShift{buffers.scores, buffers.fields.back()});
+  launch_crews(stream, pairs.size(), ScoreShift::kShifts,
+               ScoreShift{pairs, buffers.levels.back(), buffers.scores});
+  launch_crews(stream, pairs.size(), 1, ChooseShift{buffers.scores, buffers.fields.back()});
 
   const float code_value = kLevelRange / static_cast<float>(1 << depth_);
   for (int level = coarsest(); level >= finest_; --level) {
@@ -110,7 +110,7 @@ Motion MotionSearch::run(Stream& stream, std::span<const Batch> frames, const Fr
                             code_value * code_value / 8, level == finest_ ? kLastEffort : kEffort});
   }
   const MotionField& small = buffers.fields[first_level_within(levels_, FindCut::kMaxSide)];
-  launch_each(stream, pairs.size(), 1, FindCut{pairs, small, buffers.is_cut});
+  launch_crews(stream, pairs.size(), 1, FindCut{pairs, small, buffers.is_cut});
   return {buffers.fields[finest_], buffers.is_cut};
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/common/crew.h"
 #include "kernels/common/lines.h"
 #include "kernels/common/math.h"
 #include "kernels/motion/field.h"
@@ -61,35 +62,35 @@ struct ScoreShift {
   FRAMEPIPE_HD static int x_of(int shift) { return shift % kAcross - kReach; }
   FRAMEPIPE_HD static int y_of(int shift) { return shift / kAcross - kReach; }
 
-  FRAMEPIPE_HD void operator()(int pair, int shift) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int pair, int shift) const {
     const int dx = x_of(shift);
     const int dy = y_of(shift);
     const bool overlaps = 3 * std::abs(dx) <= level.width && 3 * std::abs(dy) <= level.height;
     scores[pair * kShifts + shift] =
-        overlaps && pairs.neighbour_of(pair) >= 0 ? mismatch(pair, dx, dy) : HUGE_VALF;
+        overlaps && pairs.neighbour_of(pair) >= 0 ? mismatch(crew, pair, dx, dy) : HUGE_VALF;
   }
 
  private:
   /// Steps between samples are compared, since a sky's gradient or a vignette would match at any
   /// shift, or at none but 0. The nearest of equal shifts wins.
-  FRAMEPIPE_HD float mismatch(int pair, int dx, int dy) const {
+  FRAMEPIPE_HD float mismatch(Crew crew, int pair, int dx, int dy) const {
     const int width = level.width - std::abs(dx) - 1;
     const auto pitch = static_cast<int>(level.pitch / 2);
-    int error = 1;
-    int texture = 1;
+    int error = 0;
+    int texture = 0;
     for (int y = std::max(-dy, 0); y < level.height - std::max(dy, 0) - 1; ++y) {
       const auto* own = level.row<std::uint16_t>(pairs.frame_of(pair), y) + std::max(-dx, 0);
       const auto* other =
           level.row<std::uint16_t>(pairs.neighbour_of(pair), y + dy) + std::max(dx, 0);
-      for (int x = 0; x < width; ++x) {
+      crew.share(width, [&](int x) {
         const int across[2] = {own[x + 1] - own[x], other[x + 1] - other[x]};
         const int down[2] = {own[x + pitch] - own[x], other[x + pitch] - other[x]};
         error += std::abs(across[0] - across[1]) + std::abs(down[0] - down[1]);
         texture +=
             std::abs(across[0]) + std::abs(across[1]) + std::abs(down[0]) + std::abs(down[1]);
-      }
+      });
     }
-    return static_cast<float>(error) / static_cast<float>(texture) +
+    return static_cast<float>(crew.sum(error) + 1) / static_cast<float>(crew.sum(texture) + 1) +
            0.001F * static_cast<float>(dx * dx + dy * dy);
   }
 };
@@ -99,16 +100,16 @@ struct ChooseShift {
   const float* scores;
   MotionField result;
 
-  FRAMEPIPE_HD void operator()(int pair, int /*item*/) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int pair, int /*item*/) const {
     const float* own = scores + pair * ScoreShift::kShifts;
     int best = ScoreShift::kShifts / 2;
     float best_score = own[best];
-    for (int shift = 0; shift < ScoreShift::kShifts; ++shift) {
-      if (own[shift] < best_score) {
-        best = shift;
-        best_score = own[shift];
-      }
-    }
+    crew.share(ScoreShift::kShifts, [&](int shift) {
+      if (own[shift] >= best_score) return;
+      best = shift;
+      best_score = own[shift];
+    });
+    best = crew.least(best_score == crew.least(best_score) ? best : int{ScoreShift::kShifts});
     // It stands for a level of half the size.
     result.at(pair, 0, 0) = {.vector = {static_cast<float>(ScoreShift::x_of(best)) / 2,
                                         static_cast<float>(ScoreShift::y_of(best)) / 2}};
@@ -298,16 +299,18 @@ struct FindCut {
   MotionField field;
   bool* is_cut;
 
-  FRAMEPIPE_HD void operator()(int pair, int /*item*/) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int pair, int /*item*/) const {
     const BlockMotion* blocks = &field.at(pair, 0, 0);
     const int count = field.rows * field.columns;
     float textured = 0;
     float found = 0;
-    for (int i = 0; i < count; ++i) {
+    crew.share(count, [&](int i) {
       const float weight = blocks[i].texture > kFaintest * kFaintest ? 1 : 0;
       textured += weight;
       found += blocks[i].confidence > kFound ? weight : 0;
-    }
+    });
+    textured = crew.sum(textured);
+    found = crew.sum(found);
     is_cut[pair] =
         pairs.neighbour_of(pair) < 0 ||
         (textured > kLeastTextured * static_cast<float>(count) && found < kLeastFound * textured);

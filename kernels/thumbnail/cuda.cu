@@ -4,6 +4,6 @@
 namespace framepipe::kernels {
 
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<SampleSpot>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<FindBars>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<FindBars>);
 
 }  // namespace framepipe::kernels

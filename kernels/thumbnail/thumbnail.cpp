@@ -33,8 +33,8 @@ void make_thumbnails(Stream& stream, const Batch& input, Thumbnail* thumbnails) 
                     .thumbnails = thumbnails};
   std::copy_n(input.planes.begin(), sample.planes, sample.sources);
   launch_each(stream, input.size(), grid.spots_across() * grid.spots_down(), sample);
-  launch_each(stream, input.size(), grid.spots_across() + grid.spots_down(),
-              FindBars{grid, thumbnails});
+  launch_crews(stream, input.size(), grid.spots_across() + grid.spots_down(),
+               FindBars{grid, thumbnails});
 }
 
 }  // namespace framepipe::kernels

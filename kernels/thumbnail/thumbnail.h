@@ -6,6 +6,7 @@
 
 #include "core/batch.h"
 #include "core/stream.h"
+#include "kernels/common/crew.h"
 #include "kernels/common/math.h"
 #include "kernels/common/vec.h"
 #include "kernels/convert/light.h"
@@ -105,23 +106,22 @@ struct Thumbnail {
   /// one. Roughness is the lesser of luma's two second differences, halved: texture has some, but
   /// a gradient or a level horizon has none.
   template <typename Body>
-  FRAMEPIPE_HD void for_each_spot(const CellGrid& grid, int cell, const Body& body) const {
-    const int left = cell % grid.columns * CellGrid::kSpots;
-    const int top = cell / grid.columns * CellGrid::kSpots;
-    for (int y = top; y < top + CellGrid::kSpots; ++y) {
+  FRAMEPIPE_HD void share_spots(Crew crew, const CellGrid& grid, int cell, const Body& body) const {
+    crew.share(CellGrid::kSpots * CellGrid::kSpots, [&](int i) {
+      const int x = cell % grid.columns * CellGrid::kSpots + i % CellGrid::kSpots;
+      const int y = cell / grid.columns * CellGrid::kSpots + i / CellGrid::kSpots;
       const int above = std::abs(y - 1);
       const int below = y + 1 < grid.spots_down() ? y + 1 : y - 1;
-      if (is_black_row[above] || is_black_row[y] || is_black_row[below]) continue;
-      for (int x = left; x < left + CellGrid::kSpots; ++x) {
-        const int before = std::abs(x - 1);
-        const int after = x + 1 < grid.spots_across() ? x + 1 : x - 1;
-        if (is_black_column[before] || is_black_column[x] || is_black_column[after]) continue;
-        const Spot spot = spots[y][x];
-        const float across = (spots[y][before].luma + spots[y][after].luma) / 2 - spot.luma;
-        const float down = (spots[above][x].luma + spots[below][x].luma) / 2 - spot.luma;
-        body(spot, least(std::abs(across), std::abs(down)));
-      }
-    }
+      const int before = std::abs(x - 1);
+      const int after = x + 1 < grid.spots_across() ? x + 1 : x - 1;
+      if (is_black_row[above] || is_black_row[y] || is_black_row[below] ||
+          is_black_column[before] || is_black_column[x] || is_black_column[after])
+        return;
+      const Spot spot = spots[y][x];
+      const float across = (spots[y][before].luma + spots[y][after].luma) / 2 - spot.luma;
+      const float down = (spots[above][x].luma + spots[below][x].luma) / 2 - spot.luma;
+      body(spot, least(std::abs(across), std::abs(down)));
+    });
   }
 };
 
@@ -200,14 +200,16 @@ struct FindBars {
   CellGrid grid;
   Thumbnail* thumbnails;
 
-  FRAMEPIPE_HD void operator()(int frame, int item) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int item) const {
     Thumbnail& thumbnail = thumbnails[frame];
     const int row = item - grid.spots_across();
     float brightest = 0;
-    for (int i = 0; i < (row < 0 ? grid.spots_down() : grid.spots_across()); ++i)
+    crew.share(row < 0 ? grid.spots_down() : grid.spots_across(), [&](int i) {
       brightest =
           most(brightest, (row < 0 ? thumbnail.spots[i][item] : thumbnail.spots[row][i]).luma);
-    (row < 0 ? thumbnail.is_black_column[item] : thumbnail.is_black_row[row]) = brightest < kBlack;
+    });
+    (row < 0 ? thumbnail.is_black_column[item] : thumbnail.is_black_row[row]) =
+        crew.most(brightest) < kBlack;
   }
 };
 

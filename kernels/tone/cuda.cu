@@ -3,8 +3,8 @@
 
 namespace framepipe::kernels {
 
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<SketchCell>);
-FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<MatchScene>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<SketchCell>);
+FRAMEPIPE_CUDA_ROW_KERNEL(EachCrew<MatchScene>);
 FRAMEPIPE_CUDA_ROW_KERNEL(EachItem<SmoothEntry>);
 
 }  // namespace framepipe::kernels

@@ -45,7 +45,7 @@ void TableSmoother::run(Stream& stream, const Plane& luma, std::span<const Frame
                         std::uint16_t* tables, std::byte* scratch_memory) {
   Scratch scratch(scratch_memory);
   const SmootherBuffers buffers(scratch, luma.frames);
-  launch_each(stream, luma.frames, Sketch::kCells, SketchCell{luma, buffers.sketches + 1});
+  launch_crews(stream, luma.frames, Sketch::kCells, SketchCell{luma, buffers.sketches + 1});
   stream.clear(buffers.scene_goes_on, luma.frames * sizeof(int));
 
   if (last_frame_seconds_) {
@@ -56,9 +56,9 @@ void TableSmoother::run(Stream& stream, const Plane& luma, std::span<const Frame
   }
   stream.copy_bytes(last_sketch_.get(), buffers.sketches, sizeof(Sketch));
   stream.copy_bytes(buffers.sketches + luma.frames, last_sketch_.get(), sizeof(Sketch));
-  launch_each(stream, luma.frames, MatchScene::kTrials,
-              MatchScene{buffers.sketches, static_cast<float>(range_.hi - range_.lo),
-                         buffers.scene_goes_on});
+  launch_crews(stream, luma.frames, MatchScene::kTrials,
+               MatchScene{buffers.sketches, static_cast<float>(range_.hi - range_.lo),
+                          buffers.scene_goes_on});
 
   for (int first = 0; first < luma.frames; first += SmoothEntry::kMaxFrames) {
     SmoothEntry task{.states = reinterpret_cast<SmoothEntry::State*>(table_.get()),

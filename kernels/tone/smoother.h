@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/device.h"
+#include "kernels/common/crew.h"
 #include "kernels/common/vec.h"
 
 namespace framepipe::kernels {
@@ -21,15 +22,16 @@ struct Sketch {
   float deviation[kCells];
 
   /// The deviation of the whole frame.
-  FRAMEPIPE_HD float contrast() const {
+  FRAMEPIPE_HD float contrast(Crew crew) const {
     float sum = 0;
     float squares = 0;
-    for (int cell = 0; cell < kCells; ++cell) {
+    crew.share(kCells, [&](int cell) {
       const float level = mean[cell] - mean[0];  // so that the squares do not swamp the result
       sum += level;
       squares += level * level + deviation[cell] * deviation[cell];
-    }
-    return std::sqrt(std::max(squares / kCells - (sum / kCells) * (sum / kCells), 0.0F));
+    });
+    sum = crew.sum(sum);
+    return std::sqrt(std::max(crew.sum(squares) / kCells - (sum / kCells) * (sum / kCells), 0.0F));
   }
 };
 
@@ -39,22 +41,22 @@ struct SketchCell {
   Plane luma;
   Sketch* sketches;
 
-  FRAMEPIPE_HD void operator()(int frame, int cell) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int cell) const {
     const auto position = [](int cell_index, int sample, int size) {
       return (2 * (cell_index * kSamples + sample) + 1) * size / (2 * Sketch::kSide * kSamples);
     };
     std::int64_t sum = 0;
     std::int64_t squares = 0;
-    for (int j = 0; j < kSamples; ++j) {
-      const Row row(luma, frame, position(cell / Sketch::kSide, j, luma.height));
-      FRAMEPIPE_UNROLL
-      for (int i = 0; i < kSamples; ++i) {
-        const std::int64_t value = row.sample(position(cell % Sketch::kSide, i, luma.width));
-        sum += value;
-        squares += value * value;
-      }
-    }
     constexpr int kCount = kSamples * kSamples;
+    crew.share(kCount, [&](int i) {
+      const Row row(luma, frame, position(cell / Sketch::kSide, i / kSamples, luma.height));
+      const std::int64_t value =
+          row.sample(position(cell % Sketch::kSide, i % kSamples, luma.width));
+      sum += value;
+      squares += value * value;
+    });
+    sum = crew.sum(sum);
+    squares = crew.sum(squares);
     sketches[frame].mean[cell] = static_cast<float>(sum) / kCount;
     sketches[frame].deviation[cell] =
         std::sqrt(static_cast<float>(squares * kCount - sum * sum)) / kCount;
@@ -78,7 +80,7 @@ struct MatchScene {
   float range;
   int* scene_goes_on;  ///< for each frame; starts as 0
 
-  FRAMEPIPE_HD void operator()(int frame, int trial) const {
+  FRAMEPIPE_HD void operator()(Crew crew, int frame, int trial) const {
     const Sketch& before = sketches[frame];
     const Sketch& now = sketches[frame + 1];
     const int shift = trial - Sketch::kCells;
@@ -86,19 +88,19 @@ struct MatchScene {
     const int dx = shift < 0 ? 0 : shift % kShiftsAcross - kMaxShift;
     const int dy = shift < 0 ? 0 : shift / kShiftsAcross - kMaxShift;
     if (std::abs(step) > kMaxExposureStep * range) return;
-    const float contrast = std::min(before.contrast(), now.contrast());
+    const float contrast = std::min(before.contrast(crew), now.contrast(crew));
     const float tolerance = std::max(kNoiseTolerance * range, kMotionTolerance * contrast);
     int alike = 0;
-    for (int y = std::max(dy, 0); y < Sketch::kSide + std::min(dy, 0); ++y) {
-      for (int x = std::max(dx, 0); x < Sketch::kSide + std::min(dx, 0); ++x) {
-        const int cell = y * Sketch::kSide + x;
-        const int source = cell - dy * Sketch::kSide - dx;
-        const float change = std::abs(now.mean[cell] - before.mean[source] - step) +
-                             std::abs(now.deviation[cell] - before.deviation[source]);
-        alike += change <= tolerance ? 1 : 0;
-      }
-    }
-    if (alike >= kEnoughCells) scene_goes_on[frame] = 1;
+    crew.share(Sketch::kCells, [&](int cell) {
+      const int x = cell % Sketch::kSide - dx;
+      const int y = cell / Sketch::kSide - dy;
+      if (std::min(x, y) < 0 || std::max(x, y) >= Sketch::kSide) return;
+      const int source = y * Sketch::kSide + x;
+      const float change = std::abs(now.mean[cell] - before.mean[source] - step) +
+                           std::abs(now.deviation[cell] - before.deviation[source]);
+      alike += change <= tolerance ? 1 : 0;
+    });
+    if (crew.sum(alike) >= kEnoughCells) scene_goes_on[frame] = 1;
   }
 };
 

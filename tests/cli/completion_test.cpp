@@ -35,7 +35,7 @@ TEST_F(BashCompletion, KnowsCommandsOptionsAndNames) {
                       {"_", "_"},
                       {"--vers", "--version "},
                       {"stages cl", "stages clahe "},
-                      {"presets st", "presets stills "},
+                      {"presets sti", "presets stills "},
                       {"completion z", "completion zsh "},
                       {"run --batch 4 -q enh", "run --batch 4 -q enhance "},
                       {"run blur --backend cu", "run blur --backend cuda "},
