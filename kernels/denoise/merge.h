@@ -19,22 +19,63 @@ namespace framepipe::kernels {
 /// Errors are kept for squares of this side.
 inline constexpr int kErrorCell = 4;
 
-/// What is gathered about one plane of one frame. It starts as zeros.
-struct NoiseTally {
+/// Tiles, by the logarithm of their mean squared difference from a neighbour.
+struct ErrorHistogram {
   static constexpr int kBins = 256;
   static constexpr int kBinsPerOctave = 8;
   static constexpr int kLowestOctave = -4;
 
-  /// Tiles, by the logarithm of their mean squared difference from a neighbour.
   std::uint32_t counts[kBins];
-  /// The mean squared difference that noise alone makes, times the stage's strength.
-  float expected_error;
+
+  FRAMEPIPE_HD static int bin_of(float error) {
+    const float octaves = std::log2(most(error, 1e-9F)) - kLowestOctave;
+    return std::clamp(static_cast<int>(octaves * kBinsPerOctave), 0, kBins - 1);
+  }
+
+  /// 0 if it is empty.
+  FRAMEPIPE_HD float quantile(Crew crew, float share) const {
+    const auto count_below = [&](int end) {
+      std::uint32_t count = 0;
+      crew.share(end, [&](int bin) { count += counts[bin]; });
+      return static_cast<float>(crew.sum(count));
+    };
+    const float wanted = share * count_below(kBins);
+    if (wanted == 0) return 0;
+    int bin = 0;
+    for (int step = kBins / 2; step > 0; step /= 2)
+      bin += count_below(bin + step) <= wanted ? step : 0;
+    const float within = (wanted - count_below(bin)) / static_cast<float>(counts[bin]);
+    return std::exp2((static_cast<float>(bin) + within) / kBinsPerOctave + kLowestOctave);
+  }
+};
+
+/// What is gathered about one plane of one frame. It starts as zeros.
+///
+/// A codec wipes the noise off flat areas, and adds its own to texture. So tiles are also judged in
+/// classes, each of which has four times the variance of the one before.
+struct NoiseTally {
+  static constexpr int kClasses = 16;
+
+  ErrorHistogram all;
+  ErrorHistogram classes[kClasses];
+  /// 1 over the mean squared difference that noise alone makes, with the stage's strength.
+  float error_scales[kClasses];
+
+  FRAMEPIPE_HD static int class_of(float variance) {
+    const int octave = (bits_as<int>(most(variance, 0.25F)) >> 23) - 127;
+    return std::min((octave + 2) / 2, kClasses - 1);
+  }
+
+  FRAMEPIPE_HD static float usual_variance(int tile_class) {
+    return static_cast<float>(1 << 2 * tile_class) / 2;
+  }
 };
 
 struct MergeTask {
   Plane own;
   Plane aligned;  ///< a frame for each neighbour
   Plane errors;   ///< likewise, with the mean squared difference of each cell
+  Plane classes;  ///< a byte for each tile
   const bool* is_cut;
   NoiseTally* tally;
   int max_value;
@@ -89,15 +130,25 @@ struct AlignTile : MergeTask {
              (kErrorCell * kErrorCell);
     });
     store_vec(errors.row<float>(neighbour, row), 2 * column, errors.width, cells);
+    const float own_mean = own_sum.total() / (kWidth * kHeight);
+    const float own_variance = own_squares.total() / (kWidth * kHeight) - own_mean * own_mean;
+    const int tile_class = NoiseTally::class_of(own_variance);
+    if (is_first_present(neighbour)) classes.row<std::uint8_t>(0, row)[column] = tile_class;
     if (row % tally_step != 0 || column % tally_step != 0) return;
     // A change of light is not noise, and a tile holds no more noise than its own variance.
     const float mean = difference_sum.total() / (kWidth * kHeight);
-    const float own_mean = own_sum.total() / (kWidth * kHeight);
-    const float own_variance = own_squares.total() / (kWidth * kHeight) - own_mean * own_mean;
-    count(least((cells[0] + cells[1]) / 2 - mean * mean, 4 * own_variance));
+    const int bin =
+        ErrorHistogram::bin_of(least((cells[0] + cells[1]) / 2 - mean * mean, 4 * own_variance));
+    atomic_add(tally->all.counts[bin], 1);
+    atomic_add(tally->classes[tile_class].counts[bin], 1);
   }
 
  private:
+  FRAMEPIPE_HD bool is_first_present(int neighbour) const {
+    while (neighbour > 0 && is_cut[neighbour - 1]) --neighbour;
+    return neighbour == 0;
+  }
+
   FRAMEPIPE_HD void read_moved(int neighbour, int top, int left, Line (&moved)[kHeight]) const {
     constexpr int kTaps = LanczosTable::kTaps;
     const Displacement vector = field.at_pixel(
@@ -119,47 +170,36 @@ struct AlignTile : MergeTask {
       }
     }
   }
-
-  FRAMEPIPE_HD void count(float error) const {
-    const float octaves = std::log2(most(error, 1e-9F)) - NoiseTally::kLowestOctave;
-    const auto bin = static_cast<int>(octaves * NoiseTally::kBinsPerOctave);
-    atomic_add(tally->counts[std::clamp(bin, 0, NoiseTally::kBins - 1)], 1);
-  }
 };
 
+/// An item for each class.
 struct MeasureNoise : MergeTask {
   /// The tiles above this share may differ for any reason, such as water or leaves in the wind.
-  static constexpr float kQuantile = 0.4F;
+  static constexpr float kQuantile = 0.35F;
+  /// A class may have more error than the whole frame by this share of its variance. A poor match
+  /// has far more, so things that fill a class and cannot be followed do not pass for noise.
+  static constexpr float kTextureShare = 0.06F;
+  /// Resampling leaves an error of about this share of a texture's variance, which is not noise.
+  static constexpr float kResamplingShare = 0.02F;
 
   float sigma;  ///< below 0 if it is to be measured
   float strength;
   /// For the deviation of the noise that a merge leaves; below 0 if there is nothing to merge.
   float* remaining;
 
-  FRAMEPIPE_HD void operator()(Crew crew, int /*frame*/, int /*item*/) const {
-    const float error = sigma >= 0 ? 2 * sigma * sigma : usual_error(crew);
+  FRAMEPIPE_HD void operator()(Crew crew, int /*frame*/, int tile_class) const {
+    const float error = sigma >= 0 ? 2 * sigma * sigma : tally->all.quantile(crew, kQuantile);
+    const float in_class =
+        sigma >= 0 ? error : tally->classes[tile_class].quantile(crew, kQuantile);
+    const float variance = NoiseTally::usual_variance(tile_class);
+    const float excess =
+        least(most(in_class - error - kResamplingShare * variance, 0), kTextureShare * variance);
+    tally->error_scales[tile_class] = 1 / most(strength * (error + excess), 1e-9F);
+    if (tile_class > 0) return;
     int merged = 1;
     for (int neighbour = 0; neighbour < aligned.frames; ++neighbour)
       merged += is_cut[neighbour] ? 0 : 1;
-    tally->expected_error = strength * error;
     *remaining = merged > 1 ? std::sqrt(error / static_cast<float>(2 * merged)) : -1;
-  }
-
- private:
-  FRAMEPIPE_HD float usual_error(Crew crew) const {
-    const auto count_below = [&](int end) {
-      std::uint32_t count = 0;
-      crew.share(end, [&](int bin) { count += tally->counts[bin]; });
-      return static_cast<float>(crew.sum(count));
-    };
-    const float wanted = kQuantile * count_below(NoiseTally::kBins);
-    if (wanted == 0) return 0;
-    int bin = 0;
-    for (int step = NoiseTally::kBins / 2; step > 0; step /= 2)
-      bin += count_below(bin + step) <= wanted ? step : 0;
-    const float share = (wanted - count_below(bin)) / static_cast<float>(tally->counts[bin]);
-    return std::exp2((static_cast<float>(bin) + share) / NoiseTally::kBinsPerOctave +
-                     NoiseTally::kLowestOctave);
   }
 };
 
@@ -178,10 +218,10 @@ struct MergeFrames : MergeTask {
 
   template <int N>
   FRAMEPIPE_HD void run(int /*frame*/, int y, int x) const {
-    const float scale = 1 / most(tally->expected_error, 1e-9F);
-    const auto weight_at = [&](float error, float trusted, float refused) {
-      return saturate(refused / (refused - trusted) - error * (scale / (refused - trusted)));
+    const auto weight_at = [](float error, float trusted, float refused) {
+      return saturate(refused / (refused - trusted) - error * (1 / (refused - trusted)));
     };
+    const Vec<float, N> scales = error_scales_at<N>(y, x);
     const auto samples = Row(own, 0, y).load<float, N>(x);
     Vec<float, N> changes{};
     auto weights = make_vec<float, N>([](int) { return 1; });
@@ -194,8 +234,8 @@ struct MergeFrames : MergeTask {
       FRAMEPIPE_UNROLL
       for (int i = 0; i < N; ++i) {
         const float weight =
-            weight_at(around[i], kAreaTrusted, kAreaRefused) *
-            weight_at(differences[i] * differences[i], kSampleTrusted, kSampleRefused);
+            weight_at(around[i] * scales[i], kAreaTrusted, kAreaRefused) *
+            weight_at(differences[i] * differences[i] * scales[i], kSampleTrusted, kSampleRefused);
         changes[i] += weight * differences[i];
         weights[i] += weight;
       }
@@ -206,6 +246,21 @@ struct MergeFrames : MergeTask {
   }
 
  private:
+  template <int N>
+  FRAMEPIPE_HD Vec<float, N> error_scales_at(int y, int x) const {
+    const auto* row = classes.row<std::uint8_t>(0, y / kErrorCell);
+    Vec<float, N> scales;
+    FRAMEPIPE_UNROLL
+    for (int tile = 0; tile < N / Line::kSize; ++tile) {
+      // A frame with no neighbours has no classes, and no use for them.
+      const int found = row[std::min(x / Line::kSize + tile, classes.width - 1)];
+      const float scale = tally->error_scales[found % NoiseTally::kClasses];
+      FRAMEPIPE_UNROLL_SHORT
+      for (int i = 0; i < Line::kSize; ++i) scales[Line::kSize * tile + i] = scale;
+    }
+    return scales;
+  }
+
   /// Between the cells' middles.
   template <int N>
   FRAMEPIPE_HD Vec<float, N> errors_at(int neighbour, int y, int x) const {

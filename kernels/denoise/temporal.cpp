@@ -19,6 +19,7 @@ static_assert(2 * kMaxMergeRadius <= AlignTile<std::uint8_t>::kMaxNeighbours);
 struct TemporalDenoiser::Buffers {
   Plane aligned;
   Plane errors;
+  Plane classes;
   Plane merged;
   NoiseTally* tallies;
   float* remaining;
@@ -44,6 +45,7 @@ TemporalDenoiser::Buffers TemporalDenoiser::lay_out(Scratch& scratch, int plane,
   return {
       .aligned = scratch.plane({shape.width, cells.height * kErrorCell, shape.type}, 2 * radius_),
       .errors = scratch.plane(cells, 2 * radius_),
+      .classes = scratch.plane({ceil_div(shape.width, int{Line::kSize}), cells.height}, 1),
       .merged = scratch.plane(shape, frames),
       .tallies = scratch.array<NoiseTally>(frames),
       .remaining = scratch.array<float>(frames),
@@ -76,6 +78,7 @@ void TemporalDenoiser::merge(Stream& stream, std::span<const Batch> frames, cons
     const MergeTask task{.own = frames[pairs.first + frame].planes[plane],
                          .aligned = buffers.aligned,
                          .errors = buffers.errors,
+                         .classes = buffers.classes,
                          .is_cut = motion.is_cut + first_pair,
                          .tally = buffers.tallies + frame,
                          .max_value = format_.max_value()};
@@ -98,7 +101,7 @@ void TemporalDenoiser::merge(Stream& stream, std::span<const Batch> frames, cons
       launch_tiles(stream, tiles, align);
     });
     launch_crews(
-        stream, 1, 1,
+        stream, 1, NoiseTally::kClasses,
         MeasureNoise{task, spec_.sigma.value_or(-1), spec_.strength, buffers.remaining + frame});
     launch(stream, extent_of(task.own), MergeFrames{task, buffers.merged.frame_range(frame, 1)});
   }

@@ -123,6 +123,15 @@ TEST_P(TemporalDenoise, FindsNoiseThatOneFrameHides) {
   EXPECT_LT(error_of(run("denoise", three, noisy), truth), 2.7);
 }
 
+TEST_P(TemporalDenoise, FindsTheNoiseOfGroundUnderASkyThatHasNone) {
+  Clip truth = flight(small);
+  Clip noisy = with_noise(truth, 3);
+  for (Clip* clip : {&truth, &noisy}) {
+    for (Picture& picture : clip->frames) std::fill_n(picture[0].values.begin(), 160 * 48, 200);
+  }
+  EXPECT_LT(error_of(run("denoise", three, noisy), truth), 0.75 * error_of(noisy, truth));
+}
+
 TEST_P(TemporalDenoise, LeavesCleanFootageAlone) {
   const Clip clean = flight(small);
   expect_frames(run("denoise", three, clean), clean, 2, std::identity());
