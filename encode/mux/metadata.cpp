@@ -184,7 +184,7 @@ void Metadata::drop_geometry(Losses& losses) {
                              [](const media::Box& box) { return box.type == "st3d"; });
     video_.boxes = std::move(boxes);
   }
-  constexpr const char* kReason = "the picture is cropped or tiled";
+  constexpr const char* kReason = "the picture is cropped, zoomed or tiled";
   if (projections > 0) losses.add_metadata("the spherical projection", kReason);
   if (layouts > 0) losses.add_metadata("the stereo layout", kReason);
 }

@@ -12,7 +12,7 @@ namespace framepipe::encode {
 /// of it. The rest go to `losses`.
 class Metadata {
  public:
-  /// `is_whole` is false if the frames are cropped or tiled.
+  /// `is_whole` is false if the frames are cropped, zoomed or tiled.
   Metadata(const Container& container, const media::Recording& recording, const FrameFormat& format,
            bool is_whole, Losses& losses);
 
