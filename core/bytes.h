@@ -19,6 +19,12 @@ inline std::uint64_t big_endian(std::string_view bytes) {
   return value;
 }
 
+/// The same in two's complement, for one to eight bytes.
+inline std::int64_t signed_big_endian(std::string_view bytes) {
+  const std::size_t spare = 64 - 8 * bytes.size();
+  return static_cast<std::int64_t>(big_endian(bytes) << spare) >> spare;
+}
+
 /// The low `size` bytes of `value`, most significant first.
 inline std::string to_big_endian(std::uint64_t value, std::size_t size) {
   std::string bytes(size, '\0');

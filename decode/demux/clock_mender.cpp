@@ -171,7 +171,8 @@ void ClockMender::pull_in_if_stray(AVPacket& packet) {
     packet.pts = in_range(packet.pts - due + right);
   if (packet.dts != AV_NOPTS_VALUE) packet.dts = right;
   if (!std::exchange(has_warned_of_stray_, true))
-    log::warn("{}: a frame's timestamp is far from its neighbours', so it is moved", setup_.name);
+    if (!setup_.name.empty())
+      log::warn("{}: a frame's timestamp is far from its neighbours', so it is moved", setup_.name);
 }
 
 void ClockMender::follow_clock(Demuxed& item, Break kind) {
@@ -274,8 +275,9 @@ void ClockMender::begin_piece(const AVPacket& first, Succession succession) {
 
   if (is_forward && offset < before.offset && !std::exchange(has_warned_of_gap_, true)) {
     const AVRational time_base = setup_.video.time_base;
-    log::warn("{}: its clock jumps {:.1f} s ahead; this gap and any like it are closed up",
-              setup_.name, to_seconds(before.offset - offset, time_base));
+    if (!setup_.name.empty())
+      log::warn("{}: its clock jumps {:.1f} s ahead; this gap and any like it are closed up",
+                setup_.name, to_seconds(before.offset - offset, time_base));
   }
 }
 

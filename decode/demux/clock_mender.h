@@ -30,7 +30,7 @@ class ClockMender {
     const AVStream& video;
     TransportMonitor* transport = nullptr;  ///< null for other formats
     bool closes_gaps = false;               ///< else the clock can only jump back
-    std::string name;                       ///< of the input, for warnings
+    std::string name;                       ///< of the input, for warnings; empty for none
     Reader read;
   };
 

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
+
+#include "decode/telemetry/flight_log.h"
 
 namespace framepipe::decode::telemetry {
 
@@ -22,5 +25,9 @@ class DjmdHeaders {
 
 /// The product's name in a sample that has the clip's header; else empty.
 std::string_view model_in_djmd(std::string_view sample);
+
+/// The samples of a `djmd` track. Positions are found by their form, so a model that is not known
+/// here, or a clip that has lost its header, has them too. The camera's settings need a known one.
+FlightLog parse_djmd(std::span<const Payload> samples);
 
 }  // namespace framepipe::decode::telemetry

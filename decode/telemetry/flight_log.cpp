@@ -1,12 +1,19 @@
 #include "decode/telemetry/flight_log.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <utility>
 
+#include "framepipe/error.h"
+
 namespace framepipe::decode::telemetry {
 namespace {
+
+/// A cue's time is rounded to the millisecond, and so may lie just after its own frame's.
+constexpr double kRoundingSeconds = 0.002;
 
 float angle_between(float from, float to, float share) {
   return std::remainder(from + share * std::remainder(to - from, 360.0F), 360.0F);
@@ -36,6 +43,12 @@ bool FlightLog::add_position(double seconds, media::Position position) {
   return true;
 }
 
+void FlightLog::add_fix(double seconds, std::optional<media::Position> position) {
+  bridges_gaps_ = false;
+  if (!position) return add_no_fix(seconds);
+  if (!add_position(seconds, *position)) throw Error("a position is not on Earth");
+}
+
 void FlightLog::add_clock(double seconds, double unix_seconds, bool is_utc) {
   constexpr double kYear10000 = 253'402'300'800;
   if (!(unix_seconds > 0 && unix_seconds < kYear10000)) return;
@@ -43,7 +56,16 @@ void FlightLog::add_clock(double seconds, double unix_seconds, bool is_utc) {
   clock_is_utc_ = is_utc;
 }
 
-void FlightLog::add_camera(double seconds, const media::CameraState& state) {
+void FlightLog::add_camera(double seconds, media::CameraState state) {
+  const auto keep_within = [](std::optional<float>& value, float least, float most) {
+    if (value && !(*value >= least && *value <= most)) value.reset();
+  };
+  keep_within(state.focal_length_35mm, 10, 1e6);
+  keep_within(state.digital_zoom, 1, 64);
+  keep_within(state.f_number, 0.7F, 32);
+  keep_within(state.exposure_seconds, 1e-6F, 10);
+  keep_within(state.iso, 1, 65'534);
+  keep_within(state.relative_altitude_m, -10'000, 10'000);
   if (state != media::CameraState{}) cameras_.emplace(seconds, state);
 }
 
@@ -69,8 +91,6 @@ media::Fix FlightLog::at(double seconds) const {
 }
 
 media::CameraState FlightLog::camera_at(double seconds) const {
-  // A cue's time is rounded to the millisecond, and so may lie just after its own frame's.
-  constexpr double kRoundingSeconds = 0.002;
   if (cameras_.empty()) return {};
   const auto after = cameras_.upper_bound(seconds + kRoundingSeconds);
   const auto latest = after == cameras_.begin() ? after : std::prev(after);
@@ -93,30 +113,53 @@ media::CameraState FlightLog::camera_at(double seconds) const {
 
 std::optional<media::Position> FlightLog::position_at(double seconds) const {
   if (positions_.empty()) return std::nullopt;
-  auto after = positions_.upper_bound(seconds);
+  // Another track's clock may put a frame's own sample just after it.
+  const double moment = seconds + (bridges_gaps_ ? 0 : kRoundingSeconds);
+  auto after = positions_.upper_bound(moment);
   const auto before = after == positions_.begin() ? after : std::prev(after);
-  if (after == positions_.end()) after = before;
+  const auto next_loss = times_without_fix_.upper_bound(before->first);
+  if (after == positions_.end() ||
+      (!bridges_gaps_ && next_loss != times_without_fix_.end() && *next_loss < after->first))
+    after = before;
   const bool is_nearer_before = seconds - before->first <= after->first - seconds;
   const auto nearest = is_nearer_before ? before : after;
   if (std::abs(nearest->first - seconds) > kMaxFixDistanceSeconds) return std::nullopt;
   if (before == after) {
     const double fixed = nearest->first;
     const auto lost =
-        seconds < fixed ? times_without_fix_.begin() : times_without_fix_.upper_bound(fixed);
+        moment < fixed ? times_without_fix_.begin() : times_without_fix_.upper_bound(fixed);
     const bool was_lost =
-        lost != times_without_fix_.end() && (seconds < fixed ? *lost < fixed : *lost <= seconds);
+        lost != times_without_fix_.end() && (moment < fixed ? *lost < fixed : *lost <= moment);
     return was_lost ? std::nullopt : std::optional(nearest->second);
   }
 
   const media::Position& from = before->second;
   const media::Position& to = after->second;
-  const double share = (seconds - before->first) / (after->first - before->first);
+  const double share = std::max(seconds - before->first, 0.0) / (after->first - before->first);
   const double eastward = std::remainder(to.longitude - from.longitude, 360.0);
   return media::Position{std::lerp(from.latitude, to.latitude, share),
                          std::remainder(from.longitude + share * eastward, 360.0),
                          from.altitude_m && to.altitude_m
                              ? std::lerp(*from.altitude_m, *to.altitude_m, share)
                              : nearest->second.altitude_m};
+}
+
+FlightLog read_each(std::span<const Payload> payloads,
+                    const std::function<void(const Payload&, FlightLog&)>& read) {
+  FlightLog log;
+  for (const Payload& payload : payloads) {
+    try {
+      read(payload, log);
+    } catch (const Error& error) {
+      log.add_problem(fmt::format("at {:.3f} s: {}", payload.seconds, error.what()));
+    }
+  }
+  return log;
+}
+
+std::optional<float> focal_length_of_view(double across, double down) {
+  if (!(across > 1e-4 && down > 1e-4)) return std::nullopt;
+  return std::hypot(18, 12) / std::hypot(std::tan(across / 2), std::tan(down / 2));
 }
 
 }  // namespace framepipe::decode::telemetry

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,10 +33,14 @@ class FlightLog {
   /// first and the last fix are not held past such a moment.
   void add_no_fix(double seconds) { times_without_fix_.insert(seconds); }
 
+  /// For a log that says of every sample whether it is valid, and so bridges no gap: from an empty
+  /// `position` to the next fix there is none. Throws an Error for a place that is not on Earth.
+  void add_fix(double seconds, std::optional<media::Position> position);
+
   void add_clock(double seconds, double unix_seconds, bool is_utc);
 
-  /// An empty state is passed over.
-  void add_camera(double seconds, const media::CameraState& state);
+  /// Leaves out values that no camera can have. An empty state is passed over.
+  void add_camera(double seconds, media::CameraState state);
 
   /// If this log says nothing of the camera, takes what `other` says.
   void adopt_camera(FlightLog& other);
@@ -57,11 +63,19 @@ class FlightLog {
 
   std::map<double, media::Position> positions_;
   std::set<double> times_without_fix_;
+  bool bridges_gaps_ = true;
   std::map<double, double> clock_offsets_;  ///< the clock's reading less the video's time
   bool clock_is_utc_ = false;
   std::map<double, media::CameraState> cameras_;
   std::vector<std::string> problems_;
   std::size_t problem_count_ = 0;
 };
+
+/// Calls `read` for each payload. An Error that it throws is a problem of that payload alone.
+FlightLog read_each(std::span<const Payload> payloads,
+                    const std::function<void(const Payload&, FlightLog&)>& read);
+
+/// The 35 mm focal length of a picture that spans these angles, in radians; empty if either is 0.
+std::optional<float> focal_length_of_view(double across, double down);
 
 }  // namespace framepipe::decode::telemetry

@@ -53,8 +53,7 @@ double to_number(char type, std::string_view bytes) {
   if (type == 'f') return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   if (type == 'd') return std::bit_cast<double>(bits);
   if (type < 'a') return static_cast<double>(bits);
-  const std::size_t spare = 64 - 8 * bytes.size();
-  return static_cast<double>(static_cast<std::int64_t>(bits << spare) >> spare);
+  return static_cast<double>(signed_big_endian(bytes));
 }
 
 /// Takes the next record off `bytes`; empty at their end. Throws an Error if it is cut short.

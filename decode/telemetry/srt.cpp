@@ -11,17 +11,19 @@
 #include "core/calendar.h"
 #include "core/text.h"
 #include "decode/telemetry/camera_text.h"
+#include "media/cue_times.h"
 #include "media/recording.h"
 
 namespace framepipe::decode::telemetry {
 namespace {
 
-/// What the text of one of DJI's subtitles says. Models differ, so fields are found by their form:
+/// What the text of one subtitle says. Models differ, so fields are found by their form:
 ///
 ///     [latitude: 41.5] [longitude: 2.5] [rel_alt: 1.0 abs_alt: 117.0]   labelled
 ///     GPS (2.5, 41.5, 17)                                               longitude first
 ///     GPS(41.5,2.5,0.0M)                                                latitude first
-class DjiText {
+///     GPS(W: 2.5, N: 41.5, 117.0m)                                      Autel's
+class CueText {
  public:
   /// Takes the next line of the text. Returns what is wrong with it, if anything.
   std::optional<std::string> read_line(std::string_view line);
@@ -39,6 +41,7 @@ class DjiText {
 
  private:
   bool read_tuple(std::string_view rest);
+  bool read_compass_tuple(std::string_view rest);
 
   std::optional<double> latitude_;
   std::optional<double> longitude_;
@@ -66,7 +69,7 @@ bool read_labelled(std::string_view rest, bool is_bracketed, std::optional<doubl
   return std::string_view(" \t]<m").find(rest.front()) != std::string_view::npos;
 }
 
-std::optional<std::string> DjiText::read_line(std::string_view line) {
+std::optional<std::string> CueText::read_line(std::string_view line) {
   if (!clock_) clock_ = find_date_and_time(line);
   const std::string lower = text::lower_case(line);
   camera_.read_line(lower);
@@ -100,7 +103,8 @@ std::optional<std::string> DjiText::read_line(std::string_view line) {
   return std::nullopt;
 }
 
-bool DjiText::read_tuple(std::string_view rest) {
+bool CueText::read_tuple(std::string_view rest) {
+  if (text::trimmed(rest).find(':') == 1) return read_compass_tuple(rest);
   std::vector<double> numbers;
   bool ends_in_metres = false;
   for (char separator = ','; separator != ')'; rest.remove_prefix(1)) {
@@ -128,7 +132,32 @@ bool DjiText::read_tuple(std::string_view rest) {
   return true;
 }
 
-std::optional<media::Position> DjiText::position() const {
+bool CueText::read_compass_tuple(std::string_view rest) {
+  const std::size_t end = rest.substr(0, 100).find(')');
+  if (end == std::string_view::npos) return false;
+  std::optional<double> latitude;
+  std::optional<double> longitude;
+  for (std::string_view part : text::split(rest.substr(0, end), ',')) {
+    part = text::trimmed(part);
+    const char side = part.find(':') == 1 ? part.front() : '\0';
+    if (side != 0) part = text::trimmed(part.substr(2));
+    const std::optional<double> number = text::take_number(part);
+    if (side == 0) {
+      // A third number with no unit may be in feet, and one before the last is a decimal comma.
+      if (!latitude || !longitude) return false;
+      if (text::trimmed(part) == "m") absolute_altitude_ = number;
+    } else if (number && part.empty() &&
+               std::string_view("nsew").find(side) != std::string_view::npos) {
+      (side == 'n' || side == 's' ? latitude : longitude) =
+          side == 's' || side == 'w' ? -std::abs(*number) : *number;
+    }
+  }
+  latitude_ = latitude;
+  longitude_ = longitude;
+  return latitude && longitude;
+}
+
+std::optional<media::Position> CueText::position() const {
   if (is_damaged_ || !latitude_ || !longitude_) return std::nullopt;
   return media::Position{*latitude_, *longitude_,
                          absolute_altitude_ ? absolute_altitude_ : altitude_};
@@ -136,7 +165,7 @@ std::optional<media::Position> DjiText::position() const {
 
 /// Returns what is wrong with the cue, if anything.
 std::optional<std::string> add_cue(FlightLog& log, ZoomTracker& zoom, double seconds,
-                                   const DjiText& cue) {
+                                   const CueText& cue) {
   log.add_camera(seconds, zoom.with_zoom(cue.camera()));
   if (cue.clock()) log.add_clock(seconds, *cue.clock(), false);
   if (cue.lacks_fix()) log.add_no_fix(seconds);
@@ -144,6 +173,21 @@ std::optional<std::string> add_cue(FlightLog& log, ZoomTracker& zoom, double sec
   if (!position || log.add_position(seconds, *position)) return std::nullopt;
   return fmt::format("latitude {} and longitude {} are not on Earth", position->latitude,
                      position->longitude);
+}
+
+/// Takes a cue's whole text, and calls `report` with whatever is wrong in it.
+template <typename Report>
+void add_text(FlightLog& log, ZoomTracker& zoom, double seconds, std::string_view written,
+              const Report& report) {
+  std::string lines = text::normalized(written);
+  // SubStation writes the end of a line so.
+  for (std::size_t at = 0; (at = lines.find("\\N", at)) != std::string::npos;)
+    lines.replace(at, 2, " \n");
+  CueText cue;
+  for (std::string_view rest = lines; !rest.empty();) {
+    if (const auto problem = cue.read_line(text::take_line(rest))) report(*problem);
+  }
+  if (const auto problem = add_cue(log, zoom, seconds, cue)) report(*problem);
 }
 
 /// Cues are told apart by their counters and timing lines, since editors add and drop blank lines.
@@ -170,7 +214,7 @@ class SrtParser {
 
  private:
   struct Cue {
-    DjiText text;
+    CueText text;
     std::optional<double> start;
     int position_line = 0;
   };
@@ -210,20 +254,36 @@ class SrtParser {
 
 FlightLog parse_srt(LineReader lines) { return SrtParser().parse(lines); }
 
-FlightLog parse_subtitles(std::span<const Payload> cues) {
+FlightLog parse_substation(LineReader lines) {
   FlightLog log;
   ZoomTracker zoom;
-  for (const Payload& payload : cues) {
-    const auto report = [&](const std::optional<std::string>& problem) {
-      if (problem) log.add_problem(fmt::format("at {:.3f} s: {}", payload.seconds, *problem));
+  media::EventFormat format;
+  for (int number = 1; const std::optional<std::string_view> line = lines.next(); ++number) {
+    const auto report = [&](const std::string& problem) {
+      log.add_problem(fmt::format("line {}: {}", number, problem));
     };
-    DjiText cue;
-    const std::string lines = text::normalized(payload.bytes);
-    for (std::string_view rest = lines; !rest.empty();)
-      report(cue.read_line(text::take_line(rest)));
-    report(add_cue(log, zoom, payload.seconds, cue));
+    const std::size_t colon = line->find(':');
+    if (colon == std::string_view::npos) continue;
+    const std::string kind = media::folded(line->substr(0, colon));
+    const std::string_view event = line->substr(colon + 1);
+    if (kind == "format") format.read(text::split(event, ','));
+    if (kind != "dialogue") continue;
+    if (const std::optional<media::CueTimes> times = format.times_of(text::split(event, ','))) {
+      add_text(log, zoom, static_cast<double>(times->start) / 1000, event, report);
+    } else {
+      report(fmt::format("could not read the time in '{}'", text::excerpt(*line)));
+    }
   }
   return log;
+}
+
+FlightLog parse_subtitles(std::span<const Payload> cues) {
+  ZoomTracker zoom;
+  return read_each(cues, [&](const Payload& cue, FlightLog& log) {
+    add_text(log, zoom, cue.seconds, cue.bytes, [&](const std::string& problem) {
+      log.add_problem(fmt::format("at {:.3f} s: {}", cue.seconds, problem));
+    });
+  });
 }
 
 }  // namespace framepipe::decode::telemetry

@@ -5,99 +5,72 @@
 #include <span>
 #include <utility>
 
-#include "core/bytes.h"
 #include "core/calendar.h"
 #include "core/file.h"
 #include "core/line_reader.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "decode/demux/container_reader.h"
+#include "decode/telemetry/camm.h"
+#include "decode/telemetry/djmd.h"
 #include "decode/telemetry/gpmd.h"
+#include "decode/telemetry/klv.h"
+#include "decode/telemetry/parrot.h"
 #include "decode/telemetry/srt.h"
+#include "decode/telemetry/track_reader.h"
 #include "framepipe/error.h"
-#include "media/call_scope.h"
+#include "media/ffmpeg.h"
 
 namespace framepipe::decode::telemetry {
 namespace {
-
-/// Several hours of the wordiest sidecar or track.
-constexpr std::size_t kMaxTelemetryBytes = std::size_t{512} << 20;
 
 struct LogSource {
   std::string name;
   std::function<FlightLog()> read;
 };
 
-bool is_gpmd_track(const media::Track& track) {
-  return track.kind == media::TrackKind::kData &&
-         track.codec->codec_tag == MKTAG('g', 'p', 'm', 'd');
+using TrackParser = std::function<FlightLog(std::span<const Payload>)>;
+
+/// Null for a track that holds no positions that can be read.
+TrackParser parser_of_data(const media::Track& track) {
+  if (track.kind != media::TrackKind::kData) return nullptr;
+  if (track.codec->codec_id == AV_CODEC_ID_SMPTE_KLV) return parse_klv;
+  if (track.codec->codec_tag == MKTAG('g', 'p', 'm', 'd')) return parse_gpmd;
+  if (track.codec->codec_tag == MKTAG('d', 'j', 'm', 'd')) return parse_djmd;
+  if (track.codec->codec_tag == MKTAG('c', 'a', 'm', 'm')) return parse_camm;
+  const media::Box* entry =
+      track.boxes ? media::find_box(track.boxes->sample_entries, "mett") : nullptr;
+  const std::optional<ParrotLayout> layout =
+      entry != nullptr ? parrot_layout(entry->body) : std::nullopt;
+  if (!layout) return nullptr;
+  return [layout](std::span<const Payload> samples) { return parse_parrot(samples, *layout); };
 }
 
-bool is_text_track(const media::Track& track) {
-  return av::is_text_subtitle(track.codec->codec_id);
+TrackParser parser_of_text(const media::Track& track) {
+  return av::is_text_subtitle(track.codec->codec_id) ? parse_subtitles : nullptr;
 }
 
-/// An MP4's subtitle is its length in two bytes, its text, then its styles.
-std::string_view text_of_mp4_subtitle(std::string_view bytes) {
-  if (bytes.size() < 2) return {};
-  return bytes.substr(2, big_endian(bytes.substr(0, 2)));
-}
-
-/// Opens the file again, since a frame needs the fix after it too. An MP4's index lets this skip
-/// the video.
-std::vector<Payload> read_track(const std::string& path, int index, double origin,
-                                const std::stop_token& stop) {
-  std::error_code ignored;
-  if (path == "-" || !std::filesystem::is_regular_file(path, ignored))
-    throw Error("positions can be read only from a file, not from a pipe or an address");
-  const av::CallScope scope;
-  const ContainerReader container(path, stop);
-  AVFormatContext& context = container.context();
-  for (AVStream* stream : std::span(context.streams, context.nb_streams))
-    stream->discard = stream->index == index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
-
-  std::vector<Payload> payloads;
-  std::size_t total = 0;
-  for (const av::Packet packet = av::make_packet(); av_read_frame(&context, packet.get()) >= 0;
-       av_packet_unref(packet.get())) {
-    if (packet->stream_index != index || packet->pts == AV_NOPTS_VALUE) continue;
-    const AVStream& stream = *context.streams[index];
-    std::string_view bytes = as_text(av::bytes_of(*packet));
-    if (stream.codecpar->codec_id == AV_CODEC_ID_MOV_TEXT) bytes = text_of_mp4_subtitle(bytes);
-    total += sizeof(Payload) + bytes.size();
-    if (total > kMaxTelemetryBytes) throw Error("it is too large to be telemetry");
-    const double tick = av_q2d(stream.time_base);
-    payloads.push_back({static_cast<double>(packet->pts) * tick - origin,
-                        static_cast<double>(packet->duration) * tick, std::string(bytes)});
-  }
-  return payloads;
-}
-
-FlightLog read_srt(const std::filesystem::path& path) {
+FlightLog read_sidecar(const std::filesystem::path& path) {
   checked_file_size(path, kMaxTelemetryBytes);
   const InputFile file(path);
-  return parse_srt(LineReader(file));
+  return text::lower_extension(path) == ".ass" ? parse_substation(LineReader(file))
+                                               : parse_srt(LineReader(file));
 }
 
 std::vector<LogSource> log_sources(const media::Recording& recording, double origin,
                                    const std::stop_token& stop) {
   std::vector<LogSource> sources;
-  for (const std::filesystem::path& path : recording.sidecars) {
-    if (text::lower_extension(path) == ".srt")
-      sources.push_back({path.string(), [path] { return read_srt(path); }});
-  }
-  const auto add_tracks = [&](bool (*suits)(const media::Track&),
-                              FlightLog (*parse)(std::span<const Payload>)) {
+  sources.reserve(recording.sidecars.size());
+  for (const std::filesystem::path& path : recording.sidecars)
+    sources.push_back({path.string(), [path] { return read_sidecar(path); }});
+  for (const auto parser_of : {parser_of_data, parser_of_text}) {
     for (const media::Track& track : recording.other_tracks) {
-      if (!suits(track)) continue;
+      const TrackParser parse = parser_of(track);
+      if (!parse) continue;
+      const TrackPlace place{recording.path, track.index, recording.video.index, origin};
       sources.push_back({fmt::format("{}, stream {}", recording.path, track.index),
-                         [=, path = recording.path, index = track.index] {
-                           return parse(read_track(path, index, origin, stop));
-                         }});
+                         [=] { return parse(read_track(place, stop)); }});
     }
-  };
-  add_tracks(is_gpmd_track, parse_gpmd);
-  add_tracks(is_text_track, parse_subtitles);
+  }
   return sources;
 }
 

@@ -7,8 +7,8 @@
 
 namespace framepipe::decode::telemetry {
 
-/// Makes `Recording::locate`. Positions come from the first of these that has any: the sidecar, a
-/// GoPro `gpmd` track, a subtitle track. If it has no clock, the container's creation time serves.
+/// Makes `Recording::locate`. Positions come from the first of these that has any: a sidecar, a
+/// data track, a subtitle track. If it has no clock, the container's creation time serves.
 /// If it says nothing of the camera, an earlier one may.
 /// Telemetry that cannot be read is a warning, never an error.
 ///

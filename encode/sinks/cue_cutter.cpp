@@ -11,25 +11,16 @@
 #include <utility>
 #include <vector>
 
-#include "core/calendar.h"
 #include "core/text.h"
+#include "media/cue_times.h"
 
 namespace framepipe::encode {
 namespace {
 
+using media::CueTimes;
+using media::take_milliseconds;
+
 constexpr std::string_view kArrow = "-->";
-
-/// In milliseconds.
-struct CueTimes {
-  std::int64_t start;
-  std::int64_t end;
-};
-
-std::optional<std::int64_t> take_milliseconds(std::string_view& text) {
-  text = text::trimmed(text);
-  const std::optional<double> seconds = take_time_of_day(text);
-  return seconds ? std::optional(std::llround(*seconds * 1000)) : std::nullopt;
-}
 
 /// The part of `cue` in `span`, from the span's start. Cameras round their cues' times, so one that
 /// reaches only `slack` into the span is left out.
@@ -63,38 +54,6 @@ std::string substation_time(std::int64_t milliseconds) {
   const std::int64_t hundredths = (milliseconds + 5) / 10;
   return fmt::format("{}.{:02}", clock_time(hundredths / 100, 1), hundredths % 100);
 }
-
-/// For comparing a SubStation name.
-std::string folded(std::string_view name) {
-  return text::lower_case(text::trimmed(text::with_plain_signs(name)));
-}
-
-/// Where an event has its times, among the fields that commas divide.
-struct EventFormat {
-  std::size_t start = 1;
-  std::size_t end = 2;
-
-  /// Styles have a `Format` line too, which names neither field.
-  void read(const std::vector<std::string_view>& names) {
-    for (std::size_t field = 0; field < names.size(); ++field) {
-      if (folded(names[field]) == "start") start = field;
-      if (folded(names[field]) == "end") end = field;
-    }
-  }
-
-  std::optional<CueTimes> times_of(const std::vector<std::string_view>& fields) const {
-    if (std::max(start, end) >= fields.size()) return std::nullopt;
-    const auto time_at = [&](std::size_t field) {
-      const std::string plain = text::with_plain_signs(fields[field]);
-      std::string_view rest = plain;
-      const std::optional<std::int64_t> time = take_milliseconds(rest);
-      return rest.empty() ? time : std::nullopt;
-    };
-    const std::optional<std::int64_t> from = time_at(start);
-    const std::optional<std::int64_t> to = time_at(end);
-    return from && to ? std::optional(CueTimes{*from, *to}) : std::nullopt;
-  }
-};
 
 }  // namespace
 
@@ -137,11 +96,11 @@ CueCount cut_substation(LineReader& lines, TimeSpan span, const LineConsumer& co
   constexpr std::array<std::string_view, 6> kEvents{"dialogue", "comment", "picture",
                                                     "sound",    "movie",   "command"};
   CueCount count;
-  EventFormat format;
+  media::EventFormat format;
   bool is_in_events = true;  // a file may lack its headings
   while (const std::optional<std::string_view> line = lines.next()) {
     const std::string_view label = line->substr(0, line->find(':'));
-    const std::string kind = folded(label);
+    const std::string kind = media::folded(label);
     if (kind.starts_with('[') && kind.ends_with(']')) is_in_events = kind == "[events]";
     if (!is_in_events || label.size() == line->size()) {
       consume(*line);

@@ -6,6 +6,7 @@
 
 #include "core/bytes.h"
 #include "decode/telemetry/djmd.h"
+#include "tests/fuzz/flight_log_check.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace framepipe;
@@ -16,5 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (all.size() > size || !headers.missing_from(sample).empty()) std::abort();
   if (!headers.missing_from(all).empty()) std::abort();
   if (decode::telemetry::model_in_djmd(sample).size() > size) std::abort();
+  const decode::telemetry::Payload payload{0, 1, std::string(sample)};
+  test::abort_unless_sane(decode::telemetry::parse_djmd({&payload, 1}));
   return 0;
 }

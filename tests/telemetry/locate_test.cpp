@@ -64,6 +64,57 @@ TEST_F(Locate, ReadsASubtitleTrackFromTheFirstShownFrame) {
   EXPECT_EQ(log_.text, "");
 }
 
+TEST_F(Locate, ReadsAutelsSidecarAndItsCuesInATrack) {
+  write_file(folder_ / "a.ASS",
+             "[Script Info]\nScriptType: v4.00+\n[Events]\n"
+             "Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n"
+             "Dialogue: 0,0:00:00.00,0:00:01.00,Default,,0,0,0,,"
+             "HOME(W: 9.0, N: 3.0) 2022-08-07 13:40:40\\NGPS(W: 97.5, N: 30.5, 161) \\NISO:100\n"
+             "Dialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,GPS(E: 2.5, S: 8.25, 30.5m)\n");
+  const std::string cues = folder_ / "a.ASS";
+  for (const std::string& path :
+       {make_video("a.mp4"), make_video("b.mkv", {"-i", cues, "-c:s", "copy"})}) {
+    const auto locate = locator(path);
+    EXPECT_TRUE(is_at(locate(0), 30.5, -97.5)) << path;
+    EXPECT_EQ(locate(0).unix_seconds, kTakeOff);
+    EXPECT_EQ(locate(0).camera.iso, 100);
+    EXPECT_TRUE(is_at(locate(1), -8.25, 2.5, 30.5));
+  }
+  EXPECT_EQ(log_.text, "");
+}
+
+TEST_F(Locate, NamesAutelsCueThatHasLostDigits) {
+  for (const char* cue :
+       {"GPS(W: 97,5, N: 30,5, 161)", "GPS(W: 97.5, N: 30.", "GPS(W: 97.5, E: 3.5)"}) {
+    write_file(folder_ / "a.ASS", std::string("Dialogue: 0,0:00:00.00,0:00:01.00,") + cue);
+    log_.text.clear();
+    EXPECT_FALSE(locator(make_video("a.mp4", {"-y"}))(0).position) << cue;
+    EXPECT_THAT(log_.text, testing::HasSubstr("a.ASS: line 1: could not read"));
+  }
+}
+
+TEST_F(Locate, ReadsEachSampleOfTelemetry) {
+  const std::pair<const char*, media::Position> samples[] = {
+      {"telemetry/h264_klv.ts", {60.176823, 128.426759, 14190.72}},
+      // Its first packet is timed one frame before the first frame, so this is its second.
+      {"drone/aphill_short_klv.ts", {38.252331, -77.366887, 1054.4}},
+      {"telemetry/djmd_header.mp4", {45.5, 13.5, 100}},
+      {"telemetry/autel_track.mp4", {-33.501, -70.501, 98.5}},
+      {"telemetry/autel_evo.MP4", {30.501, -97.501}},
+      {"telemetry/parrot.mp4", {48.5, 2.5, 120.5}},
+      {"telemetry/camm.mp4", {48.5, 2.5, 120.5}}};
+  for (const auto& [name, expected] : samples) {
+    SCOPED_TRACE(name);
+    const auto path = sample_media(name);
+    if (!path) GTEST_SKIP() << "no sample media";
+    const media::Position found =
+        decode::open_input({.path = *path})->recording().locate(0).position.value();
+    EXPECT_NEAR(found.latitude, expected.latitude, 1e-6);
+    EXPECT_NEAR(found.longitude, expected.longitude, 1e-6);
+    EXPECT_NEAR(found.altitude_m.value_or(0), expected.altitude_m.value_or(0), 0.01);
+  }
+}
+
 TEST_F(Locate, WarnsOfTelemetryThatHasGone) {
   write_file(folder_ / "a.SRT", kTwoCues);
   const auto locate = locator(make_video("a.mp4"));
