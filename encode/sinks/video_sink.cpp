@@ -130,8 +130,7 @@ class VideoSink final : public EncodingSink {
     if (!has_sidecar && !has_subtitles) return;
     losses().say(
         fmt::format("the picture is cropped, zoomed or tiled, but any focal length in the {} is "
-                    "still the whole "
-                    "picture's; for mapping, make images from the original",
+                    "still the whole picture's; for mapping, make images from the original",
                     has_sidecar ? "sidecar" : "subtitles"));
   }
 
@@ -140,8 +139,7 @@ class VideoSink final : public EncodingSink {
       if (track->kind != media::TrackKind::kData) continue;
       losses().say(
           fmt::format("the picture is stabilized, so any gyro data or camera angles in stream {}, "
-                      "{}, no longer "
-                      "match it; give the original to tools that use them",
+                      "{}, no longer match it; give the original to tools that use them",
                       track->index, describe_track(*track)));
     }
   }

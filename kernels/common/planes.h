@@ -34,6 +34,18 @@ inline Plane region(const Plane& plane, int x, int y, int width, int height) {
   return part;
 }
 
+inline int field_count(const FrameFormat& format) {
+  return format.field_order == FieldOrder::kProgressive ? 1 : 2;
+}
+
+/// The rows of one of `fields` fields.
+inline Plane field_of(Plane plane, int field, int fields) {
+  plane.data += field * plane.pitch;
+  plane.pitch *= fields;
+  plane.height = ceil_div(plane.height - field, fields);
+  return plane;
+}
+
 /// Calls `body` with a value of the integer type that `type` stands for.
 template <typename Body>
 void on_integer_type(SampleType type, Body&& body) {

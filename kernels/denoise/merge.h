@@ -32,19 +32,20 @@ struct ErrorHistogram {
     return std::clamp(static_cast<int>(octaves * kBinsPerOctave), 0, kBins - 1);
   }
 
+  FRAMEPIPE_HD float count_below(Crew crew, int end = kBins) const {
+    std::uint32_t count = 0;
+    crew.share(end, [&](int bin) { count += counts[bin]; });
+    return static_cast<float>(crew.sum(count));
+  }
+
   /// 0 if it is empty.
   FRAMEPIPE_HD float quantile(Crew crew, float share) const {
-    const auto count_below = [&](int end) {
-      std::uint32_t count = 0;
-      crew.share(end, [&](int bin) { count += counts[bin]; });
-      return static_cast<float>(crew.sum(count));
-    };
-    const float wanted = share * count_below(kBins);
+    const float wanted = share * count_below(crew);
     if (wanted == 0) return 0;
     int bin = 0;
     for (int step = kBins / 2; step > 0; step /= 2)
-      bin += count_below(bin + step) <= wanted ? step : 0;
-    const float within = (wanted - count_below(bin)) / static_cast<float>(counts[bin]);
+      bin += count_below(crew, bin + step) <= wanted ? step : 0;
+    const float within = (wanted - count_below(crew, bin)) / static_cast<float>(counts[bin]);
     return std::exp2((static_cast<float>(bin) + within) / kBinsPerOctave + kLowestOctave);
   }
 };
@@ -57,7 +58,12 @@ struct NoiseTally {
   static constexpr int kClasses = 16;
 
   ErrorHistogram all;
+  ErrorHistogram textured;  ///< all that are not flat
   ErrorHistogram classes[kClasses];
+  /// A sum over all tiles: by how much the frame's variance passes the neighbour's, in these units
+  /// of the error. Noise adds alike to both, but detail that the neighbours lack does not.
+  static constexpr int kSharpnessUnit = 256;
+  int sharpness;
   /// 1 over the mean squared difference that noise alone makes, with the stage's strength.
   float error_scales[kClasses];
 
@@ -78,7 +84,12 @@ struct MergeTask {
   Plane classes;  ///< a byte for each tile
   const bool* is_cut;
   NoiseTally* tally;
-  int max_value;
+  int depth;
+
+  FRAMEPIPE_HD int max_value() const { return (1 << depth) - 1; }
+
+  /// Whether a class's tiles vary by less than one code value of 8 bits.
+  FRAMEPIPE_HD bool is_flat(int tile_class) const { return tile_class <= depth - 8; }
 };
 
 /// Moves each tile of each neighbour onto the frame, and measures how the two differ.
@@ -93,6 +104,8 @@ struct AlignTile : MergeTask {
   int shift_x;  ///< the plane's subsampling
   int shift_y;
   int tally_step;  ///< one tile in this many is counted, along each axis
+  /// Resampling leaves an error of about this share of a texture's variance, which is not noise.
+  float resampling_share;
   const LanczosTable* table;
   Plane neighbours[kMaxNeighbours];
 
@@ -108,18 +121,19 @@ struct AlignTile : MergeTask {
     const Own patch(own, top, left, spare);
     const float corner = patch.line(0)[0];
     Line squares;
-    LineSum difference_sum, own_sum, own_squares;
+    LineSum difference_sum, own_sum, own_squares, products;
     FRAMEPIPE_UNROLL_SHORT
     for (int y = 0; y < kHeight; ++y) {
       // Rows are padded, and `aligned` has whole tiles.
       const auto values = make_vec<float, kWidth>([&](int i) { return moved[y][i]; });
       store_vec(aligned.row<Sample>(neighbour, top + y), left, left + kWidth,
-                make_vec<int, kWidth>([&](int i) { return to_code(values[i], max_value); }));
+                make_vec<int, kWidth>([&](int i) { return to_code(values[i], max_value()); }));
       const Line samples = patch.line(y);
       const Line difference = moved[y] - samples;
       const Line relief = samples - corner;
       squares = squares + difference * difference;
       difference_sum.add(difference);
+      products.add(relief * difference);
       own_sum.add(relief);
       own_squares.add(relief * relief);
     }
@@ -137,9 +151,14 @@ struct AlignTile : MergeTask {
     if (row % tally_step != 0 || column % tally_step != 0) return;
     // A change of light is not noise, and a tile holds no more noise than its own variance.
     const float mean = difference_sum.total() / (kWidth * kHeight);
+    const float error = most((cells[0] + cells[1]) / 2 - mean * mean, 1e-3F);
+    const float covariance = products.total() / (kWidth * kHeight) - own_mean * mean;
+    const float sharpness = least(most(-2 * covariance / error - 1, -4), 4);
+    atomic_add(tally->sharpness, static_cast<int>(sharpness * NoiseTally::kSharpnessUnit));
     const int bin =
-        ErrorHistogram::bin_of(least((cells[0] + cells[1]) / 2 - mean * mean, 4 * own_variance));
+        ErrorHistogram::bin_of(least(error - resampling_share * own_variance, 4 * own_variance));
     atomic_add(tally->all.counts[bin], 1);
+    if (!is_flat(tile_class)) atomic_add(tally->textured.counts[bin], 1);
     atomic_add(tally->classes[tile_class].counts[bin], 1);
   }
 
@@ -179,8 +198,13 @@ struct MeasureNoise : MergeTask {
   /// A class may have more error than the whole frame by this share of its variance. A poor match
   /// has far more, so things that fill a class and cannot be followed do not pass for noise.
   static constexpr float kTextureShare = 0.06F;
-  /// Resampling leaves an error of about this share of a texture's variance, which is not noise.
-  static constexpr float kResamplingShare = 0.02F;
+  /// Bars and a clipped sky say nothing of the noise, and are left out unless less than this share
+  /// of the picture would remain.
+  static constexpr float kLeastTextured = 0.2F;
+  /// The mean sharpness at which a frame's differences start to count as its own detail, and that
+  /// at which they wholly do.
+  static constexpr float kSharper = 0.4F;
+  static constexpr float kSharpest = 0.9F;
 
   float sigma;  ///< below 0 if it is to be measured
   float strength;
@@ -188,18 +212,35 @@ struct MeasureNoise : MergeTask {
   float* remaining;
 
   FRAMEPIPE_HD void operator()(Crew crew, int /*frame*/, int tile_class) const {
-    const float error = sigma >= 0 ? 2 * sigma * sigma : tally->all.quantile(crew, kQuantile);
-    const float in_class =
-        sigma >= 0 ? error : tally->classes[tile_class].quantile(crew, kQuantile);
-    const float variance = NoiseTally::usual_variance(tile_class);
-    const float excess =
-        least(most(in_class - error - kResamplingShare * variance, 0), kTextureShare * variance);
-    tally->error_scales[tile_class] = 1 / most(strength * (error + excess), 1e-9F);
+    const Errors noise =
+        sigma >= 0 ? Errors{2 * sigma * sigma, 2 * sigma * sigma} : measure(crew, tile_class);
+    tally->error_scales[tile_class] = 1 / most(strength * noise.in_class, 1e-9F);
     if (tile_class > 0) return;
     int merged = 1;
     for (int neighbour = 0; neighbour < aligned.frames; ++neighbour)
       merged += is_cut[neighbour] ? 0 : 1;
-    *remaining = merged > 1 ? std::sqrt(error / static_cast<float>(2 * merged)) : -1;
+    *remaining = merged > 1 ? std::sqrt(noise.whole / static_cast<float>(2 * merged)) : -1;
+  }
+
+ private:
+  /// The mean squared differences that noise alone makes.
+  struct Errors {
+    float whole;
+    float in_class;
+  };
+
+  FRAMEPIPE_HD Errors measure(Crew crew, int tile_class) const {
+    const float tiles = most(tally->all.count_below(crew), 1);
+    const bool has_texture = tally->textured.count_below(crew) >= kLeastTextured * tiles;
+    const float whole = (has_texture ? tally->textured : tally->all).quantile(crew, kQuantile);
+    const float in_class = tally->classes[tile_class].quantile(crew, kQuantile);
+    const float variance = NoiseTally::usual_variance(tile_class);
+    const float excess = least(most(in_class - whole, 0), kTextureShare * variance);
+    const float sharpness =
+        static_cast<float>(tally->sharpness) / NoiseTally::kSharpnessUnit / tiles;
+    const float share = smoothstep(kSharpest, kSharper, sharpness);
+    return {share * whole,
+            share * (has_texture && is_flat(tile_class) ? least(in_class, whole) : whole + excess)};
   }
 };
 
@@ -242,7 +283,7 @@ struct MergeFrames : MergeTask {
     }
     const auto means =
         make_vec<float, N>([&](int i) { return samples[i] + quotient(changes[i], weights[i]); });
-    Row(merged, 0, y).store_rounded(x, means, max_value);
+    Row(merged, 0, y).store_rounded(x, means, max_value());
   }
 
  private:

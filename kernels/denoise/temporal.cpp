@@ -12,6 +12,10 @@ namespace {
 /// About this many of a neighbour's tiles tell the noise.
 constexpr int kTalliedTiles = 4096;
 
+/// A field has every other row, and so aliases far more.
+constexpr float kFrameResamplingShare = 0.01F;
+constexpr float kFieldResamplingShare = 0.15F;
+
 static_assert(2 * kMaxMergeRadius <= AlignTile<std::uint8_t>::kMaxNeighbours);
 
 }  // namespace
@@ -47,7 +51,7 @@ TemporalDenoiser::Buffers TemporalDenoiser::lay_out(Scratch& scratch, int plane,
       .errors = scratch.plane(cells, 2 * radius_),
       .classes = scratch.plane({ceil_div(shape.width, int{Line::kSize}), cells.height}, 1),
       .merged = scratch.plane(shape, frames),
-      .tallies = scratch.array<NoiseTally>(frames),
+      .tallies = scratch.array<NoiseTally>(std::size_t{1} * frames * field_count(format_)),
       .remaining = scratch.array<float>(frames),
       .shrinker = scratch.bytes(shrinkers_[plane]->scratch_bytes(frames))};
 }
@@ -61,50 +65,56 @@ std::size_t TemporalDenoiser::scratch_bytes(int frames) const {
 void TemporalDenoiser::run(Stream& stream, std::span<const Batch> frames, const FramePairs& pairs,
                            const Motion& motion, const Batch& output,
                            std::byte* scratch_memory) const {
+  const int fields = field_count(format_);
   for (int plane = 0; plane < std::ssize(shrinkers_); ++plane) {
     Scratch scratch(scratch_memory);
     const Buffers buffers = lay_out(scratch, plane, pairs.count);
-    merge(stream, frames, pairs, motion, plane, buffers);
+    stream.clear(buffers.tallies, sizeof(NoiseTally) * pairs.count * fields);
+    for (int frame = 0; frame < pairs.count; ++frame) {
+      for (int field = 0; field < fields; ++field)
+        merge(stream, frames, pairs, motion, {frame, plane, field}, buffers);
+    }
     shrinkers_[plane]->shrink(stream, buffers.merged, output.planes[plane], buffers.remaining,
                               buffers.shrinker);
   }
 }
 
 void TemporalDenoiser::merge(Stream& stream, std::span<const Batch> frames, const FramePairs& pairs,
-                             const Motion& motion, int plane, const Buffers& buffers) const {
-  stream.clear(buffers.tallies, pairs.count * sizeof(NoiseTally));
-  for (int frame = 0; frame < pairs.count; ++frame) {
-    const int first_pair = frame * pairs.neighbours();
-    const MergeTask task{.own = frames[pairs.first + frame].planes[plane],
-                         .aligned = buffers.aligned,
-                         .errors = buffers.errors,
-                         .classes = buffers.classes,
-                         .is_cut = motion.is_cut + first_pair,
-                         .tally = buffers.tallies + frame,
-                         .max_value = format_.max_value()};
-    on_integer_type(task.own.type, [&](auto sample) {
-      using Align = AlignTile<decltype(sample)>;
-      const Extent tiles{ceil_div(task.own.width, int{Align::kWidth}),
-                         ceil_div(task.own.height, int{Align::kHeight}), pairs.neighbours()};
-      Align align{
-          task,
-          motion.field,
-          first_pair,
-          shift_x_of(format_, plane),
-          shift_y_of(format_, plane),
-          static_cast<int>(std::ceil(std::sqrt(1.0 * tiles.width * tiles.height / kTalliedTiles))),
-          reinterpret_cast<const LanczosTable*>(table_.get())};
-      for (int i = 0; i < pairs.neighbours(); ++i) {
-        if (const int neighbour = pairs.neighbour_of(first_pair + i); neighbour >= 0)
-          align.neighbours[i] = frames[neighbour].planes[plane];
-      }
-      launch_tiles(stream, tiles, align);
-    });
-    launch_crews(
-        stream, 1, NoiseTally::kClasses,
-        MeasureNoise{task, spec_.sigma.value_or(-1), spec_.strength, buffers.remaining + frame});
-    launch(stream, extent_of(task.own), MergeFrames{task, buffers.merged.frame_range(frame, 1)});
-  }
+                             const Motion& motion, Part part, const Buffers& buffers) const {
+  const int fields = field_count(format_);
+  const auto rows_of = [&](const Plane& plane) { return field_of(plane, part.field, fields); };
+  const Plane own = rows_of(frames[pairs.first + part.frame].planes[part.plane]);
+  if (own.height == 0) return;
+  const int first_pair = part.frame * pairs.neighbours();
+  const Extent tiles{buffers.classes.width, ceil_div(own.height, kErrorCell), pairs.neighbours()};
+  const MergeTask task{.own = own,
+                       .aligned = buffers.aligned,
+                       .errors = buffers.errors.corner(buffers.errors.width, tiles.height),
+                       .classes = buffers.classes,
+                       .is_cut = motion.is_cut + first_pair,
+                       .tally = buffers.tallies + part.frame * fields + part.field,
+                       .depth = format_.depth};
+  const double tally_step = std::ceil(std::sqrt(1.0 * tiles.width * tiles.height / kTalliedTiles));
+  on_integer_type(own.type, [&](auto sample) {
+    AlignTile<decltype(sample)> align{task,
+                                      motion.field,
+                                      first_pair,
+                                      shift_x_of(format_, part.plane),
+                                      shift_y_of(format_, part.plane) + fields - 1,
+                                      static_cast<int>(tally_step),
+                                      fields == 1 ? kFrameResamplingShare : kFieldResamplingShare,
+                                      reinterpret_cast<const LanczosTable*>(table_.get())};
+    for (int i = 0; i < pairs.neighbours(); ++i) {
+      if (const int neighbour = pairs.neighbour_of(first_pair + i); neighbour >= 0)
+        align.neighbours[i] = rows_of(frames[neighbour].planes[part.plane]);
+    }
+    launch_tiles(stream, tiles, align);
+  });
+  launch_crews(
+      stream, 1, NoiseTally::kClasses,
+      MeasureNoise{task, spec_.sigma.value_or(-1), spec_.strength, buffers.remaining + part.frame});
+  launch(stream, extent_of(own),
+         MergeFrames{task, rows_of(buffers.merged.frame_range(part.frame, 1))});
 }
 
 }  // namespace framepipe::kernels

@@ -29,9 +29,16 @@ class TemporalDenoiser {
  private:
   struct Buffers;
 
+  /// The fields of an interlaced frame show two moments, and so are merged apart.
+  struct Part {
+    int frame;
+    int plane;
+    int field;
+  };
+
   Buffers lay_out(Scratch& scratch, int plane, int frames) const;
   void merge(Stream& stream, std::span<const Batch> frames, const FramePairs& pairs,
-             const Motion& motion, int plane, const Buffers& buffers) const;
+             const Motion& motion, Part part, const Buffers& buffers) const;
 
   FrameFormat format_;
   int radius_;

@@ -289,11 +289,11 @@ struct MatchBlock {
 /// A pair is a cut if a frame has texture, and hardly any of it is found in its neighbour. That is
 /// judged on a small level, where noise and motion blur have all but gone.
 struct FindCut {
-  static constexpr int kMaxSide = 256;
+  static constexpr int kMaxSide = 128;
   static constexpr float kFaintest = 0.8F / 256;  ///< a gradient that is surely texture
   static constexpr float kLeastTextured = 0.05F;  ///< of all blocks
-  static constexpr float kFound = 0.5F;           ///< a confidence
-  static constexpr float kLeastFound = 0.15F;     ///< of the textured blocks
+  static constexpr float kFound = 0.1F;           ///< a confidence
+  static constexpr float kLeastFound = 0.17F;     ///< of the textured blocks
 
   FramePairs pairs;
   MotionField field;

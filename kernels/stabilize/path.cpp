@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace framepipe::kernels {
@@ -114,22 +115,34 @@ FramePoint SteadyPath::room_at(double roll) const {
   return half_size_ - (half_size_ * std::cos(roll) + across * std::abs(std::sin(roll))) / zoom_;
 }
 
-SteadyView SteadyPath::next(std::span<const PathStep> steps) {
+std::optional<CameraMotion> SteadyPath::GapFiller::take(std::span<const PathStep> steps) {
+  using Kind = CameraMotion::Kind;
+  constexpr double kPace = 0.25;
   const auto& [motion, duration] = steps.front();
-  SteadyView view;
-  if (motion.kind == CameraMotion::Kind::kUnknown) {
-    // With nothing to go by, the view drifts back to the middle.
-    const double kept = past_.empty() ? 0 : std::exp(-duration / time_constant_);
-    if (kept > 0) view = {kept * past_.back().view.centre, kept * past_.back().view.roll};
-    past_.clear();
-  } else {
-    if (motion.kind == CameraMotion::Kind::kCut) past_.clear();
-    for (auto& [earlier, age] : past_) {
-      earlier = {motion.from_before(earlier.centre), earlier.roll - std::arg(motion.turn)};
-      age += duration;
-    }
-    view = plan(steps);
+  const bool follows_measured = std::exchange(was_measured_, motion.kind == Kind::kMeasured);
+  if (motion.kind == Kind::kMeasured) {
+    usual_.turn += kPace * (std::pow(motion.turn, 1 / duration) - usual_.turn);
+    usual_.shift += kPace * (motion.shift / duration - usual_.shift);
+    return motion;
   }
+  const bool precedes_measured = steps.size() == 1 || steps[1].motion.kind == Kind::kMeasured;
+  if (motion.kind == Kind::kCut && follows_measured && precedes_measured) {
+    usual_ = {};
+    return std::nullopt;
+  }
+  // Its scale is left out, or a long gap would magnify the path without end.
+  return CameraMotion{motion.kind, std::polar(1.0, std::arg(usual_.turn) * duration),
+                      usual_.shift * duration};
+}
+
+SteadyView SteadyPath::next(std::span<const PathStep> steps) {
+  const std::optional<CameraMotion> motion = gaps_.take(steps);
+  if (!motion) past_.clear();
+  for (auto& [earlier, age] : past_) {
+    earlier = {motion->from_before(earlier.centre), earlier.roll - std::arg(motion->turn)};
+    age += steps.front().duration;
+  }
+  const SteadyView view = plan(steps);
   if (past_.size() == 2) past_.pop_front();
   past_.push_back({view});
   return view;
@@ -150,11 +163,13 @@ SteadyView SteadyPath::plan(std::span<const PathStep> steps) const {
   // The real camera's views, as they lie in this frame, up to the end of the scene.
   add(0, {}, max_roll_);
   CameraMotion ahead;
-  for (const auto& [motion, duration] : steps.subspan(1)) {
-    if (motion.kind != CameraMotion::Kind::kMeasured) break;
-    ahead = {.turn = ahead.turn * motion.turn, .shift = ahead.to_before(motion.shift)};
-    add(roll.back().time + duration, {ahead.shift, roll.back().wanted + std::arg(motion.turn)},
-        max_roll_);
+  GapFiller gaps = gaps_;
+  for (std::size_t i = 1; i < steps.size(); ++i) {
+    const std::optional<CameraMotion> motion = gaps.take(steps.subspan(i));
+    if (!motion) break;
+    ahead = {.turn = ahead.turn * motion->turn, .shift = ahead.to_before(motion->shift)};
+    add(roll.back().time + steps[i].duration,
+        {ahead.shift, roll.back().wanted + std::arg(motion->turn)}, max_roll_);
   }
 
   const double stiffness = std::pow(time_constant_, 4);

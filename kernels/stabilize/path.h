@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
 
 #include "core/camera_motion.h"
@@ -39,6 +40,18 @@ class SteadyPath {
     double age = 0;  ///< in frames
   };
 
+  /// Stands in for the motion that is not known around a blank, blurred or flashed frame. So the
+  /// path goes on through those, and only a cut between two scenes that can be followed ends it.
+  class GapFiller {
+   public:
+    /// Takes the first of `steps`, and returns its motion; empty at a cut.
+    std::optional<CameraMotion> take(std::span<const PathStep> steps);
+
+   private:
+    CameraMotion usual_;
+    bool was_measured_ = true;
+  };
+
   SteadyView plan(std::span<const PathStep> steps) const;
 
   /// How far the view's centre can go along each axis, at that roll.
@@ -48,6 +61,7 @@ class SteadyPath {
   double zoom_;
   double time_constant_;
   double max_roll_;
+  GapFiller gaps_;
   std::deque<PastView> past_;  ///< up to two, as they lie in the latest frame
 };
 

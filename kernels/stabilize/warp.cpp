@@ -25,13 +25,6 @@ struct SampleGrid {
   }
 };
 
-Plane field_of(Plane plane, int field, int fields) {
-  plane.data += field * plane.pitch;
-  plane.pitch *= fields;
-  plane.height = ceil_div(plane.height - field, fields);
-  return plane;
-}
-
 }  // namespace
 
 Warper::Warper(const FrameFormat& format, double zoom, Device& device)
@@ -40,7 +33,7 @@ Warper::Warper(const FrameFormat& format, double zoom, Device& device)
 void Warper::run(Stream& stream, const Batch& input, const Batch& output,
                  const SteadyView& view) const {
   const std::complex<double> turn = std::polar(1 / zoom_, view.roll);
-  const int fields = format_.field_order == FieldOrder::kProgressive ? 1 : 2;
+  const int fields = field_count(format_);
   for (int plane = 0; plane < format_.plane_count(); ++plane) {
     for (int field = 0; field < fields; ++field) {
       const SampleGrid grid(format_, plane, field, fields);

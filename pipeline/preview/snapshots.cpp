@@ -6,6 +6,7 @@
 #include <cmath>
 #include <deque>
 
+#include "core/log.h"
 #include "pipeline/preview/picture.h"
 #include "pipeline/preview/sheet.h"
 #include "pipeline/worker.h"
@@ -138,6 +139,16 @@ std::vector<Snapshot> snapshot_stages(const Config& config, const decode::InputO
   const std::vector<Graph::Slot> shared = scene.add_stages(config.chain, {Graph::kInput}, "");
   for (std::size_t i = 0; i < config.outputs.size(); ++i) {
     scene.add_stages(config.outputs[i].chain, shared, fmt::format("output {}: ", i));
+  }
+  const std::vector<Graph::Step>& steps = scene.graph().steps();
+  const auto windowed = std::find_if(steps.begin(), steps.end(), [](const Graph::Step& step) {
+    return !step.op->window().is_empty();
+  });
+  if (windowed != steps.end()) {
+    log::warn(
+        "a preview is of one frame, so it does not show what {} takes from the frames around it; "
+        "try `run` with --frames",
+        scene.graph().stage_names()[windowed->stage]);
   }
   return scene.take_snapshots(
       std::min(kLongestPicture, kLongestSheet / sheet_columns(scene.subject_count())));

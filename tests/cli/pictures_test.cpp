@@ -19,6 +19,13 @@ TEST_F(Program, TheReportIsSelfContainedAndNamesStayText) {
   EXPECT_THAT(probe("after.jpg", "stream=width,height"), ElementsAre("96", "64"));
 }
 
+TEST_F(Program, APreviewSaysWhatOneFrameCannotShow) {
+  make_clip("in.mkv", 2);
+  EXPECT_THAT(succeed({"preview", "denoise", "in.mkv"}).err, Not(HasSubstr("warning")));
+  EXPECT_THAT(succeed({"preview", "denoise", "in.mkv", "--set", "denoise.frames=2"}).err,
+              HasSubstr("does not show what denoise takes from the frames around it"));
+}
+
 TEST_F(Program, APreviewShowsTheChosenFrameBeforeAndAfter) {
   make_clip("in.mkv", 4, {"-c:v", "ffv1", "-pix_fmt", "bgr0"});
   for (const char* time : {"0", "0.1"}) succeed({"preview", "blur", "in.mkv", "--at", time});

@@ -81,6 +81,14 @@ TEST_P(CameraMotions, TellACutFromABlankFrame) {
                                           Kind::kUnknown, Kind::kUnknown, Kind::kCut));
 }
 
+TEST_P(CameraMotions, TakeAFlashForNoCut) {
+  Clip clip = film(rough_ground(1, 60, 17), small, 3, shake_at);
+  for (double& value : clip.frames[1][0].values) value *= 2;
+  const std::vector<CameraMotion> motions = measure(clip);
+  EXPECT_NE(motions.at(1).kind, Kind::kCut);
+  EXPECT_NE(motions.at(2).kind, Kind::kCut);
+}
+
 TEST_P(CameraMotions, StayStillWhileALorryFillsMostOfTheView) {
   const Ground lorry = rough_ground(3);
   Clip clip{small};

@@ -105,12 +105,29 @@ TEST_F(SteadyPaths, StartAfreshAtACut) {
   }
 }
 
-TEST_F(SteadyPaths, HoldTheirViewThroughBlankFrames) {
-  move_camera(40, [](int i) { return Pose{i == 29 ? 12.0 : 0.0}; });
-  for (int i = 30; i < 40; ++i) steps[i].motion = {CameraMotion::Kind::kUnknown};
-  const std::vector<kernels::SteadyView> found = views();
-  ASSERT_GT(std::abs(found[29].centre), 8);
-  for (int i = 30; i < 40; ++i) EXPECT_LT(std::abs(found[i].centre - found[i - 1].centre), 1.2);
+TEST_F(SteadyPaths, GoOnThroughFramesThatCannotBeFollowed) {
+  using Kind = CameraMotion::Kind;
+  // A flash, a blank frame and several of them, while the view still lags behind a pan.
+  for (const std::vector<Kind>& gap :
+       {std::vector{Kind::kCut, Kind::kCut},
+        {Kind::kUnknown, Kind::kCut},
+        {Kind::kUnknown, Kind::kUnknown, Kind::kUnknown, Kind::kCut}}) {
+    steps.clear();
+    poses.clear();
+    move_camera(70, [](int i) { return Pose{8.0 * std::max(i - 25, 0)}; });
+    for (std::size_t i = 0; i < gap.size(); ++i) steps[29 + i].motion = {gap[i]};
+    const std::vector<kernels::SteadyView> found = views();
+    ASSERT_GT(std::abs(found[28].centre), 5);
+    for (int i = 20; i < 40; ++i)
+      EXPECT_LT(std::abs(found[i].centre - found[i - 1].centre), 6) << i;
+    EXPECT_LT(worst_jolt(), 4);
+  }
+}
+
+TEST_F(SteadyPaths, ComeBackToTheMiddleInALongGap) {
+  move_camera(200, [](int i) { return Pose{i == 29 ? 12.0 : 0.0}; });
+  for (int i = 30; i < 200; ++i) steps[i].motion = {CameraMotion::Kind::kUnknown};
+  EXPECT_LT(std::abs(views().back().centre), 0.1);
 }
 
 TEST_F(SteadyPaths, TakeADroppedFrameForTimeAndNotForShake) {

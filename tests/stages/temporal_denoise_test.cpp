@@ -125,16 +125,48 @@ TEST_P(TemporalDenoise, FindsNoiseThatOneFrameHides) {
 
 TEST_P(TemporalDenoise, FindsTheNoiseOfGroundUnderASkyThatHasNone) {
   Clip truth = flight(small);
-  Clip noisy = with_noise(truth, 3);
+  Clip noisy = with_noise(truth, 7);
   for (Clip* clip : {&truth, &noisy}) {
     for (Picture& picture : clip->frames) std::fill_n(picture[0].values.begin(), 160 * 48, 200);
   }
-  EXPECT_LT(error_of(run("denoise", three, noisy), truth), 0.75 * error_of(noisy, truth));
+  EXPECT_LT(error_of(run("denoise", three, noisy), truth), 0.55 * error_of(noisy, truth));
 }
 
 TEST_P(TemporalDenoise, LeavesCleanFootageAlone) {
   const Clip clean = flight(small);
   expect_frames(run("denoise", three, clean), clean, 2, std::identity());
+}
+
+TEST_P(TemporalDenoise, MergesEachFieldOfAnInterlacedClipByItself) {
+  const auto interlaced = [&](const Ground& scene) {
+    const Clip moments =
+        film(scene, small, 14, [](int i) { return Pose{FramePoint(2.3, 0.7) * (1.0 * i)}; });
+    Clip clip{small};
+    clip.format.field_order = FieldOrder::kTopFirst;
+    for (int frame = 0; frame < 7; ++frame) {
+      clip.append({reference::generate(
+          160, 96, [&](int x, int y) { return moments.frames[2 * frame + y % 2][0].at(x, y); })});
+    }
+    return clip;
+  };
+  const Clip rough = interlaced(ground);
+  EXPECT_LT(error_of(run("denoise", three, rough), rough), 0.7);
+  // In rough texture, noise cannot be told from a field's aliasing.
+  const Clip gentle = interlaced(rough_ground(1, 120, 12));
+  EXPECT_LT(error_of(run("denoise", three, with_noise(gentle, 6)), gentle), 3.3);
+}
+
+TEST_P(TemporalDenoise, KeepsASharpFrameAmongBlurredOnes) {
+  const Clip sharp = flight(small);
+  Clip clip = sharp;
+  for (const int frame : {0, 1, 2, 4, 5, 6}) {
+    clip.frames[frame][0] = rounded(reference::generate(160, 96, [&](int x, int y) {
+      double sum = 0;
+      for (int i = -3; i <= 3; ++i) sum += nearest(sharp.frames[frame][0], x + i, y);
+      return sum / 7;
+    }));
+  }
+  EXPECT_LT(error_of(run("denoise", three, clip), sharp), 0.5);
 }
 
 TEST_P(TemporalDenoise, LeavesNoGhostOfAThingThatItCannotFollow) {
