@@ -47,7 +47,7 @@ class CameraTracker {
               std::byte* scratch) const;
 
   /// Takes the next frame's votes, in host memory.
-  CameraMotion fit(const MotionVotes& votes);
+  CameraMotion fit(const MotionVotes& gathered);
 
  private:
   MotionSearch search_;

@@ -32,7 +32,7 @@ struct WarpPlane {
   FRAMEPIPE_HD void run(int /*frame*/, int y, int x) const {
     const float row_x = source_x.origin + source_x.per_row * static_cast<float>(y);
     const float row_y = source_y.origin + source_y.per_row * static_cast<float>(y);
-    Sample* row = target.row<Sample>(0, y);
+    auto* row = target.row<Sample>(0, y);
     for (int column = x; column < std::min(x + N, target.width); ++column) {
       const auto steps = static_cast<float>(column);
       const float value = sample_at(table->at(row_x + source_x.per_column * steps),

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "kernels/common/planes.h"
 #include "kernels/denoise/temporal.h"
@@ -15,7 +16,7 @@ class TemporalDenoise : public StageTest {
  protected:
   /// `sigma` is in 8-bit code values. A `grain` of 2 leaves the finest band empty, as codecs do.
   Clip with_noise(Clip clip, double sigma, int grain = 1) {
-    const double bound = std::ldexp(sigma * std::sqrt(3.0) / grain, clip.format.depth - 8);
+    const double bound = std::ldexp(sigma * std::numbers::sqrt3 / grain, clip.format.depth - 8);
     for (Picture& picture : clip.frames) {
       for (Image& image : picture) {
         const Image noise =
