@@ -1,5 +1,8 @@
 #include "kernels/denoise/denoise.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "kernels/denoise/temporal.h"
 #include "stages/common/parameters.h"
 #include "stages/common/plane_operators.h"
@@ -10,19 +13,24 @@ namespace {
 
 class TemporalDenoiseOperator final : public Operator {
  public:
-  TemporalDenoiseOperator(const StageSetup& setup, int radius, const kernels::DenoiseSpec& spec)
-      : Operator({{setup.input(), planes_from(chosen_planes(setup), setup.input())}},
-                 {radius, radius}),
+  /// `lone_filter` serves a clip of one frame, such as a photo.
+  TemporalDenoiseOperator(const StageSetup& setup, const kernels::TemporalSpec& spec,
+                          std::unique_ptr<Operator> lone_filter)
+      : Operator(lone_filter->outputs(), {spec.radius, spec.radius}),
         search_(setup.input(), kSearchedSide),
-        denoiser_(setup.input(), chosen_planes(setup), radius, spec, setup.device) {}
+        denoiser_(setup.input(), spec, setup.device),
+        lone_filter_(std::move(lone_filter)) {}
 
   std::size_t scratch_bytes(int frames) const override {
-    return search_bytes(frames) + denoiser_.scratch_bytes(frames);
+    return std::max(search_bytes(frames) + denoiser_.scratch_bytes(frames),
+                    lone_filter_->scratch_bytes(1));
   }
 
   void run(const Work& work) override {
     const Batch& output = work.outputs.front();
     const auto [frames, first] = work.window.around(output.size());
+    if (frames.size() == 1)
+      return lone_filter_->run({work.stream, frames, work.outputs, work.scratch});
     const kernels::FramePairs pairs{static_cast<int>(frames.size()), first, output.size(),
                                     window().past, window().future};
     denoiser_.run(work.stream, frames, pairs, search_.run(work.stream, frames, pairs, work.scratch),
@@ -39,6 +47,7 @@ class TemporalDenoiseOperator final : public Operator {
 
   kernels::MotionSearch search_;
   kernels::TemporalDenoiser denoiser_;
+  std::unique_ptr<Operator> lone_filter_;
 };
 
 std::unique_ptr<Operator> create_denoise(const StageSetup& setup) {
@@ -47,13 +56,16 @@ std::unique_ptr<Operator> create_denoise(const StageSetup& setup) {
   kernels::DenoiseSpec spec{.gains = kernels::cdf97_noise_gains(arguments.integer("levels")),
                             .strength = static_cast<float>(arguments.number("strength"))};
   if (arguments.has("sigma")) spec.sigma = static_cast<float>(arguments.number("sigma"));
-  if (const int radius = arguments.integer("frames"); radius > 0)
-    return std::make_unique<TemporalDenoiseOperator>(setup, radius, spec);
   const auto make = [&](int plane) {
     spec.plane = kernels::plane_traits(format, plane);
     return kernels::make_kernel(spec, setup.device);
   };
-  return make_filter(format, {format, chosen_planes(setup), make});
+  std::unique_ptr<Operator> filter = make_filter(format, {format, chosen_planes(setup), make});
+  const int radius = arguments.integer("frames");
+  if (radius == 0) return filter;
+  return std::make_unique<TemporalDenoiseOperator>(
+      setup, kernels::TemporalSpec{chosen_planes(setup), radius, spec.strength, spec.sigma},
+      std::move(filter));
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ Quadrants<float> mean_squares(PlaneShape whole, const float* row_energies) {
   return means;
 }
 
-class CpuDenoiseKernel final : public DenoiseKernel {
+class CpuDenoiseKernel final : public PlaneKernel {
  public:
   explicit CpuDenoiseKernel(const DenoiseSpec& spec) : spec_(spec), transform_(spec.transform()) {}
 
@@ -71,14 +71,13 @@ class CpuDenoiseKernel final : public DenoiseKernel {
     return scratch.used();
   }
 
-  void shrink(Stream& stream, const Plane& input, const Plane& output, const float* known_noise,
-              std::byte* scratch_memory) const override {
+  void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
+           std::byte* scratch_memory) const override {
     Scratch scratch(scratch_memory);
     const Buffers buffers = lay_out(scratch);
-    for (int frame = 0; frame < input.frames; ++frame) {
-      run_frame(threads_of(stream), input.frame_range(frame, 1), output.frame_range(frame, 1),
-                is_known(known_noise, frame) ? known_noise[frame] : spec_.sigma, buffers);
-    }
+    for (int frame = 0; frame < input.frames; ++frame)
+      run_frame(threads_of(stream), input.frame_range(frame, 1), outputs[0].frame_range(frame, 1),
+                buffers);
   }
 
  private:
@@ -96,7 +95,7 @@ class CpuDenoiseKernel final : public DenoiseKernel {
   }
 
   void run_frame(ThreadPool& threads, const Plane& input, const Plane& output,
-                 std::optional<float> sigma, const Buffers& buffers) const {
+                 const Buffers& buffers) const {
     std::vector<WaveletLevel> levels =
         wavelet_levels(transform_, input, buffers.coefficients, buffers.low_bands);
 
@@ -105,7 +104,7 @@ class CpuDenoiseKernel final : public DenoiseKernel {
       split_level(threads, level, buffers.row_energies);
       energies.push_back(mean_squares(level.whole.shape(), buffers.row_energies));
     }
-    const float noise = sigma ? *sigma : estimate_noise(threads, buffers);
+    const float noise = spec_.sigma ? *spec_.sigma : estimate_noise(threads, buffers);
 
     levels.front().whole = output;
     for (int i = transform_.levels - 1; i >= 0; --i) {
@@ -135,7 +134,7 @@ class CpuDenoiseKernel final : public DenoiseKernel {
 
 }  // namespace
 
-std::unique_ptr<DenoiseKernel> make_cpu_kernel(const DenoiseSpec& spec) {
+std::unique_ptr<PlaneKernel> make_cpu_kernel(const DenoiseSpec& spec) {
   return std::make_unique<CpuDenoiseKernel>(spec);
 }
 

@@ -83,9 +83,7 @@ __device__ std::uint32_t median_digits(const DigitCounts& frame, int digits, Pla
 
 /// Counts `digit` among the magnitudes that share the median's earlier digits.
 __global__ void __launch_bounds__(kSelectThreads)
-    count_digit(Plane coefficients, PlaneShape plane, int digit, const float* known_noise,
-                DigitCounts* frames) {
-  if (is_known(known_noise, blockIdx.y)) return;
+    count_digit(Plane coefficients, PlaneShape plane, int digit, DigitCounts* frames) {
   DigitCounts& frame = frames[blockIdx.y];
   const std::uint32_t prefix = median_digits(frame, digit, plane);
   const std::uint32_t mask = digits_mask(digit);
@@ -102,12 +100,9 @@ __global__ void __launch_bounds__(kSelectThreads)
 /// A block for each frame.
 __global__ void __launch_bounds__(kSelectThreads)
     make_thresholds(const __grid_constant__ Shrinkage shrinkage, const DigitCounts* frames,
-                    const unsigned long long* energies, const float* known_noise,
-                    float* thresholds) {
+                    const unsigned long long* energies, float* thresholds) {
   float noise = shrinkage.sigma;
-  if (is_known(known_noise, blockIdx.x)) {
-    noise = known_noise[blockIdx.x];
-  } else if (shrinkage.digits > 0) {
+  if (shrinkage.digits > 0) {
     const std::uint32_t median =
         median_digits(frames[blockIdx.x], shrinkage.digits, shrinkage.plane.shape);
     noise = noise_from_median(__uint_as_float(median), shrinkage.gains[0].diagonal);
@@ -134,7 +129,7 @@ int digits_needed(const DenoiseSpec& spec) {
   return spec.plane.depth <= 10 ? 2 : kDigits;
 }
 
-class CudaDenoise final : public DenoiseKernel {
+class CudaDenoise final : public PlaneKernel {
  public:
   explicit CudaDenoise(const DenoiseSpec& spec)
       : transform_(spec.transform()),
@@ -152,8 +147,8 @@ class CudaDenoise final : public DenoiseKernel {
     return scratch.used();
   }
 
-  void shrink(Stream& stream, const Plane& input, const Plane& output, const float* known_noise,
-              std::byte* scratch_memory) const override {
+  void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
+           std::byte* scratch_memory) const override {
     const int frames = input.frames;
     Scratch scratch(scratch_memory);
     const auto [coefficients, transform_scratch, gathered, thresholds] = lay_out(scratch, frames);
@@ -167,11 +162,11 @@ class CudaDenoise final : public DenoiseKernel {
                       frames);
       launch(stream, count_digit,
              {grid, kSelectThreads, SharedHistogram::bytes(kDigitValues, kDigitCopiesShift)},
-             coefficients, input.shape(), digit, known_noise, counts);
+             coefficients, input.shape(), digit, counts);
     }
     launch(stream, make_thresholds, {dim3(frames), kSelectThreads}, shrinkage_, counts, energies,
-           known_noise, thresholds);
-    inverse_transform(stream, transform_, coefficients, output, transform_scratch, thresholds);
+           thresholds);
+    inverse_transform(stream, transform_, coefficients, outputs[0], transform_scratch, thresholds);
   }
 
  private:
@@ -202,7 +197,7 @@ class CudaDenoise final : public DenoiseKernel {
 }  // namespace
 }  // namespace cuda
 
-std::unique_ptr<DenoiseKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevice& /*device*/) {
+std::unique_ptr<PlaneKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevice& /*device*/) {
   return std::make_unique<cuda::CudaDenoise>(spec);
 }
 

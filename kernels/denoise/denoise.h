@@ -39,25 +39,8 @@ FRAMEPIPE_HD inline float shrink_threshold(float noise, float energy, float gain
   return strength * gain * noise * noise / std::sqrt(std::fmax(signal_variance, kTiny));
 }
 
-class DenoiseKernel : public PlaneKernel {
- public:
-  void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
-           std::byte* scratch) const final {
-    shrink(stream, input, outputs[0], nullptr, scratch);
-  }
-
-  /// `known_noise` is null, or has each frame's deviation in the device's memory. One of 0 or more
-  /// takes the place of the spec's.
-  virtual void shrink(Stream& stream, const Plane& input, const Plane& output,
-                      const float* known_noise, std::byte* scratch) const = 0;
-};
-
-FRAMEPIPE_HD inline bool is_known(const float* known_noise, int frame) {
-  return known_noise != nullptr && known_noise[frame] >= 0;
-}
-
-std::unique_ptr<DenoiseKernel> make_cpu_kernel(const DenoiseSpec& spec);
-std::unique_ptr<DenoiseKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevice& device);
+std::unique_ptr<PlaneKernel> make_cpu_kernel(const DenoiseSpec& spec);
+std::unique_ptr<PlaneKernel> make_cuda_kernel(const DenoiseSpec& spec, CudaDevice& device);
 
 /// The gain of each of `levels` levels of the 9/7 transform, finest first.
 std::vector<NoiseGain> cdf97_noise_gains(int levels);

@@ -8,6 +8,7 @@
 #include "kernels/common/crew.h"
 #include "kernels/common/lanczos.h"
 #include "kernels/common/lines.h"
+#include "kernels/denoise/cells.h"
 #include "kernels/motion/field.h"
 
 /// The kernels that merge one plane of one frame with its neighbours, in the order that they run.
@@ -15,9 +16,6 @@
 /// The noise is read from what is left between frames once they are aligned. That holds for noise
 /// of any grain, where one frame's finest band is empty after compression.
 namespace framepipe::kernels {
-
-/// Errors are kept for squares of this side.
-inline constexpr int kErrorCell = 4;
 
 /// Tiles, by the logarithm of their mean squared difference from a neighbour.
 struct ErrorHistogram {
@@ -66,6 +64,7 @@ struct NoiseTally {
   int sharpness;
   /// 1 over the mean squared difference that noise alone makes, with the stage's strength.
   float error_scales[kClasses];
+  float remaining_variance;  ///< of the noise that the merge leaves, likewise
 
   FRAMEPIPE_HD static int class_of(float variance) {
     const int octave = (bits_as<int>(most(variance, 0.25F)) >> 23) - 127;
@@ -97,7 +96,7 @@ template <typename Sample>
 struct AlignTile : MergeTask {
   static constexpr int kMaxNeighbours = 16;
   static constexpr int kWidth = Line::kSize;
-  static constexpr int kHeight = kErrorCell;
+  static constexpr int kHeight = kCellSide;
 
   MotionField field;
   int first_pair;
@@ -138,11 +137,7 @@ struct AlignTile : MergeTask {
       own_squares.add(relief * relief);
     }
 
-    const auto cells = make_vec<float, 2>([&](int cell) {
-      const int i = kErrorCell * cell;
-      return (squares[i] + squares[i + 1] + squares[i + 2] + squares[i + 3]) /
-             (kErrorCell * kErrorCell);
-    });
+    const Vec<float, 2> cells = cell_means(squares);
     store_vec(errors.row<float>(neighbour, row), 2 * column, errors.width, cells);
     const float own_mean = own_sum.total() / (kWidth * kHeight);
     const float own_variance = own_squares.total() / (kWidth * kHeight) - own_mean * own_mean;
@@ -208,8 +203,6 @@ struct MeasureNoise : MergeTask {
 
   float sigma;  ///< below 0 if it is to be measured
   float strength;
-  /// For the deviation of the noise that a merge leaves; below 0 if there is nothing to merge.
-  float* remaining;
 
   FRAMEPIPE_HD void operator()(Crew crew, int /*frame*/, int tile_class) const {
     const Errors noise =
@@ -219,7 +212,7 @@ struct MeasureNoise : MergeTask {
     int merged = 1;
     for (int neighbour = 0; neighbour < aligned.frames; ++neighbour)
       merged += is_cut[neighbour] ? 0 : 1;
-    *remaining = merged > 1 ? std::sqrt(noise.whole / static_cast<float>(2 * merged)) : -1;
+    tally->remaining_variance = strength * noise.whole / static_cast<float>(2 * merged);
   }
 
  private:
@@ -269,7 +262,7 @@ struct MergeFrames : MergeTask {
     FRAMEPIPE_KEEP_LOOP
     for (int neighbour = 0; neighbour < aligned.frames; ++neighbour) {
       if (is_cut[neighbour]) continue;
-      const Vec<float, N> around = errors_at<N>(neighbour, y, x);
+      const Vec<float, N> around = between_cells<N>(errors, neighbour, y, x);
       auto differences = Row(aligned, neighbour, y).load<float, N>(x);
       add_scaled(differences, -1, samples);
       FRAMEPIPE_UNROLL
@@ -289,7 +282,7 @@ struct MergeFrames : MergeTask {
  private:
   template <int N>
   FRAMEPIPE_HD Vec<float, N> error_scales_at(int y, int x) const {
-    const auto* row = classes.row<std::uint8_t>(0, y / kErrorCell);
+    const auto* row = classes.row<std::uint8_t>(0, y / kCellSide);
     Vec<float, N> scales;
     FRAMEPIPE_UNROLL
     for (int tile = 0; tile < N / Line::kSize; ++tile) {
@@ -300,42 +293,6 @@ struct MergeFrames : MergeTask {
       for (int i = 0; i < Line::kSize; ++i) scales[Line::kSize * tile + i] = scale;
     }
     return scales;
-  }
-
-  /// Between the cells' middles.
-  template <int N>
-  FRAMEPIPE_HD Vec<float, N> errors_at(int neighbour, int y, int x) const {
-    constexpr int kCells = N / kErrorCell;
-    const int below = (y + kErrorCell / 2) / kErrorCell;
-    const float down = (static_cast<float>((y + kErrorCell / 2) % kErrorCell) + 0.5F) / kErrorCell;
-    const int first = x / kErrorCell;
-    Vec<float, kCells> before{}, middle{}, after{};
-    FRAMEPIPE_UNROLL
-    for (int k = 0; k < 2; ++k) {
-      const float* row =
-          errors.row<float>(neighbour, std::clamp(below - 1 + k, 0, errors.height - 1));
-      add_scaled(middle, k == 0 ? 1 - down : down,
-                 load_vec<float, kCells>(row, first, errors.width));
-      before[0] += (k == 0 ? 1 - down : down) * row[std::max(first - 1, 0)];
-      after[kCells - 1] +=
-          (k == 0 ? 1 - down : down) * row[std::min(first + kCells, errors.width - 1)];
-    }
-    FRAMEPIPE_UNROLL
-    for (int cell = 1; cell < kCells; ++cell) {
-      before[cell] = middle[cell - 1];
-      after[cell - 1] = middle[cell];
-    }
-    Vec<float, N> around;
-    FRAMEPIPE_UNROLL
-    for (int cell = 0; cell < kCells; ++cell) {
-      FRAMEPIPE_UNROLL_SHORT
-      for (int i = 0; i < kErrorCell; ++i) {
-        const float across = (static_cast<float>(i) + 0.5F) / kErrorCell - 0.5F;
-        const float next = across < 0 ? before[cell] : after[cell];
-        around[kErrorCell * cell + i] = middle[cell] + std::abs(across) * (next - middle[cell]);
-      }
-    }
-    return around;
   }
 };
 

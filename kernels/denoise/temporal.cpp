@@ -1,10 +1,11 @@
 #include "kernels/denoise/temporal.h"
 
-#include <utility>
+#include <cmath>
 
 #include "kernels/common/planes.h"
 #include "kernels/common/row_kernel.h"
 #include "kernels/denoise/merge.h"
+#include "kernels/denoise/wiener.h"
 
 namespace framepipe::kernels {
 namespace {
@@ -26,34 +27,24 @@ struct TemporalDenoiser::Buffers {
   Plane classes;
   Plane merged;
   NoiseTally* tallies;
-  float* remaining;
-  std::byte* shrinker;
+  Plane gains;
 };
 
-TemporalDenoiser::TemporalDenoiser(const FrameFormat& format, int planes, int radius,
-                                   DenoiseSpec spec, Device& device)
-    : format_(format),
-      radius_(radius),
-      spec_(std::move(spec)),
-      table_(upload_lanczos_table(device)) {
-  for (int plane = 0; plane < planes; ++plane) {
-    spec_.plane = plane_traits(format, plane);
-    shrinkers_.push_back(make_kernel(spec_, device));
-  }
-}
+TemporalDenoiser::TemporalDenoiser(const FrameFormat& format, const TemporalSpec& spec,
+                                   Device& device)
+    : format_(format), spec_(spec), table_(upload_lanczos_table(device)) {}
 
 TemporalDenoiser::Buffers TemporalDenoiser::lay_out(Scratch& scratch, int plane, int frames) const {
   const PlaneShape shape = format_.plane_shape(plane);
-  const PlaneShape cells{ceil_div(shape.width, kErrorCell), ceil_div(shape.height, kErrorCell),
+  const PlaneShape cells{ceil_div(shape.width, kCellSide), ceil_div(shape.height, kCellSide),
                          SampleType::kF32};
-  return {
-      .aligned = scratch.plane({shape.width, cells.height * kErrorCell, shape.type}, 2 * radius_),
-      .errors = scratch.plane(cells, 2 * radius_),
-      .classes = scratch.plane({ceil_div(shape.width, int{Line::kSize}), cells.height}, 1),
-      .merged = scratch.plane(shape, frames),
-      .tallies = scratch.array<NoiseTally>(std::size_t{1} * frames * field_count(format_)),
-      .remaining = scratch.array<float>(frames),
-      .shrinker = scratch.bytes(shrinkers_[plane]->scratch_bytes(frames))};
+  return {.aligned =
+              scratch.plane({shape.width, cells.height * kCellSide, shape.type}, 2 * spec_.radius),
+          .errors = scratch.plane(cells, 2 * spec_.radius),
+          .classes = scratch.plane({ceil_div(shape.width, int{Line::kSize}), cells.height}, 1),
+          .merged = scratch.plane(shape, 1),
+          .tallies = scratch.array<NoiseTally>(std::size_t{1} * frames * field_count(format_)),
+          .gains = scratch.plane(cells, kWienerBands)};
 }
 
 std::size_t TemporalDenoiser::scratch_bytes(int frames) const {
@@ -66,27 +57,26 @@ void TemporalDenoiser::run(Stream& stream, std::span<const Batch> frames, const 
                            const Motion& motion, const Batch& output,
                            std::byte* scratch_memory) const {
   const int fields = field_count(format_);
-  for (int plane = 0; plane < std::ssize(shrinkers_); ++plane) {
+  for (int plane = 0; plane < spec_.planes; ++plane) {
     Scratch scratch(scratch_memory);
     const Buffers buffers = lay_out(scratch, plane, pairs.count);
     stream.clear(buffers.tallies, sizeof(NoiseTally) * pairs.count * fields);
     for (int frame = 0; frame < pairs.count; ++frame) {
       for (int field = 0; field < fields; ++field)
-        merge(stream, frames, pairs, motion, {frame, plane, field}, buffers);
+        denoise(stream, frames, pairs, motion, output, {frame, plane, field}, buffers);
     }
-    shrinkers_[plane]->shrink(stream, buffers.merged, output.planes[plane], buffers.remaining,
-                              buffers.shrinker);
   }
 }
 
-void TemporalDenoiser::merge(Stream& stream, std::span<const Batch> frames, const FramePairs& pairs,
-                             const Motion& motion, Part part, const Buffers& buffers) const {
+void TemporalDenoiser::denoise(Stream& stream, std::span<const Batch> frames,
+                               const FramePairs& pairs, const Motion& motion, const Batch& output,
+                               Part part, const Buffers& buffers) const {
   const int fields = field_count(format_);
   const auto rows_of = [&](const Plane& plane) { return field_of(plane, part.field, fields); };
   const Plane own = rows_of(frames[pairs.first + part.frame].planes[part.plane]);
   if (own.height == 0) return;
   const int first_pair = part.frame * pairs.neighbours();
-  const Extent tiles{buffers.classes.width, ceil_div(own.height, kErrorCell), pairs.neighbours()};
+  const Extent tiles{buffers.classes.width, ceil_div(own.height, kCellSide), pairs.neighbours()};
   const MergeTask task{.own = own,
                        .aligned = buffers.aligned,
                        .errors = buffers.errors.corner(buffers.errors.width, tiles.height),
@@ -110,11 +100,18 @@ void TemporalDenoiser::merge(Stream& stream, std::span<const Batch> frames, cons
     }
     launch_tiles(stream, tiles, align);
   });
-  launch_crews(
-      stream, 1, NoiseTally::kClasses,
-      MeasureNoise{task, spec_.sigma.value_or(-1), spec_.strength, buffers.remaining + part.frame});
+  launch_crews(stream, 1, NoiseTally::kClasses,
+               MeasureNoise{task, spec_.sigma.value_or(-1), spec_.strength});
+  const WienerTask rest{buffers.merged.corner(own.width, own.height),
+                        buffers.gains.corner(buffers.gains.width, tiles.height)};
+  launch(stream, extent_of(own), MergeFrames{task, rest.source});
+  on_integer_type(own.type, [&](auto sample) {
+    launch_tiles(stream, {tiles.width, tiles.height, 1},
+                 FindBandGains<decltype(sample)>{rest, &task.tally->remaining_variance});
+  });
   launch(stream, extent_of(own),
-         MergeFrames{task, rows_of(buffers.merged.frame_range(part.frame, 1))});
+         ApplyBandGains{rest, rows_of(output.planes[part.plane].frame_range(part.frame, 1)),
+                        format_.max_value()});
 }
 
 }  // namespace framepipe::kernels

@@ -1,24 +1,28 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <optional>
 #include <span>
-#include <vector>
 
-#include "kernels/denoise/denoise.h"
+#include "core/device.h"
 #include "kernels/motion/field.h"
 
 namespace framepipe::kernels {
 
 inline constexpr int kMaxMergeRadius = 8;
 
-/// Merges each frame with its neighbours along the motion, and shrinks the wavelet coefficients of
-/// the result by the noise that is left.
+struct TemporalSpec {
+  int planes = 0;  ///< it works on this many, from the first
+  int radius = 1;
+  float strength = 1;
+  std::optional<float> sigma;  ///< of the noise, in code values; measured if empty
+};
+
+/// Merges each frame with its neighbours along the motion (merge.h), and filters the result by the
+/// noise that is left (wiener.h).
 class TemporalDenoiser {
  public:
-  /// It works on the first `planes` planes. `spec` needs no plane.
-  TemporalDenoiser(const FrameFormat& format, int planes, int radius, DenoiseSpec spec,
-                   Device& device);
+  TemporalDenoiser(const FrameFormat& format, const TemporalSpec& spec, Device& device);
 
   std::size_t scratch_bytes(int frames) const;
 
@@ -29,7 +33,7 @@ class TemporalDenoiser {
  private:
   struct Buffers;
 
-  /// The fields of an interlaced frame show two moments, and so are merged apart.
+  /// The fields of an interlaced frame show two moments, and so are kept apart.
   struct Part {
     int frame;
     int plane;
@@ -37,14 +41,12 @@ class TemporalDenoiser {
   };
 
   Buffers lay_out(Scratch& scratch, int plane, int frames) const;
-  void merge(Stream& stream, std::span<const Batch> frames, const FramePairs& pairs,
-             const Motion& motion, Part part, const Buffers& buffers) const;
+  void denoise(Stream& stream, std::span<const Batch> frames, const FramePairs& pairs,
+               const Motion& motion, const Batch& output, Part part, const Buffers& buffers) const;
 
   FrameFormat format_;
-  int radius_;
-  DenoiseSpec spec_;
+  TemporalSpec spec_;
   Buffer table_;
-  std::vector<std::unique_ptr<DenoiseKernel>> shrinkers_;
 };
 
 }  // namespace framepipe::kernels

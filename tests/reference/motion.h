@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "kernels/denoise/denoise.h"
+#include "kernels/denoise/temporal.h"
 #include "tests/reference/image.h"
 
 /// What is made from motion, once that is known.
@@ -20,7 +20,7 @@ struct Neighbour {
 };
 
 /// `denoise` across frames, for a spec with a sigma. Saturated, but not rounded.
-Image merged(const kernels::DenoiseSpec& spec, const Image& own,
+Image merged(const kernels::TemporalSpec& spec, int max_value, const Image& own,
              const std::vector<Neighbour>& neighbours);
 
 }  // namespace framepipe::reference

@@ -65,10 +65,9 @@ TEST_P(TemporalDenoise, MergesAsTheReferenceDoes) {
     const Buffer cuts = device().upload<bool>(is_cut);
 
     // At this much noise, weights take every value from 0 to 1.
-    kernels::DenoiseSpec spec{.gains = kernels::cdf97_noise_gains(2),
-                              .strength = 0.8F,
-                              .sigma = format.max_value() / 5.0F};
-    const kernels::TemporalDenoiser denoiser(format, format.color_planes(), 1, spec, device());
+    const kernels::TemporalSpec spec{
+        .planes = format.color_planes(), .strength = 0.8F, .sigma = format.max_value() / 5.0F};
+    const kernels::TemporalDenoiser denoiser(format, spec, device());
     const Batch input = upload(clip);
     const Batch frames[3] = {input.slice(0, 1), input.slice(1, 1), input.slice(2, 1)};
     const Batch output = poisoned_batch(format, {clip.infos[1]});
@@ -90,13 +89,13 @@ TEST_P(TemporalDenoise, MergesAsTheReferenceDoes) {
                                 return FramePoint(vector.x / wide, vector.y / high);
                               }});
       }
-      spec.plane = kernels::plane_traits(format, plane);
       // A tie in either of two earlier roundings may go the other way.
       const double tolerance = 2 + format.max_value() / 20000.0;
-      ASSERT_EQ(
-          reference::describe_mismatch(
-              result[plane], reference::merged(spec, clip.frames[1][plane], neighbours), tolerance),
-          "")
+      ASSERT_EQ(reference::describe_mismatch(
+                    result[plane],
+                    reference::merged(spec, format.max_value(), clip.frames[1][plane], neighbours),
+                    tolerance),
+                "")
           << plane;
     }
   });
