@@ -81,11 +81,17 @@ TEST(HevcLevel, IsTheLowestThatHoldsTheSizeAndTheRate) {
   EXPECT_EQ(level(3840, 2160, 30, {}, 100'000'000), (Level{150, true}));
   EXPECT_EQ(level(3840, 2160, 30, 18, 60'000'000), (Level{153, true}));
   EXPECT_EQ(level(3840, 2160, 30, 18, 10'000'000), (Level{150, false}));
-  EXPECT_EQ(level(1920, 1080, 30, 28, 130'000'000), (Level{120, false}));
+  EXPECT_EQ(level(1920, 1080, 30, 28, 130'000'000), (Level{156, true}));
+  EXPECT_EQ(level(200, 120, 15, 24, 500'000), (Level{60, false}));
   EXPECT_EQ(level(3840, 2160, 30, 18), (Level{153, true}));
   EXPECT_EQ(level(3840, 2160, 30, 32), (Level{150, false}));
   EXPECT_EQ(level(3840, 2160, 60, 1), (Level{156, true}));
   EXPECT_EQ(level(5472, 3648, 30, 18), (Level{180, true}));
+  h26x::Settings only_key_frames{
+      .format = {.width = 200, .height = 120}, .frame_rate = {15, 1}, .crf = 24};
+  EXPECT_EQ(h26x::hevc::choose_level(only_key_frames), (Level{30, false}));
+  only_key_frames.gop = 1;
+  EXPECT_EQ(h26x::hevc::choose_level(only_key_frames), (Level{60, false}));
   EXPECT_TRUE(h26x::hevc::has_level({.width = 8192, .height = 4320}));
   EXPECT_FALSE(h26x::hevc::has_level({.width = 8192, .height = 6144}));
 }

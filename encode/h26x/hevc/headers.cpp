@@ -40,10 +40,13 @@ std::int64_t coded_samples(const FrameFormat& format) {
 double kilobits_needed(const Settings& settings) {
   const double asked = static_cast<double>(settings.bitrate.value_or(0)) / 1000;
   if (!settings.crf) return asked;
+  // A level's buffer holds one second of its rate, and a ceiling's holds more.
+  if (settings.bitrate)
+    return std::max(asked, std::min(asked * Settings::kBufferSeconds, kMostGuessedKilobits));
   const double samples_per_second =
       static_cast<double>(coded_samples(settings.format)) * settings.frame_rate.value();
-  const double guess = guessed_kilobits(samples_per_second, *settings.crf);
-  return settings.bitrate ? std::min(guess, asked * Settings::kBufferSeconds) : guess;
+  const double key_frame_factor = 1 + 2.0 / settings.gop;
+  return guessed_kilobits(key_frame_factor * samples_per_second, *settings.crf);
 }
 
 BitWriter start_unit(NalUnitType type) {
