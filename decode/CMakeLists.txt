@@ -6,4 +6,4 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 framepipe_layer(decode)
 target_include_directories(framepipe_decode SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(framepipe_decode
-  PUBLIC framepipe_media PRIVATE JPEG::JPEG TIFF::TIFF ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PUBLIC framepipe_kernels framepipe_media PRIVATE JPEG::JPEG TIFF::TIFF ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/device.h"
+#include "core/setup_cache.h"
 #include "media/recording.h"
 
 namespace framepipe::decode {
@@ -35,6 +36,7 @@ struct DecodeOptions {
   /// The memory that decoding may take. It uses fewer threads or sessions to stay within these.
   std::size_t host_bytes = kNoMemoryLimit;
   std::size_t device_bytes = kNoMemoryLimit;
+  SetupCache* cache = nullptr;  ///< the worker's, for a single photo; may be null
 };
 
 struct DecoderPlan {

@@ -44,7 +44,11 @@ class ThreadedSource final : public FrameSource {
     if (reading_.joinable()) input_.demuxer.stop();
   }
 
-  DecoderPlan plan() const override { return strategy_.plan; }
+  DecoderPlan plan() const override {
+    DecoderPlan plan = strategy_.plan;
+    if (strategy_.amend_plan) strategy_.amend_plan(plan);
+    return plan;
+  }
 
   std::optional<Batch> next() override {
     if (sessions_.empty()) start();

@@ -16,6 +16,8 @@ struct Strategy {
   DecoderFactory make_decoder;
   /// If set, a session runs this and needs no `make_decoder`.
   std::function<void(SegmentQueue&)> own_session;
+  /// If set, corrects the plan by what the sessions have done so far.
+  std::function<void(DecoderPlan&)> amend_plan;
   int sessions = 1;
   Cuts cuts = Cuts::kNone;
   QueueLimits limits;

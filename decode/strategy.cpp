@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <memory>
 #include <string_view>
 #include "core/text.h"
 #include "decode/codec/software_decoder.h"
@@ -45,6 +46,32 @@ int software_threads(const DecodeOptions& options) {
   return std::clamp(options.threads, 1, kMostThreads);
 }
 
+/// Completes a plan in software for photos. JPEGs go to the GPU, if there is memory for that too.
+void plan_photos(const OpenedInput& input, Device& device, const DecodeOptions& options,
+                 int threads, int frames_outside, Strategy& strategy) {
+  const auto decoding =
+      std::shared_ptr<PhotoDecoding>(new PhotoDecoding{device, threads, options.cache});
+  const MemoryAmount for_jpeg = device_jpeg_memory(input.video, threads, frames_outside);
+  const MemoryAmount room{options.host_bytes, options.device_bytes};
+  decoding->may_use_device =
+      device.backend() == Backend::kCuda && options.decoder != DecoderChoice::kSoftware &&
+      input.video.codec->codec_id == AV_CODEC_ID_MJPEG &&
+      for_jpeg.fits_in(room - MemoryAmount{.host = strategy.plan.host_bytes});
+  if (decoding->may_use_device) {
+    strategy.plan.host_bytes += for_jpeg.host;
+    strategy.plan.device_bytes = for_jpeg.device;
+  }
+  strategy.own_session = [&input, decoding](SegmentQueue& queue) {
+    run_photo_session(queue, input, *decoding);
+  };
+  strategy.amend_plan = [decoding](DecoderPlan& plan) {
+    plan.on_device = decoding->may_use_device && decoding->on_device >= decoding->on_host;
+    if (plan.on_device) plan.name = "mjpeg (cuda)";
+  };
+  if (options.decoder == DecoderChoice::kNvdec)
+    strategy.plan.note = "not decoding with NVDEC, as it would not notice damage to an image";
+}
+
 Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptions& options) {
   const bool is_photo = input.recording.is_photo;
   // The queue's frames, and one that the session has finished and waits to add.
@@ -62,11 +89,7 @@ Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptio
                              .host_bytes = bytes_with(threads)},
                     .limits = {.packets = kPacketsAhead, .packet_bytes = kPacketBytesAhead}};
   if (input.video.photos) {
-    strategy.own_session = [&input, &device, threads](SegmentQueue& queue) {
-      run_photo_session(queue, input, device, threads);
-    };
-    if (options.decoder == DecoderChoice::kNvdec)
-      strategy.plan.note = "decoding in software, as NVDEC would not notice damage to an image";
+    plan_photos(input, device, options, threads, outside, strategy);
   } else {
     strategy.make_decoder = software_decoders(input.video, device, threads);
   }

@@ -37,6 +37,7 @@ struct PhotoMetadata {
 
 // What comes before each in its JPEG segment.
 inline constexpr std::string_view kPictureIndexPreamble{"MPF\0", 4};
+inline constexpr std::string_view kProfilePreamble{"ICC_PROFILE\0", 12};
 inline constexpr std::string_view kExifPreamble{"Exif\0\0", 6};
 inline constexpr std::string_view kXmpPreamble{"http://ns.adobe.com/xap/1.0/\0", 29};
 

@@ -12,6 +12,7 @@
 #include <csetjmp>
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -145,6 +146,7 @@ class JpegDecoder final : public PhotoDecoder {
     const bool has_header = jpeg_.read_header();
     check_frame_size(jpeg_->image_width, jpeg_->image_height);
     if (!has_header) jpeg_.fail();
+    scan_ = jpeg_.unread();
     if (file.scans() > kMostScans)
       throw Error(fmt::format("it has {} scans, and the limit is {}", file.scans(), kMostScans));
 
@@ -171,11 +173,10 @@ class JpegDecoder final : public PhotoDecoder {
   void decode(const Batch& target) override {
     // The rows of a last block that lie below the picture go here too.
     spare_row_.resize(round_up<std::size_t>(jpeg_->image_width, DCTSIZE) * components().size());
-    const std::string_view scan = jpeg_.unread();
     bool is_zeroed = false;
     const bool is_finished = jpeg_.attempt([&] {
       jpeg_start_decompress(jpeg_.get());
-      is_zeroed = zeros_code_noise() && has_zeroed_stretch(scan);
+      is_zeroed = zeros_code_noise() && has_zeroed_stretch(scan_);
       while (jpeg_->output_scanline < jpeg_->output_height) {
         jpeg_->raw_data_out != FALSE ? read_planes(target) : read_row(target);
       }
@@ -185,6 +186,34 @@ class JpegDecoder final : public PhotoDecoder {
     blank_rows_from(jpeg_->output_scanline, target);
     info().note_damage(jpeg_.complaint());
     if (is_zeroed) info().note_damage("a stretch of its data is zeroed");
+  }
+
+  std::optional<kernels::jpeg::Scan> baseline_scan() override {
+    const bool is_baseline = jpeg_->progressive_mode == FALSE && jpeg_->arith_code == FALSE;
+    const bool gives_three_planes = jpeg_->raw_data_out != FALSE && jpeg_->comps_in_scan == 3;
+    if (!is_baseline || !gives_three_planes || !info().damage.empty() || !jpeg_.complaint().empty())
+      return std::nullopt;
+
+    const auto numbered = [](const auto& tables, std::size_t number) {
+      return number < std::size(tables) ? tables[number] : nullptr;
+    };
+    kernels::jpeg::Scan scan{.restart_interval = static_cast<int>(jpeg_->restart_interval),
+                             .data = scan_};
+    for (const jpeg_component_info& part : components()) {
+      const JHUFF_TBL* dc = numbered(jpeg_->dc_huff_tbl_ptrs, part.dc_tbl_no);
+      const JHUFF_TBL* ac = numbered(jpeg_->ac_huff_tbl_ptrs, part.ac_tbl_no);
+      const JQUANT_TBL* quantizer = numbered(jpeg_->quant_tbl_ptrs, part.quant_tbl_no);
+      const bool is_in_order = jpeg_->cur_comp_info[part.component_index] == &part;
+      if (dc == nullptr || ac == nullptr || quantizer == nullptr || !is_in_order)
+        return std::nullopt;
+      scan.components.push_back({{std::span(dc->bits).last<16>(), dc->huffval},
+                                 {std::span(ac->bits).last<16>(), ac->huffval},
+                                 quantizer->quantval,
+                                 part.h_samp_factor,
+                                 part.v_samp_factor});
+    }
+    if (zeros_code_noise() && has_zeroed_stretch(scan_)) return std::nullopt;
+    return scan;
   }
 
  private:
@@ -292,6 +321,7 @@ class JpegDecoder final : public PhotoDecoder {
   }
 
   Libjpeg jpeg_;
+  std::string_view scan_;  ///< the first, and all that follows it
   std::vector<JSAMPLE> spare_row_;
 };
 

@@ -36,7 +36,6 @@ enum JpegMarker : std::uint8_t {
 };
 
 constexpr std::size_t kSegmentHeaderBytes = 4;  // the marker and the length
-constexpr std::string_view kProfilePreamble = "ICC_PROFILE\0"sv;
 constexpr std::string_view kLimitedRangeComment = "CS=ITU601";
 
 /// A stuffed zero, a restart, or a value that only damage gives.
@@ -132,8 +131,8 @@ void JpegFile::describe(PhotoInfo& info) const {
     const auto& [marker, content] = segment;
     const bool describes_coding = segment.is(kApp0, "JFIF") || segment.is(kApp0, "JFXX") ||
                                   segment.is(kApp0, "AVI1") || segment.is(kApp14, "Adobe");
-    const bool is_read_apart =
-        segment.is(kApp2, kProfilePreamble) || segment.is(kApp2, media::kPictureIndexPreamble);
+    const bool is_read_apart = segment.is(kApp2, media::kProfilePreamble) ||
+                               segment.is(kApp2, media::kPictureIndexPreamble);
     if (segment.is(kApp1, media::kExifPreamble)) {
       info.set_exif(content);
     } else if (segment.is(kApp1, media::kXmpPreamble)) {
@@ -166,8 +165,8 @@ void JpegFile::describe(PhotoInfo& info) const {
 void JpegFile::describe_profile(PhotoInfo& info) const {
   std::multimap<std::uint8_t, std::string_view> pieces;
   for (const Segment& segment : segments_) {
-    if (!segment.is(kApp2, kProfilePreamble)) continue;
-    const std::string_view piece = segment.content.substr(kProfilePreamble.size());
+    if (!segment.is(kApp2, media::kProfilePreamble)) continue;
+    const std::string_view piece = segment.content.substr(media::kProfilePreamble.size());
     pieces.emplace(big_endian(piece.substr(0, 1)), piece);
   }
   std::string profile;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/batch.h"
+#include "kernels/jpeg/jpeg.h"
 #include "media/ffmpeg.h"
 #include "media/frame_photo.h"
 
@@ -56,6 +57,10 @@ class PhotoDecoder {
   /// the file is damaged it gives what it can, and says so in `info()`. Throws an Error if it can
   /// give nothing. Call it once.
   virtual void decode(const Batch& target) = 0;
+
+  /// For a decoder on the GPU: the scan of a baseline YCbCr JPEG, if `decode` would find no damage
+  /// but in its codes. It lives as long as this.
+  virtual std::optional<kernels::jpeg::Scan> baseline_scan() { return std::nullopt; }
 
   PhotoInfo& info() { return info_; }
 

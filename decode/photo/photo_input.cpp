@@ -6,6 +6,7 @@
 #include <deque>
 #include <future>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -16,6 +17,7 @@
 #include "decode/photo/fitting.h"
 #include "decode/photo/photo.h"
 #include "framepipe/error.h"
+#include "kernels/jpeg/jpeg.h"
 #include "media/call_scope.h"
 
 namespace framepipe::decode {
@@ -29,15 +31,36 @@ std::size_t bytes_to_fit(const FrameFormat& own, const FrameFormat& common) {
   return frame_bytes(own) + 2 * frame_bytes(full) + frame_bytes(common);
 }
 
+/// What a worker keeps from one photo to the next.
+struct PhotoSetup {
+  explicit PhotoSetup(Device& device)
+      : host_frames(device.make_pool(MemorySpace::kHost)),
+        device_frames(device.make_pool(device.space())) {}
+
+  BufferPool host_frames;
+  BufferPool device_frames;
+  std::size_t frame_bytes = 0;  ///< of the frames in the pools
+  /// One for each image that is under way, made when it is first needed.
+  std::vector<std::optional<kernels::jpeg::Decoder>> jpeg_decoders;
+};
+
 class PhotoSession {
  public:
-  PhotoSession(SegmentQueue& queue, const OpenedInput& input, Device& device)
+  PhotoSession(SegmentQueue& queue, const OpenedInput& input, PhotoDecoding& decoding)
       : queue_(queue),
         input_(input),
-        pool_([&device](std::size_t bytes) { return device.allocate(MemorySpace::kHost, bytes); }) {
+        decoding_(decoding),
+        setup_(decoding.cache != nullptr ? decoding.cache->get<PhotoSetup>(decoding.device)
+                                         : std::make_shared<PhotoSetup>(decoding.device)) {
+    setup_->jpeg_decoders.resize(decoding.threads);
+    const std::size_t bytes = frame_bytes(input.video.format);
+    if (std::exchange(setup_->frame_bytes, bytes) == bytes) return;
+    setup_->host_frames.trim();
+    setup_->device_frames.trim();
   }
 
-  void work(std::size_t threads) {
+  void work() {
+    const std::size_t threads = decoding_.threads;
     const std::launch launch = threads > 1 ? std::launch::async : std::launch::deferred;
     while (const std::optional<Segment> segment = queue_.claim_segment(std::nullopt)) {
       std::deque<std::future<Result>> under_way;
@@ -45,9 +68,9 @@ class PhotoSession {
         for (; under_way.size() > count; under_way.pop_front())
           deliver(*segment, under_way.front().get());
       };
-      while (std::optional<Coded> coded = queue_.next_packet(*segment)) {
-        under_way.push_back(
-            std::async(launch, [this, file = std::move(*coded)] { return try_to_decode(file); }));
+      for (std::size_t count = 0; std::optional<Coded> coded = queue_.next_packet(*segment);) {
+        under_way.push_back(std::async(launch, &PhotoSession::try_to_decode, this,
+                                       std::move(*coded), count++ % threads));
         deliver_all_but(threads - 1);
       }
       deliver_all_but(0);
@@ -69,7 +92,8 @@ class PhotoSession {
     queue_.push_frame(segment, std::move(result.decoded));
   }
 
-  Result try_to_decode(const Coded& coded) {
+  /// No two images that are under way have the same `slot`.
+  Result try_to_decode(const Coded& coded, std::size_t slot) {
     const AVPacket& file = *coded.packet;
     const av::CallScope scope;
     const TraceRange range("decode");
@@ -77,7 +101,7 @@ class PhotoSession {
     Result result{.name = files.empty() ? input_.recording.path : files.at(file.pts).string()};
     std::string& fault = result.decoded.fault;
     try {
-      decode(file, result);
+      decode(file, slot, result);
     } catch (const OutOfMemory&) {
       throw;
     } catch (const Error& error) {
@@ -91,19 +115,14 @@ class PhotoSession {
     return result;
   }
 
-  void decode(const AVPacket& file, Result& result) {
+  void decode(const AVPacket& file, std::size_t slot, Result& result) {
     const FrameFormat& common = input_.video.format;
     const std::unique_ptr<PhotoDecoder> decoder = open_photo(file, input_.video.codec->codec_id);
     PhotoInfo& info = decoder->info();
-    Batch frame = allocate_batch(common, {{.pts = file.pts, .duration = file.duration}},
-                                 MemorySpace::kHost, pool_, 1);
-    if (fits_as_it_is(info.format, common)) {
-      decoder->decode(frame);
-    } else {
-      const Batch image = make_scratch_frame(info.format);
-      decoder->decode(image);
-      fit(image, frame);
-    }
+    std::optional<Batch> on_device = decode_on_device(*decoder, slot);
+    ++(on_device ? decoding_.on_device : decoding_.on_host);
+    Batch frame = on_device ? std::move(*on_device) : decode_on_host(*decoder);
+    frame.frames = {{.pts = file.pts, .duration = file.duration}};
     info.contents.stored = info.format;
     media::attach_photo(*info.properties, std::move(info.contents));
     frame.frames.front().side_data = std::shared_ptr<AVFrame>(std::move(info.properties));
@@ -114,9 +133,36 @@ class PhotoSession {
     result.changes.insert(result.changes.end(), info.changes.begin(), info.changes.end());
   }
 
+  std::optional<Batch> decode_on_device(PhotoDecoder& decoder, std::size_t slot) {
+    const FrameFormat& common = input_.video.format;
+    if (!decoding_.may_use_device || !fits_as_it_is(decoder.info().format, common))
+      return std::nullopt;
+    const std::optional<kernels::jpeg::Scan> scan = decoder.baseline_scan();
+    if (!scan) return std::nullopt;
+    Batch frame = allocate_batch(common, {{}}, decoding_.device.space(), setup_->device_frames, 1);
+    std::optional<kernels::jpeg::Decoder>& jpeg = setup_->jpeg_decoders[slot];
+    if (!jpeg) jpeg.emplace(decoding_.device);
+    if (!jpeg->decode(*scan, frame)) return std::nullopt;
+    return frame;
+  }
+
+  Batch decode_on_host(PhotoDecoder& decoder) {
+    const FrameFormat& common = input_.video.format;
+    Batch frame = allocate_batch(common, {{}}, MemorySpace::kHost, setup_->host_frames, 1);
+    if (fits_as_it_is(decoder.info().format, common)) {
+      decoder.decode(frame);
+    } else {
+      const Batch image = make_scratch_frame(decoder.info().format);
+      decoder.decode(image);
+      fit(image, frame);
+    }
+    return frame;
+  }
+
   SegmentQueue& queue_;
   const OpenedInput& input_;
-  BufferPool pool_;
+  PhotoDecoding& decoding_;
+  std::shared_ptr<PhotoSetup> setup_;
   std::set<std::string> changes_;  ///< each is named once, for the first image that has it
 };
 
@@ -165,8 +211,13 @@ std::size_t photo_decoder_bytes(const VideoTraits& video, int threads, int frame
          video.photos->working_bytes * threads;
 }
 
-void run_photo_session(SegmentQueue& queue, const OpenedInput& input, Device& device, int threads) {
-  PhotoSession(queue, input, device).work(threads);
+MemoryAmount device_jpeg_memory(const VideoTraits& video, int threads, int frames_outside) {
+  const std::size_t decoders = kernels::jpeg::Decoder::most_bytes(video.format) * threads;
+  return {decoders, decoders + frame_bytes(video.format) * (threads + frames_outside)};
+}
+
+void run_photo_session(SegmentQueue& queue, const OpenedInput& input, PhotoDecoding& decoding) {
+  PhotoSession(queue, input, decoding).work();
 }
 
 }  // namespace framepipe::decode

@@ -11,6 +11,8 @@
 
 #include "core/cpu_device.h"
 #include "decode/codec/software_decoder.h"
+#include "decode/photo/fitting.h"
+#include "decode/photo/photo.h"
 #include "decode/strategy.h"
 #include "framepipe/error.h"
 #include "media/ffmpeg.h"
@@ -35,7 +37,7 @@ std::vector<std::size_t> Reading::hashes() const {
 }
 
 Reading read_source(FrameSource& source, Device& device) {
-  Reading reading{.plan = source.plan()};
+  Reading reading;
   const auto stream = device.make_stream();
   const auto host = open_cpu_device(1);  // so that the copies are not in the device's budget
   BufferPool copies = host->make_pool(MemorySpace::kHost);
@@ -57,6 +59,7 @@ Reading read_source(FrameSource& source, Device& device) {
     collect(available_cores());
   }
   collect(0);
+  reading.plan = source.plan();
   reading.damage = source.damage();
   return reading;
 }
@@ -137,6 +140,28 @@ std::vector<int> samples_in(const std::filesystem::path& path, int position) {
     }
   }
   return samples;
+}
+
+bool kernels_take(std::string_view jpeg, Device& device) {
+  const av::Packet file = av::make_packet();
+  av::check(av_new_packet(file.get(), static_cast<int>(jpeg.size())), "hold an image");
+  std::ranges::copy(jpeg, file->data);
+  const std::unique_ptr<PhotoDecoder> libjpeg = open_photo(*file, AV_CODEC_ID_MJPEG);
+  const FrameFormat& format = libjpeg->info().format;
+  BufferPool pool = device.make_pool(device.space());
+  const Batch frame = allocate_batch(format, {{}}, device.space(), pool, 1);
+  const std::optional<kernels::jpeg::Scan> scan = libjpeg->baseline_scan();
+  if (!scan || !kernels::jpeg::Decoder(device).decode(*scan, frame)) return false;
+
+  const Batch given = make_scratch_frame(format);
+  const auto stream = device.make_stream();
+  stream->copy_batch(frame, given);
+  stream->synchronize();
+  const Batch expected = make_scratch_frame(format);
+  libjpeg->decode(expected);
+  EXPECT_EQ(libjpeg->info().damage, "");
+  EXPECT_EQ(hash_frame(given), hash_frame(expected));
+  return true;
 }
 
 std::string error_of_reading(const std::filesystem::path& path, const Trim& trim) {

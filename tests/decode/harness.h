@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "decode/input.h"
@@ -73,6 +74,10 @@ void expect_parts_agree(const std::filesystem::path& path, const Reading& whole,
 
 /// The samples of one frame, plane after plane.
 std::vector<int> samples_in(const std::filesystem::path& path, int position = 0);
+
+/// Whether the GPU's JPEG decoder, run on `device`, takes the file. If so, expects libjpeg to find
+/// no damage in it, and to give the same samples.
+bool kernels_take(std::string_view jpeg, Device& device);
 
 /// The message of the Error that reading `path` throws.
 std::string error_of_reading(const std::filesystem::path& path, const Trim& trim = {});

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <functional>
 
+#include "core/cpu_device.h"
 #include "tests/decode/harness.h"
 
 namespace framepipe::test {
@@ -87,6 +88,8 @@ TEST_F(Photo, AJpegKeepsItsSamplesHoweverItIsCoded) {
       });
       EXPECT_THAT(levels_in(path), ElementsAre(90, 40, 210));
       EXPECT_EQ(read_input(path).recording.format.pixel_format_name(), each.format);
+      EXPECT_EQ(kernels_take(read_file(path), *open_cpu_device(1)),
+                !is_progressive && each.across != 3);
     }
   }
 }

@@ -12,7 +12,7 @@ RESTS_ON: dict[str, list[str]] = {
     "core": ["include"],
     "media": ["core"],
     "kernels": ["core"],
-    "decode": ["media"],
+    "decode": ["media", "kernels"],
     "stages": ["kernels"],
     "encode": ["media", "kernels"],
     "pipeline": ["decode", "stages", "encode"],

@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "core": "core",
     "media": "core media",
     "kernels": "core kernels",
-    "decode": "core media decode",
+    "decode": "core media kernels decode",
     "stages": "core kernels stages",
     "encode": "core media kernels encode",
     "pipeline": "core media kernels decode stages encode pipeline",
