@@ -28,12 +28,13 @@ endif()
 set_target_properties(framepipe_encode PROPERTIES SOURCES "${encode_sources}")
 
 # nvJPEG is loaded at run time, so that the program starts without it.
+set(nvjpeg_sources codec/nvjpeg_encoder_cuda.cpp codec/nvjpeg_library_cuda.cpp)
 if(FRAMEPIPE_WITH_NVJPEG)
   cmake_path(GET FRAMEPIPE_NVJPEG_LIBRARY PARENT_PATH nvjpeg_folder)
-  set_source_files_properties(codec/nvjpeg_cuda.cpp PROPERTIES
+  set_source_files_properties(${nvjpeg_sources} PROPERTIES
     COMPILE_OPTIONS "-idirafter${FRAMEPIPE_NVJPEG_INCLUDE_DIR}"  # after the toolkit's own headers
     COMPILE_DEFINITIONS FRAMEPIPE_NVJPEG_FOLDER="${nvjpeg_folder}")
   target_link_libraries(framepipe_encode PRIVATE ${CMAKE_DL_LIBS})
 else()
-  set_source_files_properties(codec/nvjpeg_cuda.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(${nvjpeg_sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()

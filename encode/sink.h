@@ -16,6 +16,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/setup_cache.h"
 #include "encode/files/rules.h"
 #include "encode/notices.h"
 #include "media/framing.h"
@@ -81,6 +82,7 @@ struct SinkSetup {
   std::optional<media::Framing> framing = media::Framing{};
   /// Shared by the sinks of one input.
   std::shared_ptr<Notices> notices = std::make_shared<Notices>();
+  SetupCache* cache = nullptr;  ///< the worker's, for a single photo; may be null
 
   void warn(const std::string& text) const { notices->add(log::Level::kWarning, path, text); }
 };

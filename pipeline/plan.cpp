@@ -100,7 +100,8 @@ Graph Plan::build_graph(const Config& config, const media::Recording& recording,
                                   .selection_seconds = graph.timing(slot).selection_seconds,
                                   .rules = target.rules,
                                   .framing = graph.framing(slot),
-                                  .notices = notices_};
+                                  .notices = notices_,
+                                  .cache = worker_.cache_for(recording)};
     if (i == outputs_.size()) {
       outputs_.push_back(
           {target, make_own_sink ? make_own_sink(setup, target.level) : encode::make_sink(setup)});
@@ -124,7 +125,8 @@ decode::DecoderPlan Plan::choose_decoder(decode::Input& input, MemoryAmount room
                           .threads = worker_.threads,
                           .frames_held = Scheduler::frames_held(*worker_.device),
                           .host_bytes = room.host,
-                          .device_bytes = room.device},
+                          .device_bytes = room.device,
+                          .cache = worker_.cache_for(input.recording())},
                          std::move(offer_to_sinks));
   return source_->plan();
 }

@@ -73,10 +73,11 @@ class Run::Execution {
       : run_(run), observers_(observers), stop_(std::move(stop)), summaries_(run.inputs_.size()) {}
 
   std::vector<Summary> process_all() {
-    Workload workload{.inputs = 0, .only_photos = true};
+    Workload workload{.inputs = 0};
     for (int position = 0; position < std::ssize(summaries_); ++position) {
-      workload.inputs += run_.is_done(position) ? 0 : 1;
-      workload.only_photos &= run_.inputs_[position].looks_like_photo();
+      if (run_.is_done(position)) continue;
+      ++workload.inputs;
+      if (run_.inputs_[position].looks_like_photo()) ++workload.photos;
     }
     // Starting CUDA takes a while, so the first input is opened meanwhile.
     if (workload.inputs > 0) {

@@ -10,14 +10,22 @@
 namespace framepipe::pipeline {
 namespace {
 
-int jobs_for_each_device(const Settings& settings, Workload workload, int threads) {
-  constexpr int kMostPhotos = 8;
+/// On a GPU much of a photo's time is spent waiting, so more are in flight where each has a GiB.
+int most_photos(const std::vector<GpuTraits>& gpus) {
+  constexpr int kUsual = 8;
+  if (gpus.empty()) return kUsual;
+  const std::size_t bytes = std::ranges::min(gpus, {}, &GpuTraits::memory_bytes).memory_bytes;
+  return std::clamp(static_cast<int>(bytes >> 30U), kUsual, 2 * kUsual);
+}
+
+int jobs_for_each_device(const std::vector<GpuTraits>& gpus, const Settings& settings,
+                         Workload workload, int threads) {
   constexpr int kThreadsForTwoVideos = 8;
   if (settings.jobs) return *settings.jobs;
   if (settings.max_memory != kNoMemoryLimit) return 1;
   // A photo's codecs keep one thread busy. A video's keep them all busy but as it opens and closes,
   // and a second video fills those gaps.
-  if (workload.only_photos) return std::min(threads, kMostPhotos);
+  if (workload.has_only_photos()) return std::min(threads, most_photos(gpus));
   return !settings.threads && threads >= kThreadsForTwoVideos ? 2 : 1;
 }
 
@@ -28,10 +36,10 @@ std::vector<Worker> open_workers_on(const std::vector<GpuTraits>& gpus, const Se
   const int devices = std::max(1, static_cast<int>(gpus.size()));
   const int count = std::clamp(
       workload.inputs, 1,
-      devices * jobs_for_each_device(settings, workload, std::max(1, threads / devices)));
+      devices * jobs_for_each_device(gpus, settings, workload, std::max(1, threads / devices)));
   const int sharing_a_gpu = ceil_div(count, devices);
   // Unless told a number, each video may use every core, since the last one runs alone.
-  const bool shares_threads = settings.threads || workload.only_photos;
+  const bool shares_threads = settings.threads || workload.has_only_photos();
 
   std::vector<Worker> workers(count);
   for (int i = 0; i < count; ++i) {
@@ -43,6 +51,9 @@ std::vector<Worker> open_workers_on(const std::vector<GpuTraits>& gpus, const Se
       worker.device = open_cuda_device(gpus[i % devices], settings.max_memory);
     }
     worker.scheduler = std::make_unique<Scheduler>(*worker.device);
+    // What a cache holds for one photo might take the room that the next needs under a cap.
+    if (settings.max_memory == kNoMemoryLimit)
+      worker.cache = std::make_unique<SetupCache>(workload.photos);
     worker.room = {worker.device->available_bytes(MemorySpace::kHost) / count,
                    worker.device->available_bytes(MemorySpace::kDevice) / sharing_a_gpu};
     // The driver rounds allocations up, and loads kernels into the same memory.

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/setup_cache.h"
 #include "pipeline/memory_plan.h"
 
 namespace framepipe::pipeline {
@@ -11,14 +12,21 @@ namespace framepipe::pipeline {
 struct Worker {
   std::unique_ptr<Device> device;
   std::unique_ptr<Scheduler> scheduler;
+  std::unique_ptr<SetupCache> cache;  ///< null under a cap on memory
   int threads = 1;
   MemoryAmount room;
+
+  SetupCache* cache_for(const media::Recording& recording) const {
+    return recording.is_photo ? cache.get() : nullptr;
+  }
 };
 
 /// What a run has to do, which decides how many inputs it is worth having in flight.
 struct Workload {
   int inputs = 1;
-  bool only_photos = false;
+  int photos = 0;  ///< among the inputs
+
+  bool has_only_photos() const { return photos == inputs; }
 };
 
 /// The workers that the settings ask for, or that suit the work, on every device. With the `auto`

@@ -40,6 +40,7 @@ struct EncoderRequest {
   /// The container wants the parameter sets once, in its header, and not before each key frame.
   bool global_header = false;
   int threads = 1;
+  SetupCache* cache = nullptr;  ///< as in SinkSetup
 };
 
 /// Turns frames into packets, for a video or for images. The calls come in this order: `start`,

@@ -13,6 +13,7 @@ extern "C" {
 #include <utility>
 
 #include "core/bytes.h"
+#include "core/numeric.h"
 #include "media/output_tag.h"
 #include "media/tiff.h"
 
@@ -53,8 +54,7 @@ std::string picture_index_segment(const media::ThermalData& thermal, std::size_t
 }
 
 void write_jpeg(OutputFile& file, std::string_view image, const media::PhotoMetadata& metadata) {
-  std::size_t position = 2;  // past the start marker, and past JFIF's segment, which must be first
-  if (image.substr(position).starts_with("\xff\xe0")) position += 2 + AV_RB16(&image[position + 2]);
+  const std::size_t position = jpeg_opening_bytes(image);
   std::string segments;
   if (!metadata.exif.empty()) {
     segments =
@@ -168,6 +168,25 @@ std::size_t metadata_capacity(AVCodecID codec, std::string_view preamble) {
   if (codec == AV_CODEC_ID_PNG || (codec == AV_CODEC_ID_TIFF && preamble == media::kXmpPreamble))
     return std::numeric_limits<std::int32_t>::max();
   return codec == AV_CODEC_ID_MJPEG ? 0xffff - 2 - preamble.size() : 0;
+}
+
+std::size_t jpeg_opening_bytes(std::string_view jpeg) {
+  return jpeg.substr(2).starts_with("\xff\xe0") ? 4 + AV_RB16(&jpeg[4]) : 2;
+}
+
+std::string profile_segments(std::string_view profile) {
+  // Each piece starts with its number and their count, of a byte each.
+  const std::size_t piece = metadata_capacity(AV_CODEC_ID_MJPEG, media::kProfilePreamble) - 2;
+  const std::size_t count = ceil_div(profile.size(), piece);
+  std::string segments;
+  if (count > std::numeric_limits<std::uint8_t>::max()) return segments;
+  for (std::size_t i = 0; i < count; ++i) {
+    segments += jpeg_segment('\xe2', std::string(media::kProfilePreamble)
+                                         .append(to_big_endian(i + 1, 1))
+                                         .append(to_big_endian(count, 1))
+                                         .append(profile.substr(i * piece, piece)));
+  }
+  return segments;
 }
 
 void write_image(OutputFile& file, AVCodecID codec, std::span<const std::uint8_t> image,

@@ -21,8 +21,11 @@ namespace framepipe::encode {
 namespace {
 
 Obstacle reason_for_software(const SinkSetup& setup, const FrameFormat& format) {
-  if (!setup.image_path) return "one photo is done before it would have started";
-  if (setup.recording.holds_photos) return "it would drop the photos' ICC profiles";
+  constexpr int kPhotosWorthAStart = 32;
+  if (!setup.image_path && (setup.cache == nullptr || setup.cache->photos() < kPhotosWorthAStart)) {
+    return fmt::format("it starts only for {} photos or more, with no --max-memory",
+                       kPhotosWorthAStart);
+  }
   if (format.sample_aspect.value() != 1) return "it would drop the pixels' aspect";
   return std::nullopt;
 }
@@ -51,7 +54,10 @@ EncoderOrder order_for_images(const SinkSetup& setup, const ImageType& type) {
   }
   const int threads = setup.image_path ? setup.threads : 1;
   return {.choice = choice,
-          .request = {.settings = setup.settings, .format = format, .threads = threads},
+          .request = {.settings = setup.settings,
+                      .format = format,
+                      .threads = threads,
+                      .cache = setup.cache},
           .keep_software = reason_for_software(setup, format)};
 }
 

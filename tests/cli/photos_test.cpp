@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "tests/cli/program.h"
@@ -134,6 +135,46 @@ TEST_F(Photos, CommentsAndTextAreKeptOrNamed) {
   EXPECT_THAT(read_file(folder / "out.png"), HasSubstr(text));
   EXPECT_THAT(warnings_for("a.png", png, "out.jpg"), HasSubstr("dropped the PNG's text"));
 }
+
+using ManyPhotos = ProgramOnBackend;
+
+TEST_P(ManyPhotos, ComeOutAsEachDoesAlone) {
+  make_clip("a.jpg", 1,
+            {"-vf", "scale=161:121,setsar=1,gblur=sigma=3", "-pix_fmt", "yuvj420p", "-q:v", "2"});
+  make_clip("wide.jpg", 1, {"-vf", "scale=400:64,setsar=1,gblur=sigma=3", "-pix_fmt", "yuvj422p"});
+  const std::string plain = read_file(folder / "a.jpg");
+  const std::string turned = "\xFF\xE1\0\x22"s +
+                             "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6"s +
+                             std::string(6, '\0');
+  const std::string profile = "\xFF\xE2\xFF\xFFICC_PROFILE\0\1\2"s + std::string(65'519, 'p') +
+                              "\xFF\xE2\0\x14ICC_PROFILE\0\2\2rest"s;
+  const std::vector kinds{plain, std::string(plain).insert(2, turned + profile),
+                          read_file(folder / "wide.jpg"), plain.substr(0, plain.size() - 200)};
+  std::filesystem::create_directory(folder / "in");
+  for (int number = 0; number < 40; ++number)
+    write_file(folder / fmt::format("in/{}.jpg", number), kinds[number % kinds.size()]);
+  const ProcessResult all = framepipe({"run", "blur", "in", "-o", "all/{stem}.jpg", "--jobs", "3",
+                                       "--backend", GetParam(), "--stats", "stats.jsonl"});
+  EXPECT_EQ(all.status, 3);
+  EXPECT_THAT(all.err, HasSubstr("30 ok, 10 damaged"));
+  EXPECT_EQ(read_file(folder / "stats.jsonl").find("\"encoder\":\"mjpeg\"") == std::string::npos,
+            GetParam() == "cuda"s && succeed({"info"}).out.find("nvjpeg") != std::string::npos);
+
+  for (int number = 36; number < 40; ++number) {
+    const std::string name = fmt::format("{}.jpg", number);
+    framepipe({"run", "blur", "in/" + name, "-o", name, "--backend", GetParam()});
+    EXPECT_EQ(probe("all/" + name, "stream=width,height"), probe(name, "stream=width,height"));
+    const std::string alone = raw_frames(name);
+    const std::string among_many = raw_frames("all/" + name);
+    EXPECT_TRUE(std::ranges::equal(alone, among_many, [](std::uint8_t a, std::uint8_t b) {
+      return std::abs(a - b) <= 4;
+    })) << name;
+  }
+  EXPECT_NE(read_file(folder / "all/37.jpg").find(profile), std::string::npos);
+}
+
+INSTANTIATE_TEST_SUITE_P(, ManyPhotos, testing::Values("cpu", "cuda"),
+                         [](const auto& test) { return test.param; });
 
 TEST_F(Photos, EachOfASequenceKeepsItsOwnPosition) {
   make_clip("flight.y4m", 5, {"-r", "1"});

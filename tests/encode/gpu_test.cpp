@@ -1,6 +1,7 @@
 #include "tests/support/gpu.h"
 
 #include "core/gpu_device.h"
+#include "core/setup_cache.h"
 #include "encode/codec/gpu_encoders.h"
 #include "framepipe/error.h"
 #include "media/pixel_format.h"
@@ -92,6 +93,26 @@ TEST_F(Nvjpeg, GivesWayToFfmpegWhenMemoryIsShort) {
   device = open_cuda_device(find_gpu(0), 1 << 20);
   recording.format = picture_format("yuv420p", 1920, 1080);
   EXPECT_EQ(make("a.mov", {.codec = "mjpeg"})->encoder_name(), "mjpeg");
+}
+
+TEST_F(Nvjpeg, KeepsItsSessionFromPhotoToPhoto) {
+  SetupCache cache(1000);
+  const MemoryBudget& budget = device->budget(MemorySpace::kDevice);
+  const auto memory_after_photo = [&](int width, int quality) {
+    const encode::EncoderRequest request{.settings = {.quality = quality},
+                                         .format = picture_format("yuv420p", width, 480),
+                                         .cache = &cache};
+    const auto encoder = encode::open_nvjpeg(request, static_cast<CudaDevice&>(*device));
+    const MemoryAmount inherited = encoder->memory_demand().least;
+    encoder->start(inherited);
+    return std::pair(budget.used(), inherited.device);
+  };
+  const std::size_t session = memory_after_photo(1920, 90).first;
+  EXPECT_EQ(memory_after_photo(640, 90), std::pair(session, session));
+  // One that does not suit makes way for a new one.
+  const auto [used, inherited] = memory_after_photo(640, 50);
+  EXPECT_LT(used, session);
+  EXPECT_EQ(inherited, 0);
 }
 
 TEST_F(Nvenc, RunsOrGivesWayToSoftware) {
