@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/format.h"
+#include "core/geo_position.h"
 #include "framepipe/options.h"
 #include "media/camera.h"
 #include "media/native_parts.h"
@@ -44,12 +45,7 @@ struct Chapter {
   Tags tags;
 };
 
-/// Where the camera was.
-struct Position {
-  double latitude = 0;  ///< degrees north
-  double longitude = 0;
-  std::optional<double> altitude_m;  ///< absolute
-};
+using Position = GeoPosition;
 
 /// What telemetry knows about one moment.
 struct Fix {

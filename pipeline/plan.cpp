@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "framepipe/error.h"
+#include "pipeline/positions.h"
 
 namespace framepipe::pipeline {
 namespace {
@@ -74,7 +75,8 @@ void Plan::allot_memory(decode::Input& input) {
 
 Graph Plan::build_graph(const Config& config, const media::Recording& recording,
                         const std::vector<Target>& targets, const SinkMaker& make_own_sink) {
-  Graph graph(recording.format, *worker_.device, recording.frame_rate.value());
+  Graph graph(recording.format, *worker_.device, recording.frame_rate.value(),
+              positions_of(recording));
   const std::vector<Graph::Slot> shared = graph.append(config.chain);
   if (targets.empty()) {
     for (const OutputConfig& output : config.outputs) graph.append(output.chain, shared);

@@ -140,7 +140,7 @@ struct Work {
   /// At least `Operator::scratch_bytes` of uninitialized memory, aligned as a plane is.
   std::byte* scratch = nullptr;
   FrameWindow window;
-  /// For a Meter to fill: `result_bytes` for each frame in turn, aligned as a plane is.
+  /// For a Meter to fill: `result_bytes` for each frame, in its own order, aligned as a plane is.
   std::byte* side_results = nullptr;
 };
 
@@ -176,7 +176,7 @@ class Operator {
 
 /// Passes frames on as they are, and adds a side result to each one's FrameInfo.
 ///
-/// `run` writes raw results on the device. The executor fetches them, and calls `read_result`
+/// `run` writes raw results on the device. The executor fetches them, and calls `read_results`
 /// before any later operator sees those frames.
 class Meter : public Operator {
  public:
@@ -186,8 +186,8 @@ class Meter : public Operator {
   /// Called for each batch in order. False lets its frames pass with no result.
   virtual bool measures(std::span<const FrameInfo> /*frames*/) { return true; }
 
-  /// Called for each measured frame in order. `result` is in host memory.
-  virtual void read_result(const std::byte* result, FrameInfo& frame) = 0;
+  /// Called for each measured batch in order. `results` are in host memory.
+  virtual void read_results(const std::byte* results, std::span<FrameInfo> frames) = 0;
 
  protected:
   explicit Meter(const FrameFormat& format, WindowSize window = {})
@@ -205,8 +205,11 @@ enum class Verdict {
 /// side results alone. The executor holds the best frame so far, and gives it when its group ends.
 class Selector : public Operator {
  public:
-  /// Called for each frame in order. The first begins a group.
+  /// Called for each frame in order. The first is held, whatever the verdict.
   virtual Verdict judge(const FrameInfo& frame) = 0;
+
+  /// Called after the last frame. False drops the frame that is held, where true gives it.
+  virtual bool finish() { return true; }
 
   /// How long a group lasts; 0 if that depends on the footage.
   virtual double group_seconds() const = 0;

@@ -1,8 +1,14 @@
+#include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 
 #include "kernels/sharpness/sharpness.h"
+#include "stages/common/motion_meter.h"
+#include "stages/common/spaced_selector.h"
 #include "stages/stage.h"
 
 namespace framepipe::stages {
@@ -35,13 +41,21 @@ class Intervals {
 
 bool keeps_first(const Arguments& arguments) { return arguments.text("by") == "first"; }
 
+void read_sharpness(const kernels::SharpnessKernel& kernel, const std::byte* sums,
+                    std::span<FrameInfo> frames) {
+  for (FrameInfo& frame : frames) {
+    frame.sharpness = kernel.score(sums);
+    sums += kernel.sums_bytes();
+  }
+}
+
 class SharpnessMeter final : public Meter {
  public:
   explicit SharpnessMeter(const StageSetup& setup)
       : Meter(setup.input()),
         kernel_(setup.input()),
         intervals_(setup.arguments),
-        keeps_first_(keeps_first(setup.arguments)) {}
+        measures_all_(!keeps_first(setup.arguments) || setup.arguments.has("distance")) {}
 
   std::size_t scratch_bytes(int frames) const override { return kernel_.scratch_bytes(frames); }
   std::size_t result_bytes() const override { return kernel_.sums_bytes(); }
@@ -51,21 +65,55 @@ class SharpnessMeter final : public Meter {
   bool measures(std::span<const FrameInfo> frames) override {
     bool starts_interval = false;
     for (const FrameInfo& frame : frames) starts_interval |= intervals_.advance_to(frame);
-    return starts_interval || !keeps_first_;
+    return starts_interval || measures_all_;
   }
 
   void run(const Work& work) override {
     kernel_.run(work.stream, work.inputs.front(), work.side_results, work.scratch);
   }
 
-  void read_result(const std::byte* result, FrameInfo& frame) override {
-    frame.sharpness = kernel_.score(result);
+  void read_results(const std::byte* results, std::span<FrameInfo> frames) override {
+    read_sharpness(kernel_, results, frames);
   }
 
  private:
   kernels::SharpnessKernel kernel_;
   Intervals intervals_;
-  bool keeps_first_;
+  bool measures_all_;
+};
+
+/// One meter for both, since a batch pauses on a GPU once for each meter. Its results are the
+/// motion of all the frames, and then their sharpness.
+class MotionAndSharpnessMeter final : public MotionMeter {
+ public:
+  explicit MotionAndSharpnessMeter(const StageSetup& setup)
+      : MotionMeter(setup), kernel_(setup.input()) {}
+
+  std::size_t scratch_bytes(int frames) const override {
+    return std::max(MotionMeter::scratch_bytes(frames), kernel_.scratch_bytes(frames));
+  }
+
+  std::size_t result_bytes() const override {
+    return MotionMeter::result_bytes() + kernel_.sums_bytes();
+  }
+
+  void run(const Work& work) override {
+    MotionMeter::run(work);
+    const Batch& batch = work.outputs.front();  // its planes are the input's own
+    kernel_.run(work.stream, batch, work.side_results + sums_offset(batch.frames), work.scratch);
+  }
+
+  void read_results(const std::byte* results, std::span<FrameInfo> frames) override {
+    MotionMeter::read_results(results, frames);
+    read_sharpness(kernel_, results + sums_offset(frames), frames);
+  }
+
+ private:
+  std::size_t sums_offset(std::span<const FrameInfo> frames) const {
+    return frames.size() * MotionMeter::result_bytes();
+  }
+
+  kernels::SharpnessKernel kernel_;
 };
 
 class IntervalSelector final : public Selector {
@@ -90,11 +138,26 @@ class IntervalSelector final : public Selector {
   std::optional<double> best_;
 };
 
+std::unique_ptr<Operator> create_select_meter(const StageSetup& setup) {
+  if (setup.arguments.has("overlap")) return std::make_unique<MotionAndSharpnessMeter>(setup);
+  return std::make_unique<SharpnessMeter>(setup);
+}
+
+std::unique_ptr<Operator> create_selector(const StageSetup& setup) {
+  const Arguments& arguments = setup.arguments;
+  const Preference preference = keeps_first(arguments) ? Preference::kFirst : Preference::kSharpest;
+  if (arguments.has("overlap"))
+    return select_by_overlap(setup, arguments.number("overlap"), preference);
+  if (arguments.has("distance"))
+    return select_by_distance(setup, arguments.number("distance"), preference);
+  return std::make_unique<IntervalSelector>(setup);
+}
+
 }  // namespace
 
 Stage select_stage() {
   return {.name = "select",
-          .summary = "Keeps one frame of each interval: the sharpest, or the first",
+          .summary = "Keeps the sharpest or the first frame, at steps of time, distance or overlap",
           .parameters = {{.name = "every",
                           .type = ValueType::kTime,
                           .default_value = 1.0,
@@ -102,14 +165,25 @@ Stage select_stage() {
                           .max = 86400,
                           .unit = "seconds",
                           .help = "the length of an interval, counted from the first frame"},
+                         {.name = "distance",
+                          .min = 0.01,
+                          .max = 100'000,
+                          .unit = "metres",
+                          .help = "in place of every: from one kept frame's position to the next"},
+                         {.name = "overlap",
+                          .min = 0.05,
+                          .max = 0.99,
+                          .help = "in place of every: the share of the picture that one kept frame "
+                                  "has in common with the next"},
                          {.name = "by",
                           .type = ValueType::kChoice,
                           .default_value = std::string("sharpness"),
                           .choices = {"sharpness", "first"},
-                          .help = "which frame of an interval is kept"}},
+                          .help = "which frame is kept at each step"}},
+          .alternatives = {"every", "distance", "overlap"},
           .levels = LevelRole::kPrecedes,
-          .create = create_operator<IntervalSelector>,
-          .create_meter = create_operator<SharpnessMeter>};
+          .create = create_selector,
+          .create_meter = create_select_meter};
 }
 
 }  // namespace framepipe::stages

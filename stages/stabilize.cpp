@@ -92,7 +92,7 @@ Stage stabilize_stage() {
                           .help = "how much it magnifies, which is its room to move"}},
           .levels = LevelRole::kPrecedes,
           .create = create_operator<StabilizeOperator>,
-          .create_meter = create_motion_meter};
+          .create_meter = create_operator<MotionMeter>};
 }
 
 }  // namespace framepipe::stages

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/device.h"
+#include "core/geo_position.h"
 #include "core/parameters.h"
 #include "framepipe/options.h"
 #include "stages/operator.h"
@@ -29,12 +34,21 @@ enum class StageInput {
 /// What a stage gives.
 enum class StageOutput { kSamples, kCoefficients };
 
+/// Where an input's frames were taken. The default is for an input that does not say.
+struct Positions {
+  std::string input_name;  ///< for messages
+  /// False if it is known before the first frame that none has a position.
+  std::function<bool()> may_exist = [] { return false; };
+  std::function<std::optional<GeoPosition>(const FrameInfo&)> of;
+};
+
 struct StageSetup {
   const Arguments& arguments;
   std::span<const FrameFormat> inputs;  ///< planar; one, unless the stage joins levels
   Device& device;
   /// Frames a second, to size a window that is given in seconds. Real frames may come unevenly.
   double frame_rate = kDefaultFps;
+  Positions positions;
 
   const FrameFormat& input() const { return inputs.front(); }
 };
@@ -44,6 +58,8 @@ struct Stage {
   std::string_view name;
   std::string_view summary;
   ParameterTable parameters;
+  /// Parameters that take each other's place. A config may give one, and an override replaces it.
+  std::vector<std::string_view> alternatives;
   LevelRole levels = LevelRole::kEach;
   StageInput input = StageInput::kSamples;
 

@@ -11,6 +11,16 @@
 namespace framepipe::pipeline {
 namespace {
 
+void refuse_two_alternatives(const StageUse& use, const ConfigNode& parameters) {
+  std::string_view given;
+  for (const std::string_view name : use.stage->alternatives) {
+    if (parameters.find(name) == nullptr || !use.arguments.has(std::string(name))) continue;
+    if (!given.empty())
+      use.fail(fmt::format("{} takes the place of {}, so give only one of them", name, given));
+    given = name;
+  }
+}
+
 StageUse read_stage(const ConfigNode& entry) {
   if (entry.is(ConfigNode::Kind::kMap) && entry.items.size() > 1) {
     entry.items[1].fail(fmt::format(
@@ -30,7 +40,10 @@ StageUse read_stage(const ConfigNode& entry) {
   } catch (const UsageError& error) {
     parameters.fail(error.what());
   }
-  return {stage, read_arguments(parameters, stage->name, stage->parameters), parameters.place()};
+  StageUse use{stage, read_arguments(parameters, stage->name, stage->parameters),
+               parameters.place()};
+  refuse_two_alternatives(use, parameters);
+  return use;
 }
 
 stages::StageOutput check_arguments(const StageUse& use) {
@@ -113,8 +126,9 @@ void StageUse::fail(std::string_view message) const {
 }
 
 std::unique_ptr<stages::Operator> StageUse::create(std::span<const FrameFormat> inputs,
-                                                   Device& device, double frame_rate) const {
-  return create_with(*this, stage->create, {arguments, inputs, device, frame_rate});
+                                                   Device& device, double frame_rate,
+                                                   const stages::Positions& positions) const {
+  return create_with(*this, stage->create, {arguments, inputs, device, frame_rate, positions});
 }
 
 std::unique_ptr<stages::Operator> StageUse::create_meter(const FrameFormat& input, Device& device,

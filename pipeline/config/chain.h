@@ -23,7 +23,8 @@ struct StageUse {
 
   /// Makes the stage's operator. A UsageError from the stage is rethrown with the place added.
   std::unique_ptr<stages::Operator> create(std::span<const FrameFormat> inputs, Device& device,
-                                           double frame_rate = kDefaultFps) const;
+                                           double frame_rate = kDefaultFps,
+                                           const stages::Positions& positions = {}) const;
 
   /// Does the same for the meter, if `Stage::create_meter` is set.
   std::unique_ptr<stages::Operator> create_meter(const FrameFormat& input, Device& device,

@@ -116,6 +116,19 @@ ConfigNode& step_into(ConfigNode& parent, std::string_view step, const ConfigNod
   return added;
 }
 
+/// If `parameters` are a stage's, removes those whose place `key` takes with this value.
+void remove_alternatives(ConfigNode& parameters, const std::string& key, const ConfigNode& value) {
+  const stages::Stage* stage = stages::find_stage(canonical_name(parameters.key));
+  if (stage == nullptr || canonical_name(value.text) == "auto") return;
+  const auto is_alternative = [&](const std::string& name) {
+    return std::count(stage->alternatives.begin(), stage->alternatives.end(), name) > 0;
+  };
+  if (!is_alternative(key)) return;
+  std::erase_if(parameters.items, [&](const ConfigNode& member) {
+    return is_alternative(canonical_name(member.key));
+  });
+}
+
 }  // namespace
 
 Override parse_override(std::string_view assignment) {
@@ -140,7 +153,10 @@ void apply_override(ConfigNode& root, const Override& change) {
                            (steps.size() > 1 && first != "chain" && first != "outputs");
   ConfigNode* target =
       names_stage ? &only_stage(root, first, change, value) : &step_into(root, first, value);
-  for (std::size_t i = 1; i < steps.size(); ++i) target = &step_into(*target, steps[i], value);
+  for (std::size_t i = 1; i < steps.size(); ++i) {
+    remove_alternatives(*target, canonical_name(steps[i]), value);
+    target = &step_into(*target, steps[i], value);
+  }
   value.key = target->key;
   if (canonical_name(value.key) == "drop" && drops_location(*target) && !drops_location(value))
     log::warn("{} replaces the whole list, so this output will keep its location", change.source);

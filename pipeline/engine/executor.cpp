@@ -252,7 +252,7 @@ std::vector<Batch> Executor::Pass::run_selector(Node& node, const Batch& input) 
     if (verdict != stages::Verdict::kDrop) best = frame;
   }
   const bool is_flush = input.size() == 0;
-  if (is_flush) chosen.push_back(frames[best]);
+  if (is_flush && node.step->selector()->finish()) chosen.push_back(frames[best]);
 
   std::vector<Batch> outputs;
   if (!chosen.empty()) outputs = allocate_outputs(*node.step, infos_of(chosen));
@@ -298,12 +298,7 @@ void Executor::Pass::read_side_results() {
   Measured measured = *std::exchange(measured_, std::nullopt);
   if (measured.results && lane_ != nullptr) {
     last_mark_->synchronize();
-    stages::Meter& meter = *measured.step->meter();
-    const std::byte* result = measured.results.get();
-    for (FrameInfo& frame : measured.batch.frames) {
-      meter.read_result(result, frame);
-      result += meter.result_bytes();
-    }
+    measured.step->meter()->read_results(measured.results.get(), measured.batch.frames);
   }
   mark(Lane::kIdle);
   publish(measured.step->outputs.front(), std::move(measured.batch));

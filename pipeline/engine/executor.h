@@ -53,7 +53,7 @@ class Executor {
   /// True while any frame that has gone in is yet to come out.
   bool needs_flush() const;
 
-  /// How many frames flushing is sure to give to `slot`. After a selector it may give more.
+  /// How many frames flushing will give to `slot`. After a selector it may give more, or none.
   int frames_due(Graph::Slot slot) const;
 
   /// After the last batch, while `needs_flush`: as `run`, for frames that were held back.

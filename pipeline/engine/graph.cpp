@@ -34,8 +34,10 @@ std::optional<media::Framing> framing_after(const stages::OperatorOutput& output
 
 }  // namespace
 
-Graph::Graph(const FrameFormat& input, Device& device, double frame_rate)
+Graph::Graph(const FrameFormat& input, Device& device, double frame_rate,
+             stages::Positions positions)
     : device_(device),
+      positions_(std::move(positions)),
       formats_{input},
       timings_{{.frame_rate = frame_rate}},
       framings_{media::Framing{}} {}
@@ -72,12 +74,12 @@ std::vector<Graph::Slot> Graph::add_stage(const StageUse& use, std::vector<Slot>
           add_step(stage, use.create_meter(format(level), device_, frame_rate), {level}).front();
   }
   if (use.stage->levels == stages::LevelRole::kJoins) {
-    return add_step(stage, use.create(formats, device_, frame_rate), levels);
+    return add_step(stage, use.create(formats, device_, frame_rate, positions_), levels);
   }
   std::vector<Slot> results;
   for (std::size_t i = 0; i < levels.size(); ++i) {
     const auto made =
-        add_step(stage, use.create({&formats[i], 1}, device_, frame_rate), {levels[i]});
+        add_step(stage, use.create({&formats[i], 1}, device_, frame_rate, positions_), {levels[i]});
     results.insert(results.end(), made.begin(), made.end());
   }
   return results;

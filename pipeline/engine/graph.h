@@ -32,7 +32,7 @@ class Graph {
   /// What the windows and selectors between the input and a slot do to the flow of frames.
   struct Timing {
     double frame_rate = 0;
-    double selection_seconds = 0;  ///< one frame is kept in this time; 0 if all are
+    double selection_seconds = 0;  ///< one frame is kept in this time; 0 if no time is set
     int frames_held = 0;           ///< the most that have gone in and are yet to come out
   };
 
@@ -44,7 +44,8 @@ class Graph {
     int planes = 0;  ///< the rest are not downloaded
   };
 
-  Graph(const FrameFormat& input, Device& device, double frame_rate = kDefaultFps);
+  Graph(const FrameFormat& input, Device& device, double frame_rate = kDefaultFps,
+        stages::Positions positions = {});
 
   /// Adds a checked chain after `levels`, and returns the levels that it ends in. Throws a
   /// UsageError if a stage does not suit its input.
@@ -81,6 +82,7 @@ class Graph {
                              std::vector<Slot> inputs);
 
   Device& device_;
+  stages::Positions positions_;
   std::vector<FrameFormat> formats_;                     ///< of each slot
   std::vector<Timing> timings_;                          ///< of each slot
   std::vector<std::optional<media::Framing>> framings_;  ///< of each slot

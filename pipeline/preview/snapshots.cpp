@@ -36,6 +36,11 @@ Settings settings_for_one_frame(Settings settings) {
   return settings;
 }
 
+/// A lone frame is shown wherever it was taken, even in a gap between fixes.
+stages::Positions anywhere() {
+  return {.may_exist = [] { return true; }, .of = [](const FrameInfo&) { return GeoPosition{}; }};
+}
+
 /// A graph for one frame of an input, and the slots of it to take pictures of.
 class SnapshotGraph {
  public:
@@ -44,7 +49,7 @@ class SnapshotGraph {
         input_(open_one_frame(std::move(options))),
         workers_(open_workers(settings_for_one_frame(settings))),
         graph_(input_->recording().format, *workers_.front().device,
-               input_->recording().frame_rate.value()) {}
+               input_->recording().frame_rate.value(), anywhere()) {}
 
   Graph& graph() { return graph_; }
   int subject_count() const { return static_cast<int>(subjects_.size()); }
@@ -142,7 +147,7 @@ std::vector<Snapshot> snapshot_stages(const Config& config, const decode::InputO
   }
   const std::vector<Graph::Step>& steps = scene.graph().steps();
   const auto windowed = std::find_if(steps.begin(), steps.end(), [](const Graph::Step& step) {
-    return !step.op->window().is_empty();
+    return step.meter() == nullptr && !step.op->window().is_empty();
   });
   if (windowed != steps.end()) {
     log::warn(

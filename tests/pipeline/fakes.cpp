@@ -36,9 +36,11 @@ class FirstSampleMeter final : public Meter {
       work.stream.copy_bytes(last.row<std::byte>(frame, 0), work.side_results + frame, 1);
   }
 
-  void read_result(const std::byte* result, FrameInfo& frame) override {
-    meter_calls() += 'r';
-    frame.sharpness = score_of(std::to_integer<int>(*result));
+  void read_results(const std::byte* results, std::span<FrameInfo> frames) override {
+    for (FrameInfo& frame : frames) {
+      meter_calls() += 'r';
+      frame.sharpness = score_of(std::to_integer<int>(*results++));
+    }
   }
 };
 

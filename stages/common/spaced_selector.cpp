@@ -1,0 +1,211 @@
+#include "stages/common/spaced_selector.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "core/camera_motion.h"
+#include "core/geo_position.h"
+#include "core/log.h"
+#include "framepipe/error.h"
+#include "kernels/motion/overlap.h"
+
+namespace framepipe::stages {
+namespace {
+
+/// How far from one whole step a frame may lie, and still be kept for its sharpness. It must be
+/// under a third, so that the frames which compete for one place are gone before the next is due.
+constexpr double kStepSlack = 0.2;
+
+/// A move that is undone within this time was shake, a gust or a bad fix.
+constexpr double kLongestExcursionSeconds = 2;
+
+/// A frame with under this share of a later one's sharpness shows nothing, as with a lens cap on.
+constexpr double kBlankSharpnessShare = 0.01;
+
+constexpr const char* kNoPositions =
+    "distance needs positions, and no frame that is read has one. They come from a sidecar, a "
+    "file's telemetry track or a photo's EXIF; overlap needs none";
+
+/// What a gauge can tell of a frame.
+enum class Reading { kPlaced, kUnplaced, kNewScene };
+
+// A gauge reads each frame in turn. `mark` notes where that frame is, `follow` brings an earlier
+// mark up to it, and `steps_from` gives its distance from a mark, in the steps that were asked for.
+
+class DistanceGauge {
+ public:
+  using Mark = GeoPosition;
+
+  DistanceGauge(Positions positions, double metres)
+      : positions_(std::move(positions)), metres_(metres) {}
+
+  static double slack() { return kStepSlack; }
+
+  Reading read(const FrameInfo& frame) {
+    const std::optional<GeoPosition> position = positions_.of(frame);
+    ++(position ? placed_ : unplaced_);
+    if (!position) return Reading::kUnplaced;
+    here_ = *position;
+    return Reading::kPlaced;
+  }
+
+  Mark mark() const { return here_; }
+  static void follow(Mark& /*mark*/) {}
+  double steps_from(const Mark& mark) const { return metres_between(mark, here_) / metres_; }
+
+  void finish() const {
+    if (placed_ == 0) throw UsageError(fmt::format("select: {}", kNoPositions));
+    if (unplaced_ == 0) return;
+    log::warn("{}: select passed over {} of {} frames, which have no position; overlap needs none",
+              positions_.input_name, unplaced_, placed_ + unplaced_);
+  }
+
+ private:
+  Positions positions_;
+  double metres_;
+  GeoPosition here_;
+  std::int64_t placed_ = 0;
+  std::int64_t unplaced_ = 0;
+};
+
+class OverlapGauge {
+ public:
+  /// All the motion since the marked frame. One path for the whole clip would overflow, since a
+  /// camera that flies toward what it sees magnifies it without end.
+  using Mark = CameraMotion;
+
+  OverlapGauge(const FrameFormat& format, double share) : format_(format), share_(share) {}
+
+  /// Narrower for a small overlap, which would otherwise be allowed to reach none.
+  double slack() const { return kStepSlack * std::min(share_ / (1 - share_), 1.0); }
+
+  Reading read(const FrameInfo& frame) {
+    motion_ = frame.motion.value();
+    if (motion_.kind == CameraMotion::Kind::kUnknown) return Reading::kUnplaced;
+    return motion_.kind == CameraMotion::Kind::kCut ? Reading::kNewScene : Reading::kPlaced;
+  }
+
+  static Mark mark() { return {CameraMotion::Kind::kMeasured}; }
+
+  void follow(Mark& mark) const {
+    mark.shift = mark.to_before(motion_.shift);
+    mark.turn *= motion_.turn;
+  }
+
+  double steps_from(const Mark& mark) const {
+    return (1 - kernels::overlap(mark, format_)) / (1 - share_);
+  }
+
+  static void finish() {}
+
+ private:
+  FrameFormat format_;
+  double share_;
+  CameraMotion motion_;
+};
+
+template <typename Gauge>
+class SpacedSelector final : public Selector {
+ public:
+  SpacedSelector(const FrameFormat& format, Gauge gauge, Preference preference)
+      : Selector(format),
+        gauge_(std::move(gauge)),
+        prefers_sharpest_(preference == Preference::kSharpest),
+        slack_(prefers_sharpest_ ? gauge_.slack() : 0) {}
+
+  double group_seconds() const override { return 0; }
+
+  Verdict judge(const FrameInfo& frame) override {
+    const Reading reading = gauge_.read(frame);
+    if (reading == Reading::kUnplaced) return Verdict::kDrop;
+    if (!origin_ || (best_ && best_sharpness_ < kBlankSharpnessShare * frame.sharpness.value())) {
+      best_.reset();
+      return begin_scene(frame);
+    }
+    if (reading == Reading::kNewScene) return begin_scene(frame);
+
+    gauge_.follow(*origin_);
+    if (best_) gauge_.follow(*best_);
+    const double from_origin = gauge_.steps_from(*origin_);
+    double from_last = best_ ? gauge_.steps_from(*best_) : from_origin;
+    if (from_origin < from_last && frame.seconds < group_.settled_seconds) {
+      best_.reset();
+      from_last = steps_before_ = from_origin;
+    }
+
+    // In a fast pass the next frame may overshoot by more than this one falls short.
+    const double pace = from_last - std::exchange(steps_before_, from_last);
+    if (from_last >= 1 - slack_ || from_last + pace / 2 >= 1) {
+      if (best_) origin_ = best_;
+      return begin_group(frame, {.nearest = std::min(from_last, 1 - slack_),
+                                 .furthest = std::max(from_last, 1 + slack_),
+                                 .settled_seconds = frame.seconds + kLongestExcursionSeconds});
+    }
+    const bool competes = prefers_sharpest_ && best_ && from_origin >= group_.nearest &&
+                          from_origin <= group_.furthest;
+    if (!competes || frame.sharpness <= best_sharpness_) return Verdict::kDrop;
+    hold(frame);
+    return Verdict::kBest;
+  }
+
+  bool finish() override {
+    gauge_.finish();
+    return best_.has_value();
+  }
+
+ private:
+  /// The frames that compete for one place, by their steps from the origin.
+  struct Group {
+    double nearest = 0;
+    double furthest = 0;
+    double settled_seconds = 0;  ///< until then, a return toward the origin calls the group off
+  };
+
+  Verdict begin_scene(const FrameInfo& frame) {
+    origin_ = gauge_.mark();
+    return begin_group(frame, {.furthest = 2 * slack_, .settled_seconds = frame.seconds});
+  }
+
+  Verdict begin_group(const FrameInfo& frame, Group group) {
+    const Verdict verdict = best_ ? Verdict::kNewGroup : Verdict::kBest;
+    group_ = group;
+    hold(frame);
+    return verdict;
+  }
+
+  void hold(const FrameInfo& frame) {
+    best_ = gauge_.mark();
+    best_sharpness_ = frame.sharpness.value();
+    steps_before_ = 0;
+  }
+
+  Gauge gauge_;
+  bool prefers_sharpest_;
+  double slack_;
+  Group group_;
+  /// The frame that was last kept, or else the scene's first.
+  std::optional<typename Gauge::Mark> origin_;
+  /// The frame that the executor holds; empty if that one is not to be kept.
+  std::optional<typename Gauge::Mark> best_;
+  double best_sharpness_ = 0;
+  double steps_before_ = 0;  ///< of the frame before, from the best or else from the origin
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> select_by_distance(const StageSetup& setup, double metres,
+                                             Preference preference) {
+  if (!setup.positions.may_exist()) throw UsageError(kNoPositions);
+  return std::make_unique<SpacedSelector<DistanceGauge>>(
+      setup.input(), DistanceGauge(setup.positions, metres), preference);
+}
+
+std::unique_ptr<Operator> select_by_overlap(const StageSetup& setup, double share,
+                                            Preference preference) {
+  return std::make_unique<SpacedSelector<OverlapGauge>>(
+      setup.input(), OverlapGauge(setup.input(), share), preference);
+}
+
+}  // namespace framepipe::stages
