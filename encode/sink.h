@@ -58,6 +58,7 @@ struct EncodeSettings {
   bool wants_aac = false;
   bool faststart = false;  ///< an MP4's or MOV's index comes before its frames
   Drop drop;
+  media::GivenCamera camera;  ///< the config's, for images
 };
 
 /// Throws a UsageError for what is wrong whatever the input: an unknown codec, preset or pixel

@@ -2,10 +2,21 @@
 
 // What is known of the camera that made a video. Whatever is in doubt is left empty.
 
+#include <algorithm>
+#include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace framepipe::media {
+
+inline constexpr std::size_t kLongestCameraName = 128;
+
+/// True if `name` is fit for EXIF, which holds ASCII.
+inline bool is_camera_name(std::string_view name) {
+  return name.size() <= kLongestCameraName &&
+         std::all_of(name.begin(), name.end(), [](char c) { return c >= ' ' && c <= '~'; });
+}
 
 struct CameraName {
   std::string make;
@@ -36,6 +47,14 @@ struct CameraState {
   bool is_dji = false;                     ///< the telemetry has labels that only DJI writes
 
   bool operator==(const CameraState&) const = default;
+};
+
+/// What the user says of the camera, for whatever an input leaves unsaid.
+struct GivenCamera {
+  CameraName name;
+  CameraState settings;  ///< its focal length is with no digital zoom
+
+  bool operator==(const GivenCamera&) const = default;
 };
 
 }  // namespace framepipe::media

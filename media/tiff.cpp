@@ -1,6 +1,7 @@
 #include "media/tiff.h"
 
 #include <algorithm>
+#include <map>
 #include <string>
 
 #include "core/bytes.h"
@@ -71,6 +72,44 @@ bool TiffView::remove(std::size_t directory, TiffTag tag, std::span<std::byte> b
             std::byte{});
   store({directory, 2}, entry_count(directory) - 1, bytes);
   return true;
+}
+
+std::size_t TiffView::append_directory(std::size_t directory, std::span<const TiffEntry> entries,
+                                       std::vector<std::uint8_t>& copy) const {
+  using Row = std::array<std::uint8_t, kTiffEntryBytes>;
+  const auto append_number = [&](std::size_t size, std::size_t value) {
+    copy.resize(copy.size() + size);
+    store({copy.size() - size, size}, value, std::as_writable_bytes(std::span(copy)));
+  };
+  const auto aligned_end = [&] {
+    copy.resize(copy.size() + copy.size() % 2);
+    return copy.size();
+  };
+
+  std::map<std::size_t, Row> rows;  // a directory is sorted by tag
+  for (std::size_t at = directory + 2; directory != 0 && at < link(directory).at;
+       at += kTiffEntryBytes)
+    std::copy_n(bytes_.begin() + at, kTiffEntryBytes, rows[number({at, 2})].begin());
+  for (const TiffEntry& entry : entries) {
+    const auto tag = static_cast<std::size_t>(entry.tag);
+    Row& row = rows[tag] = {};
+    const std::span<std::byte> fields = std::as_writable_bytes(std::span(row));
+    store({0, 2}, tag, fields);
+    store({2, 2}, entry.type, fields);
+    store({4, 4}, entry.count, fields);
+    if (entry.value.size() <= kTiffEntryBytes - kTiffValueOffset) {
+      std::copy(entry.value.begin(), entry.value.end(), row.begin() + kTiffValueOffset);
+    } else {
+      store({kTiffValueOffset, 4}, aligned_end(), fields);
+      copy.insert(copy.end(), entry.value.begin(), entry.value.end());
+    }
+  }
+
+  const std::size_t start = aligned_end();
+  append_number(2, rows.size());
+  for (const auto& [tag, row] : rows) copy.insert(copy.end(), row.begin(), row.end());
+  append_number(4, directory != 0 ? number(link(directory)) : 0);
+  return start;
 }
 
 std::vector<IndexedPicture> list_pictures(const TiffView& index) {

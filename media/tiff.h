@@ -27,6 +27,14 @@ enum class TiffTag : std::uint16_t {
   kPictureList = 45058,
 };
 
+/// An entry to add to a directory.
+struct TiffEntry {
+  TiffTag tag{};
+  std::size_t type = 0;
+  std::size_t count = 0;
+  std::vector<std::uint8_t> value;  ///< in the block's byte order
+};
+
 /// Reads the directories of a block that is laid out as a TIFF file, as EXIF is. However the bytes
 /// are damaged, it never reads outside them.
 class TiffView {
@@ -67,6 +75,12 @@ class TiffView {
   /// Takes the entry `tag` out of `directory` in the viewed bytes themselves, which `bytes` must
   /// be. Nothing outside the directory moves. Returns false if there is no such entry.
   bool remove(std::size_t directory, TiffTag tag, std::span<std::byte> bytes) const;
+
+  /// Writes `directory` again at the end of `copy`, with `entries` among its own or in their place,
+  /// and returns where. No value moves, so offsets stay true. The block must hold the whole
+  /// directory, unless that is 0, for none.
+  std::size_t append_directory(std::size_t directory, std::span<const TiffEntry> entries,
+                               std::vector<std::uint8_t>& copy) const;
 
  private:
   explicit TiffView(std::string_view bytes) : bytes_(bytes) {}

@@ -54,6 +54,7 @@ std::vector<Settable> settable_keys(const pipeline::Config& config) {
   };
 
   add("", pipeline::setting_keys());
+  add("camera.", pipeline::camera_keys());
   add_chain("", config.chain);
   for (std::size_t i = 0; i < config.outputs.size(); ++i) {
     const std::string prefix = fmt::format("outputs.{}.", i);

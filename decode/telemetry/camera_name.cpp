@@ -1,8 +1,6 @@
 #include "decode/telemetry/camera_name.h"
 
-#include <algorithm>
 #include <array>
-#include <cstddef>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,13 +12,10 @@
 namespace framepipe::decode::telemetry {
 namespace {
 
-/// Empty unless `written` is fit for EXIF, which holds ASCII.
+/// Empty unless `written` is fit for EXIF.
 std::string plain_name(std::string_view written) {
-  constexpr std::size_t kMostLetters = 128;
   const std::string_view name = text::trimmed(written);
-  const bool is_plain =
-      std::all_of(name.begin(), name.end(), [](char c) { return c >= ' ' && c <= '~'; });
-  return std::string(is_plain && name.size() <= kMostLetters ? name : "");
+  return std::string(media::is_camera_name(name) ? name : "");
 }
 
 /// Matroska gives its keys in capitals.

@@ -187,6 +187,21 @@ std::unique_ptr<ExifData, ExifDeleter> load_exif(std::span<const std::uint8_t> e
       exif_data_new_from_data(block.data(), block.size()));
 }
 
+/// The entries of `source` with these tags, less those that have a value in `directory`.
+std::vector<media::TiffEntry> entries_lacking(const media::TiffView& tiff, std::size_t directory,
+                                              ExifContent& source,
+                                              std::initializer_list<ExifTag> tags) {
+  std::vector<media::TiffEntry> entries;
+  for (const ExifTag tag : tags) {
+    const ExifEntry* entry = exif_content_get_entry(&source, tag);
+    const auto number = static_cast<media::TiffTag>(tag);
+    if (entry == nullptr || (directory != 0 && tiff.value(directory, number) != 0)) continue;
+    entries.push_back(
+        {number, entry->format, entry->components, {entry->data, entry->data + entry->size}});
+  }
+  return entries;
+}
+
 /// libexif loads only the tags that the standard defines.
 bool is_placeless(const ExifEntry& entry) {
   constexpr std::array kTexts{EXIF_TAG_MAKE,
@@ -223,6 +238,42 @@ std::vector<std::uint8_t> exif_of_frame(const media::CameraName& name, const med
   if (fix.position) add_position(exif, *fix.position);
   if (fix.unix_seconds) add_time(exif, fix);
   return exif.finish();
+}
+
+std::vector<std::uint8_t> exif_with_camera(std::span<const std::uint8_t> exif,
+                                           const media::GivenCamera& camera,
+                                           const FrameFormat& format) {
+  std::vector<std::uint8_t> given = exif_of_frame(camera.name, {.camera = camera.settings}, format);
+  if (exif.empty()) return given;
+  std::vector<std::uint8_t> bytes(exif.begin(), exif.end());
+  const std::optional<media::TiffView> tiff = media::TiffView::of(as_text(exif));
+  if (given.empty() || !tiff) return bytes;
+  const std::size_t image = tiff->first_directory();
+  const std::size_t details = tiff->value(image, media::TiffTag::kExifDirectory);
+  if (!tiff->holds(tiff->link(image)) || (details != 0 && !tiff->holds(tiff->link(details))))
+    return bytes;
+
+  const std::unique_ptr<ExifData, ExifDeleter> source = load_exif(given);
+  if (!source) throw std::bad_alloc();
+  exif_data_set_byte_order(
+      source.get(), tiff->is_little_endian() ? EXIF_BYTE_ORDER_INTEL : EXIF_BYTE_ORDER_MOTOROLA);
+  std::vector<media::TiffEntry> of_image =
+      entries_lacking(*tiff, image, *source->ifd[EXIF_IFD_0], {EXIF_TAG_MAKE, EXIF_TAG_MODEL});
+  const std::vector<media::TiffEntry> of_details =
+      entries_lacking(*tiff, details, *source->ifd[EXIF_IFD_EXIF],
+                      {EXIF_TAG_EXIF_VERSION, EXIF_TAG_FOCAL_LENGTH_IN_35MM_FILM, EXIF_TAG_FNUMBER,
+                       EXIF_TAG_EXPOSURE_TIME, EXIF_TAG_ISO_SPEED_RATINGS});
+  if (!of_details.empty()) {
+    media::TiffEntry& pointer = of_image.emplace_back(
+        media::TiffEntry{media::TiffTag::kExifDirectory, EXIF_FORMAT_LONG, 1, {0, 0, 0, 0}});
+    tiff->store({0, 4}, tiff->append_directory(details, of_details, bytes),
+                std::as_writable_bytes(std::span(pointer.value)));
+  }
+  if (!of_image.empty()) {
+    const std::size_t moved = tiff->append_directory(image, of_image, bytes);
+    tiff->store({4, 4}, moved, std::as_writable_bytes(std::span(bytes)));
+  }
+  return bytes;
 }
 
 std::optional<media::Position> position_in_exif(std::span<const std::uint8_t> exif) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <utility>
 
 #include "encode/image/exif.h"
@@ -14,11 +15,12 @@ namespace framepipe::encode {
 
 ImageTagger::ImageTagger(const media::Recording& recording, const ImageType& type,
                          const FrameFormat& image, const std::optional<media::Framing>& framing,
-                         Losses& losses)
+                         media::GivenCamera given, Losses& losses)
     : recording_(recording),
       type_(type),
       image_(image),
       of_video_(recording.format, framing, image),
+      given_(std::move(given)),
       losses_(losses),
       no_room_(fmt::format("it cannot be written to {}; try .png", type.extension)) {
   losses_.add_other_tracks(recording_, "an image holds only its frame",
@@ -47,10 +49,12 @@ media::PhotoMetadata ImageTagger::of_photo(const media::PhotoMetadata& source,
   const Reframing reframing(stored, of_video_.framing(), image_, xmp && is_panorama(*xmp));
   media::PhotoMetadata kept;
   std::vector<media::UnreadPart> dropped;
-  if (source.exif.size() > metadata_capacity(type_.codec, media::kExifPreamble)) {
+  const std::vector<std::uint8_t> exif =
+      holds_exif() ? exif_with_camera(source.exif, given_, stored) : source.exif;
+  if (exif.size() > metadata_capacity(type_.codec, media::kExifPreamble)) {
     dropped.push_back({"the EXIF", no_room_});
-  } else if (!source.exif.empty()) {
-    kept.exif = updated_exif(source.exif, reframing, dropped);
+  } else if (!exif.empty()) {
+    kept.exif = updated_exif(exif, reframing, dropped);
     if (kept.exif.empty()) dropped.push_back({"the EXIF", "it is damaged"});
     if (has_focal_length(kept.exif)) watch_centre(reframing);
   }
@@ -81,9 +85,11 @@ media::PhotoMetadata ImageTagger::of_frame(media::Fix fix) {
   media::CameraState& camera = fix.camera;
   media::CameraName name = recording_.camera;
   if (name.make.empty() && camera.is_dji) name.make = "DJI";
+  add_given(name, camera);
 
   media::PhotoMetadata metadata;
   if (holds_exif()) {
+    tell_what_mappers_lack(name, fix);
     follow_focal_length(camera);
     metadata.exif = exif_of_frame(name, fix, image_);
   } else if (camera.focal_length_35mm || camera.f_number || camera.exposure_seconds || camera.iso) {
@@ -97,6 +103,44 @@ media::PhotoMetadata ImageTagger::of_frame(media::Fix fix) {
     losses_.add_metadata("the camera's height and angles", no_room_);
   }
   return metadata;
+}
+
+void ImageTagger::add_given(media::CameraName& name, media::CameraState& camera) {
+  const auto fill = [&]<typename T>(const char* key, T& own, const T& given) {
+    if (own == T{}) {
+      own = given;
+    } else if (given != T{} && given != own) {
+      losses_.say(fmt::format("camera.{} is not used where the input gives its own", key));
+    }
+  };
+  media::CameraState given = given_.settings;
+  if (given.focal_length_35mm) {
+    *given.focal_length_35mm *= camera.digital_zoom.value_or(1);
+    camera.has_doubtful_focal_length = false;
+  }
+  fill("make", name.make, given_.name.make);
+  fill("model", name.model, given_.name.model);
+  fill("focal_length_35mm", camera.focal_length_35mm, given.focal_length_35mm);
+  fill("f_number", camera.f_number, given.f_number);
+  fill("exposure_time", camera.exposure_seconds, given.exposure_seconds);
+  fill("iso", camera.iso, given.iso);
+}
+
+void ImageTagger::tell_what_mappers_lack(const media::CameraName& name, const media::Fix& fix) {
+  if (recording_.video.side_data.contains(AV_PKT_DATA_SPHERICAL)) return;
+  if (!fix.camera.focal_length_35mm && !std::exchange(has_told_of_focal_length_, true)) {
+    // Images with positions are likely to be mapped, and a guessed focal length bends the model.
+    losses_.say(
+        "no focal length is known, so a mapper has to guess it; give the lens's, as in --set "
+        "camera.focal_length_35mm=24",
+        fix.position ? log::Level::kWarning : log::Level::kInfo);
+  }
+  if (fix.position && (name.make.empty() || name.model.empty())) {
+    losses_.say(
+        "the camera's make or model is not known, so a mapper may take each image for another "
+        "camera's; give camera.make and camera.model",
+        log::Level::kInfo);
+  }
 }
 
 void ImageTagger::follow_focal_length(media::CameraState& camera) {

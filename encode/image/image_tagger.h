@@ -18,8 +18,10 @@ namespace framepipe::encode {
 class ImageTagger {
  public:
   /// `image` is the images' format, and `framing` the part of the input's picture that they show.
+  /// `given` fills in what the input does not say.
   ImageTagger(const media::Recording& recording, const ImageType& type, const FrameFormat& image,
-              const std::optional<media::Framing>& framing, Losses& losses);
+              const std::optional<media::Framing>& framing, media::GivenCamera given,
+              Losses& losses);
 
   /// For an image that is made from a photo, which was stored as `stored`.
   media::PhotoMetadata of_photo(const media::PhotoMetadata& source, const FrameFormat& stored);
@@ -31,6 +33,8 @@ class ImageTagger {
   bool holds_exif() const;
   bool holds_xmp() const;
   void drop(const std::vector<media::UnreadPart>& parts);
+  void add_given(media::CameraName& name, media::CameraState& camera);
+  void tell_what_mappers_lack(const media::CameraName& name, const media::Fix& fix);
   void follow_focal_length(media::CameraState& camera);
   void watch_alignment(const media::ThermalData& thermal);
   void watch_centre(const Reframing& reframing);
@@ -39,9 +43,11 @@ class ImageTagger {
   const ImageType& type_;
   FrameFormat image_;
   Reframing of_video_;
+  media::GivenCamera given_;
   Losses& losses_;
   std::string no_room_;
   std::optional<media::Framing> panorama_;
+  bool has_told_of_focal_length_ = false;
   bool has_warned_of_alignment_ = false;
 };
 

@@ -69,7 +69,7 @@ class ImageSink final : public EncodingSink {
         image_path_(setup.image_path),
         type_(type),
         drops_location_(setup.settings.drop.location),
-        tagger_(recording(), type, format(), setup.framing, losses()) {
+        tagger_(recording(), type, format(), setup.framing, setup.settings.camera, losses()) {
     if (recording().is_photo)
       photo_metadata_ = tagger_.of_photo(recording().photo, recording().format);
   }

@@ -27,8 +27,8 @@ void refuse_output_keys(const ConfigNode& root) {
 
 Settings read_settings(const ConfigNode& root) {
   refuse_output_keys(root);
-  const Arguments keys =
-      read_arguments(root, "the config", setting_keys(), {kChainKey.name, kOutputsKey.name});
+  const Arguments keys = read_arguments(root, "the config", setting_keys(),
+                                        {kChainKey.name, kOutputsKey.name, kCameraKey.name});
   Settings settings{
       .batch = optional_number<int>(keys, "batch"),
       .streams = optional_number<int>(keys, "streams"),
@@ -43,6 +43,25 @@ Settings read_settings(const ConfigNode& root) {
     settings.devices.assign(keys.list("device").begin(), keys.list("device").end());
   }
   return settings;
+}
+
+media::GivenCamera read_camera(const ConfigNode& root) {
+  const ConfigNode* map = root.find(kCameraKey.name);
+  if (map == nullptr) return {};
+  const Arguments keys = read_arguments(*map, kCameraKey.name, camera_keys());
+  const auto name = [&](const std::string& key) {
+    std::string value(keys.has(key) ? text::trimmed(keys.text(key)) : "");
+    if (!media::is_camera_name(value)) {
+      map->find(key)->fail(fmt::format("{} must be at most {} ASCII characters, to fit in EXIF",
+                                       key, media::kLongestCameraName));
+    }
+    return value;
+  };
+  return {{name("make"), name("model")},
+          {.focal_length_35mm = optional_number<float>(keys, "focal_length_35mm"),
+           .f_number = optional_number<float>(keys, "f_number"),
+           .exposure_seconds = optional_number<float>(keys, "exposure_time"),
+           .iso = optional_number<float>(keys, "iso")}};
 }
 
 /// Stops one byte past the limit, so that a video given by mistake is refused at once.
@@ -82,6 +101,8 @@ Config parse_config(std::string_view text, Origin origin, const ConfigChanges& c
   config.settings = read_settings(root);
   config.chain = read_chain(root);
   config.outputs = read_outputs(root, config.chain, changes.output_path);
+  const media::GivenCamera camera = read_camera(root);
+  for (OutputConfig& output : config.outputs) output.encoding.camera = camera;
   return config;
 }
 

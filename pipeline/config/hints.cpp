@@ -99,7 +99,9 @@ void refuse_short_key(const ConfigNode& root, StageNames present, const Override
   std::vector<std::string_view> steps = text::split(change.key, '.');
   const std::string first = canonical_name(steps.front());
   const bool is_of_output = steps.size() > 1 && (first == "output" || first == kOutputsKey.name);
-  if (has_name(names_of(setting_keys()), first) || first == kChainKey.name) return;
+  if (has_name(names_of(setting_keys()), first) || first == kChainKey.name ||
+      first == kCameraKey.name)
+    return;
   if (is_of_output) steps.erase(steps.begin());
   const std::string name = canonical_name(steps.front());
   if (name == kOptionsKey.name) suggest_output_key(root, change, text::join(steps, "."));
@@ -116,6 +118,8 @@ void refuse_short_key(const ConfigNode& root, StageNames present, const Override
               set_flag(fmt::format("{}.{}", used, name), change.value));
     }
   }
+  if (!is_of_output && has_name(names_of(camera_keys()), name))
+    suggest(change, name + " is a key of camera", set_flag("camera." + name, change.value));
   if (const auto key = nearest_name(name, names_of(output_keys())))
     suggest_output_key(root, change, std::string(*key));
   if (!is_of_output && nearest_name(name, names_of(stages::all_stages())))

@@ -56,6 +56,30 @@ const ParameterTable& setting_keys() {
   return table;
 }
 
+const ParameterTable& camera_keys() {
+  static const ParameterTable table{
+      {.name = "make", .type = ValueType::kText, .help = "the maker's name, such as DJI"},
+      {.name = "model", .type = ValueType::kText, .help = "the camera's name, such as FC3582"},
+      {.name = "focal_length_35mm",
+       .min = 1,
+       .max = 10'000,
+       .unit = "millimetres",
+       .help = "the 35 mm equivalent for the input's whole frame, with no digital zoom"},
+      {.name = "f_number", .min = 0.5, .max = 128, .help = "the aperture: 2.8 for f/2.8"},
+      {.name = "exposure_time",
+       .min = 0.00001,
+       .max = 10,
+       .unit = "seconds",
+       .help = "0.002 for a shutter of 1/500"},
+      {.name = "iso",
+       .type = ValueType::kInteger,
+       .min = 1,
+       .max = 65'534,
+       .help = "the sensitivity"},
+  };
+  return table;
+}
+
 const ParameterTable& output_keys() {
   static const ParameterTable table{
       {.name = "path",

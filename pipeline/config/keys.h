@@ -13,11 +13,15 @@ struct NestedKey {
   std::string_view help;
 };
 
-/// A config's top level takes the settings in this table, `chain` and `outputs`. Each setting is
-/// also a flag.
+/// A config's top level takes the settings in this table, `chain`, `outputs` and `camera`. Each
+/// setting is also a flag.
 const ParameterTable& setting_keys();
 inline constexpr NestedKey kChainKey{"chain", "the stages that every output shares, in order"};
 inline constexpr NestedKey kOutputsKey{"outputs", "what to write; if not set, one default output"};
+
+/// The keys of `camera`.
+const ParameterTable& camera_keys();
+inline constexpr NestedKey kCameraKey{"camera", "tags for images, where the input gives none"};
 
 /// An output takes the keys in this table, `chain` and `options`.
 const ParameterTable& output_keys();

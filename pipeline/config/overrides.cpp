@@ -149,8 +149,9 @@ void apply_override(ConfigNode& root, const Override& change) {
 
   const std::string first = canonical_name(steps.front());
   if (stages::find_stage(first) == nullptr) refuse_short_key(root, stage_names(root), change);
-  const bool names_stage = stages::find_stage(first) != nullptr ||
-                           (steps.size() > 1 && first != "chain" && first != "outputs");
+  const bool names_stage =
+      stages::find_stage(first) != nullptr ||
+      (steps.size() > 1 && first != "chain" && first != "outputs" && first != kCameraKey.name);
   ConfigNode* target =
       names_stage ? &only_stage(root, first, change, value) : &step_into(root, first, value);
   for (std::size_t i = 1; i < steps.size(); ++i) {

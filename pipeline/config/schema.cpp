@@ -198,6 +198,7 @@ std::string config_schema() {
                                      {"type", {"array", "null"}},
                                      {"maxItems", kMaxOutputs},
                                      {"items", output_schema()}};
+  schema["properties"]["camera"] = table_schema(kCameraKey.help, camera_keys());
   schema["definitions"]["stage"] = stage_schema();
   return schema.dump(2);
 }

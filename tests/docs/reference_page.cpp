@@ -61,8 +61,11 @@ void print_table(const ParameterTable& table, std::initializer_list<NestedRow> n
 void print_page() {
   constexpr std::string_view kStageList = "a list of [stages](#stages)";
   fmt::print("{}\n## Top level\n", kIntroduction);
-  print_table(setting_keys(),
-              {{kChainKey, kStageList}, {kOutputsKey, "a list of [outputs](#outputs)"}});
+  print_table(setting_keys(), {{kChainKey, kStageList},
+                               {kOutputsKey, "a list of [outputs](#outputs)"},
+                               {kCameraKey, "a map of [its keys](#camera)"}});
+  fmt::print("\n## Camera\n");
+  print_table(camera_keys());
   fmt::print("\n## Outputs\n");
   print_table(output_keys(), {{kOutputChainKey, kStageList}, {kOptionsKey, "a map"}});
   fmt::print("\n## Stages\n");
