@@ -87,7 +87,7 @@ class SharpnessMeter final : public Meter {
 class MotionAndSharpnessMeter final : public MotionMeter {
  public:
   explicit MotionAndSharpnessMeter(const StageSetup& setup)
-      : MotionMeter(setup), kernel_(setup.input()) {}
+      : MotionMeter(setup, Model::kWithPerspective), kernel_(setup.input()) {}
 
   std::size_t scratch_bytes(int frames) const override {
     return std::max(MotionMeter::scratch_bytes(frames), kernel_.scratch_bytes(frames));

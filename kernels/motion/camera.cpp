@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <random>
 
 #include "kernels/common/math.h"
@@ -101,15 +102,18 @@ SimilarFlow best_trial(std::span<const Vote> votes) {
 }
 
 /// Solves the equations whose right side is the last column. The rest must be positive definite.
-std::array<double, 4> solve_normal_equations(std::array<std::array<double, 5>, 4> rows) {
-  for (int pivot = 0; pivot < 4; ++pivot) {
-    for (int row = 0; row < 4; ++row) {
+template <std::size_t N>
+std::array<double, N> solve_normal_equations(std::array<std::array<double, N + 1>, N> rows) {
+  for (std::size_t pivot = 0; pivot < N; ++pivot) {
+    for (std::size_t row = 0; row < N; ++row) {
       const double factor = row == pivot ? 0 : rows[row][pivot] / rows[pivot][pivot];
-      for (int column = 0; column < 5; ++column) rows[row][column] -= factor * rows[pivot][column];
+      for (std::size_t column = 0; column <= N; ++column)
+        rows[row][column] -= factor * rows[pivot][column];
     }
   }
-  return {rows[0][4] / rows[0][0], rows[1][4] / rows[1][1], rows[2][4] / rows[2][2],
-          rows[3][4] / rows[3][3]};
+  std::array<double, N> solution{};
+  for (std::size_t row = 0; row < N; ++row) solution[row] = rows[row][N] / rows[row][row];
+  return solution;
 }
 
 /// One step of least squares, in which votes count by how well they agree with `flow`. `radius` is
@@ -151,10 +155,77 @@ float usual_miss(std::span<const Vote> votes, const SimilarFlow& flow, float mis
   return std::max(2 * disagreement.get() * miss, kLeastMiss);
 }
 
+/// The terms that a homography adds to the vector of a similar flow: two each of shift, slope,
+/// shear and keystone.
+using PerspectiveTerms = std::array<double, 8>;
+
+/// What each term does to a vote's vector. Places are counted in units of `radius`.
+std::array<Offset, 8> perspective_effects(const Vote& vote, float radius) {
+  const float x = vote.place.real() / radius;
+  const float y = vote.place.imag() / radius;
+  const Offset before = (vote.place + vote.vector) / radius;
+  return {{{1, 0}, {0, 1}, {x, y}, {-y, x}, {x, -y}, {y, x}, -before * x, -before * y}};
+}
+
+/// Refines `flow`, whose usual miss is `miss`, in the same way as `refit`. Under a tilted camera
+/// near ground moves faster than far, and a similar flow follows only one part of it.
+PerspectiveTerms fit_perspective(std::span<const Vote> votes, const SimilarFlow& flow, float miss,
+                                 float radius) {
+  constexpr int kRefits = 4;
+  constexpr std::size_t kEnoughVotes = 200;
+  constexpr std::size_t kTerms = PerspectiveTerms().size();
+  // An odd stride does not fall into step with the columns, whose number is mostly even.
+  const std::size_t stride = votes.size() / kEnoughVotes | 1U;
+  PerspectiveTerms terms{};
+  for (int refit = 0; refit < kRefits; ++refit) {
+    std::array<std::array<double, kTerms + 1>, kTerms> sums{};
+    WeightedMean disagreement;
+    for (std::size_t i = 0; i < votes.size(); i += stride) {
+      const std::array<Offset, kTerms> effects = perspective_effects(votes[i], radius);
+      Vote rest = votes[i];
+      for (std::size_t term = 0; term < kTerms; ++term)
+        rest.vector -= effects[term] * static_cast<float>(terms[term]);
+      disagreement.add(1 - rest.agreement(flow, miss), rest.weight);
+      const float agreement = rest.agreement(flow, kMissesTolerated * miss);
+      const Offset own = rest.miss(flow);
+      for (std::size_t row = 0; row < kTerms; ++row) {
+        const Offset seen = rest.weight * agreement * agreement * rest.weighed(effects[row]);
+        for (std::size_t column = row; column <= kTerms; ++column) {
+          const Offset other = column < kTerms ? effects[column] : own;
+          sums[row][column] += seen.real() * other.real() + seen.imag() * other.imag();
+        }
+      }
+    }
+    // What the votes cannot show, as when they all lie in one strip, is left as the flow has it.
+    const double pull = 1e-4 * (sums[0][0] + sums[1][1]) + 1e-12;
+    for (std::size_t row = 0; row < kTerms; ++row) {
+      for (std::size_t column = 0; column < row; ++column) sums[row][column] = sums[column][row];
+      sums[row][row] += pull;
+      sums[row][kTerms] -= pull * terms[row];
+    }
+    const PerspectiveTerms step = solve_normal_equations(sums);
+    for (std::size_t term = 0; term < kTerms; ++term) terms[term] += step[term];
+    miss = std::max(2 * disagreement.get() * miss, kLeastMiss);
+  }
+  return terms;
+}
+
+/// In the frame's pixels, of which the tracked level's are `scale`.
+Homography with_perspective(const CameraMotion& motion, const PerspectiveTerms& terms,
+                            double radius, double scale) {
+  const FramePoint shift = motion.shift + FramePoint(terms[0], terms[1]) * scale;
+  const std::complex<double> turn = motion.turn + FramePoint(terms[2], terms[3]) / radius;
+  const std::complex<double> shear = FramePoint(terms[4], terms[5]) / radius;
+  const FramePoint keystone = FramePoint(terms[6], terms[7]) / (radius * radius * scale);
+  return {{{{turn.real() + shear.real(), shear.imag() - turn.imag(), shift.real()},
+            {turn.imag() + shear.imag(), turn.real() - shear.real(), shift.imag()},
+            {keystone.real(), keystone.imag(), 1}}}};
+}
+
 }  // namespace
 
-CameraTracker::CameraTracker(const FrameFormat& format)
-    : search_(format, kTrackedSide), format_(format) {
+CameraTracker::CameraTracker(const FrameFormat& format, Model model)
+    : search_(format, kTrackedSide), format_(format), model_(model) {
   const MotionField field = search_.field_shape();
   const double share =
       std::min(std::sqrt(1.0 * MotionVotes::kMaxVotes / (field.columns * field.rows)), 1.0);
@@ -212,8 +283,14 @@ CameraMotion CameraTracker::fit(const MotionVotes& gathered) {
     trust +=
         kTrustPace * (std::max(vote.agreement(flow, kMissesTolerated * miss), kLeastTrust) - trust);
   }
-  return {CameraMotion::Kind::kMeasured, 1.0 + FramePoint(flow.slope),
-          FramePoint(flow.shift * scale)};
+  CameraMotion motion{CameraMotion::Kind::kMeasured, 1.0 + FramePoint(flow.slope),
+                      FramePoint(flow.shift * scale)};
+  if (model_ == Model::kWithPerspective) {
+    const float radius = std::max(std::abs(middle), 1.0F);
+    motion.perspective =
+        with_perspective(motion, fit_perspective(votes, flow, miss, radius), radius, scale);
+  }
+  return motion;
 }
 
 }  // namespace framepipe::kernels

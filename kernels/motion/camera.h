@@ -38,7 +38,9 @@ struct GatherVotes {
 /// Serves one clip, whose frames it must see in order.
 class CameraTracker {
  public:
-  explicit CameraTracker(const FrameFormat& format);
+  enum class Model { kSimilarity, kWithPerspective };
+
+  CameraTracker(const FrameFormat& format, Model model);
 
   std::size_t scratch_bytes(int frames) const;
 
@@ -52,6 +54,7 @@ class CameraTracker {
  private:
   MotionSearch search_;
   FrameFormat format_;
+  Model model_;
   int columns_;
   int rows_;
   /// For each vote, how well it has lately agreed with the fit. So a thing that drives into view

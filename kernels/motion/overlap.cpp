@@ -1,6 +1,5 @@
 #include "kernels/motion/overlap.h"
 
-#include <algorithm>
 #include <complex>
 #include <cstddef>
 #include <vector>
@@ -10,10 +9,10 @@ namespace {
 
 using Polygon = std::vector<FramePoint>;
 
-/// The part that lies within `limit` of the middle, along the unit vector `outward`. This is one
-/// step of Sutherland and Hodgman's method.
-Polygon clipped_polygon(const Polygon& polygon, FramePoint outward, double limit) {
-  const auto excess = [&](FramePoint point) { return (point * std::conj(outward)).real() - limit; };
+/// The part where the linear function `excess` is not above 0: one step of Sutherland and
+/// Hodgman's method.
+template <typename Excess>
+Polygon clipped_polygon(const Polygon& polygon, const Excess& excess) {
   Polygon inside;
   for (std::size_t i = 0; i < polygon.size(); ++i) {
     const FramePoint from = polygon[i];
@@ -32,16 +31,26 @@ double polygon_area(const Polygon& polygon) {
   return twice / 2;
 }
 
+/// The share of a picture that `motion` leaves inside it. Clipping before the division keeps out
+/// the points that it takes past the horizon.
+double share_left_inside(const Homography& motion, FramePoint corner) {
+  Polygon part{-corner, std::conj(corner), corner, -std::conj(corner)};
+  for (const int axis : {0, 1}) {
+    const double limit = axis == 0 ? corner.real() : corner.imag();
+    for (const double sign : {-1, 1}) {
+      part = clipped_polygon(part, [&](FramePoint point) {
+        return sign * motion.row_times(axis, point) - limit * motion.row_times(2, point);
+      });
+    }
+  }
+  return polygon_area(part) / (4 * corner.real() * corner.imag());
+}
+
 }  // namespace
 
-double overlap(const CameraMotion& motion, const FrameFormat& format) {
-  const double x = format.width * format.pixel_aspect() / 2;
-  const double y = format.height / 2.0;
-  Polygon common{{-x, -y}, {x, -y}, {x, y}, {-x, y}};
-  for (FramePoint& corner : common) corner = motion.to_before(corner);
-  for (const double sign : {-1, 1})
-    common = clipped_polygon(clipped_polygon(common, {sign, 0}, x), {0, sign}, y);
-  return polygon_area(common) / (4 * x * y * std::max(std::norm(motion.turn), 1.0));
+std::array<double, 2> overlaps(const Homography& motion, const FrameFormat& format) {
+  const FramePoint corner(format.width * format.pixel_aspect() / 2, format.height / 2.0);
+  return {share_left_inside(motion, corner), share_left_inside(motion.inverse(), corner)};
 }
 
 }  // namespace framepipe::kernels

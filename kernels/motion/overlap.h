@@ -1,12 +1,14 @@
 #pragma once
 
+#include <array>
+
 #include "core/camera_motion.h"
 #include "core/format.h"
 
 namespace framepipe::kernels {
 
-/// The share of the picture that two frames have in common, from 0 to 1, where `motion` leads from
-/// one to the other. If one shows more ground, as after a climb, it is the share of that one.
-double overlap(const CameraMotion& motion, const FrameFormat& format);
+/// The share of each of two frames that the other shows too, from 0 to 1, where `motion` leads from
+/// the first to the second. They differ under a tilted camera, and after a climb.
+std::array<double, 2> overlaps(const Homography& motion, const FrameFormat& format);
 
 }  // namespace framepipe::kernels

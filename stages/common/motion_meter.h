@@ -11,8 +11,10 @@ namespace framepipe::stages {
 /// Gives each frame its `FrameInfo::motion`.
 class MotionMeter : public Meter {
  public:
-  explicit MotionMeter(const StageSetup& setup)
-      : Meter(setup.input(), {.past = 1}), tracker_(setup.input()) {}
+  using Model = kernels::CameraTracker::Model;
+
+  explicit MotionMeter(const StageSetup& setup, Model model = Model::kSimilarity)
+      : Meter(setup.input(), {.past = 1}), tracker_(setup.input(), model) {}
 
   std::size_t scratch_bytes(int frames) const override { return tracker_.scratch_bytes(frames); }
   std::size_t result_bytes() const override { return sizeof(kernels::MotionVotes); }

@@ -16,7 +16,7 @@ namespace {
 
 /// How far from one whole step a frame may lie, and still be kept for its sharpness. It must be
 /// under a third, so that the frames which compete for one place are gone before the next is due.
-constexpr double kStepSlack = 0.2;
+constexpr double kStepSlack = 0.15;
 
 /// A move that is undone within this time was shake, a gust or a bad fix.
 constexpr double kLongestExcursionSeconds = 2;
@@ -74,7 +74,7 @@ class OverlapGauge {
  public:
   /// All the motion since the marked frame. One path for the whole clip would overflow, since a
   /// camera that flies toward what it sees magnifies it without end.
-  using Mark = CameraMotion;
+  using Mark = Homography;
 
   OverlapGauge(const FrameFormat& format, double share) : format_(format), share_(share) {}
 
@@ -87,15 +87,18 @@ class OverlapGauge {
     return motion_.kind == CameraMotion::Kind::kCut ? Reading::kNewScene : Reading::kPlaced;
   }
 
-  static Mark mark() { return {CameraMotion::Kind::kMeasured}; }
+  static Mark mark() { return {}; }
 
-  void follow(Mark& mark) const {
-    mark.shift = mark.to_before(motion_.shift);
-    mark.turn *= motion_.turn;
-  }
+  void follow(Mark& mark) const { mark = mark * motion_.perspective.value(); }
 
+  /// By the mean of the two frames' shares. In a climb one share stays whole, and the mean alone
+  /// would let the other fall twice as far as was asked.
   double steps_from(const Mark& mark) const {
-    return (1 - kernels::overlap(mark, format_)) / (1 - share_);
+    constexpr double kMostOverMean = 1.2;
+    const auto [later, earlier] = kernels::overlaps(mark, format_);
+    const double lost =
+        std::max(1 - (later + earlier) / 2, (1 - std::min(later, earlier)) / kMostOverMean);
+    return lost / (1 - share_);
   }
 
   static void finish() {}

@@ -17,7 +17,7 @@ enum class Preference { kSharpest, kFirst };
 std::unique_ptr<Operator> select_by_distance(const StageSetup& setup, double metres,
                                              Preference preference);
 
-/// Its frames need their sharpness and their motion.
+/// Its frames need their sharpness and their motion, with its perspective.
 std::unique_ptr<Operator> select_by_overlap(const StageSetup& setup, double share,
                                             Preference preference);
 
