@@ -44,7 +44,7 @@ class CameraTags : public Program {
   std::string tags_after(const std::string& input, const std::string& chain, const Command& tags,
                          const std::string& type = ".jpg") {
     std::filesystem::remove_all(folder / "out");
-    write_file(folder / "c.yaml", fmt::format("chain: [{}]", chain));
+    write_file(folder / "c.yaml", fmt::format("chain: [{}]\ncamera: {{{}}}", chain, camera));
     warnings = succeed({"run", "c.yaml", input, "-o", "out/o" + type, "-q", "--backend=cpu"}).err;
     const Command command{"exiftool", "-n",         "-T",       "-ext",
                           type,       "-fileOrder", "filename", folder / "out"};
@@ -53,6 +53,7 @@ class CameraTags : public Program {
     return values.substr(0, values.rfind('\n'));
   }
 
+  std::string camera;  ///< the keys of the config's
   std::string warnings;
 };
 
@@ -96,6 +97,47 @@ TEST_F(CameraTags, ASubtitleTrackGivesTheSettingsThoughItHasNoPosition) {
   EXPECT_EQ(tags_after("a.mp4", "", kFocal + Command{"-FNumber", "-ISO"}), "28 2.8 200");
 }
 
+constexpr const char* kGiven =
+    "make: Acme, model: Kite 2, focal_length_35mm: 30, f_number: 4, exposure_time: 0.004, iso: 400";
+const Command kGivenTags =
+    Command{"-Make", "-Model"} + kFocal + Command{"-FNumber", "-ExposureTime", "-ISO"};
+
+TEST_F(CameraTags, TheConfigGivesWhatTheVideoDoesNot) {
+  make_flight("GPS (6.5, 53.5, 19)");
+  EXPECT_EQ(tags_after("a.mp4", "", kFocal), "-");
+  EXPECT_THAT(warnings, HasSubstr("no focal length is known"));
+  camera = kGiven;
+  EXPECT_EQ(tags_after("a.mp4", "", kGivenTags), "Acme Kite 2 30 4 0.004 400");
+  EXPECT_EQ(warnings, "");
+  EXPECT_EQ(tags_after("a.mp4", kCentre, kFocal), "60");
+
+  make_flight(kCue);
+  EXPECT_EQ(tags_after("a.mp4", "", kGivenTags), "DJI Kite 2 24 1.7 0.002 100");
+  EXPECT_THAT(warnings, HasSubstr("camera.focal_length_35mm is not used"));
+}
+
+TEST_F(CameraTags, TheConfigsFocalLengthFollowsADigitalZoom) {
+  make_flight(
+      "[fnum: 2.8] [focal_len: 48.00] [dzoom_ratio: 2.00] [latitude: 53.5] [longitude: 6.5]");
+  camera = "focal_length_35mm: 24";
+  EXPECT_EQ(tags_after("a.mp4", "", kFocal + Command{"-DigitalZoomRatio"}), "48 2");
+  EXPECT_EQ(warnings, "");
+}
+
+TEST_F(CameraTags, TheConfigGivesWhatAPhotoDoesNot) {
+  camera = kGiven;
+  make_clip("bare.png", 1);
+  EXPECT_EQ(tags_after("bare.png", kCentre, kGivenTags), "Acme Kite 2 60 4 0.004 400");
+  for (const std::string order : {"-ExifByteOrder=II", "-ExifByteOrder=MM"}) {
+    make_photo({order, "-Make=Maker", "-ISO=50", "-FocalLengthIn35mmFormat=0", "-GPSAltitude=12"});
+    EXPECT_EQ(tags_after("a.jpg", kCentre, kGivenTags + Command{"-GPSAltitude"}),
+              "Maker Kite 2 60 4 0.004 50 12");
+    make_photo({order, "-Artist=Somebody"});
+    EXPECT_EQ(tags_after("a.jpg", "", kGivenTags + Command{"-Artist"}),
+              "Acme Kite 2 30 4 0.004 400 Somebody");
+  }
+}
+
 TEST_F(CameraTags, TheFocalLengthFollowsTheFieldOfView) {
   make_flight(kCue);
   make_photo({"-FocalLengthIn35mmFormat=24"});
@@ -122,7 +164,8 @@ TEST_F(CameraTags, TheFocalLengthFollowsTheFieldOfView) {
 }
 
 TEST_F(CameraTags, ADoubtfulFocalLengthIsNamed) {
-  make_flight("[iso: 100] [focal_len: 48.00] [dzoom_ratio: 2.00]");
+  make_flight(
+      "[iso: 100] [focal_len: 48.00] [dzoom_ratio: 2.00] [latitude: 53.5] [longitude: 6.5]");
   EXPECT_EQ(tags_after("a.mp4", "", kFocal + Command{"-DigitalZoomRatio"}), "- 2");
   EXPECT_THAT(warnings, HasSubstr("dropped the focal length"));
 }

@@ -31,12 +31,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const auto decoder = decode::open_photo(*file, AV_CODEC_ID_PNG);
     const decode::PhotoInfo& info = decoder->info();
     const media::PhotoMetadata& metadata = info.contents.metadata;
+    const std::vector<std::uint8_t> completed = encode::exif_with_camera(
+        metadata.exif, {{"Maker", "M"}, {.focal_length_35mm = 24, .f_number = 2}}, info.format);
     for (const encode::Reframing& reframing : test::reframings_of(info.format)) {
       std::vector<media::UnreadPart> dropped;
       const std::vector<std::uint8_t> updated =
           encode::updated_exif(metadata.exif, reframing, dropped);
       // Offsets must not move.
       if (!updated.empty() && updated.size() != metadata.exif.size()) std::abort();
+      encode::updated_exif(completed, reframing, dropped);
       encode::updated_xmp(metadata.xmp, reframing, dropped);
     }
     if (encode::position_in_exif(encode::exif_without_location(metadata.exif))) std::abort();

@@ -167,7 +167,7 @@ std::vector<Clip> StageTest::run(Operator& op, const std::vector<Clip>& inputs, 
 std::vector<Clip> StageTest::run_levels(const std::string& stage, const Settings& settings,
                                         const Clip& input, int batch_frames) {
   const StageUse use = checked_use(stage, settings);
-  Graph graph(input.format, *device_);
+  Graph graph(input.format, *device_, kDefaultFps, positions_);
   for (const Graph::Slot level : graph.append({&use, 1}))
     graph.add_tap({level, graph.format(level), device_->space()});
   Executor executor(std::move(graph));

@@ -27,6 +27,7 @@ class StageTest : public testing::TestWithParam<Backend> {
 
   Device& device() { return *device_; }
   reference::Random& random() { return random_; }
+  stages::Positions& positions() { return positions_; }
 
   Clip make_clip(const FrameFormat& format, int frames = 2, Content content = Content::kNoise);
 
@@ -66,6 +67,7 @@ class StageTest : public testing::TestWithParam<Backend> {
   std::unique_ptr<Device> device_;
   std::vector<std::unique_ptr<Stream>> streams_;
   reference::Random random_{2024};
+  stages::Positions positions_;
 };
 
 }  // namespace framepipe::test
