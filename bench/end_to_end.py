@@ -54,6 +54,7 @@ JOBS = {
     "denoise": Job("denoise", ["--set", "denoise.frames=3", "--no-output"], DECODE_ALONE),
     "steady": Job("steady", ["--no-output"], DECODE_ALONE),
     "stills": Job("stills", [], DECODE_ALONE),
+    "map": Job("map", [], DECODE_ALONE),
     "mjpeg": Job(GAUSSIAN_EQUALIZE + "outputs: [{path: out.mov, codec: mjpeg}]\n", [], DECODE_ALONE),
     "x264": Job(
         GAUSSIAN_EQUALIZE + "outputs: [{path: out.mp4, codec: libx264, preset: veryfast, crf: 20}]\n",
