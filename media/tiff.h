@@ -29,7 +29,7 @@ enum class TiffTag : std::uint16_t {
 
 /// An entry to add to a directory.
 struct TiffEntry {
-  TiffTag tag{};
+  TiffTag tag;
   std::size_t type = 0;
   std::size_t count = 0;
   std::vector<std::uint8_t> value;  ///< in the block's byte order
