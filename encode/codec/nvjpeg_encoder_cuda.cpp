@@ -29,8 +29,7 @@ class NvjpegSession {
   NvjpegSession(const EncoderRequest& request, CudaDevice& device)
       : device_(device),
         handle_(nvjpeg_handle(device.gpu())),
-        format_(request.format),
-        quality_(jpeg_quality(request.settings)),
+        frame_bytes_(frame_bytes(request.format)),
         stream_(device.make_stream()),
         done_(device.make_event()) {
     const NvjpegAllocations allocations(device);
@@ -40,22 +39,24 @@ class NvjpegSession {
     nvjpegEncoderParams_t parameters = nullptr;
     check_nvjpeg(nvjpeg_.create_parameters(handle_, &parameters, stream()), "make an encoder");
     parameters_.reset(parameters);
-    check_nvjpeg(nvjpeg_.set_quality(parameters, quality_, stream()), "set the quality");
-    check_nvjpeg(nvjpeg_.set_subsampling(parameters, subsampling(), stream()),
-                 "set the subsampling");
-    code_frame(make_trial_batch(format_, device), 0, 0);
+    apply_settings(request);
+    code_frame(make_trial_batch(request.format, device), 0, 0);
     memory_ = allocations.total();
   }
 
   MemoryAmount memory() const { return memory_; }
 
-  /// True if it has the request's settings, and has taken the memory for frames of its size.
-  bool suits(const EncoderRequest& request) const {
-    const FrameFormat& format = request.format;
-    return quality_ == jpeg_quality(request.settings) &&
-           format.chroma_shift_x == format_.chroma_shift_x &&
-           format.chroma_shift_y == format_.chroma_shift_y &&
-           frame_bytes(format) <= frame_bytes(format_);
+  /// True if it has taken the memory for such frames.
+  bool suits(const FrameFormat& format) const { return frame_bytes(format) <= frame_bytes_; }
+
+  void apply_settings(const EncoderRequest& request) {
+    subsampling_ = request.format.chroma_shift_y != 0   ? NVJPEG_CSS_420
+                   : request.format.chroma_shift_x != 0 ? NVJPEG_CSS_422
+                                                        : NVJPEG_CSS_444;
+    check_nvjpeg(nvjpeg_.set_quality(parameters_.get(), jpeg_quality(request.settings), stream()),
+                 "set the quality");
+    check_nvjpeg(nvjpeg_.set_subsampling(parameters_.get(), subsampling_, stream()),
+                 "set the subsampling");
   }
 
   /// Gives the frame's ICC profile too, as FFmpeg's encoder does.
@@ -75,11 +76,6 @@ class NvjpegSession {
  private:
   cudaStream_t stream() const { return static_cast<const CudaStream&>(*stream_).handle(); }
 
-  nvjpegChromaSubsampling_t subsampling() const {
-    if (format_.chroma_shift_y != 0) return NVJPEG_CSS_420;
-    return format_.chroma_shift_x != 0 ? NVJPEG_CSS_422 : NVJPEG_CSS_444;
-  }
-
   /// The JPEG starts `room` bytes into the packet.
   av::Packet code_frame(const Batch& batch, int index, std::size_t room) {
     nvjpegImage_t image{};
@@ -87,7 +83,7 @@ class NvjpegSession {
       image.channel[plane] = batch.planes[plane].row<unsigned char>(index, 0);
       image.pitch[plane] = batch.planes[plane].pitch;
     }
-    check_nvjpeg(nvjpeg_.encode_yuv(handle_, state_.get(), parameters_.get(), &image, subsampling(),
+    check_nvjpeg(nvjpeg_.encode_yuv(handle_, state_.get(), parameters_.get(), &image, subsampling_,
                                     batch.format.width, batch.format.height, stream()),
                  "encode a frame");
     stream_->record(*done_);
@@ -111,8 +107,8 @@ class NvjpegSession {
   const NvjpegLibrary& nvjpeg_ = NvjpegLibrary::get();
   CudaDevice& device_;
   nvjpegHandle_t handle_;
-  FrameFormat format_;
-  int quality_;
+  std::size_t frame_bytes_;
+  nvjpegChromaSubsampling_t subsampling_ = NVJPEG_CSS_420;
   MemoryAmount memory_;
   std::unique_ptr<Stream> stream_;
   std::unique_ptr<Event> done_;
@@ -169,11 +165,12 @@ class NvjpegEncoder final : public Encoder {
   void take_idle_session() {
     if (idle_->empty()) return;
     const auto suited =
-        std::ranges::find_if(*idle_, [this](const auto& idle) { return idle->suits(request()); });
+        std::ranges::find_if(*idle_, [this](const auto& idle) { return idle->suits(format()); });
     if (suited == idle_->end()) return idle_->pop_back();
-    inherited_ = (*suited)->memory();
     sessions_.push_back(std::move(*suited));
     idle_->erase(suited);
+    sessions_.front()->apply_settings(request());
+    inherited_ = sessions_.front()->memory();
   }
 
   void encode_frames(const Batch& batch, std::int64_t first_number,

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 
 #include "tests/cli/program.h"
 
@@ -164,11 +165,17 @@ TEST_P(ManyPhotos, ComeOutAsEachDoesAlone) {
     const std::string name = fmt::format("{}.jpg", number);
     framepipe({"run", "blur", "in/" + name, "-o", name, "--backend", GetParam()});
     EXPECT_EQ(probe("all/" + name, "stream=width,height"), probe(name, "stream=width,height"));
-    const std::string alone = raw_frames(name);
-    const std::string among_many = raw_frames("all/" + name);
-    EXPECT_TRUE(std::ranges::equal(alone, among_many, [](std::uint8_t a, std::uint8_t b) {
-      return std::abs(a - b) <= 4;
-    })) << name;
+    // The encoders may differ, so each is held to the frame that has no loss.
+    framepipe({"run", "blur", "in/" + name, "-o", name + ".png", "--backend", GetParam()});
+    const Command as_rgb{"-pix_fmt", "rgb24"};
+    const std::string truth = raw_frames(name + ".png", as_rgb);
+    const auto error_of = [&](const std::string& jpeg) {
+      const std::string frame = raw_frames(jpeg, as_rgb);
+      EXPECT_EQ(frame.size(), truth.size());
+      return std::transform_reduce(frame.begin(), frame.end(), truth.begin(), 0, std::plus(),
+                                   [](std::uint8_t a, std::uint8_t b) { return std::abs(a - b); });
+    };
+    EXPECT_LE(error_of("all/" + name), 1.1 * error_of(name)) << name;
   }
   EXPECT_NE(read_file(folder / "all/37.jpg").find(profile), std::string::npos);
 }

@@ -1,5 +1,6 @@
 #include "tests/support/gpu.h"
 
+#include "core/bytes.h"
 #include "core/gpu_device.h"
 #include "core/setup_cache.h"
 #include "encode/codec/gpu_encoders.h"
@@ -97,22 +98,29 @@ TEST_F(Nvjpeg, GivesWayToFfmpegWhenMemoryIsShort) {
 
 TEST_F(Nvjpeg, KeepsItsSessionFromPhotoToPhoto) {
   SetupCache cache(1000);
-  const MemoryBudget& budget = device->budget(MemorySpace::kDevice);
-  const auto memory_after_photo = [&](int width, int quality) {
-    const encode::EncoderRequest request{.settings = {.quality = quality},
-                                         .format = picture_format("yuv420p", width, 480),
-                                         .cache = &cache};
-    const auto encoder = encode::open_nvjpeg(request, static_cast<CudaDevice&>(*device));
+  auto& gpu = static_cast<CudaDevice&>(*device);
+  const auto encode_photo = [&](const FrameFormat& format, int quality, SetupCache* kept) {
+    const auto encoder = encode::open_nvjpeg(
+        {.settings = {.quality = quality}, .format = format, .cache = kept}, gpu);
     const MemoryAmount inherited = encoder->memory_demand().least;
     encoder->start(inherited);
-    return std::pair(budget.used(), inherited.device);
+    std::string jpeg;
+    encoder->encode(encode::make_trial_batch(format, gpu),
+                    [&](av::Packet packet) { jpeg = as_text(av::bytes_of(*packet)); });
+    return std::pair(jpeg, inherited.device);
   };
-  const std::size_t session = memory_after_photo(1920, 90).first;
-  EXPECT_EQ(memory_after_photo(640, 90), std::pair(session, session));
-  // One that does not suit makes way for a new one.
-  const auto [used, inherited] = memory_after_photo(640, 50);
-  EXPECT_LT(used, session);
-  EXPECT_EQ(inherited, 0);
+  EXPECT_EQ(encode_photo(picture_format("yuv420p", 1280, 720), 90, &cache).second, 0);
+  const std::size_t session = gpu.budget(MemorySpace::kDevice).used();
+  const FrameFormat small = picture_format("yuv422p", 640, 480);
+  const std::string expected = encode_photo(small, 50, nullptr).first;
+  EXPECT_EQ(encode_photo(small, 50, &cache), std::pair(expected, session));
+  EXPECT_EQ(gpu.budget(MemorySpace::kDevice).used(), session);
+
+  // One that is too small makes way for a new one.
+  const FrameFormat large = picture_format("yuv420p", 1920, 1080);
+  EXPECT_EQ(encode_photo(large, 90, &cache).second, 0);
+  const std::size_t inherited = encode_photo(large, 90, &cache).second;
+  EXPECT_EQ(inherited, gpu.budget(MemorySpace::kDevice).used());
 }
 
 TEST_F(Nvenc, RunsOrGivesWayToSoftware) {
