@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 QUALITY = 90  # framepipe's default
+BATCH = 32
 
 
 def opencv(photos: list[Path], out: Path) -> None:
@@ -38,10 +39,9 @@ def torchvision(photos: list[Path], out: Path) -> None:
     """Only decodes and encodes, both with nvJPEG."""
     from torchvision import io
 
-    size = 32
     with ThreadPoolExecutor() as pool:
-        for first in range(0, len(photos), size):
-            batch = photos[first : first + size]
+        for first in range(0, len(photos), BATCH):
+            batch = photos[first : first + BATCH]
             frames = io.decode_jpeg(list(pool.map(io.read_file, batch)), device="cuda")
             for photo, jpeg in zip(batch, io.encode_jpeg(frames, QUALITY), strict=True):
                 pool.submit(io.write_file, str(out / photo.name), jpeg.cpu())
@@ -56,12 +56,23 @@ class Result:
     mebibytes: float  # the process's peak on the host
 
 
+def run_peer(name: str, folder: Path) -> None:
+    """Prints the seconds that it takes once it is warm, since importing PyTorch would outweigh the work."""
+    photos, out = sorted(folder.iterdir()), folder.with_name("out")
+    PEERS[name](photos[:BATCH], out)
+    start = time.perf_counter()
+    PEERS[name](photos, out)
+    print(time.perf_counter() - start)
+
+
 def measure(command: list[str], photos: int, out: Path) -> Result:
-    """`command` must write a file to `out` for each photo."""
+    """`command` must write a file to `out` for each photo. Its whole process counts, unless it prints a time."""
     out.mkdir()
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-    seconds = time.perf_counter() - start
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)
+    _, status, usage = os.wait4(process.pid, 0)
+    whole = time.perf_counter() - start
+    seconds = float(process.communicate()[0] or whole)
     written = len(list(out.iterdir()))
     shutil.rmtree(out)
     if status != 0 or written != photos:
@@ -100,7 +111,7 @@ def main() -> None:
     parser.add_argument("--peer", choices=PEERS, help=argparse.SUPPRESS)  # a peer's own process, on a folder
     arguments = parser.parse_args()
     if arguments.peer:
-        return PEERS[arguments.peer](sorted(arguments.photo.iterdir()), arguments.photo.with_name("out"))
+        return run_peer(arguments.peer, arguments.photo)
 
     print("| photos | program | a second | peak MiB on the host |")
     print("|--:|---|--:|--:|")
