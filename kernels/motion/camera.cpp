@@ -11,7 +11,7 @@
 namespace framepipe::kernels {
 namespace {
 
-/// A thousand votes at this size place a 4K frame to within a twentieth of a pixel.
+/// A frame of this size still gives about a thousand votes, whose errors mostly cancel.
 constexpr int kTrackedSide = 1024;
 
 /// Distances here are in the pixels of the tracked level.

@@ -113,7 +113,7 @@ class SnapshotGraph {
   Graph::Slot add_picture_steps(Graph::Slot slot, int long_side) {
     const FrameFormat stored = graph_.format(slot);
     FrameFormat rgb = picture_format(stored.width, stored.height);
-    double width = stored.width * (stored.sample_aspect.num > 0 ? stored.sample_aspect.value() : 1);
+    double width = stored.width * stored.pixel_aspect();
     double height = stored.height;
     if (stored.orientation.swaps_axes()) {
       std::swap(rgb.width, rgb.height);
