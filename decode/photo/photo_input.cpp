@@ -100,14 +100,24 @@ class PhotoSession {
     const std::vector<std::filesystem::path>& files = input_.demuxer.sequence();
     Result result{.name = files.empty() ? input_.recording.path : files.at(file.pts).string()};
     std::string& fault = result.decoded.fault;
-    try {
-      decode(file, slot, result);
-    } catch (const OutOfMemory&) {
-      throw;
-    } catch (const Error& error) {
-      if (input_.recording.is_photo)
-        throw Error(fmt::format("cannot read {}: {}", result.name, error.what()));
-      fault = error.what();
+    const auto blaming_the_file = [&](const auto& step) {
+      try {
+        step();
+      } catch (const OutOfMemory&) {
+        throw;
+      } catch (const Error& error) {
+        if (input_.recording.is_photo)
+          throw Error(fmt::format("cannot read {}: {}", result.name, error.what()));
+        fault = error.what();
+      }
+    };
+    std::unique_ptr<PhotoDecoder> decoder;
+    blaming_the_file([&] { decoder = open_photo(file, input_.video.codec->codec_id); });
+    if (decoder) {
+      std::optional<Batch> frame = decode_on_device(*decoder, slot);
+      ++(frame ? decoding_.on_device : decoding_.on_host);
+      if (!frame) blaming_the_file([&] { frame = decode_on_host(*decoder); });
+      if (frame) describe(file, decoder->info(), std::move(*frame), result);
     }
     if (!fault.empty() && !files.empty())
       fault = fmt::format("{}: {}", files[file.pts].filename().string(), fault);
@@ -115,13 +125,8 @@ class PhotoSession {
     return result;
   }
 
-  void decode(const AVPacket& file, std::size_t slot, Result& result) {
+  void describe(const AVPacket& file, PhotoInfo& info, Batch frame, Result& result) const {
     const FrameFormat& common = input_.video.format;
-    const std::unique_ptr<PhotoDecoder> decoder = open_photo(file, input_.video.codec->codec_id);
-    PhotoInfo& info = decoder->info();
-    std::optional<Batch> on_device = decode_on_device(*decoder, slot);
-    ++(on_device ? decoding_.on_device : decoding_.on_host);
-    Batch frame = on_device ? std::move(*on_device) : decode_on_host(*decoder);
     frame.frames = {{.pts = file.pts, .duration = file.duration}};
     info.contents.stored = info.format;
     media::attach_photo(*info.properties, std::move(info.contents));
@@ -139,11 +144,16 @@ class PhotoSession {
       return std::nullopt;
     const std::optional<kernels::jpeg::Scan> scan = decoder.baseline_scan();
     if (!scan) return std::nullopt;
-    Batch frame = allocate_batch(common, {{}}, decoding_.device.space(), setup_->device_frames, 1);
-    std::optional<kernels::jpeg::Decoder>& jpeg = setup_->jpeg_decoders[slot];
-    if (!jpeg) jpeg.emplace(decoding_.device);
-    if (!jpeg->decode(*scan, frame)) return std::nullopt;
-    return frame;
+    try {
+      Batch frame =
+          allocate_batch(common, {{}}, decoding_.device.space(), setup_->device_frames, 1);
+      std::optional<kernels::jpeg::Decoder>& jpeg = setup_->jpeg_decoders[slot];
+      if (!jpeg) jpeg.emplace(decoding_.device);
+      if (jpeg->decode(*scan, frame)) return frame;
+    } catch (const OutOfMemory& error) {
+      log::debug("libjpeg takes over: {}", error.what());
+    }
+    return std::nullopt;
   }
 
   Batch decode_on_host(PhotoDecoder& decoder) {

@@ -89,6 +89,9 @@ TEST_F(GpuJpeg, ASequenceReadsAsInSoftware) {
 
   EXPECT_FALSE(read_input({.path = folder / "7.jpg"}, *gpu, {}).plan.on_device);
   EXPECT_FALSE(read_input({.path = pattern}, *gpu, {.device_bytes = 1 << 10}).plan.on_device);
+  const auto full = open_cuda_device(find_gpu(0), 64 << 20);
+  full->budget(MemorySpace::kDevice).reserve(64 << 20);
+  EXPECT_EQ(read_input({.path = pattern}, *full, {}).frames, expected.frames);
   const decode::DecodeOptions in_software{.decoder = decode::DecoderChoice::kSoftware};
   EXPECT_FALSE(read_input({.path = pattern}, *gpu, in_software).plan.on_device);
 }
