@@ -73,11 +73,12 @@ class Run::Execution {
       : run_(run), observers_(observers), stop_(std::move(stop)), summaries_(run.inputs_.size()) {}
 
   std::vector<Summary> process_all() {
-    Workload workload{.inputs = 0};
+    Workload workload{.inputs = 0, .only_photos = true};
     for (int position = 0; position < std::ssize(summaries_); ++position) {
-      if (run_.is_done(position)) continue;
-      ++workload.inputs;
-      if (run_.inputs_[position].looks_like_photo()) ++workload.photos;
+      workload.inputs += run_.is_done(position) ? 0 : 1;
+      const bool is_photo = run_.inputs_[position].looks_like_photo();
+      workload.photos += is_photo ? 1 : 0;
+      workload.only_photos &= is_photo;
     }
     // Starting CUDA takes a while, so the first input is opened meanwhile.
     if (workload.inputs > 0) {

@@ -25,7 +25,7 @@ int jobs_for_each_device(const std::vector<GpuTraits>& gpus, const Settings& set
   if (settings.max_memory != kNoMemoryLimit) return 1;
   // A photo's codecs keep one thread busy. A video's keep them all busy but as it opens and closes,
   // and a second video fills those gaps.
-  if (workload.has_only_photos()) return std::min(threads, most_photos(gpus));
+  if (workload.only_photos) return std::min(threads, most_photos(gpus));
   return !settings.threads && threads >= kThreadsForTwoVideos ? 2 : 1;
 }
 
@@ -39,7 +39,7 @@ std::vector<Worker> open_workers_on(const std::vector<GpuTraits>& gpus, const Se
       devices * jobs_for_each_device(gpus, settings, workload, std::max(1, threads / devices)));
   const int sharing_a_gpu = ceil_div(count, devices);
   // Unless told a number, each video may use every core, since the last one runs alone.
-  const bool shares_threads = settings.threads || workload.has_only_photos();
+  const bool shares_threads = settings.threads || workload.only_photos;
 
   std::vector<Worker> workers(count);
   for (int i = 0; i < count; ++i) {

@@ -24,9 +24,8 @@ struct Worker {
 /// What a run has to do, which decides how many inputs it is worth having in flight.
 struct Workload {
   int inputs = 1;
-  int photos = 0;  ///< among the inputs
-
-  bool has_only_photos() const { return photos == inputs; }
+  bool only_photos = false;
+  int photos = 0;  ///< with those that are done, so that a run that resumes takes the same encoder
 };
 
 /// The workers that the settings ask for, or that suit the work, on every device. With the `auto`
