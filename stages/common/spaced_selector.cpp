@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "core/camera_motion.h"
@@ -29,7 +31,12 @@ constexpr const char* kNoPositions =
     "file's telemetry track or a photo's EXIF; overlap needs none";
 
 /// What a gauge can tell of a frame.
-enum class Reading { kPlaced, kUnplaced, kNewScene };
+enum class Reading {
+  kPlaced,
+  kUnplaced,
+  kBlank,  ///< it moves the marks on, but is not worth keeping
+  kNewScene
+};
 
 // A gauge reads each frame in turn. `mark` notes where that frame is, `follow` brings an earlier
 // mark up to it, and `steps_from` gives its distance from a mark, in the steps that were asked for.
@@ -70,43 +77,125 @@ class DistanceGauge {
   std::int64_t unplaced_ = 0;
 };
 
+/// Counts the frames whose motion could not be measured, to tell the user where to look.
+class UnmeasuredFrames {
+ public:
+  void add(const FrameInfo& frame, bool is_measured) {
+    ++frames_;
+    if (is_measured) {
+      current_ = {};
+      return;
+    }
+    ++unmeasured_;
+    if (current_.frames++ == 0) current_.from_seconds = frame.seconds;
+    current_.to_seconds = frame.seconds;
+    if (current_.frames > longest_.frames) longest_ = current_;
+  }
+
+  void warn(const std::string& input_name) const {
+    if (unmeasured_ == 0) return;
+    log::warn(
+        "{}{}select could not measure the overlap of {} of {} frames, which have too little "
+        "texture, so ground may be missing. The longest stretch is from {:.1f} to {:.1f} s; "
+        "select.distance needs no texture",
+        input_name, input_name.empty() ? "" : ": ", unmeasured_, frames_, longest_.from_seconds,
+        longest_.to_seconds);
+  }
+
+ private:
+  struct Stretch {
+    std::int64_t frames = 0;
+    double from_seconds = 0;
+    double to_seconds = 0;
+  };
+
+  std::int64_t frames_ = 0;
+  std::int64_t unmeasured_ = 0;
+  Stretch current_;
+  Stretch longest_;
+};
+
+/// Where it cannot measure, it takes the camera to go on at the pace of its last whole step. One
+/// frame's motion would not do for that pace, since it is mostly shake.
 class OverlapGauge {
  public:
   /// All the motion since the marked frame. One path for the whole clip would overflow, since a
   /// camera that flies toward what it sees magnifies it without end.
-  using Mark = Homography;
+  struct Mark {
+    Homography measured;
+    double assumed_steps = 0;
+  };
 
-  OverlapGauge(const FrameFormat& format, double share) : format_(format), share_(share) {}
+  OverlapGauge(const FrameFormat& format, double share, std::string input_name)
+      : format_(format), share_(share), input_name_(std::move(input_name)) {}
 
   /// Narrower for a small overlap, which would otherwise be allowed to reach none.
   double slack() const { return kStepSlack * std::min(share_ / (1 - share_), 1.0); }
 
   Reading read(const FrameInfo& frame) {
-    motion_ = frame.motion.value();
-    if (motion_.kind == CameraMotion::Kind::kUnknown) return Reading::kUnplaced;
-    return motion_.kind == CameraMotion::Kind::kCut ? Reading::kNewScene : Reading::kPlaced;
+    const CameraMotion& motion = frame.motion.value();
+    const double elapsed = std::max(frame.seconds - std::exchange(seconds_, frame.seconds), 0.0);
+    const bool is_unknown = motion.kind == CameraMotion::Kind::kUnknown;
+    unmeasured_.add(frame, !is_unknown);
+    if (is_unknown) {
+      move_ = {.assumed_steps = elapsed / std::max(step_seconds_, lap_seconds_)};
+      const bool is_blank = frame.sharpness.value() <= kBlankSharpnessShare * textured_sharpness_;
+      return is_blank ? Reading::kBlank : Reading::kPlaced;
+    }
+    textured_sharpness_ = frame.sharpness.value();
+    if (motion.kind == CameraMotion::Kind::kCut) {
+      begin_lap();
+      return Reading::kNewScene;
+    }
+    move_ = {.measured = motion.perspective.value()};
+    time_lap(elapsed);
+    return Reading::kPlaced;
   }
 
   static Mark mark() { return {}; }
 
-  void follow(Mark& mark) const { mark = mark * motion_.perspective.value(); }
+  void follow(Mark& mark) const {
+    mark = {mark.measured * move_.measured, mark.assumed_steps + move_.assumed_steps};
+  }
 
   /// By the mean of the two frames' shares. In a climb one share stays whole, and the mean alone
   /// would let the other fall twice as far as was asked.
   double steps_from(const Mark& mark) const {
     constexpr double kMostOverMean = 1.2;
-    const auto [later, earlier] = kernels::overlaps(mark, format_);
+    const auto [later, earlier] = kernels::overlaps(mark.measured, format_);
     const double lost =
         std::max(1 - (later + earlier) / 2, (1 - std::min(later, earlier)) / kMostOverMean);
-    return lost / (1 - share_);
+    return lost / (1 - share_) + mark.assumed_steps;
   }
 
-  static void finish() {}
+  void finish() const { unmeasured_.warn(input_name_); }
 
  private:
+  void begin_lap() {
+    lap_ = {};
+    lap_seconds_ = 0;
+  }
+
+  void time_lap(double elapsed) {
+    follow(lap_);
+    lap_seconds_ += elapsed;
+    const double steps = steps_from(lap_);
+    if (steps < 1) return;
+    if (lap_seconds_ > 0) step_seconds_ = lap_seconds_ / steps;
+    begin_lap();
+  }
+
   FrameFormat format_;
   double share_;
-  CameraMotion motion_;
+  std::string input_name_;
+  UnmeasuredFrames unmeasured_;
+  Mark move_;  ///< from the frame before
+  double seconds_ = 0;
+  double textured_sharpness_ = 0;  ///< of the latest frame that could be measured
+  /// The step that is being timed. If it has already taken longer than the last, it sets the pace.
+  Mark lap_;
+  double lap_seconds_ = 0;
+  double step_seconds_ = std::numeric_limits<double>::infinity();
 };
 
 template <typename Gauge>
@@ -140,6 +229,7 @@ class SpacedSelector final : public Selector {
 
     // In a fast pass the next frame may overshoot by more than this one falls short.
     const double pace = from_last - std::exchange(steps_before_, from_last);
+    if (reading == Reading::kBlank) return Verdict::kDrop;
     if (from_last >= 1 - slack_ || from_last + pace / 2 >= 1) {
       if (best_) origin_ = best_;
       return begin_group(frame, {.nearest = std::min(from_last, 1 - slack_),
@@ -208,7 +298,7 @@ std::unique_ptr<Operator> select_by_distance(const StageSetup& setup, double met
 std::unique_ptr<Operator> select_by_overlap(const StageSetup& setup, double share,
                                             Preference preference) {
   return std::make_unique<SpacedSelector<OverlapGauge>>(
-      setup.input(), OverlapGauge(setup.input(), share), preference);
+      setup.input(), OverlapGauge(setup.input(), share, setup.positions.input_name), preference);
 }
 
 }  // namespace framepipe::stages

@@ -182,6 +182,35 @@ TEST_P(SelectByOverlap, StartsAfreshAtACutAndKeepsNoBlankFrame) {
               ElementsAre(AllOf(Ge(5), Le(9)), AllOf(Ge(10), Le(14))));
 }
 
+TEST_P(SelectByOverlap, KeepsItsPaceOverFaintGroundAndSaysSo) {
+  // A step is 10 frames. The haze thickens to the middle of the clip, and then clears.
+  Clip clip{format};
+  for (int frame = 0; frame < 150; ++frame) {
+    const double contrast = std::pow(0.9, std::clamp(55 - std::abs(frame - 75), 0, 38));
+    clip.append(film([&](FramePoint point) { return 128 + contrast * (ground(point) - 128); },
+                     Pose{3.84 * frame}, format));
+  }
+  const LogCapture log;
+  const Indices indices = kept(clip, {{"overlap", 0.8}, {"by", "first"}});
+  EXPECT_THAT(log.text, testing::HasSubstr("could not measure"));
+  ASSERT_THAT(indices, SizeIs(Ge(14)));
+  for (std::size_t i = 1; i < indices.size(); ++i)
+    EXPECT_THAT(indices[i] - indices[i - 1], AllOf(Ge(9), Le(11))) << indices[i];
+}
+
+TEST_P(SelectByOverlap, KeepsNothingOfACloudAndSaysWhereItIs) {
+  const LogCapture log;
+  Clip clip = fly(90, [](int frame) { return Pose{3.84 * frame}; });
+  const Settings settings{{"overlap", 0.8}, {"by", "first"}};
+  EXPECT_THAT(kept(clip, settings), SizeIs(9));
+  EXPECT_EQ(log.text, "");
+  for (const int frame : {3, 4}) clip.frames[frame] = film(blank, {}, format);
+  for (int frame = 30; frame <= 60; ++frame) clip.frames[frame] = film(blank, {}, format);
+  EXPECT_THAT(kept(clip, settings), ElementsAre(0, 5, 15, 25, 61, 71, 81));
+  EXPECT_THAT(log.text, AllOf(testing::HasSubstr("overlap of 33 of 90 frames"),
+                              testing::HasSubstr("from 1.0 to 2.0 s; select.distance")));
+}
+
 TEST_P(SelectByOverlap, NeverComesBackEmpty) {
   EXPECT_THAT(kept(film(blank, format, 5, shake_at), {{"overlap", 0.8}}), ElementsAre(0));
   for_each_format([&](const Clip& clip) {
