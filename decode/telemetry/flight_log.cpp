@@ -44,7 +44,7 @@ bool FlightLog::add_position(double seconds, media::Position position) {
 }
 
 void FlightLog::add_fix(double seconds, std::optional<media::Position> position) {
-  bridges_gaps_ = false;
+  bridge_no_gaps();
   if (!position) return add_no_fix(seconds);
   if (!add_position(seconds, *position)) throw Error("a position is not on Earth");
 }

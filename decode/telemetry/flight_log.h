@@ -33,8 +33,11 @@ class FlightLog {
   /// first and the last fix are not held past such a moment.
   void add_no_fix(double seconds) { times_without_fix_.insert(seconds); }
 
-  /// For a log that says of every sample whether it is valid, and so bridges no gap: from an empty
-  /// `position` to the next fix there is none. Throws an Error for a place that is not on Earth.
+  /// From a moment with no fix to the next fix, there is then no position.
+  void bridge_no_gaps() { bridges_gaps_ = false; }
+
+  /// For a log that says of every sample whether it is valid, and so bridges no gap. An empty
+  /// `position` is no fix. Throws an Error for a place that is not on Earth.
   void add_fix(double seconds, std::optional<media::Position> position);
 
   void add_clock(double seconds, double unix_seconds, bool is_utc);

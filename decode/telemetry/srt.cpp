@@ -34,6 +34,8 @@ class CueText {
   /// True if it has a field for the position, with no value in it.
   bool lacks_fix() const { return lacks_fix_; }
 
+  bool is_autels() const { return is_autels_; }
+
   /// The camera's local time, in seconds since 1970.
   const std::optional<double>& clock() const { return clock_; }
 
@@ -50,6 +52,7 @@ class CueText {
   std::optional<double> clock_;
   CameraText camera_;
   bool lacks_fix_ = false;
+  bool is_autels_ = false;
   bool is_damaged_ = false;
 };
 
@@ -135,12 +138,17 @@ bool CueText::read_tuple(std::string_view rest) {
 bool CueText::read_compass_tuple(std::string_view rest) {
   const std::size_t end = rest.substr(0, 100).find(')');
   if (end == std::string_view::npos) return false;
+  is_autels_ = true;
   std::optional<double> latitude;
   std::optional<double> longitude;
   for (std::string_view part : text::split(rest.substr(0, end), ',')) {
     part = text::trimmed(part);
     const char side = part.find(':') == 1 ? part.front() : '\0';
     if (side != 0) part = text::trimmed(part.substr(2));
+    if (side != 0 && says_unknown(part)) {
+      lacks_fix_ = true;
+      return true;
+    }
     const std::optional<double> number = text::take_number(part);
     if (side == 0) {
       // A third number with no unit may be in feet, and one before the last is a decimal comma.
@@ -168,6 +176,7 @@ std::optional<std::string> add_cue(FlightLog& log, ZoomTracker& zoom, double sec
                                    const CueText& cue) {
   log.add_camera(seconds, zoom.with_zoom(cue.camera()));
   if (cue.clock()) log.add_clock(seconds, *cue.clock(), false);
+  if (cue.is_autels()) log.bridge_no_gaps();
   if (cue.lacks_fix()) log.add_no_fix(seconds);
   const std::optional<media::Position> position = cue.position();
   if (!position || log.add_position(seconds, *position)) return std::nullopt;

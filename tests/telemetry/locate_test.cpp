@@ -83,6 +83,31 @@ TEST_F(Locate, ReadsAutelsSidecarAndItsCuesInATrack) {
   EXPECT_EQ(log_.text, "");
 }
 
+TEST_F(Locate, GivesNoPositionWhileAutelHasNoFix) {
+  for (const char* lost : {"GPS(E: 0.000000, N: 0.000000, 0)", "GPS(E: N/A, N: N/A, N/A)"}) {
+    write_file(folder_ / "a.ASS",
+               std::string("Dialogue: 0,0:00:00.00,0:00:01.00,GPS(W: 97.5, N: 30.5, 161)\n"
+                           "Dialogue: 0,0:00:01.00,0:00:02.00,GPS(W: 97.6, N: 30.5, 161)\n"
+                           "Dialogue: 0,0:00:02.00,0:00:03.00,") +
+                   lost + "\nDialogue: 0,0:00:03.00,0:00:04.00,GPS(W: 97.9, N: 30.5, 161)\n");
+    const auto locate = locator(make_video("a.mp4", {"-y"}));
+    EXPECT_TRUE(is_at(locate(0.5), 30.5, -97.55)) << lost;
+    EXPECT_TRUE(is_at(locate(1.5), 30.5, -97.6)) << lost;
+    EXPECT_FALSE(locate(2).position) << lost;
+    EXPECT_FALSE(locate(2.9).position) << lost;
+    EXPECT_TRUE(is_at(locate(3), 30.5, -97.9)) << lost;
+  }
+  EXPECT_EQ(log_.text, "");
+}
+
+TEST_F(Locate, BridgesAMomentWhenDjiHasNoFix) {
+  write_file(folder_ / "a.srt",
+             "1\n00:00:00,000 --> 00:00:01,000\n[latitude: 30.5] [longitude: 2.0]\n\n"
+             "2\n00:00:01,000 --> 00:00:02,000\n[latitude: 0.0] [longitude: 0.0]\n\n"
+             "3\n00:00:02,000 --> 00:00:03,000\n[latitude: 30.5] [longitude: 2.2]\n");
+  EXPECT_TRUE(is_at(locator(make_video("a.mp4"))(1), 30.5, 2.1));
+}
+
 TEST_F(Locate, NamesAutelsCueThatHasLostDigits) {
   for (const char* cue :
        {"GPS(W: 97,5, N: 30,5, 161)", "GPS(W: 97.5, N: 30.", "GPS(W: 97.5, E: 3.5)"}) {
