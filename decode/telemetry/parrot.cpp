@@ -81,7 +81,9 @@ void read_parrot_message(const Payload& sample, FlightLog& log) {
                   .iso = camera[5].integer(),
                   .relative_altitude_m = drone[13].as_double(),
                   .gimbal = angles_of(view(1), view(2), view(3), view(4))});
-  if (const auto microseconds = camera[10].integer())
+  // The schema calls the time invalid while its accuracy is 0, which protobuf leaves out.
+  const bool has_time = camera[11].integer().value_or(0) != 0;
+  if (const auto microseconds = camera[10].integer(); microseconds && has_time)
     log.add_clock(sample.seconds, 1e-6 * *microseconds, true);
 
   const Protobuf location = drone[2];

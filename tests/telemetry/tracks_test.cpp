@@ -226,6 +226,18 @@ TEST(Parrot, ReadsProtobuf) {
   EXPECT_FALSE(log.at(1).position);
 }
 
+TEST(Parrot, TakesNoTimeOfUnknownAccuracy) {
+  const auto time_with = [](const std::string& accuracy) {
+    const std::string time = varint(std::uint64_t{8} * 10) + varint(1'700'000'000'000'000);
+    return parse_parrot(track_of({field(2, time + accuracy)}), ParrotLayout::kProtobuf)
+        .at(0)
+        .unix_seconds;
+  };
+  EXPECT_NEAR(time_with(field(11, 500)).value(), 1.7e9, 1e-3);
+  EXPECT_FALSE(time_with(field(11, 0)));
+  EXPECT_FALSE(time_with(""));
+}
+
 TEST(Camm, ReadsBothKindsOfPositionAmongOtherPackets) {
   const auto gps = [](int dimensions) {
     return "\0\0\6\0"s + little(1e9) + little(dimensions) + little(-8.5) + little(2.25) +
