@@ -129,6 +129,20 @@ TEST(CameraNames, ComeFromTheTags) {
   EXPECT_EQ(name_in({{"encoder", "Lavf59.27.100"}}), CameraName{});
 }
 
+TEST(CameraNames, ComeFromDjisModelBox) {
+  const auto name_in = [](std::string model, const media::Tags& tags) {
+    model.resize(30, '\0');
+    const auto boxes =
+        std::make_shared<media::MovieBoxes>(media::MovieBoxes{.user_data = {{"\251mdl", model}}});
+    return find_camera_name({.tags = tags, .boxes = boxes});
+  };
+  for (const media::Tags& tags : {media::Tags{}, {{"make", "DJI"}}, {{"encoder", "DJI"}}})
+    EXPECT_EQ(name_in("FC220", tags), (CameraName{"DJI", "FC220"}));
+  EXPECT_EQ(name_in("FC220", {{"make", "Kite"}}), (CameraName{"Kite", ""}));
+  EXPECT_EQ(name_in("", {}), CameraName{});
+  EXPECT_EQ(name_in("K\x01K", {}), CameraName{});
+}
+
 TEST(CameraNames, ComeFromTheTelemetrysHeader) {
   const auto record = [](const std::string& key, char type, const std::string& data) {
     return key + type + '\1' + to_big_endian(data.size(), 2) + data;
