@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <utility>
 
+#include "core/log.h"
 #include "framepipe/error.h"
 #include "pipeline/positions.h"
 
@@ -17,11 +19,30 @@ std::vector<encode::Sink*> sinks_of(const std::vector<Plan::Output>& outputs) {
   return sinks;
 }
 
+bool has_select(const Chain& chain) {
+  return std::any_of(chain.begin(), chain.end(),
+                     [](const StageUse& use) { return use.stage->name == "select"; });
+}
+
+void hint_at_sequence(const Config& config) {
+  const auto selects = [](const OutputConfig& output) { return has_select(output.chain); };
+  if (!has_select(config.chain) &&
+      std::none_of(config.outputs.begin(), config.outputs.end(), selects)) {
+    return;
+  }
+  std::call_once(*config.select_hint, [] {
+    log::info(
+        "select keeps every photo that is an input of its own; to choose among photos, give them "
+        "as one sequence, such as DJI_%04d.JPG");
+  });
+}
+
 }  // namespace
 
 Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>& targets,
            Worker& worker, const SinkMaker& make_own_sink)
     : settings_(config.settings), worker_(worker) {
+  if (input.recording().is_photo) hint_at_sequence(config);
   const MemoryAmount before = memory_in_use(*worker.device);
   notices_->hold();
   while (true) {

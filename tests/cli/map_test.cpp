@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <string>
 
 #include "tests/cli/program.h"
@@ -77,6 +78,18 @@ TEST_F(Mapping, ASequenceOfPhotosIsSpacedByTheirOwnPositions) {
   expect_refusal(by_distance + Command{"bare%d.jpg", "-o", "none{frame}.jpg"},
                  "distance needs positions");
   EXPECT_THAT(files(), Not(Contains(HasSubstr("none"))));
+}
+
+TEST_F(Mapping, SeparatePhotosGetOneHintOfASequence) {
+  std::filesystem::create_directory(folder / "photos");
+  make_clip("photos/p%d.jpg", 3);
+  const std::string hint = "give them as one sequence";
+  const std::string log = succeed({"run", "map", "photos", "--output-dir=each", "--jobs=2"}).err;
+  EXPECT_THAT(log, HasSubstr(hint));
+  EXPECT_EQ(log.find(hint), log.rfind(hint));
+  EXPECT_THAT(succeed({"run", "map", "photos/p%d.jpg", "--output-dir=few"}).err,
+              Not(HasSubstr(hint)));
+  EXPECT_THAT(succeed({"run", "gray", "photos", "--output-dir=gray"}).err, Not(HasSubstr(hint)));
 }
 
 TEST_F(Mapping, APreviewNeedsNeitherNeighboursNorAFix) {
