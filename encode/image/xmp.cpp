@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numbers>
 #include <string_view>
 
 #include "core/text.h"
@@ -18,14 +19,53 @@ void add_gimbal(XmpPacket& xmp, const media::GimbalAngles& gimbal) {
   xmp.add_attribute("drone-dji:GimbalRollDegree", fmt::format("{:+.2f}", gimbal.roll));
 }
 
-/// Pix4D's form of the same angles, in which a pitch of 0 is straight down.
-void add_camera_angles(XmpPacket& xmp, const media::GimbalAngles& gimbal) {
+/// In degrees, in Pix4D's form: all 0 is straight down, with the picture's top to the north.
+struct CameraAngles {
+  double yaw;
+  double pitch;
+  double roll;
+};
+
+/// A gimbal rolls about the lens's axis, and this form about the line to the picture's top.
+CameraAngles camera_angles(const media::GimbalAngles& gimbal) {
+  constexpr double kDegree = std::numbers::pi / 180;
+  const double down = -std::sin(gimbal.pitch * kDegree);
+  const double ahead = std::cos(gimbal.pitch * kDegree);
+  const double sine = std::sin(gimbal.roll * kDegree);
+  const double cosine = std::cos(gimbal.roll * kDegree);
+  // Two sets of angles give each pose. This picks the one that rolls less.
+  const double side = down < 0 ? -1 : 1;
+  return {.yaw = gimbal.yaw + std::atan2(side * sine, std::abs(down) * cosine) / kDegree,
+          .pitch = std::atan2(ahead * cosine, side * std::hypot(sine, down * cosine)) / kDegree,
+          .roll = std::atan2(side * ahead * sine, std::abs(down)) / kDegree};
+}
+
+void add_camera_angles(XmpPacket& xmp, const CameraAngles& angles) {
+  // Adding 0 takes the sign from a negative zero.
+  const auto text_of = [](double degrees) {
+    return fmt::format("{:.2f}", std::round(degrees * 100) / 100 + 0.0);
+  };
   xmp.add_namespace("Camera", "http://pix4d.com/camera/1.0/");
   // Rounded first, or a yaw just below 0 would be written as 360.
-  const double yaw = std::fmod(std::round(gimbal.yaw * 100.0) + 36'000, 36'000) / 100;
-  xmp.add_attribute("Camera:Yaw", fmt::format("{:.2f}", yaw));
-  xmp.add_attribute("Camera:Pitch", fmt::format("{:.2f}", gimbal.pitch + 90));
-  xmp.add_attribute("Camera:Roll", fmt::format("{:.2f}", gimbal.roll));
+  const double yaw = std::fmod(std::round(angles.yaw * 100) + 72'000, 36'000) / 100;
+  xmp.add_attribute("Camera:Yaw", text_of(yaw));
+  xmp.add_attribute("Camera:Pitch", text_of(angles.pitch));
+  xmp.add_attribute("Camera:Roll", text_of(angles.roll));
+}
+
+void add_angles(XmpPacket& xmp, std::string_view make, const media::GimbalAngles& gimbal,
+                const Reframing& reframing) {
+  // OpenDroneMap uses angles only if it finds Camera:Yaw. It prefers DJI's pitch and roll to those
+  // beside that yaw, but reads them rightly only under these makes.
+  const std::string lower = text::lower_case(make);
+  if (reframing.is_turned()) {
+    add_gimbal(xmp, gimbal);
+  } else if (lower == "dji" || lower == "hasselblad") {
+    add_gimbal(xmp, gimbal);
+    add_camera_angles(xmp, {gimbal.yaw, gimbal.pitch + 90, gimbal.roll});
+  } else {
+    add_camera_angles(xmp, camera_angles(gimbal));
+  }
 }
 
 void update_size(XmpPacket& xmp, const Reframing& reframing) {
@@ -91,12 +131,7 @@ std::string xmp_of_frame(const media::CameraName& name, const media::CameraState
     xmp.add_attribute("drone-dji:RelativeAltitude",
                       fmt::format("{:+.3f}", *camera.relative_altitude_m));
   }
-  if (camera.gimbal) {
-    add_gimbal(xmp, *camera.gimbal);
-    // OpenDroneMap uses the angles only if it finds this yaw. It then prefers DJI's pitch, and
-    // reads that rightly only under DJI's name.
-    if (name.make == "DJI" && !reframing.is_turned()) add_camera_angles(xmp, *camera.gimbal);
-  }
+  if (camera.gimbal) add_angles(xmp, name.make, *camera.gimbal, reframing);
   if (panorama) add_panorama(xmp, *panorama, reframing);
   return xmp.text();
 }

@@ -127,6 +127,32 @@ TEST_F(Xmp, AnAreaWithNoProjectionIsNamed) {
   EXPECT_EQ(dropped.at(0).what, "the spherical projection");
 }
 
+TEST_F(Xmp, OnlyDjisMakesGetDjisAngles) {
+  const auto angles_of = [&](const char* make, media::GimbalAngles gimbal) {
+    const std::string text =
+        encode::xmp_of_frame({.make = make}, {.gimbal = gimbal}, std::nullopt, whole);
+    const encode::XmpPacket xmp = encode::XmpPacket::parse(text).value();
+    std::string values;
+    for (const char* name : {"Camera:Yaw", "Camera:Pitch", "Camera:Roll",
+                             "drone-dji:GimbalPitchDegree", "drone-dji:GimbalRollDegree"}) {
+      values.append(values.empty() ? "" : " ").append(xmp.find(name).value_or("-"));
+    }
+    return values;
+  };
+  for (const char* make : {"DJI", "dji", "Hasselblad"})
+    EXPECT_EQ(angles_of(make, {40, -60, 0}), "40.00 30.00 0.00 -60.00 +0.00") << make;
+  for (const char* make : {"Parrot", "Autel Robotics", ""})
+    EXPECT_EQ(angles_of(make, {40, -60, 0}), "40.00 30.00 0.00 - -") << make;
+
+  EXPECT_EQ(angles_of("Parrot", {40, 0, 0}), "40.00 90.00 0.00 - -");
+  EXPECT_EQ(angles_of("Parrot", {40, 20, 0}), "40.00 110.00 0.00 - -");
+  // Straight down, a roll only turns the picture. Just past that, yaw and roll flip together.
+  EXPECT_EQ(angles_of("Parrot", {40, -90, 10}), "50.00 0.00 0.00 - -");
+  EXPECT_EQ(angles_of("Parrot", {-140, -88, 180}), "40.00 -2.00 0.00 - -");
+  // The picture's top is level and to the east, and the lens looks north of straight down.
+  EXPECT_EQ(angles_of("Parrot", {0, -60, 90}), "90.00 0.00 30.00 - -");
+}
+
 TEST_F(Xmp, TheCamerasYawIsBelow360) {
   for (const auto& [yaw, expected] :
        {std::pair{-0.001F, "0.00"}, {359.999F, "0.00"}, {-0.01F, "359.99"}, {-360.0F, "0.00"}}) {
