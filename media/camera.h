@@ -43,7 +43,10 @@ struct CameraState {
   std::optional<float> iso;
   std::optional<float> relative_altitude_m;  ///< above the place of take-off
   std::optional<GimbalAngles> gimbal;
+  /// The number behind a doubtful focal length. It may lack the zoom, or be a tenth of the truth.
+  std::optional<float> doubtful_focal_length;
   bool has_doubtful_focal_length = false;  ///< the telemetry has one, which is not given here
+  bool has_doubtful_zoom = false;          ///< likewise
   bool is_dji = false;                     ///< the telemetry has labels that only DJI writes
 
   bool operator==(const CameraState&) const = default;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include "core/text.h"
@@ -67,6 +68,11 @@ bool is_one_of(std::string_view label, std::initializer_list<std::string_view> l
   return std::find(labels.begin(), labels.end(), label) != labels.end();
 }
 
+void doubt_focal_length(media::CameraState& state) {
+  state.doubtful_focal_length = std::exchange(state.focal_length_35mm, std::nullopt);
+  state.has_doubtful_focal_length = true;
+}
+
 }  // namespace
 
 void CameraText::read_line(std::string_view line) {
@@ -113,7 +119,7 @@ void CameraText::read_field(std::string_view label, std::string_view value, bool
     state_.has_doubtful_focal_length = !state_.focal_length_35mm;
   } else if (is_one_of(label, {"dzoom", "dzoom_ratio"})) {
     state_.digital_zoom = reading ? zoom_of(*reading) : std::nullopt;
-    has_unreadable_zoom_ = !state_.digital_zoom;
+    state_.has_doubtful_zoom = !state_.digital_zoom;
   } else if (label == "rel_alt" ||
              (is_one_of(label, {"h", "barometer"}) && reading && reading->is_in_metres)) {
     // Older models write a barometer's reading with no unit, and do not say what it counts from.
@@ -144,10 +150,8 @@ media::CameraState CameraText::state(bool has_position) const {
   if (pitch && roll && yaw && std::abs(*pitch) <= 180) state.gimbal = {*yaw, *pitch, *roll};
   // A model that writes a decimal point in one number may not scale the other: 240 could be 240 mm.
   const bool has_mixed_units = has_whole_focal_length_ && has_decimal_f_number_;
-  if ((has_unreadable_zoom_ || has_mixed_units) && state.focal_length_35mm) {
-    state.focal_length_35mm.reset();
-    state.has_doubtful_focal_length = true;
-  }
+  if ((state.has_doubtful_zoom || has_mixed_units) && state.focal_length_35mm)
+    doubt_focal_length(state);
   const std::array has_field{state.iso.has_value(),
                              state.exposure_seconds.has_value(),
                              state.f_number.has_value(),
@@ -168,8 +172,7 @@ media::CameraState ZoomTracker::with_zoom(media::CameraState state) {
   } else if (unzoomed_ == written) {
     state.focal_length_35mm = written * zoom;
   } else if (!unzoomed_ || std::abs(*unzoomed_ * zoom / written - 1) > 0.02F) {
-    state.focal_length_35mm.reset();
-    state.has_doubtful_focal_length = true;
+    doubt_focal_length(state);
   }
   return state;
 }

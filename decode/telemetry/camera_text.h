@@ -31,7 +31,6 @@ class CameraText {
 
   media::CameraState state_;
   std::array<std::optional<float>, 3> angles_;  ///< pitch, roll and yaw
-  bool has_unreadable_zoom_ = false;
   bool has_decimal_f_number_ = false;
   bool has_whole_focal_length_ = false;
 };

@@ -187,6 +187,18 @@ std::unique_ptr<ExifData, ExifDeleter> load_exif(std::span<const std::uint8_t> e
       exif_data_new_from_data(block.data(), block.size()));
 }
 
+/// 1 if the block gives none.
+float digital_zoom_in(std::span<const std::uint8_t> exif) {
+  const std::unique_ptr<ExifData, ExifDeleter> data = load_exif(exif);
+  const ExifEntry* entry =
+      data ? exif_content_get_entry(data->ifd[EXIF_IFD_EXIF], EXIF_TAG_DIGITAL_ZOOM_RATIO)
+           : nullptr;
+  if (entry == nullptr || entry->format != EXIF_FORMAT_RATIONAL || entry->size < 8) return 1;
+  const ExifRational ratio = exif_get_rational(entry->data, exif_data_get_byte_order(data.get()));
+  const double zoom = ratio.denominator == 0 ? 1 : 1.0 * ratio.numerator / ratio.denominator;
+  return zoom > 1 && zoom <= 64 ? zoom : 1;
+}
+
 /// The entries of `source` with these tags, less those that have a value in `directory`.
 std::vector<media::TiffEntry> entries_lacking(const media::TiffView& tiff, std::size_t directory,
                                               ExifContent& source,
@@ -243,7 +255,12 @@ std::vector<std::uint8_t> exif_of_frame(const media::CameraName& name, const med
 std::vector<std::uint8_t> exif_with_camera(std::span<const std::uint8_t> exif,
                                            const media::GivenCamera& camera,
                                            const FrameFormat& format) {
-  std::vector<std::uint8_t> given = exif_of_frame(camera.name, {.camera = camera.settings}, format);
+  media::CameraState settings = camera.settings;
+  if (settings.focal_length_35mm) {
+    *settings.focal_length_35mm *= digital_zoom_in(exif);
+    if (*settings.focal_length_35mm > kMaxFocalLength35mm) settings.focal_length_35mm.reset();
+  }
+  std::vector<std::uint8_t> given = exif_of_frame(camera.name, {.camera = settings}, format);
   if (exif.empty()) return given;
   std::vector<std::uint8_t> bytes(exif.begin(), exif.end());
   const std::optional<media::TiffView> tiff = media::TiffView::of(as_text(exif));

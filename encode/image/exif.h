@@ -20,8 +20,8 @@ std::optional<media::Position> position_in_exif(std::span<const std::uint8_t> ex
 std::vector<std::uint8_t> exif_of_frame(const media::CameraName& name, const media::Fix& fix,
                                         const FrameFormat& format);
 
-/// A photo's own EXIF, which may be empty, and those of `camera`'s tags that it lacks. A block that
-/// cannot be read comes back as it is.
+/// A photo's own EXIF, which may be empty, and those of `camera`'s tags that it lacks. The focal
+/// length follows the photo's digital zoom. A block that cannot be read comes back as it is.
 std::vector<std::uint8_t> exif_with_camera(std::span<const std::uint8_t> exif,
                                            const media::GivenCamera& camera,
                                            const FrameFormat& format);

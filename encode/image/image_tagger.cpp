@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -12,6 +15,18 @@
 #include "encode/image/xmp.h"
 
 namespace framepipe::encode {
+namespace {
+
+constexpr const char* kGivenTagsName = "the tags that the config's camera gives";
+
+/// True if `zoomed`, in millimetres, is one of the things that a doubtful number can mean.
+bool can_mean(float written, float zoom, float zoomed) {
+  const std::array meanings{written, written * zoom, 10 * written, 10 * written * zoom};
+  return std::any_of(meanings.begin(), meanings.end(),
+                     [&](float meaning) { return std::abs(meaning / zoomed - 1) <= 0.02F; });
+}
+
+}  // namespace
 
 ImageTagger::ImageTagger(const media::Recording& recording, const ImageType& type,
                          const FrameFormat& image, const std::optional<media::Framing>& framing,
@@ -25,6 +40,8 @@ ImageTagger::ImageTagger(const media::Recording& recording, const ImageType& typ
       no_room_(fmt::format("it cannot be written to {}; try .png", type.extension)) {
   losses_.add_other_tracks(recording_, "an image holds only its frame",
                            {.camera_name = holds_exif(), .projection = holds_xmp()});
+  if (!holds_exif() && given_ != media::GivenCamera{})
+    losses_.add_metadata(kGivenTagsName, no_room_);
   if (!holds_xmp()) return;
   std::vector<media::UnreadPart> dropped;
   panorama_ = panorama_of(recording_, of_video_, dropped);
@@ -49,8 +66,7 @@ media::PhotoMetadata ImageTagger::of_photo(const media::PhotoMetadata& source,
   const Reframing reframing(stored, of_video_.framing(), image_, xmp && is_panorama(*xmp));
   media::PhotoMetadata kept;
   std::vector<media::UnreadPart> dropped;
-  const std::vector<std::uint8_t> exif =
-      holds_exif() ? exif_with_camera(source.exif, given_, stored) : source.exif;
+  const std::vector<std::uint8_t> exif = exif_with_given(source.exif, stored);
   if (exif.size() > metadata_capacity(type_.codec, media::kExifPreamble)) {
     dropped.push_back({"the EXIF", no_room_});
   } else if (!exif.empty()) {
@@ -85,10 +101,10 @@ media::PhotoMetadata ImageTagger::of_frame(media::Fix fix) {
   media::CameraState& camera = fix.camera;
   media::CameraName name = recording_.camera;
   if (name.make.empty() && camera.is_dji) name.make = "DJI";
-  add_given(name, camera);
 
   media::PhotoMetadata metadata;
   if (holds_exif()) {
+    add_given(name, camera);
     tell_what_mappers_lack(name, fix);
     follow_focal_length(camera);
     metadata.exif = exif_of_frame(name, fix, image_);
@@ -105,6 +121,33 @@ media::PhotoMetadata ImageTagger::of_frame(media::Fix fix) {
   return metadata;
 }
 
+std::vector<std::uint8_t> ImageTagger::exif_with_given(const std::vector<std::uint8_t>& own,
+                                                       const FrameFormat& stored) {
+  if (!holds_exif() || given_ == media::GivenCamera{}) return own;
+  std::vector<std::uint8_t> exif = exif_with_camera(own, given_, stored);
+  if (exif.size() <= metadata_capacity(type_.codec, media::kExifPreamble)) return exif;
+  losses_.add_metadata(kGivenTagsName, "the photo's own EXIF leaves no room for them; try .png");
+  return own;
+}
+
+std::optional<float> ImageTagger::given_focal_length(const media::CameraState& camera) {
+  if (!given_.settings.focal_length_35mm) return std::nullopt;
+  const float zoom = camera.digital_zoom.value_or(1);
+  const float zoomed = *given_.settings.focal_length_35mm * zoom;
+  if (camera.doubtful_focal_length && !can_mean(*camera.doubtful_focal_length, zoom, zoomed)) {
+    losses_.say(
+        "camera.focal_length_35mm is not used where the telemetry's, though in doubt, rules it "
+        "out; give that of the lens in use, with no digital zoom");
+    return std::nullopt;
+  }
+  if (camera.has_doubtful_zoom) {
+    losses_.say(
+        "camera.focal_length_35mm is written as it is where the telemetry's digital zoom cannot be "
+        "read, so it is too short if the picture is zoomed");
+  }
+  return zoomed;
+}
+
 void ImageTagger::add_given(media::CameraName& name, media::CameraState& camera) {
   const auto fill = [&]<typename T>(const char* key, T& own, const T& given) {
     if (own == T{}) {
@@ -114,10 +157,8 @@ void ImageTagger::add_given(media::CameraName& name, media::CameraState& camera)
     }
   };
   media::CameraState given = given_.settings;
-  if (given.focal_length_35mm) {
-    *given.focal_length_35mm *= camera.digital_zoom.value_or(1);
-    camera.has_doubtful_focal_length = false;
-  }
+  given.focal_length_35mm = given_focal_length(camera);
+  if (given.focal_length_35mm) camera.has_doubtful_focal_length = false;
   fill("make", name.make, given_.name.make);
   fill("model", name.model, given_.name.model);
   fill("focal_length_35mm", camera.focal_length_35mm, given.focal_length_35mm);
@@ -128,18 +169,20 @@ void ImageTagger::add_given(media::CameraName& name, media::CameraState& camera)
 
 void ImageTagger::tell_what_mappers_lack(const media::CameraName& name, const media::Fix& fix) {
   if (recording_.video.side_data.contains(AV_PKT_DATA_SPHERICAL)) return;
-  if (!fix.camera.focal_length_35mm && !std::exchange(has_told_of_focal_length_, true)) {
-    // Images with positions are likely to be mapped, and a guessed focal length bends the model.
+  // Images with positions are likely to be mapped, and a guessed camera bends the model.
+  has_met_position_ |= fix.position.has_value();
+  const log::Level level = has_met_position_ ? log::Level::kWarning : log::Level::kInfo;
+  if (!fix.camera.focal_length_35mm && !given_.settings.focal_length_35mm) {
     losses_.say(
         "no focal length is known, so a mapper has to guess it; give the lens's, as in --set "
         "camera.focal_length_35mm=24",
-        fix.position ? log::Level::kWarning : log::Level::kInfo);
+        level);
   }
-  if (fix.position && (name.make.empty() || name.model.empty())) {
+  if (name.make.empty() || name.model.empty()) {
     losses_.say(
         "the camera's make or model is not known, so a mapper may take each image for another "
         "camera's; give camera.make and camera.model",
-        log::Level::kInfo);
+        level);
   }
 }
 

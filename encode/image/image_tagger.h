@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,7 +34,10 @@ class ImageTagger {
   bool holds_exif() const;
   bool holds_xmp() const;
   void drop(const std::vector<media::UnreadPart>& parts);
+  std::vector<std::uint8_t> exif_with_given(const std::vector<std::uint8_t>& own,
+                                            const FrameFormat& stored);
   void add_given(media::CameraName& name, media::CameraState& camera);
+  std::optional<float> given_focal_length(const media::CameraState& camera);
   void tell_what_mappers_lack(const media::CameraName& name, const media::Fix& fix);
   void follow_focal_length(media::CameraState& camera);
   void watch_alignment(const media::ThermalData& thermal);
@@ -47,7 +51,7 @@ class ImageTagger {
   Losses& losses_;
   std::string no_room_;
   std::optional<media::Framing> panorama_;
-  bool has_told_of_focal_length_ = false;
+  bool has_met_position_ = false;
   bool has_warned_of_alignment_ = false;
 };
 

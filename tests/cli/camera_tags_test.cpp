@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <filesystem>
 #include <string>
+#include <tuple>
 #include <utility>
 
+#include "core/bytes.h"
 #include "tests/cli/program.h"
 
 namespace framepipe::test {
@@ -82,7 +85,10 @@ TEST_F(CameraTags, AStillHasTheSettingsAndThePoseOfItsCue) {
               "24 1.7 0.002 100 DJI Mini +30.500 -90.00 -60.00 +0.00 270.00 30.00 0 0 0");
     EXPECT_EQ(warnings, "");
   }
-  EXPECT_EQ(tags_after("a.mp4", "", {"-ISO", "-RelativeAltitude", "-Yaw"}, ".tif"), "- +30.500 -");
+  EXPECT_EQ(
+      tags_after("a.mp4", "", {"-ISO", "-RelativeAltitude", "-Yaw", "-Pitch", "-GimbalPitchDegree"},
+                 ".tif"),
+      "- +30.500 270.00 30.00 -");
   EXPECT_THAT(warnings, HasSubstr("dropped the camera's settings"));
   tags_after("a.mp4", "", kFocal, ".ppm");
   EXPECT_THAT(warnings, HasSubstr("dropped the camera's height and angles"));
@@ -119,9 +125,72 @@ TEST_F(CameraTags, TheConfigGivesWhatTheVideoDoesNot) {
 TEST_F(CameraTags, TheConfigsFocalLengthFollowsADigitalZoom) {
   make_flight(
       "[fnum: 2.8] [focal_len: 48.00] [dzoom_ratio: 2.00] [latitude: 53.5] [longitude: 6.5]");
-  camera = "focal_length_35mm: 24";
+  camera = "model: Mini, focal_length_35mm: 24";
   EXPECT_EQ(tags_after("a.mp4", "", kFocal + Command{"-DigitalZoomRatio"}), "48 2");
   EXPECT_EQ(warnings, "");
+  for (const auto& [zoom, expected] : {std::pair{"2", "48"}, {"0", "24"}}) {
+    make_photo({std::string("-DigitalZoomRatio=") + zoom});
+    EXPECT_EQ(tags_after("a.jpg", "", kFocal), expected);
+  }
+}
+
+TEST_F(CameraTags, TheConfigSettlesADoubtOnlyInAWayThatTheTelemetryAllows) {
+  const auto focal_length = [&](const std::string& cue, int given) {
+    make_flight("[iso: 100] [latitude: 53.5] [longitude: 6.5] " + cue);
+    camera = fmt::format("model: Mini, focal_length_35mm: {}", given);
+    return tags_after("a.mp4", "", kFocal);
+  };
+  const std::string zoomed = "[focal_len: 162.00] [dzoom_ratio: 20000, delta:0]";
+  const std::string mixed = "[fnum: 2.8] [focal_len: 240]";
+  for (const std::string& cue : {zoomed, mixed}) {
+    EXPECT_EQ(focal_length(cue, 30), "-") << cue;
+    EXPECT_THAT(warnings, HasSubstr("camera.focal_length_35mm is not used")) << cue;
+  }
+  for (const auto& [cue, given, expected] : {std::tuple{zoomed, 162, "324"},
+                                             {zoomed, 81, "162"},
+                                             {mixed, 24, "24"},
+                                             {mixed, 240, "240"},
+                                             {"[focal_len: 4.50]", 24, "24"}}) {
+    EXPECT_EQ(focal_length(cue, given), expected) << cue;
+    EXPECT_EQ(warnings, "") << cue;
+  }
+  EXPECT_EQ(focal_length("[focal_len : 240] [dzoom_ratio: 200]", 24), "24");
+  EXPECT_THAT(warnings, HasSubstr("digital zoom cannot be read"));
+}
+
+TEST_F(CameraTags, AnUnknownModelIsAWarningIfTheStillsHavePositions) {
+  make_flight(kCue);
+  EXPECT_EQ(tags_after("a.mp4", "", {"-Make", "-Model"}), "DJI -");
+  EXPECT_THAT(warnings, HasSubstr("make or model is not known"));
+  make_clip("bare.mp4", 1);
+  EXPECT_THAT(succeed({"run", "map", "bare.mp4"}).err, HasSubstr("make or model is not known"));
+  EXPECT_EQ(succeed({"run", "map", "bare.mp4", "-q", "--overwrite"}).err, "");
+}
+
+TEST_F(CameraTags, AFullExifIsKeptWithoutTheConfigsTags) {
+  const std::size_t largest = 0xffff;
+  const auto segment_bytes = [&](std::size_t letters) {
+    make_photo({"-GPSAltitude=12", "-ImageDescription=" + std::string(letters, 'x')});
+    const std::string jpeg = read_file(folder / "a.jpg");
+    return big_endian(jpeg.substr(jpeg.find("Exif") - 2, 2));
+  };
+  ASSERT_EQ(segment_bytes(largest - segment_bytes(101) + 80), largest - 21);
+  camera = kGiven;
+  EXPECT_EQ(tags_after("a.jpg", "", {"-GPSAltitude", "-Model"}), "12 -");
+  EXPECT_THAT(warnings, HasSubstr("dropped the tags that the config's camera gives"));
+  EXPECT_THAT(warnings, Not(HasSubstr("dropped the EXIF")));
+  EXPECT_EQ(tags_after("a.jpg", "", {"-GPSAltitude", "-Model"}, ".png"), "12 Kite 2");
+}
+
+TEST_F(CameraTags, AnImageWithNoExifNamesTheConfigsTags) {
+  camera = "model: Mini";
+  for (const char* input : {"a.png", "a.mp4"}) {
+    make_clip(input, 1);
+    for (const char* type : {".tif", ".ppm"}) {
+      EXPECT_EQ(tags_after(input, "", {"-Model"}, type), "-");
+      EXPECT_THAT(warnings, HasSubstr("dropped the tags that the config's camera gives")) << input;
+    }
+  }
 }
 
 TEST_F(CameraTags, TheConfigGivesWhatAPhotoDoesNot) {
