@@ -3,6 +3,7 @@
 #include "core/bytes.h"
 #include "core/gpu_device.h"
 #include "core/setup_cache.h"
+#include "encode/codec/choice.h"
 #include "encode/codec/gpu_encoders.h"
 #include "framepipe/error.h"
 #include "media/pixel_format.h"
@@ -98,10 +99,11 @@ TEST_F(Nvjpeg, GivesWayToFfmpegWhenMemoryIsShort) {
 
 TEST_F(Nvjpeg, KeepsItsSessionFromPhotoToPhoto) {
   SetupCache cache(1000);
-  auto& gpu = static_cast<CudaDevice&>(*device);
+  Device& gpu = *device;
   const auto encode_photo = [&](const FrameFormat& format, int quality, SetupCache* kept) {
-    const auto encoder = encode::open_nvjpeg(
-        {.settings = {.quality = quality}, .format = format, .cache = kept}, gpu);
+    const encode::EncoderRequest request{
+        .settings = {.quality = quality}, .format = format, .cache = kept};
+    const auto encoder = encode::EncoderChoice("nvjpeg").open(request, gpu).encoder;
     const MemoryAmount inherited = encoder->memory_demand().least;
     encoder->start(inherited);
     std::string jpeg;
