@@ -13,6 +13,7 @@ std::string describe_recording(const media::Recording& recording) {
   std::string text = recording.format.describe();
   if (recording.is_photo) return text + ", a photo";
   text += fmt::format(", {:.5g} fps", recording.frame_rate.value());
+  if (recording.is_live) text += ", live";
   if (recording.expected_frames)
     text += ", about " + text::counted(*recording.expected_frames, "frame");
   return text;
@@ -34,6 +35,21 @@ TableRows stage_rows(const pipeline::Graph& graph) {
   return rows;
 }
 
+std::string describe_delay(int frames, const media::Recording& recording) {
+  return fmt::format("{} ({:.0f} ms)", text::counted(frames, "frame"),
+                     1000 * frames / recording.frame_rate.value());
+}
+
+/// How long the stages hold a frame on its way to `slot`.
+std::string describe_look_ahead(const pipeline::Graph& graph, pipeline::Graph::Slot slot,
+                                const media::Recording& recording) {
+  const pipeline::Graph::Timing& timing = graph.timing(slot);
+  if (timing.selection_seconds > 0)
+    return fmt::format("up to {:g} s, to select each frame", timing.selection_seconds);
+  if (timing.frames_held == 0) return "none: the chain does not look ahead";
+  return describe_delay(timing.frames_held, recording) + ", which the chain looks ahead";
+}
+
 TableRows plan_rows(const pipeline::Plan& plan, const media::Recording& recording) {
   const pipeline::Graph& graph = plan.executor().graph();
   const Device& device = graph.device();
@@ -42,16 +58,23 @@ TableRows plan_rows(const pipeline::Plan& plan, const media::Recording& recordin
       {"back end", pipeline::describe_backend(device.backend(), device.name(), plan.sizes())},
       {"decoder", plan.decoder().name}};
   if (!plan.decoder().note.empty()) rows.push_back({"", plan.decoder().note});
+  if (const int frames = plan.decoder().frames_delayed; frames > 0)
+    rows.push_back({"delay", describe_delay(frames, recording) + ", for the decoder's threads"});
   const TableRows stages = stage_rows(graph);
   rows.insert(rows.end(), stages.begin(), stages.end());
-  for (const pipeline::Plan::Output& output : plan.outputs()) {
+  for (std::size_t i = 0; i < plan.outputs().size(); ++i) {
+    const pipeline::Plan::Output& output = plan.outputs()[i];
     rows.push_back({"output", fmt::format("{}: {}", output.target.path.string(),
                                           output.sink->format().describe())});
     rows.push_back({"encoder", output.sink->encoder_name()});
     for (const encode::SkippedEncoder& skipped : output.sink->skipped_encoders()) {
       if (!skipped.is_routine) rows.push_back({"", skipped.describe()});
     }
+    const pipeline::Graph::Slot slot = graph.taps()[i].slot;
+    if (plan.has_low_latency() || (!recording.is_photo && graph.timing(slot).frames_held > 0))
+      rows.push_back({"delay", describe_look_ahead(graph, slot, recording)});
   }
+  if (plan.has_low_latency()) rows.push_back({"latency", "low"});
   rows.push_back({"memory", pipeline::describe_memory(plan.memory())});
   return rows;
 }
@@ -71,8 +94,7 @@ void check_command(const CommandLine& line) {
   pipeline::Run run(config, options);
   std::vector<pipeline::Worker> workers = pipeline::open_workers(config.settings);
   for (int position = 0; position < std::ssize(run.inputs()); ++position) {
-    const auto input =
-        decode::open_input({run.inputs()[position].path, options.sequence_fps, options.trim});
+    const auto input = decode::open_input(run.input_options(position));
     const pipeline::Plan plan(config, *input, run.claim_targets(position, input->recording()),
                               workers.front());
     print((position > 0 ? "\n" : "") + format_table(plan_rows(plan, input->recording())));

@@ -87,10 +87,10 @@ void Progress::on_batch(int position, const std::string& input,
   const pipeline::BusyTimes& busy = record.busy;
   log::debug(
       "{}batch {}: frames {}-{}, {:.1f} fps; ms: decode {:.2f}, upload {:.2f}, compute {:.2f}, "
-      "download {:.2f}, encode {:.2f}",
+      "download {:.2f}, encode {:.2f}, latency {:.1f}",
       inputs_ > 1 ? input + ": " : "", record.batch, record.first_frame,
       record.first_frame + record.frames - 1, record.fps, busy.decode_ms, busy.upload_ms,
-      busy.compute_ms, busy.download_ms, busy.encode_ms);
+      busy.compute_ms, busy.download_ms, busy.encode_ms, record.latency_ms);
   in_flight_[position].frames += record.frames;
   frames_ += record.frames;
   draw_bar();

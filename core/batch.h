@@ -19,6 +19,7 @@ struct FrameInfo {
   std::int64_t pts = 0;       ///< on the outputs' timeline, in the recording's time base
   std::int64_t duration = 0;  ///< in the same units; above 0
   double seconds = 0;         ///< since the input's first shown frame, even if trimmed
+  double arrival = 0;         ///< when it reached the program, in `steady_seconds`; 0 if unknown
   std::optional<double> sharpness;
   std::optional<CameraMotion> motion;
   std::shared_ptr<const void> side_data;  ///< the decoder's, for encoders; stages pass it on

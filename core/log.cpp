@@ -7,6 +7,8 @@
 #include <memory>
 #include <mutex>
 
+#include "core/address.h"
+
 namespace framepipe::log {
 namespace {
 
@@ -67,7 +69,7 @@ std::string as_line(Level level, std::string_view message) {
 void set_writer(Writer writer) { instance().sink->set_writer(std::move(writer)); }
 
 void write(Level level, std::string_view message) {
-  instance().logger.log(to_spdlog(level), message);
+  instance().logger.log(to_spdlog(level), without_address_secrets(message));
 }
 
 }  // namespace framepipe::log

@@ -16,6 +16,7 @@ bool enabled(Level level);
 /// `message` as standard error gets it: `warning: ...` and a line end.
 std::string as_line(Level level, std::string_view message);
 
+/// Masks the secrets of any address in `message`.
 void write(Level level, std::string_view message);
 
 template <typename... Args>

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include "core/address.h"
 #include "core/file.h"
 #include "core/log.h"
 #include "decode/codec/nvdec.h"
@@ -67,7 +68,7 @@ std::unique_ptr<Input> open_input(const InputOptions& options) {
     return std::make_unique<FfmpegInput>(options);
   } catch (const Error& error) {
     throw Error(fmt::format("cannot read {}: {}",
-                            options.path == "-" ? "standard input" : options.path,
+                            options.path == "-" ? "standard input" : shown_name(options.path),
                             options.stop.stop_requested() ? "interrupted" : error.what()));
   }
 }

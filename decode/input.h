@@ -4,6 +4,7 @@
 // Recording. `Input::decode` then chooses a decoder, and gives a FrameSource to pull frames from.
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -16,6 +17,19 @@
 
 namespace framepipe::decode {
 
+enum class Latency {
+  kAuto,    ///< an address is a live feed, unless it is a download
+  kLow,     ///< so is a pipe
+  kNormal,  ///< nothing is
+};
+
+/// The config's keys of the same names. Times are in seconds.
+struct LiveOptions {
+  Latency latency = Latency::kAuto;
+  std::optional<double> idle_timeout;
+  double max_backlog = 1;
+};
+
 struct InputOptions {
   /// A file, `-` for standard input, a network address, or, if no file has that name, a pattern of
   /// numbered images.
@@ -24,6 +38,7 @@ struct InputOptions {
   Trim trim;
   /// A request to stop ends any wait for data, and the source gives no more frames.
   std::stop_token stop;
+  LiveOptions live;
 };
 
 enum class DecoderChoice { kAuto, kSoftware, kNvdec };
@@ -46,9 +61,11 @@ struct DecoderPlan {
   std::size_t device_bytes = 0;
   /// Why a GPU's decoders are not used, or only one. It is logged when decoding starts.
   std::string note;
+  int frames_delayed = 0;  ///< of a live feed, if it takes several threads to keep up
 };
 
-/// Gives each frame of an input once, in order, unless the trim or an edit list leaves it out.
+/// Gives each frame of an input once, in order, unless the trim or an edit list leaves it out, or
+/// it is a live feed's and has waited too long.
 class FrameSource {
  public:
   virtual ~FrameSource() = default;
@@ -60,6 +77,13 @@ class FrameSource {
   /// memory is reused once released, so hold it until copies from it have finished. Call from one
   /// thread.
   virtual std::optional<Batch> next() = 0;
+
+  /// Waits until `deadline` at most, in `steady_seconds`. True if `next` would then not wait for a
+  /// live feed.
+  virtual bool has_next_by(double /*deadline*/) { return true; }
+
+  /// After the last frame: how many of a live feed's were left out in order to keep up with it.
+  virtual std::int64_t frames_dropped() const { return 0; }
 
   /// After the last frame: what is wrong with the input, if any of it could not be read.
   virtual std::optional<std::string> damage() const = 0;

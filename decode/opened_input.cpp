@@ -12,11 +12,13 @@ extern "C" {
 #include <string>
 #include <utility>
 #include <vector>
+#include "core/address.h"
 #include "core/bytes.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "decode/demux/picture_order.h"
 #include "decode/demux/ticks.h"
+#include "decode/live/connecting.h"
 #include "decode/photo/colors.h"
 #include "decode/sidecar_names.h"
 #include "decode/telemetry/camera_name.h"
@@ -76,12 +78,16 @@ void add_hdr_metadata(const AVFrame& frame, media::Track& track) {
   }
 }
 
-/// The tags that give a timecode. Matroska has its keys in capitals.
-std::vector<std::string*> timecodes_of(media::Recording& recording) {
+std::vector<media::Tags*> tag_sets_of(media::Recording& recording) {
   std::vector<media::Tags*> places{&recording.tags, &recording.video.tags};
   for (media::Track& track : recording.other_tracks) places.push_back(&track.tags);
+  return places;
+}
+
+/// The tags that give a timecode. Matroska has its keys in capitals.
+std::vector<std::string*> timecodes_of(media::Recording& recording) {
   std::vector<std::string*> timecodes;
-  for (media::Tags* tags : places) {
+  for (media::Tags* tags : tag_sets_of(recording)) {
     for (auto& [key, value] : *tags)
       if (text::lower_case(key) == "timecode") timecodes.push_back(&value);
   }
@@ -145,8 +151,8 @@ double longest_seconds(const media::Recording& recording) {
 std::optional<std::int64_t> expected_frames(const Demuxer& demuxer, const VideoTraits& video,
                                             const media::Recording& recording) {
   const double rate = recording.frame_rate.value();
-  double frames = demuxer.estimate_frames(rate, video.first_pts)
-                      .value_or(std::numeric_limits<double>::infinity());
+  double frames = std::numeric_limits<double>::infinity();
+  if (!demuxer.is_live()) frames = demuxer.estimate_frames(rate, video.first_pts).value_or(frames);
   frames =
       std::min(frames - recording.trim.start_seconds * rate, longest_seconds(recording) * rate);
   if (frames >= kNever) return std::nullopt;
@@ -192,14 +198,21 @@ std::int64_t lead_of_other_tracks(const Demuxer& demuxer, const VideoTraits& vid
   return lead;
 }
 
+/// A server may name a stream by its address or its key.
+void mask_secrets_in_tags(media::Recording& recording) {
+  for (media::Tags* tags : tag_sets_of(recording))
+    for (auto& [key, value] : *tags) value = without_secrets(value);
+}
+
 media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const InputOptions& options,
                           std::int64_t lead) {
   const AVFormatContext& context = demuxer.container().context();
-  media::Recording recording{.path = options.path,
+  media::Recording recording{.path = demuxer.path(),
                              .format = video.format,
                              .time_base = av::from_av(video.time_base),
                              .frame_rate = av::from_av(video.frame_rate),
                              .trim = options.trim,
+                             .is_live = demuxer.is_live(),
                              .is_photo = demuxer.is_photo(),
                              .tags = tags_of(context.metadata),
                              .video = track_of(demuxer.video())};
@@ -229,6 +242,7 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
     recording.locate = telemetry::make_locator(
         recording, to_seconds(video.first_pts, video.time_base), options.stop);
   }
+  if (is_network_address(options.path)) mask_secrets_in_tags(recording);
   return recording;
 }
 
@@ -236,16 +250,18 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
 
 OpenedInput::OpenedInput(const InputOptions& options)
     : stop(options.stop),
-      demuxer(options),
+      own_demuxer(open_demuxer(options)),
+      demuxer(*own_demuxer),
       video(study_video(demuxer)),
       lead(options.trim.is_whole() ? lead_of_other_tracks(demuxer, video) : 0),
       recording(describe(demuxer, video, options, lead)) {
   if (av::has_float_samples(video.pixel_format))
-    log::warn("{}: {}", options.path, kFloatsAreRounded);
+    log::warn("{}: {}", recording.path, kFloatsAreRounded);
   if (options.sequence_fps && !demuxer.container().is_image_file()) {
     log::warn("{}: --fps is ignored, as it times only image files; this input stays at {:.5g} fps",
-              options.path, recording.frame_rate.value());
+              recording.path, recording.frame_rate.value());
   }
+  if (recording.is_live) feed = std::make_unique<Feed>(options, demuxer, video, recording);
 }
 
 }  // namespace framepipe::decode

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "core/log.h"
+#include "core/stopwatch.h"
 #include "decode/schedule/packet_reader.h"
 #include "decode/schedule/session.h"
 #include "decode/timeline/frame_clock.h"
@@ -17,7 +19,10 @@
 namespace framepipe::decode {
 namespace {
 
+constexpr double kNoDeadline = std::numeric_limits<double>::infinity();
+
 std::optional<std::int64_t> declared_end(const Demuxer& demuxer) {
+  if (demuxer.is_live()) return std::nullopt;
   const AVStream& stream = demuxer.video();
   const auto is_sane = [](std::int64_t ticks) { return ticks >= 0 && ticks < kNever; };
   if (!demuxer.container().is("mov") || !is_sane(stream.start_time) || !is_sane(stream.duration))
@@ -34,14 +39,15 @@ class ThreadedSource final : public FrameSource {
                    first_tick_at(input.recording.trim.start_seconds, input.video.time_base)),
         queue_(strategy_.limits),
         tracks_(input.recording, start_pts_, std::move(on_packet)),
-        reader_(input.demuxer, input.video, start_pts_, Splitter(queue_, strategy_.cuts), tracks_),
+        reader_(input.demuxer, input.feed.get(), input.video, start_pts_,
+                Splitter(queue_, strategy_.cuts), tracks_),
         clock_(input.recording, input.video, input.lead, declared_end(input.demuxer)),
         on_stop_(input.stop, [this] { queue_.cancel(); }) {}
 
   ~ThreadedSource() override {
     queue_.cancel();
     gate_.closing.count_down();
-    if (reading_.joinable()) input_.demuxer.stop();
+    if (reading_.joinable()) stop_reading();
   }
 
   DecoderPlan plan() const override {
@@ -51,28 +57,66 @@ class ThreadedSource final : public FrameSource {
   }
 
   std::optional<Batch> next() override {
-    if (sessions_.empty()) start();
-    while (!has_ended_) {
-      std::optional<Decoded> decoded = queue_.next_frame();
-      if (input_.stop.stop_requested()) break;
-      std::optional<Batch> frame = decoded ? accept(std::move(*decoded)) : clock_.flush();
-      if (frame) {
-        tracks_.begin(clock_.origin());
-        tracks_.release(clock_.end(), false);
-      }
-      if (!decoded || clock_.is_past_end()) finish();
-      if (frame) return frame;
-    }
-    return std::nullopt;
+    prepare_next(kNoDeadline);
+    return std::exchange(next_, std::nullopt);
+  }
+
+  bool has_next_by(double deadline) override { return !input_.feed || prepare_next(deadline); }
+
+  std::int64_t frames_dropped() const override {
+    return frames_dropped_ + (input_.feed ? input_.feed->frames_dropped() : 0);
   }
 
   std::optional<std::string> damage() const override { return damage_; }
 
  private:
+  /// False if `deadline` comes before both the next frame and the end.
+  bool prepare_next(double deadline) {
+    if (sessions_.empty()) start();
+    while (!next_ && !has_ended_) {
+      if (clock_.is_past_end()) {
+        if (deadline != kNoDeadline) return false;  // finishing waits for a feed's other tracks
+        finish();
+        break;
+      }
+      if (!queue_.has_frame_by(deadline)) return false;
+      std::optional<Decoded> decoded = queue_.next_frame();
+      if (input_.stop.stop_requested()) break;
+      next_ = decoded ? accept(std::move(*decoded)) : clock_.flush();
+      if (next_) {
+        tracks_.begin(clock_.origin());
+        tracks_.release(clock_.end(), false);
+      }
+      if (!decoded || (clock_.is_past_end() && !input_.feed)) finish();
+      if (next_ && input_.feed) keep_up_with_feed();
+    }
+    return true;
+  }
+
+  /// Drops the next frame if it has waited too long. That helps only while the decoder is faster
+  /// than the feed; a slower one is spared whole GOPs by the Backlog.
+  void keep_up_with_feed() {
+    const double period = 1 / input_.recording.frame_rate.value();
+    if (!clock_.is_past_end() && input_.feed->is_overdue(next_->frames.front().arrival) &&
+        queue_.has_frame_by(steady_seconds() + period)) {
+      next_.reset();
+      ++frames_dropped_;
+    }
+    if (has_warned_of_drops_ || frames_dropped() == 0) return;
+    has_warned_of_drops_ = true;
+    log::warn("{}: the run cannot keep up with the feed, so frames are dropped", path());
+  }
+
+  void stop_reading() {
+    if (input_.feed) return input_.feed->stop();
+    input_.demuxer.stop();
+  }
+
   void start() {
     if (std::exchange(input_.is_spent, true)) throw Error("an input can be decoded only once");
     if (!strategy_.plan.note.empty()) log::info("{}: {}", path(), strategy_.plan.note);
     gate_.clock = {};
+    if (input_.feed) input_.feed->begin();
     reading_ = start_thread([this] { reader_.run(); });
     for (int session = 0; session < strategy_.sessions; ++session) {
       sessions_.push_back(start_thread([this] {
@@ -127,14 +171,18 @@ class ThreadedSource final : public FrameSource {
     const bool is_cut = clock_.is_past_end();
     reader_.end_at(clock_.end());
     queue_.cancel();
-    if (!tracks_.is_needed() || clock_.frames_kept() == 0) input_.demuxer.stop();
+    if (!tracks_.is_needed() || clock_.frames_kept() == 0) stop_reading();
+    constexpr double kSecondsForLateTracks = 1;
+    if (input_.feed) input_.feed->stop_after(kSecondsForLateTracks);
     reading_.join();
+    if (input_.feed) input_.feed->stop();
     if (input_.stop.stop_requested()) return;
     if (clock_.frames_kept() == 0) throw Error(why_no_frames());
     tracks_.release(is_cut ? clock_.end() : kNever, true);
 
     const std::optional<Fault>& fault = reader_.fault();
     if (fault && (!is_cut || fault->pts < clock_.end())) damage_ = fault->text;
+    if (input_.feed) return;
     const std::int64_t seen = reader_.frames_skipped() + frames_decoded_;
     if (const std::int64_t listed = frames_listed(); !is_cut && seen < listed) {
       damage_ = fmt::format("only {} of its {} frames can be read{}", seen, listed,
@@ -169,9 +217,12 @@ class ThreadedSource final : public FrameSource {
   PacketReader reader_;
   FrameClock clock_;
   std::optional<std::string> damage_;
+  std::optional<Batch> next_;
   std::int64_t frames_decoded_ = 0;
+  std::int64_t frames_dropped_ = 0;
   bool has_ended_ = false;
   bool has_warned_of_size_ = false;
+  bool has_warned_of_drops_ = false;
   std::stop_callback<std::function<void()>> on_stop_;
   std::jthread reading_;
   std::vector<std::jthread> sessions_;

@@ -31,6 +31,7 @@ std::size_t session_bytes_of(const VideoTraits& video) {
 
 /// Not above 0 if it is unknown. Many containers give only the whole file's.
 std::int64_t video_bit_rate(const OpenedInput& input) {
+  if (input.feed) return input.video.codec->bit_rate;
   std::int64_t rest_of_file = input.demuxer.container().context().bit_rate;
   for (const media::Track& track : input.recording.other_tracks)
     rest_of_file -= track.codec->bit_rate;
@@ -72,6 +73,13 @@ void plan_photos(const OpenedInput& input, Device& device, const DecodeOptions& 
     strategy.plan.note = "not decoding with NVDEC, as it would not notice damage to an image";
 }
 
+/// Rough figures, from a Xeon core.
+double core_seconds_per_frame(const Workload& work) {
+  constexpr double kSecondsPerPixel = 2e-9;
+  constexpr double kSecondsPerBit = 45e-9;
+  return work.frame_pixels * kSecondsPerPixel + work.frame_bits * kSecondsPerBit;
+}
+
 Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptions& options) {
   const bool is_photo = input.recording.is_photo;
   // The queue's frames, and one that the session has finished and waits to add.
@@ -83,6 +91,12 @@ Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptio
   };
   int threads = is_photo ? 1 : software_threads(options);
   while (threads > 1 && bytes_with(threads) > options.host_bytes) --threads;
+  Threading threading = Threading::kFrames;
+  if (input.feed) {
+    const int needed = threads_to_keep_up(workload_of(input), input.recording.frame_rate.value());
+    if (needed == 1) threading = Threading::kSlices;
+    if (needed > 1) threads = std::min(threads, needed);
+  }
   Strategy strategy{.plan = {.name = fmt::format("{} (software, {})",
                                                  avcodec_get_name(input.video.codec->codec_id),
                                                  text::counted(threads, "thread")),
@@ -91,7 +105,8 @@ Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptio
   if (input.video.photos) {
     plan_photos(input, device, options, threads, outside, strategy);
   } else {
-    strategy.make_decoder = software_decoders(input.video, device, threads);
+    strategy.make_decoder = software_decoders(input.video, device, threads, threading);
+    if (input.feed && threading == Threading::kFrames) strategy.plan.frames_delayed = threads - 1;
   }
   return strategy;
 }
@@ -111,7 +126,8 @@ std::optional<int> forced_sessions() {
 
 SessionPlan plan_sessions(const OpenedInput& input, Device& gpu, const DecodeOptions& options,
                           const Workload& work, int wanted) {
-  if (trusted_cuts(input.video) == Cuts::kNone) wanted = 1;
+  // A live feed has one GOP at a time.
+  if (trusted_cuts(input.video) == Cuts::kNone || input.feed) wanted = 1;
   const std::size_t room = gpu.available_bytes(MemorySpace::kDevice);
   const SessionPlan plan = fit_sessions(input.video, work.gop, wanted, options.frames_held,
                                         std::min(room, options.device_bytes));
@@ -142,7 +158,7 @@ Strategy on_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& op
                .on_device = true,
                .host_bytes = packet_bytes + frame_bytes(input.video.format),
                .device_bytes = fit.device_bytes,
-               .note = cuts == Cuts::kNone
+               .note = cuts == Cuts::kNone && !input.feed
                            ? "one NVDEC session, as the stream has no cuts that can be trusted"
                            : ""},
       .make_decoder = nvdec_decoders(input.video, gpu, setup),
@@ -162,7 +178,8 @@ Strategy try_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& o
   const VideoTraits& video = input.video;
   const AVCodecID codec = video.codec->codec_id;
   const bool is_auto = options.decoder == DecoderChoice::kAuto;
-  const bool must_be_faster = is_auto && !forced;
+  // One session adds no delay to a live feed, and software's threads would.
+  const bool must_be_faster = is_auto && !forced && !input.feed;
   const Workload work = workload_of(input);
   const int threads = software_threads(options);
 
@@ -277,15 +294,17 @@ SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int fr
   return plan;
 }
 
+int threads_to_keep_up(const Workload& work, double frame_rate) {
+  const double cores = core_seconds_per_frame(work) * frame_rate;
+  return static_cast<int>(std::clamp<double>(std::ceil(cores), 1, kMostThreads));
+}
+
 bool nvdec_is_faster(const Workload& work, int engines, int threads) {
-  // Rough figures, from a Xeon core and an H100.
-  constexpr double kCoreSecondsPerPixel = 2e-9;
-  constexpr double kCoreSecondsPerBit = 45e-9;
+  // Rough figures, from an H100.
   constexpr double kEngineSecondsPerPixel = 0.9e-9;
   constexpr double kEngineSecondsPerFrame = 2e-4;  // all that a tiny frame costs
   constexpr double kStartSeconds = 0.1;            // beyond what software takes to pin its frames
-  const double software =
-      (work.frame_pixels * kCoreSecondsPerPixel + work.frame_bits * kCoreSecondsPerBit) / threads;
+  const double software = core_seconds_per_frame(work) / threads;
   const double hardware =
       (kEngineSecondsPerFrame + work.frame_pixels * kEngineSecondsPerPixel) / engines;
   return kStartSeconds + work.frames * hardware < work.frames * software;

@@ -45,6 +45,9 @@ int useful_sessions(const Workload& work, int engines);
 SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int frames_held,
                          std::size_t device_bytes);
 
+/// The threads of software that it takes to keep up with `frame_rate`.
+int threads_to_keep_up(const Workload& work, double frame_rate);
+
 /// Whether `engines` at work would finish before `threads` of software, start-up included.
 bool nvdec_is_faster(const Workload& work, int engines, int threads);
 

@@ -98,6 +98,17 @@ void take_rate_from_header(Demuxer& demuxer, VideoTraits& video) {
   if (rate.num > 0 && rate.den > 0) video.frame_rate = rate;
 }
 
+/// A live feed's short probe may end before its first header, and sees too few frames to tell 30
+/// from 29.97. But some cameras' headers give a rate that they do not keep.
+void refine_rate_of_feed(Demuxer& demuxer, VideoTraits& video) {
+  const AVStream& stream = demuxer.video();
+  const bool is_known = stream.avg_frame_rate.num > 0 || stream.r_frame_rate.num > 0;
+  const AVRational measured = video.frame_rate;
+  take_rate_from_header(demuxer, video);
+  if (is_known && std::abs(av_q2d(video.frame_rate) / av_q2d(measured) - 1) > 0.05)
+    video.frame_rate = measured;
+}
+
 /// Starts FFmpeg's NVDEC decoder as far as its choice of format, which needs no GPU, and asks how
 /// many surfaces it would make.
 std::optional<int> count_nvdec_references(Demuxer& demuxer, const VideoTraits& video) {
@@ -194,6 +205,7 @@ VideoTraits study_video(Demuxer& demuxer) {
   video.has_timestamps = first_pts.has_value();
   video.first_pts = first_pts.value_or(0);
   if (!video.has_timestamps && demuxer.has_left_out()) take_rate_from_header(demuxer, video);
+  if (demuxer.is_live()) refine_rate_of_feed(demuxer, video);
   video.nvdec_references = count_nvdec_references(demuxer, video);
   return video;
 }

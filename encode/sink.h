@@ -78,6 +78,8 @@ struct SinkSetup {
   Device& device;
   int threads = 1;
   double selection_seconds = 0;  ///< the chain keeps one frame in this time; 0 if it keeps all
+  /// A frame is to be encoded and written as soon as it comes, though that costs bits and speed.
+  bool low_latency = false;
   FileRules rules;
   /// The part of the input's picture that the chain's frames show; empty if they are not one view.
   std::optional<media::Framing> framing = media::Framing{};

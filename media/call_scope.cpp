@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/address.h"
 #include "core/log.h"
 #include "media/ffmpeg.h"
 
@@ -27,8 +28,8 @@ void route_message(void* speaker, int level, const char* format, va_list argumen
   std::array<char, 1024> line{};
   int with_prefix = 0;  // it holds an address, which means nothing to users
   av_log_format_line2(speaker, level, format, arguments, line.data(), line.size(), &with_prefix);
-  std::string_view text = line.data();
-  while (text.ends_with('\n')) text.remove_suffix(1);
+  std::string text = without_secrets(line.data());
+  while (text.ends_with('\n')) text.pop_back();
   // H.264 says so when told to forget a frame that it never had, as after a start in an open GOP.
   // Its threads cannot be muted for a while, and a frame that is really missed draws other words.
   if (text == "mmco: unref short failure") return;

@@ -73,12 +73,14 @@ inline constexpr const char* kDescribesOldFrames =
 
 /// What decode knows about an input and encode needs: the one thing that they share.
 struct Recording {
-  std::string path;    ///< as the user gave it; `-` is standard input
+  std::string path;    ///< as the user gave it, less any secrets; `-` is standard input
   FrameFormat format;  ///< of the frames as the chain gets them: planar
   Rational time_base;  ///< of FrameInfo's pts and duration
   Rational frame_rate;
   std::optional<std::int64_t> expected_frames;  ///< in the part that is read; a hint
   Trim trim;
+  /// True for a feed, whose frames come at the sender's pace and cannot be read again.
+  bool is_live = false;
   bool is_photo = false;  ///< a single image file
   /// True if each frame comes from an image file, and carries a FramePhoto.
   bool holds_photos = false;

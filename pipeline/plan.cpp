@@ -41,7 +41,10 @@ void hint_at_sequence(const Config& config) {
 
 Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>& targets,
            Worker& worker, const SinkMaker& make_own_sink)
-    : settings_(config.settings), worker_(worker) {
+    : settings_(config.settings),
+      worker_(worker),
+      is_live_(input.recording().is_live),
+      low_latency_(is_live_ || settings_.live.latency == decode::Latency::kLow) {
   if (input.recording().is_photo) hint_at_sequence(config);
   const MemoryAmount before = memory_in_use(*worker.device);
   notices_->hold();
@@ -87,6 +90,9 @@ void Plan::allot_memory(decode::Input& input) {
   const MemoryPlan memory = divide_memory(claims, settings_, worker_.room - fixed_memory_);
 
   sizes_ = memory.sizes;
+  // Such a batch has several frames only while the run catches up.
+  constexpr int kLowLatencyBatch = 4;
+  if (low_latency_ && !settings_.batch) sizes_.batch = std::min(sizes_.batch, kLowLatencyBatch);
   fixed_memory_ = fixed_memory_ + executor_->ring_memory();
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     outputs_[i].sink->grant_memory(memory.sinks[i]);
@@ -121,6 +127,7 @@ Graph Plan::build_graph(const Config& config, const media::Recording& recording,
                                   .device = *worker_.device,
                                   .threads = threads,
                                   .selection_seconds = graph.timing(slot).selection_seconds,
+                                  .low_latency = low_latency_,
                                   .rules = target.rules,
                                   .framing = graph.framing(slot),
                                   .notices = notices_,
@@ -168,7 +175,7 @@ LoopTotals Plan::run(std::stop_source stop, Stopwatch clock,
                      std::function<void(const BatchRecord&)> on_batch) {
   const std::vector<encode::Sink*> sinks = sinks_of(outputs_);
   return worker_.scheduler->run(
-      {*executor_, *source_, sinks, std::move(stop), clock, std::move(on_batch)});
+      {*executor_, *source_, sinks, std::move(stop), clock, std::move(on_batch), is_live_});
 }
 
 }  // namespace framepipe::pipeline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -32,6 +33,9 @@ class Plan {
   decode::DecoderPlan decoder() const { return source_->plan(); }
   BatchSizes sizes() const { return sizes_; }
 
+  /// True if each frame is passed on at once, and false if the plan is for throughput.
+  bool has_low_latency() const { return low_latency_; }
+
   /// The most that the run takes, not counting what software encoders allocate for themselves.
   MemoryAmount memory() const;
 
@@ -45,6 +49,7 @@ class Plan {
 
   /// After `run`: what is wrong with the input, if anything.
   std::optional<std::string> damage() const { return source_->damage(); }
+  std::int64_t frames_dropped() const { return source_->frames_dropped(); }
 
  private:
   /// Makes only the sinks that `outputs_` lacks, so that it can be called again.
@@ -56,6 +61,8 @@ class Plan {
 
   const Settings& settings_;
   Worker& worker_;
+  bool is_live_;
+  bool low_latency_;
   std::shared_ptr<encode::Notices> notices_ = std::make_shared<encode::Notices>();
   std::vector<Output> outputs_;
   std::optional<Executor> executor_;

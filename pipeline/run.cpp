@@ -52,6 +52,11 @@ Run::Run(Config config, RunOptions options)
   }
 }
 
+decode::InputOptions Run::input_options(int position, std::stop_token stop) const {
+  return {inputs_[position].path, options_.sequence_fps, options_.trim, std::move(stop),
+          config_.settings.live};
+}
+
 std::vector<Target> Run::claim_targets(int position, const media::Recording& recording) {
   std::vector<Target> targets = claim_names(position, recording.is_photo);
   if (!options_.make_sink) claims_.claim_companions(targets, recording, position);
@@ -103,7 +108,7 @@ class Run::Execution {
       finished.input.reset();
       const Stopwatch clock;
       Summary& summary = summaries_[position];
-      summary.input = run_.inputs_[position].path;
+      summary.input = run_.inputs_[position].shown();
       try {
         finished = process(position, worker, clock, summary);
       } catch (const std::exception& error) {
@@ -127,9 +132,9 @@ class Run::Execution {
     }
     std::stop_source stop;
     const std::stop_callback pass_on(stop_, [&] { stop.request_stop(); });
-    PlannedInput planned{
-        decode::open_input({summary.input, options.sequence_fps, options.trim, stop.get_token()})};
+    PlannedInput planned{decode::open_input(run_.input_options(position, stop.get_token()))};
     const media::Recording& recording = planned.input->recording();
+    summary.is_live = recording.is_live;
     std::vector<Target> targets = run_.claim_targets(position, recording);
     if (targets.empty() && !options.discard_output) {
       summary.status = RunStatus::kSkipped;
@@ -178,6 +183,9 @@ class Run::Execution {
     summary.decoded_on_device = plan.decoder().on_device;
     summary.sizes = plan.sizes();
     summary.busy = totals.busy;
+    summary.frames_dropped = plan.frames_dropped();
+    summary.median_latency_ms = totals.latencies.median_ms();
+    summary.worst_latency_ms = totals.latencies.worst_ms();
     const auto is_cut_short = [](const Plan::Output& output) {
       return output.sink->is_cut_short();
     };

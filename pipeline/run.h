@@ -55,6 +55,9 @@ class Run {
     return expected_outputs_[position].empty() && !options_.discard_output;
   }
 
+  /// How to open the input at `position`.
+  decode::InputOptions input_options(int position, std::stop_token stop = {}) const;
+
   /// What is to be written for the input at `position`, now that it is open. Throws as the
   /// constructor does.
   std::vector<Target> claim_targets(int position, const media::Recording& recording);

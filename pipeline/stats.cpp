@@ -39,7 +39,8 @@ std::string batch_json(const std::string& input, const BatchRecord& record) {
                    {"stages", stages},
                    {"fps", rounded(record.fps)},
                    {"compute_fps", rounded(record.compute_fps)},
-                   {"megapixels_per_s", rounded(record.megapixels_per_s)}});
+                   {"megapixels_per_s", rounded(record.megapixels_per_s)},
+                   {"latency_ms", rounded(record.latency_ms)}});
 }
 
 std::string summary_json(const Summary& summary) {
@@ -81,7 +82,11 @@ std::string summary_json(const Summary& summary) {
                    {"bottleneck", summary.has_times() ? summary.busy.bottleneck() : ""},
                    {"peak_host_bytes", summary.peak_memory.host},
                    {"peak_device_bytes", summary.peak_memory.device},
-                   {"dropped_streams", dropped}});
+                   {"dropped_streams", dropped},
+                   {"live", summary.is_live},
+                   {"frames_dropped", summary.frames_dropped},
+                   {"median_latency_ms", rounded(summary.median_latency_ms)},
+                   {"worst_latency_ms", rounded(summary.worst_latency_ms)}});
 }
 
 }  // namespace framepipe::pipeline

@@ -32,7 +32,11 @@ struct Summary {
   RunStatus status = RunStatus::kOk;
   std::optional<std::string> error;  ///< why it failed, or how it is damaged
   std::exception_ptr failure;
+  bool is_live = false;
   std::int64_t frames = 0;
+  std::int64_t frames_dropped = 0;  ///< of a live feed, in order to keep up with it
+  double median_latency_ms = 0;
+  double worst_latency_ms = 0;
   double seconds = 0;        ///< from opening the input to closing the outputs
   double video_seconds = 0;  ///< how long the frames play
   std::optional<Backend> backend;

@@ -45,12 +45,17 @@ bool decodes_in_place(const VideoTraits& video) {
 
 class SoftwareDecoder final : public Decoder {
  public:
-  SoftwareDecoder(const VideoTraits& video, Device& device, int threads)
+  SoftwareDecoder(const VideoTraits& video, Device& device, int threads, Threading threading)
       : video_(video),
         pool_([this, &device](std::size_t bytes) { return allocate(device, bytes); }),
         in_place_(decodes_in_place(video)),
         context_(make_decoder_context(find_software_decoder(*video.codec), video)) {
     context_->thread_count = threads;
+    if (threading == Threading::kSlices) {
+      context_->thread_type = FF_THREAD_SLICE;
+      // dav1d has threads of its own. Other decoders take this flag to mean no B-frames.
+      if (video.codec->codec_id == AV_CODEC_ID_AV1) context_->flags |= AV_CODEC_FLAG_LOW_DELAY;
+    }
     context_->opaque = this;
     context_->get_buffer2 = get_buffer;
     av::allow_threaded_callbacks(*context_);
@@ -139,9 +144,10 @@ class SoftwareDecoder final : public Decoder {
 
 }  // namespace
 
-DecoderFactory software_decoders(const VideoTraits& video, Device& device, int threads) {
-  return [&video, &device, threads] {
-    return std::make_unique<SoftwareDecoder>(video, device, threads);
+DecoderFactory software_decoders(const VideoTraits& video, Device& device, int threads,
+                                 Threading threading) {
+  return [&video, &device, threads, threading] {
+    return std::make_unique<SoftwareDecoder>(video, device, threads, threading);
   };
 }
 

@@ -20,10 +20,10 @@ constexpr int kSourceBufferBytes = 1 << 16;
 class LocalSource final : public ByteSource {
  public:
   // Without O_NONBLOCK, opening a named pipe would wait for its writer.
-  LocalSource(const std::string& path, std::stop_token stop)
+  LocalSource(const std::string& path, const av::Interrupt& interrupt)
       : file_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                           : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
-        stop_(std::move(stop)) {
+        interrupt_(interrupt) {
     if (!file_.is_open()) throw Error(av::error_text(AVERROR(errno)));
     struct stat status {};
     fstat(file_.get(), &status);
@@ -43,7 +43,7 @@ class LocalSource final : public ByteSource {
 
   static int read_bytes(void* opaque, std::uint8_t* data, int size) {
     const auto& self = *static_cast<LocalSource*>(opaque);
-    while (!self.stop_.stop_requested()) {
+    while (!self.interrupt_.is_due()) {
       pollfd wanted{.fd = self.file_.get(), .events = POLLIN};
       if (!self.can_seek_ && poll(&wanted, 1, kStopCheckMilliseconds) <= 0) continue;
       const ssize_t count = read(self.file_.get(), data, size);
@@ -64,16 +64,17 @@ class LocalSource final : public ByteSource {
   }
 
   Descriptor file_;
-  std::stop_token stop_;
+  const av::Interrupt& interrupt_;
   bool can_seek_ = false;
   av::Io io_;
 };
 
 class NetworkSource final : public ByteSource {
  public:
-  NetworkSource(const std::string& address, const AVIOInterruptCB& stop) {
+  NetworkSource(const std::string& address, av::Interrupt& interrupt, AVDictionary** options) {
+    const AVIOInterruptCB stop = interrupt.callback();
     AVIOContext* io = nullptr;
-    av::check(avio_open2(&io, address.c_str(), AVIO_FLAG_READ, &stop, nullptr), "connect");
+    av::check(avio_open2(&io, address.c_str(), AVIO_FLAG_READ, &stop, options), "connect");
     io_.reset(io);
   }
 
@@ -125,12 +126,14 @@ class WatchedSource final : public ByteSource {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_local(const std::string& path, std::stop_token stop) {
-  return std::make_unique<LocalSource>(path, std::move(stop));
+std::unique_ptr<ByteSource> open_local(const std::string& path, av::Interrupt& interrupt) {
+  return std::make_unique<LocalSource>(path, interrupt);
 }
 
-std::unique_ptr<ByteSource> open_address(const std::string& address, const AVIOInterruptCB& stop) {
-  return std::make_unique<NetworkSource>(address, stop);
+std::unique_ptr<ByteSource> open_address(const std::string& address, av::Interrupt& interrupt,
+                                         av::Dictionary* options) {
+  return std::make_unique<NetworkSource>(address, interrupt,
+                                         options != nullptr ? options->address() : nullptr);
 }
 
 std::unique_ptr<ByteSource> watch(std::unique_ptr<ByteSource> source, ByteWatcher watcher) {

@@ -4,10 +4,10 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <stop_token>
 #include <string>
 
 #include "media/ffmpeg.h"
+#include "media/interrupt.h"
 
 namespace framepipe::decode {
 
@@ -20,10 +20,13 @@ class ByteSource {
   virtual AVIOContext& io() = 0;
 };
 
-/// A file, pipe or device by its literal name, or standard input for `-`.
-std::unique_ptr<ByteSource> open_local(const std::string& path, std::stop_token stop);
+// `interrupt` must outlive the source.
 
-std::unique_ptr<ByteSource> open_address(const std::string& address, const AVIOInterruptCB& stop);
+/// A file, pipe or device by its literal name, or standard input for `-`.
+std::unique_ptr<ByteSource> open_local(const std::string& path, av::Interrupt& interrupt);
+
+std::unique_ptr<ByteSource> open_address(const std::string& address, av::Interrupt& interrupt,
+                                         av::Dictionary* options = nullptr);
 
 using ByteWatcher = std::function<void(std::int64_t position, std::span<const std::uint8_t> bytes)>;
 

@@ -5,7 +5,9 @@
 #include <set>
 #include <span>
 #include <utility>
+#include "core/address.h"
 #include "core/log.h"
+#include "core/stopwatch.h"
 #include "decode/demux/entry_points.h"
 #include "decode/demux/playing_time.h"
 #include "decode/demux/sequence.h"
@@ -79,6 +81,11 @@ void apply(Demuxer::Fate fate, Demuxed& item) {
   if (fate == Demuxer::Fate::kDropped) item.packet.reset();
 }
 
+bool may_be_live(const InputOptions& options) {
+  return options.live.latency == Latency::kLow ||
+         (options.live.latency == Latency::kAuto && is_network_address(options.path));
+}
+
 /// MPEG's transport and program streams.
 bool is_mpeg_stream(const ContainerReader& container) {
   return container.is("mpegts") || container.is("mpeg");
@@ -86,12 +93,22 @@ bool is_mpeg_stream(const ContainerReader& container) {
 
 }  // namespace
 
-Demuxer::Demuxer(const InputOptions& options)
+void log_idle_end(const std::string& name, double seconds) {
+  log::info("{}: no frame has come for {:g} s, so the run ends", name, seconds);
+}
+
+Demuxer::Demuxer(const InputOptions& options, double patience)
     : on_stop_(options.stop, [this] { stop(); }),
-      path_(options.path),
+      path_(is_network_address(options.path) ? shown_name(options.path) : options.path),
       sequence_(sequence_of(options.path)),
       container_(sequence_.empty() ? options.path : first_readable(sequence_).string(),
-                 stop_.get_token(), std::bind_front(&Inventory::watcher_for, &inventory_)) {
+                 stop_.get_token(), std::bind_front(&Inventory::watcher_for, &inventory_), patience,
+                 may_be_live(options)),
+      is_live_(is_feed(options)),
+      longest_silence_(options.live.idle_timeout.value_or(av::Interrupt::kNoLimit)) {
+  if (container_.is_file()) longest_silence_ = av::Interrupt::kNoLimit;
+  if (is_live_ && is_network_address(options.path))
+    longest_silence_ = std::min(longest_silence_, kLongestSilence);
   inventory_.take_stock(container_.context(), !options.trim.is_whole());
   find_video();
   if (container_.is_image_file()) {
@@ -110,18 +127,33 @@ Demuxer::Demuxer(const InputOptions& options)
     throw Error("its video has no valid time scale");
 
   if (container_.is("mov") && container_.is_file()) fragments_.emplace(container_);
-  if ((container_.context().iformat->flags & AVFMT_TS_DISCONT) != 0) {
+  if (!is_live_ && (container_.context().iformat->flags & AVFMT_TS_DISCONT) != 0) {
     clock_.emplace(ClockMender::Setup{.context = container_.context(),
                                       .video = *video_,
                                       .transport = container_.transport(),
                                       .closes_gaps = is_mpeg_stream(container_),
-                                      .name = options.path,
+                                      .name = path_,
                                       .read = [this] { return read_finished_packet(); }});
   }
 }
 
+bool Demuxer::is_feed(const InputOptions& options) const {
+  const AVStream* listed = main_video(container_.context());
+  const bool lists_frames = container_.is("mov") && listed != nullptr && listed->nb_frames > 0;
+  if (container_.is_file() || container_.is_download() || container_.holds_images() || lists_frames)
+    return false;
+  return may_be_live(options);
+}
+
 void Demuxer::find_video() {
   AVFormatContext& context = container_.context();
+  constexpr int kProbeSeconds = 1;
+  if (is_live_) {
+    // The probe ends sooner if every track has shown itself. What it reads is kept.
+    context.max_analyze_duration = std::int64_t{kProbeSeconds} * AV_TIME_BASE;
+    context.fps_probe_size = 10;
+  }
+  container_.interrupt().allow(longest_silence_ + context.max_analyze_duration / 1e6);
   // An MP4's header has all that is needed here, and each 4K frame decoded is a tenth of a second.
   const AVStream* listed = main_video(context);
   av::CallScope scope(&context);
@@ -132,6 +164,8 @@ void Demuxer::find_video() {
   if (context.pb != nullptr) early_fault_end_ = avio_tell(context.pb);
   video_ = main_video(context);
   if (video_ == nullptr) throw Error("it holds no video");
+  video_index_ = video_->index;
+  if (container_.interrupt().has_expired()) end_ = End::kSilent;
 }
 
 IndexSummary Demuxer::summarize_index(int entries) const {
@@ -253,6 +287,19 @@ std::optional<Demuxed> Demuxer::read_next_image() {
   return item;
 }
 
+/// Returns FFmpeg's status. When the time is up, FFmpeg first gives the packets that it holds.
+int Demuxer::read_in_time(AVPacket& packet) {
+  if (fragments_) return fragments_->read(packet);
+  if (longest_silence_ == av::Interrupt::kNoLimit)
+    return av_read_frame(&container_.context(), &packet);
+  container_.interrupt().allow(end_ == End::kSilent ? 0 : longest_silence_ - silence_);
+  const Stopwatch wait;
+  const int status = av_read_frame(&container_.context(), &packet);
+  if (container_.interrupt().has_expired()) end_ = End::kSilent;
+  silence_ = status >= 0 && packet.stream_index == video_index_ ? 0 : silence_ + wait.seconds();
+  return status;
+}
+
 std::optional<Demuxed> Demuxer::read_next_packet() {
   constexpr int kMostFailuresInARow = 64;
   if (ended_) return std::nullopt;
@@ -260,13 +307,23 @@ std::optional<Demuxed> Demuxer::read_next_packet() {
   av::Packet packet = av::make_packet();
   av::CallScope scope(&context);
   scope.mute([this](const void*) { return stop_.stop_requested(); });
-  const int status = fragments_ ? fragments_->read(*packet) : av_read_frame(&context, packet.get());
-  Demuxed item{.fault = scope.logged_error()};
+  const int status = read_in_time(*packet);
+  Demuxed item{.fault = scope.logged_error(), .arrival = is_live_ ? steady_seconds() : 0};
   if (item.fault.empty() && (status < 0 || packet->pos >= early_fault_end_))
     item.fault = std::exchange(early_fault_, "");
 
+  // RTMP and SRT report a sender's leaving as an error of input or output.
+  const bool has_left = is_live_ && (status == AVERROR_EOF || status == AVERROR(EIO));
+  if (status < 0 && (has_left || end_ == End::kSilent)) {
+    ended_ = true;
+    if (!is_live_) log_idle_end(path_, longest_silence_);
+    if (status == AVERROR_EOF && end_ != End::kSilent && ends_in_mid_packet())
+      return Demuxed{.fault = "it is cut short", .arrival = item.arrival};
+    return std::nullopt;
+  }
   if (status < 0) {
     ended_ = status != AVERROR_INVALIDDATA || ++failures_in_a_row_ == kMostFailuresInARow;
+    if (ended_ && status != AVERROR_EOF) end_ = End::kBroken;
     if (status == AVERROR_EOF) note_end(item.fault);
     if (status != AVERROR_EOF && item.fault.empty()) item.fault = av::error_text(status);
     if (item.fault.empty()) return std::nullopt;

@@ -16,6 +16,7 @@
 #include "decode/input.h"
 #include "decode/inventory/inventory.h"
 #include "media/ffmpeg.h"
+#include "media/interrupt.h"
 
 namespace framepipe::decode {
 
@@ -27,6 +28,12 @@ struct IndexSummary {
   std::int64_t empty = 0;  ///< of those shown; FFmpeg gives no packet for them
 };
 
+/// The seconds with no frame after which a live feed's connection is taken to be lost.
+inline constexpr double kLongestSilence = 10;
+
+/// Says that the input `name` ends because of its `idle_timeout`.
+void log_idle_end(const std::string& name, double seconds);
+
 /// The packets of every track of a video, a photo or a sequence of images, in the input's order.
 class Demuxer {
  public:
@@ -36,14 +43,32 @@ class Demuxer {
     kDropped,
   };
 
-  explicit Demuxer(const InputOptions& options);
+  /// Why no more packets come.
+  enum class End {
+    kClosed,  ///< by the sender, or at the end of a file
+    kBroken,
+    kSilent,  ///< no frame came for too long
+  };
 
+  /// It waits for a sender for `patience` seconds at most.
+  explicit Demuxer(const InputOptions& options, double patience = av::Interrupt::kNoLimit);
+
+  /// It has no secrets, and so cannot open an address again.
   const std::filesystem::path& path() const { return path_; }
+
+  /// True for a live feed. Its packets then have their `arrival`, and their times are not mended.
+  bool is_live() const { return is_live_; }
+
+  End end() const { return end_; }
+
+  /// Frees the connection. After that, nothing may be asked that needs the container or a stream.
+  void disconnect() { container_.close(); }
+
   const ContainerReader& container() const { return container_; }
   Inventory& inventory() { return inventory_; }
   const AVStream& video() const { return *video_; }
   bool is_video(const Demuxed& item) const {
-    return item.packet && item.packet->stream_index == video_->index;
+    return item.packet && item.packet->stream_index == video_index_;
   }
   bool is_photo() const { return container_.is_image_file() && sequence_.empty(); }
 
@@ -88,7 +113,9 @@ class Demuxer {
   bool is_stopped() const { return stop_.stop_requested(); }
 
  private:
+  bool is_feed(const InputOptions& options) const;
   void find_video();
+  int read_in_time(AVPacket& packet);
   std::optional<Demuxed> read_next_image();
   std::optional<Demuxed> read_next_packet();
   std::optional<Demuxed> read_finished_packet();
@@ -107,7 +134,12 @@ class Demuxer {
   std::vector<std::filesystem::path> sequence_;
   Inventory inventory_;
   ContainerReader container_;
+  bool is_live_;
+  double longest_silence_;
+  double silence_ = 0;  ///< the seconds spent waiting since the last frame
+  End end_ = End::kClosed;
   AVStream* video_ = nullptr;
+  int video_index_ = 0;
   std::optional<IndexSummary> index_;
   std::optional<FragmentFollower> fragments_;
   std::optional<ClockMender> clock_;

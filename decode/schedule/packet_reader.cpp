@@ -7,7 +7,8 @@
 
 namespace framepipe::decode {
 
-void Splitter::push(av::Packet packet, Entry entry) {
+void Splitter::push(av::Packet packet, Entry entry, double arrival) {
+  arrival_ = arrival;
   constexpr std::size_t kMostLeadingFrames = 64;  // past this, the clock has gone back
   if (open_entry_ && leads(*packet, open_entry_->pts) && leading_.size() < kMostLeadingFrames) {
     leading_.push_back(std::move(packet));
@@ -18,7 +19,7 @@ void Splitter::push(av::Packet packet, Entry entry) {
   const bool restarts = std::exchange(must_restart_, false) && entry != Entry::kClosed;
   if (segment_length_ == 0 || restarts || (entry == Entry::kClosed && may_cut())) {
     begin_segment(restarts || entry == Entry::kOpen);
-  } else if (entry == Entry::kOpen) {
+  } else if (entry == Entry::kOpen && arrival == 0) {  // a live frame must not wait for the next
     open_entry_ = std::move(packet);
     return;
   }
@@ -65,23 +66,24 @@ void Splitter::begin_segment(bool starts_open) {
 void Splitter::append(av::Packet packet, std::int64_t gop_start) {
   ++segment_length_;
   if (is_shown(*packet)) ++frames_;
-  queue_.push_packet({std::move(packet), gop_start});
+  queue_.push_packet({std::move(packet), gop_start, arrival_});
 }
 
-PacketReader::PacketReader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pts,
-                           Splitter splitter, TrackCutter& tracks)
+PacketReader::PacketReader(Demuxer& demuxer, Feed* feed, const VideoTraits& video,
+                           std::int64_t start_pts, Splitter splitter, TrackCutter& tracks)
     : demuxer_(demuxer),
+      feed_(feed),
       video_(video),
       start_pts_(start_pts),
       splitter_(std::move(splitter)),
       tracks_(tracks),
       entries_(*video.codec),
-      restarts_(demuxer.has_hidden()),
+      restarts_(feed == nullptr && demuxer.has_hidden()),
       is_skipping_(start_pts > video.first_pts && video.can_skip_frames()),
       clock_(video.first_pts) {}
 
 void PacketReader::run() {
-  if (is_skipping_) {
+  if (is_skipping_ && feed_ == nullptr) {
     const IndexSummary passed = demuxer_.seek_before(start_pts_, [this](const AVPacket& packet) {
       return EntryFinder(*video_.codec).classify(packet) != Entry::kNone;
     });
@@ -90,30 +92,41 @@ void PacketReader::run() {
   // Containers store sound up to a second or so after the video that it goes with.
   const std::int64_t lag = first_tick_at(2, video_.time_base);
   while (clock_ - lag < end_pts_) {
-    if (demuxer_.take_join()) {
-      skip_to_first_frame(demuxer_, video_);
-      restarts_ = true;
-    }
-    std::optional<Demuxed> item = demuxer_.read();
+    std::optional<Demuxed> item = read();
     if (!item) break;
     if (demuxer_.is_video(*item)) {
-      take_video(std::move(item->packet));
+      take_video(std::move(item->packet), item->arrival);
     } else if (item->packet) {
       tracks_.offer(std::move(item->packet), clock_);
     }
-    if (!item->fault.empty() && !fault_ && !is_skipping_) fault_ = {clock_, item->fault};
+    if (item->ends_feed || (!item->fault.empty() && !fault_ && !is_skipping_))
+      fault_ = {clock_, item->fault};
   }
   stop_skipping();
   splitter_.finish();
 }
 
-void PacketReader::take_video(av::Packet packet) {
+std::optional<Demuxed> PacketReader::read() {
+  if (feed_ != nullptr) {
+    std::optional<Demuxed> item = feed_->read();
+    if (item) splitter_.skip(item->frames_dropped);
+    restarts_ |= item && item->follows_join;
+    return item;
+  }
+  if (demuxer_.take_join()) {
+    skip_to_first_frame(demuxer_, video_);
+    restarts_ = true;
+  }
+  return demuxer_.read();
+}
+
+void PacketReader::take_video(av::Packet packet, double arrival) {
   if (packet->size == 0) return;  // a decoder would take it for the end
   if (due_time(*packet) != AV_NOPTS_VALUE) clock_ = due_time(*packet);
   tracks_.note_video(*packet);
   const Entry entry = entries_.classify(*packet);
   if (is_shown(*packet)) ++packets_shown_;
-  HeldPacket next{std::move(packet), entry, std::exchange(restarts_, false)};
+  HeldPacket next{std::move(packet), entry, std::exchange(restarts_, false), arrival};
   // Where the clock goes back the frames' times are nudged, so only decoding can tell them.
   if (is_skipping_ && entry != Entry::kNone && next.packet->pts <= highest_pts_) stop_skipping();
   if (is_skipping_) {
@@ -147,7 +160,7 @@ void PacketReader::hold(HeldPacket next) {
 
 void PacketReader::pass_on(HeldPacket next) {
   if (next.restarts) splitter_.restart();
-  splitter_.push(std::move(next.packet), next.entry);
+  splitter_.push(std::move(next.packet), next.entry, next.arrival);
 }
 
 void PacketReader::stop_skipping() {

@@ -8,6 +8,7 @@
 #include "decode/demux/demuxer.h"
 #include "decode/demux/entry_points.h"
 #include "decode/demux/ticks.h"
+#include "decode/live/feed.h"
 #include "decode/schedule/segment_queue.h"
 #include "decode/timeline/track_cutter.h"
 #include "decode/video_traits.h"
@@ -30,7 +31,11 @@ class Splitter {
  public:
   Splitter(SegmentQueue& queue, Cuts cuts) : queue_(queue), cuts_(cuts) {}
 
-  void push(av::Packet packet, Entry entry);
+  /// `arrival` is 0 unless the input is live.
+  void push(av::Packet packet, Entry entry, double arrival = 0);
+
+  /// Keeps the numbers of frames that will not come.
+  void skip(std::int64_t frames) { frames_ += frames; }
 
   /// Has a decoder start afresh at the next packet, unless that is a closed entry.
   void restart();
@@ -50,6 +55,7 @@ class Splitter {
   std::vector<av::Packet> leading_;
   std::int64_t frames_ = 0;
   std::int64_t gop_start_ = 0;
+  double arrival_ = 0;
 };
 
 /// Something wrong with the input, and the video's time when it was met.
@@ -62,7 +68,8 @@ struct Fault {
 /// Decoding starts at the last entry before `start_pts`; earlier frames are only counted.
 class PacketReader {
  public:
-  PacketReader(Demuxer& demuxer, const VideoTraits& video, std::int64_t start_pts,
+  /// If there is a `feed`, the packets come through it.
+  PacketReader(Demuxer& demuxer, Feed* feed, const VideoTraits& video, std::int64_t start_pts,
                Splitter splitter, TrackCutter& tracks);
 
   void run();
@@ -83,14 +90,17 @@ class PacketReader {
     av::Packet packet;
     Entry entry;
     bool restarts;
+    double arrival;
   };
 
-  void take_video(av::Packet packet);
+  std::optional<Demuxed> read();
+  void take_video(av::Packet packet, double arrival);
   void hold(HeldPacket next);
   void pass_on(HeldPacket next);
   void stop_skipping();
 
   Demuxer& demuxer_;
+  Feed* feed_;
   const VideoTraits& video_;
   const std::int64_t start_pts_;
   std::atomic<std::int64_t> end_pts_ = kNever;

@@ -1,7 +1,10 @@
 #include "decode/schedule/segment_queue.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
+
+#include "core/stopwatch.h"
 
 namespace framepipe::decode {
 
@@ -90,25 +93,37 @@ void SegmentQueue::finish_segment(Segment segment) {
   consumer_wakeup_.notify_one();
 }
 
-std::optional<Decoded> SegmentQueue::next_frame() {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    consumer_wakeup_.wait(lock, [this] {
-      if (segments_.empty()) return cancelled_ || packets_ended_;
-      return cancelled_ || segments_.front().is_finished || !segments_.front().frames.empty();
-    });
-    if (failure_) std::rethrow_exception(failure_);
-    if (cancelled_ || segments_.empty()) return std::nullopt;
-    session_wakeup_.notify_all();
-    if (std::deque<Decoded>& frames = segments_.front().frames; !frames.empty()) {
-      Decoded decoded = std::move(frames.front());
-      frames.pop_front();
-      --frames_;
-      return decoded;
-    }
+/// Waits for a frame, the end or a cancellation. False if `deadline` comes first.
+bool SegmentQueue::wait_for_frame(std::unique_lock<std::mutex>& lock, double deadline) {
+  const auto has_news = [this] {
+    if (segments_.empty()) return cancelled_ || packets_ended_;
+    return cancelled_ || segments_.front().is_finished || !segments_.front().frames.empty();
+  };
+  while (consumer_wakeup_.wait_until(lock, steady_time(deadline), has_news)) {
+    if (cancelled_ || segments_.empty() || !segments_.front().frames.empty()) return true;
     segments_.pop_front();
     ++first_segment_;
+    session_wakeup_.notify_all();
   }
+  return false;
+}
+
+bool SegmentQueue::has_frame_by(double deadline) {
+  std::unique_lock lock(mutex_);
+  return wait_for_frame(lock, deadline);
+}
+
+std::optional<Decoded> SegmentQueue::next_frame() {
+  std::unique_lock lock(mutex_);
+  wait_for_frame(lock, std::numeric_limits<double>::infinity());
+  if (failure_) std::rethrow_exception(failure_);
+  if (cancelled_ || segments_.empty()) return std::nullopt;
+  session_wakeup_.notify_all();
+  std::deque<Decoded>& frames = segments_.front().frames;
+  Decoded decoded = std::move(frames.front());
+  frames.pop_front();
+  --frames_;
+  return decoded;
 }
 
 void SegmentQueue::cancel() {

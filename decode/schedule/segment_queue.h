@@ -20,6 +20,7 @@ struct Coded {
   /// How many frames are shown before the last entry that is not shown after this packet's frame.
   /// By it, frames keep their numbers when an earlier GOP has lost some.
   std::int64_t gop_start = 0;
+  double arrival = 0;  ///< as FrameInfo's
 };
 
 /// A session's result: a frame with the input's own times, a description of damage, or both.
@@ -71,6 +72,8 @@ class SegmentQueue {
 
   /// For the consumer. Empty at the end and once cancelled; throws what `fail` was given.
   std::optional<Decoded> next_frame();
+  /// True if `next_frame` would not wait. It waits for that until `deadline`, in `steady_seconds`.
+  bool has_frame_by(double deadline);
 
   /// Ends every wait, for good.
   void cancel();
@@ -88,6 +91,7 @@ class SegmentQueue {
 
   SegmentState& state_of(Segment segment) { return segments_[segment.number - first_segment_]; }
   std::intptr_t end_segment() const { return first_segment_ + std::ssize(segments_); }
+  bool wait_for_frame(std::unique_lock<std::mutex>& lock, double deadline);
   bool packets_are_full() const;
   bool has_room_for_frame(Segment segment);
 

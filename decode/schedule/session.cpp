@@ -1,10 +1,12 @@
 #include "decode/schedule/session.h"
 
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <utility>
 
 #include "core/log.h"
+#include "core/stopwatch.h"
 #include "core/trace.h"
 #include "decode/demux/entry_points.h"
 #include "framepipe/error.h"
@@ -43,6 +45,11 @@ class Session {
     bool has_fault = false;
   };
 
+  struct Arrival {
+    std::int64_t pts = 0;
+    double time = 0;
+  };
+
   void log_step(const char* step) const {
     log::debug("decoder session {} {} at {:.0f} ms", number_, step, 1000 * gate_.clock.seconds());
   }
@@ -61,6 +68,7 @@ class Session {
       if (!progress.first_gop_start) progress.first_gop_start = coded->gop_start;
       if (is_shown(*coded->packet)) ++progress.frames_due;
       av::set_label(decoder_->context(), *coded->packet, coded->gop_start);
+      if (coded->arrival > 0) note_arrival({coded->packet->pts, coded->arrival});
       is_fresh_ = false;
       send(coded->packet.get());
     }
@@ -69,9 +77,28 @@ class Session {
     }
   }
 
+  void note_arrival(Arrival arrival) {
+    constexpr std::size_t kMostRemembered = 64;  // more than a decoder holds back
+    // A frame that the decoder has held through a pause in the feed has not waited for the run.
+    constexpr double kShortestPause = 0.25;
+    if (!arrivals_.empty() && arrival.time - arrivals_.front().time > kShortestPause)
+      arrivals_.clear();
+    arrivals_.push_front(arrival);
+    if (arrivals_.size() > kMostRemembered) arrivals_.pop_back();
+  }
+
+  /// That of the frame's own packet, or else of the latest.
+  double arrival_of(const AVFrame& frame) const {
+    if (arrivals_.empty()) return 0;
+    const auto own = std::find_if(arrivals_.begin(), arrivals_.end(),
+                                  [&](const Arrival& each) { return each.pts == frame.pts; });
+    return (own != arrivals_.end() ? *own : arrivals_.front()).time;
+  }
+
   /// Gets the last frames out, and leaves the decoder as if new.
   void drain() {
     if (!is_fresh_ && !queue_.is_cancelled()) {
+      if (!arrivals_.empty()) note_arrival({AV_NOPTS_VALUE, steady_seconds()});
       send(nullptr);
       avcodec_flush_buffers(&decoder_->context());
       is_fresh_ = true;
@@ -122,7 +149,9 @@ class Session {
       decoded.fault = "a frame has errors";
     decoded.was_resized =
         frame->width != video_.format.width || frame->height != video_.format.height;
-    FrameInfo info{.pts = frame->best_effort_timestamp, .duration = av::duration(*frame)};
+    FrameInfo info{.pts = frame->best_effort_timestamp,
+                   .duration = av::duration(*frame),
+                   .arrival = arrival_of(*frame)};
     if (frame->nb_side_data > 0) info.side_data = std::shared_ptr<AVFrame>(properties_of(*frame));
     decoded.frame = decoder_->take(std::move(frame));
     decoded.frame->frames = {std::move(info)};
@@ -152,6 +181,7 @@ class Session {
   int number_ = 0;
   std::unique_ptr<Decoder> decoder_;
   std::deque<Progress> unfinished_;
+  std::deque<Arrival> arrivals_;  ///< of a live feed's packets, the latest first
   bool is_fresh_ = true;
   bool has_output_ = false;
 };

@@ -44,8 +44,11 @@ std::optional<Batch> FrameClock::push(Batch frame, std::int64_t least_index) {
        elapsed >= first_tick_at(trim.start_seconds + *trim.duration_seconds, video_.time_base));
   if (is_past_end_) return before;
   if (frames_kept_++ == 0) origin_ = info.pts - lead_;
+  const std::int64_t usual_end = info.pts + video_.usual_duration();
   held_ = std::move(frame);
-  return before;
+  if (!recording_.is_live) return before;
+  is_past_end_ = trim.frames && frames_kept_ >= *trim.frames;
+  return release(usual_end);
 }
 
 std::optional<Batch> FrameClock::flush() {

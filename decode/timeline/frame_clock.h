@@ -10,7 +10,8 @@
 namespace framepipe::decode {
 
 /// Gives decoded frames their index and times, and drops those outside the trim. A frame lasts
-/// until the next one, so each is held until that is known.
+/// until the next one, so each is held until that is known. A live feed's frames cannot wait, and
+/// get the usual duration.
 class FrameClock {
  public:
   /// `lead` is the time by which other tracks start before the video. `declared_end` is where the
@@ -18,8 +19,8 @@ class FrameClock {
   FrameClock(const media::Recording& recording, const VideoTraits& video, std::int64_t lead,
              std::optional<std::int64_t> declared_end);
 
-  /// Takes the next decoded frame, and returns the one before it if that is wanted. The frame gets
-  /// the next index, or `least_index` if that is higher.
+  /// Takes the next decoded frame, and returns the one before it, or if live that frame itself, if
+  /// that is wanted. The frame gets the next index, or `least_index` if that is higher.
   std::optional<Batch> push(Batch frame, std::int64_t least_index);
 
   /// Returns the last frame, when no more will come.

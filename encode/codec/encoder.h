@@ -41,6 +41,8 @@ struct EncoderRequest {
   bool global_header = false;
   int threads = 1;
   SetupCache* cache = nullptr;  ///< as in SinkSetup
+  /// No B-frames and no look-ahead, so that a frame's packet comes out of the call that took it.
+  bool low_delay = false;
 };
 
 /// Turns frames into packets, for a video or for images. The calls come in this order: `start`,

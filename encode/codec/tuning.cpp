@@ -15,6 +15,8 @@ extern "C" {
 #include <new>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "core/text.h"
 #include "core/thread_pool.h"
@@ -81,6 +83,8 @@ class Tuner {
       : context_(context), request_(request), effort_(preset_effort(request.settings)) {
     const EncodeSettings& settings = request.settings;
     context_.thread_count = request.threads;
+    // FFmpeg's own encoders would hold a frame for each thread.
+    if (request.low_delay) context_.thread_type = FF_THREAD_SLICE;
     if (settings.gop) context_.gop_size = *settings.gop;
     if (!has_rate_control(context.codec_id)) return;
     context_.bit_rate = 0;
@@ -101,6 +105,12 @@ class Tuner {
     // Frame threads wait on each other, so x264 itself runs three for every two cores.
     context_.thread_count = has_whole_machine() ? 0 : request_.threads * 3 / 2;
     std::string parameters;
+    if (request_.low_delay) {
+      context_.thread_count = request_.threads;
+      // This is `tune=zerolatency`, which a `tune` among the user's options would replace.
+      parameters = "bframes=0:rc-lookahead=0:sync-lookahead=0:mbtree=0:force-cfr=1:";
+      even_out_rate();
+    }
     if (const auto display = mastering_display())
       parameters += "mastering-display=" + *display + ":";
     if (const auto light = light_level()) parameters += "cll=" + *light;
@@ -114,6 +124,11 @@ class Tuner {
     std::string parameters = "log-level=none";
     if (!has_whole_machine()) parameters += fmt::format(":pools={}", request_.threads);
     if (crf_ == 0) parameters += ":lossless=1";
+    if (request_.low_delay) {
+      parameters += ":bframes=0:b-adapt=0:rc-lookahead=0:scenecut=0:cutree=0:frame-threads=1";
+      parameters += ":open-gop=0";
+      even_out_rate();
+    }
     if (const auto display = mastering_display()) parameters += ":master-display=" + *display;
     if (const auto light = light_level()) parameters += ":max-cll=" + *light;
     set("x265-params", parameters);
@@ -122,13 +137,20 @@ class Tuner {
   void svt_av1() {
     set("preset", kSvtPresets[effort_]);
     if (crf_) set("crf", av1_quantizer(63));
-    if (!has_whole_machine()) set("svtav1-params", fmt::format("lp={}", request_.threads));
+    std::vector<std::string> parameters;
+    if (!has_whole_machine()) parameters.push_back(fmt::format("lp={}", request_.threads));
+    if (request_.low_delay) parameters.emplace_back(crf_ ? "pred-struct=1" : "pred-struct=1:rc=2");
+    if (!parameters.empty()) set("svtav1-params", text::join(parameters, ":"));
   }
 
   /// libaom and libvpx, which take a bit rate beside a quality as its cap.
   void aom_or_vpx(const ByEffort& speeds) {
     set("cpu-used", speeds[effort_]);
     set("row-mt", 1);
+    if (request_.low_delay) {
+      set("lag-in-frames", 0);
+      set(context_.codec_id == AV_CODEC_ID_AV1 ? "usage" : "deadline", "realtime");
+    }
     if (!crf_) return;
     set("crf", av1_quantizer(63));
     context_.bit_rate = context_.rc_max_rate;
@@ -137,11 +159,19 @@ class Tuner {
   void rav1e() {
     set("speed", std::min(kSvtPresets[effort_], 10));
     if (crf_) set("qp", av1_quantizer(255));
+    if (request_.low_delay) set("rav1e-params", "low_latency=true:rdo_lookahead_frames=1");
   }
 
   void nvenc() {
     set("preset", fmt::format("p{}", kNvencPresets[effort_]));
     set("rc", "vbr");
+    if (request_.low_delay) {
+      set("tune", "ll");
+      set("zerolatency", 1);
+      set("delay", 0);
+      context_.max_b_frames = 0;
+      even_out_rate();
+    }
     // FFmpeg 5.1 moves each dts back by the B-frames times the time base's numerator.
     context_.time_base = {1, std::max<int>(1, std::lround(av_q2d(context_.framerate)))};
     // FFmpeg's default is Main, which lacks the 8x8 transform. It chooses any higher one itself.
@@ -231,6 +261,13 @@ class Tuner {
     }
     // The user's tier may allow less, and then the driver takes that tier's own limit.
     if (!bitrate && !has_option("tier")) context_.rc_max_rate = std::llround(1000 * ceiling);
+  }
+
+  /// A live link carries the rate, and not much more for a while, so an average is a ceiling too.
+  void even_out_rate() {
+    if (context_.bit_rate == 0) return;
+    context_.rc_max_rate = context_.bit_rate;
+    context_.rc_buffer_size = static_cast<int>(std::min<std::int64_t>(context_.bit_rate, INT_MAX));
   }
 
   void set_fixed_quantizer(int quantizer) {

@@ -18,7 +18,8 @@ Settings settings_of(const EncoderRequest& request, Standard standard) {
                     .frame_rate = request.frame_rate,
                     .crf = keys.crf || keys.bitrate ? keys.crf : kDefaultCrf,
                     .bitrate = keys.bitrate,
-                    .effort = static_cast<Effort>(preset_effort(keys))};
+                    .effort = static_cast<Effort>(preset_effort(keys)),
+                    .zero_delay = request.low_delay};
   settings.gop = keys.gop.value_or(settings.gop);
   return settings;
 }

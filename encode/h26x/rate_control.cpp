@@ -81,8 +81,8 @@ RateControl::RateControl(const Settings& settings)
       buffer_bits_(static_cast<double>(settings.bitrate.value_or(0)) * Settings::kBufferSeconds) {}
 
 int RateControl::most_unreported() const {
-  if (settings_.zero_delay) return 0;
   if (!settings_.bitrate) return INT_MAX;
+  if (settings_.zero_delay) return 0;
   // The model starts out knowing nothing of this footage, so the first sizes are waited for.
   return std::min(groups_planned_ / 3, settings_.crf ? 3 : 5);
 }

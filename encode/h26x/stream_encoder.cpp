@@ -21,9 +21,10 @@ MemoryAmount StreamEncoder::memory(int groups) const {
                                                : amount;
 }
 
-/// A group takes several times as long as its anchor does.
+/// A group takes several times as long as its anchor does. With no delay, only the frames of one
+/// batch overlap, which helps a run that has fallen behind to catch up.
 int StreamEncoder::most_useful_groups() const {
-  return settings_.zero_delay ? 1 : device_.backend() == Backend::kCpu ? 3 : 8;
+  return settings_.zero_delay || device_.backend() == Backend::kCpu ? 3 : 8;
 }
 
 MemoryDemand StreamEncoder::memory_demand() const {

@@ -59,7 +59,7 @@ ContainerWriter::ContainerWriter(const Destination& destination, const media::Re
       io_(file, destination.is_seekable),
       context_(destination.container.make_context()) {
   context_->pb = io_.get();
-  context_->flush_packets = destination.is_seekable ? 0 : 1;
+  context_->flush_packets = destination.is_seekable && !destination.low_latency ? 0 : 1;
   metadata.describe_file(*context_);
   if (destination.container.is_quicktime()) movie_.emplace(recording.boxes.get());
   if (destination.container.id == Container::Id::kTransportStream && recording.program) {
@@ -112,6 +112,7 @@ void ContainerWriter::set_quicktime_options(av::Dictionary& options) const {
   options.set("movflags", flags);
   // A fragment waits in memory, and sparse video can have hours of sound between its key frames.
   if (!destination_.is_seekable) options.set("frag_size", std::to_string(16 << 20));
+  if (!destination_.is_seekable && destination_.low_latency) options.set("frag_duration", "1");
 
   // Edit lists count in this unit, and the default of milliseconds would move a late first frame.
   const int video_ticks = streams_.front().given_time_base.den;
@@ -119,6 +120,18 @@ void ContainerWriter::set_quicktime_options(av::Dictionary& options) const {
   if (video_ticks <= kFinestUnit) {
     options.set("movie_timescale", std::to_string(round_up(1000, video_ticks)));
   }
+}
+
+void ContainerWriter::set_transport_options(av::Dictionary& options) {
+  // This is the time that a receiver gets to fill its buffers. A feed's sound may itself come
+  // nearly that late.
+  context_->max_delay = destination_.low_latency && streams_.size() == 1 ? 100'000 : 700'000;
+  if (transport_ && recording_.program->number > 0)  // a descriptor may point to it
+    options.set("mpegts_service_id", std::to_string(recording_.program->number));
+  if (!destination_.low_latency) return;
+  options.set("pes_payload_size", "0");  // or sound would be gathered into larger packets
+  // Without a frame's length, a receiver knows that it is whole only when the next begins.
+  options.set("omit_video_pes_length", "0");
 }
 
 void ContainerWriter::write_header() {
@@ -134,11 +147,10 @@ void ContainerWriter::write_header() {
       break;
     case Container::Id::kMatroska:  // or audio's lead-in, before 0, would delay the video
       context_->avoid_negative_ts = AVFMT_AVOID_NEG_TS_DISABLED;
+      if (destination_.low_latency) options.set("cluster_time_limit", "0");
       break;
-    case Container::Id::kTransportStream:  // the time that a receiver gets to fill its buffers
-      context_->max_delay = 700'000;
-      if (transport_ && recording_.program->number > 0)  // a descriptor may point to it
-        options.set("mpegts_service_id", std::to_string(recording_.program->number));
+    case Container::Id::kTransportStream:
+      set_transport_options(options);
       break;
   }
   io_.check(avformat_write_header(context_.get(), options.address()), "write the file's header");

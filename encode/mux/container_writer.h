@@ -72,6 +72,7 @@ class ContainerWriter {
 
   int add_source(AVStream& stream, const media::Track& track, bool is_opaque);
   void set_quicktime_options(av::Dictionary& options) const;
+  void set_transport_options(av::Dictionary& options);
 
   Destination destination_;
   const media::Recording& recording_;

@@ -43,15 +43,15 @@ bool is_hidden_lead_in(const AVPacket& packet, const media::Track& track,
 
 }  // namespace
 
-Muxer::Muxer(const Container& container, const media::Recording& recording,
-             const EncodeSettings& settings, const FrameFormat& format, bool is_whole,
-             Losses& losses)
+Muxer::Muxer(const Container& container, const media::Recording& recording, const SinkSetup& setup,
+             const FrameFormat& format, bool is_whole, Losses& losses)
     : recording_(recording),
       metadata_(container, recording, format, is_whole, losses),
       destination_{container, !is_stream(losses.output()), metadata_.has_keyed_tags(),
-                   settings.wants_aac},
+                   setup.settings.wants_aac, setup.low_latency},
       // A stream is fragmented, and so has its index first anyway.
-      moves_index_(settings.faststart && container.is_quicktime() && destination_.is_seekable) {
+      moves_index_(setup.settings.faststart && container.is_quicktime() &&
+                   destination_.is_seekable) {
   std::vector<TrackPlan> plans = plan_tracks(recording, destination_, losses);
   queues_ = std::vector<TrackQueue>(plans.size());
   for (std::size_t index = 0; index < plans.size(); ++index) {

@@ -23,8 +23,8 @@ class Muxer {
  public:
   /// Decides which tracks and tags the output keeps, and adds the rest to `losses`, which also has
   /// the output's path. `is_whole` is false if the frames are cropped, zoomed or tiled.
-  Muxer(const Container& container, const media::Recording& recording,
-        const EncodeSettings& settings, const FrameFormat& format, bool is_whole, Losses& losses);
+  Muxer(const Container& container, const media::Recording& recording, const SinkSetup& setup,
+        const FrameFormat& format, bool is_whole, Losses& losses);
   ~Muxer();
 
   /// The input's other tracks that the output keeps.

@@ -29,6 +29,7 @@ struct Destination {
   bool is_seekable = true;
   bool has_keyed_tags = false;  ///< QuickTime's `mdta` tags, which leave no place for a picture
   bool wants_aac = false;
+  bool low_latency = false;
 };
 
 /// A plan for each track that the output can hold, as it is or converted. The rest go to `losses`.

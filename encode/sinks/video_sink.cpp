@@ -58,7 +58,8 @@ EncoderOrder order_for_video(const SinkSetup& setup, const Container& container,
                       .frame_rate = setup.recording.frame_rate,
                       .hdr = HdrMetadata::of(setup.recording.video, format),
                       .global_header = container.wants_global_header(),
-                      .threads = setup.threads}};
+                      .threads = setup.threads,
+                      .low_delay = setup.low_latency}};
 }
 
 constexpr const char* kNotInVideo = "a video cannot hold it";
@@ -75,8 +76,7 @@ class VideoSink final : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
       : EncodingSink(setup, /*has_tracks=*/true, order_for_video(setup, container, backends)),
-        muxer_(container, recording(), setup.settings, format(), shows_whole_picture(setup),
-               losses()),
+        muxer_(container, recording(), setup, format(), shows_whole_picture(setup), losses()),
         frame_data_(recording(), codec_of(encoder()), setup.settings, losses()) {
     for (const std::filesystem::path& sidecar : recording().sidecars)
       sidecars_.emplace_back(sidecar, recording().trim, losses());

@@ -53,6 +53,7 @@ std::string describe_backend(Backend backend, std::string_view device, BatchSize
 }
 
 std::string describe_limit(const Summary& summary) {
+  if (summary.is_live && summary.frames_dropped == 0) return "none; the run kept up with the feed";
   return fmt::format("{}; to go faster: {}", summary.busy.bottleneck(), summary.advice());
 }
 
@@ -82,6 +83,11 @@ TableRows summary_rows(const Summary& summary) {
   rows.push_back(
       {"frames", fmt::format("{} in {:.2f} s: {:.1f} fps, {:.2f} times real time", summary.frames,
                              summary.seconds, summary.fps(), summary.realtime())});
+  if (summary.is_live) {
+    rows.push_back({"latency", fmt::format("median {:.0f} ms, worst {:.0f} ms; {} dropped",
+                                           summary.median_latency_ms, summary.worst_latency_ms,
+                                           text::counted(summary.frames_dropped, "frame"))});
+  }
   rows.push_back({"back end", describe_backend(*summary.backend, summary.device, summary.sizes)});
   rows.push_back({"decoder", summary.decoder});
   std::set<std::string> dropped;  // the stats have the reasons

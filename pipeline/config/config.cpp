@@ -39,6 +39,10 @@ Settings read_settings(const ConfigNode& root) {
   if (keys.text("backend") == "cpu") settings.backend = Backend::kCpu;
   if (keys.text("decoder") == "software") settings.decoder = decode::DecoderChoice::kSoftware;
   if (keys.text("decoder") == "nvdec") settings.decoder = decode::DecoderChoice::kNvdec;
+  if (keys.text("latency") == "low") settings.live.latency = decode::Latency::kLow;
+  if (keys.text("latency") == "normal") settings.live.latency = decode::Latency::kNormal;
+  settings.live.idle_timeout = optional_number<double>(keys, "idle_timeout");
+  settings.live.max_backlog = keys.number("max_backlog");
   if (keys.has("device")) {
     settings.devices.assign(keys.list("device").begin(), keys.list("device").end());
   }

@@ -26,6 +26,7 @@ struct Settings {
   std::optional<int> threads;
   std::optional<int> jobs;
   std::size_t max_memory = kNoMemoryLimit;
+  decode::LiveOptions live;
 };
 
 /// A config that has passed every check that needs no input.

@@ -1,5 +1,6 @@
 #include "pipeline/config/keys.h"
 
+#include "decode/input.h"
 #include "encode/codec/choice.h"
 #include "encode/codec/tuning.h"
 #include "encode/image/image_type.h"
@@ -52,6 +53,22 @@ const ParameterTable& setting_keys() {
        .min = 1,
        .max = 1e18,
        .help = "cap on frame memory, on the host and on each GPU; if not set, none"},
+      {.name = "latency",
+       .type = ValueType::kChoice,
+       .default_value = std::string("auto"),
+       .choices = {"auto", "low", "normal"},
+       .help = "low passes each frame on at once, and normal is fastest; auto is low for a feed"},
+      {.name = "idle_timeout",
+       .type = ValueType::kTime,
+       .min = 0.1,
+       .max = 1e8,
+       .help = "ends the run when an address or a pipe has given no frame for this long"},
+      {.name = "max_backlog",
+       .type = ValueType::kTime,
+       .default_value = decode::LiveOptions{}.max_backlog,
+       .min = 0.01,
+       .max = 3600,
+       .help = "how long a live feed's frame may wait for a busy run before it is dropped"},
   };
   return table;
 }

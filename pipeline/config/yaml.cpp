@@ -10,6 +10,7 @@
 #include <set>
 #include <sstream>
 #include <utility>
+#include "core/address.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "framepipe/error.h"
@@ -197,7 +198,7 @@ std::string ConfigNode::place() const {
 }
 
 void ConfigNode::fail(std::string_view message) const {
-  throw UsageError(fmt::format("{}: {}", place(), message));
+  throw UsageError(without_address_secrets(fmt::format("{}: {}", place(), message)));
 }
 
 ConfigNode parse_yaml(std::string_view bytes, Origin origin) {

@@ -10,6 +10,7 @@
 
 #include "core/channel.h"
 #include "core/gpu_device.h"
+#include "core/stopwatch.h"
 #include "core/trace.h"
 #include "kernels/convert/samples.h"
 
@@ -22,6 +23,13 @@ struct BatchInFlight {
   BatchRecord record;
   std::optional<Executor::Pass> pass;  ///< until all its work is queued
   std::vector<Delivery> deliveries;
+  double arrival = 0;  ///< of its first frame
+};
+
+/// How a sink's `write` went.
+struct Written {
+  Interval busy;
+  double latency_ms = 0;  ///< of the oldest frame; 0 if there was none
 };
 
 /// A sink's side of a run.
@@ -31,9 +39,13 @@ struct SinkQueue {
 
   encode::Sink& sink;
   Channel<const Delivery*> to_write;
-  Channel<Interval> written;
+  Channel<Written> written;
   double drain_ms = 0;
 };
+
+double milliseconds_since(double arrival) {
+  return Interval{arrival, steady_seconds()}.milliseconds();
+}
 
 /// One run of a Scheduler: its threads, and the channels between them.
 class BatchLoop {
@@ -142,11 +154,12 @@ class BatchLoop {
       Batch input = source_ended_ ? Batch() : gather(lane, batch->record);
       batch->record.gathering.end = batch->record.running.start = now();
       if (input.size() > 0) {
+        batch->arrival = input.frames.front().arrival;
         // The device has this batch to work on while the host reads the earlier ones' side results.
         batch->pass.emplace(executor.start(lane, std::move(input), capacity_));
         resume_paused();
         paused_.push_back(batch);
-        finish_paused(source_ended_ ? 0 : most_paused);
+        finish_paused(source_ended_ || setup_.is_live ? 0 : most_paused);
       } else {
         finish_paused(0);
         if (!executor.needs_flush()) return;
@@ -181,7 +194,14 @@ class BatchLoop {
     Batch batch = allocate_batch(setup_.executor.graph().format(Graph::kInput),
                                  std::vector<FrameInfo>(capacity_), device_.space(),
                                  lane.pools().work, capacity_);
-    while (record.frames < capacity_ && take_frame(lane, record)) {
+    const auto has_room = [&] {
+      // This lets in the frames that came together with the first, and no later one.
+      constexpr double kDeadlineSeconds = 0.002;
+      if (record.frames == 0) return true;
+      return record.frames < capacity_ &&
+             setup_.source.has_next_by(batch.frames.front().arrival + kDeadlineSeconds);
+    };
+    while (has_room() && take_frame(lane, record)) {
       const TraceRange range("upload");
       HeldFrame& held = held_.back();
       batch.frames[record.frames] = held.frame.frames.front();
@@ -195,15 +215,19 @@ class BatchLoop {
   }
 
   bool take_frame(const Lane& lane, BatchRecord& record) {
-    const double start = now();
+    const double start = steady_seconds();
     std::optional<Batch> frame;
     if (!setup_.stop.stop_requested()) frame = setup_.source.next();
-    record.busy.decode_ms += Interval{start, now()}.milliseconds();
+    const double end = steady_seconds();
+    // The wait for a feed is not work.
+    const double arrival = frame ? frame->frames.front().arrival : setup_.is_live ? end : 0;
+    record.busy.decode_ms += Interval{std::max(start, arrival), end}.milliseconds();
     if (!frame) {
       source_ended_ = true;
       totals_.interrupted = setup_.stop.stop_requested();
       return false;
     }
+    if (arrival == 0) frame->frames.front().arrival = end;
     ++totals_.frames;
     totals_.duration += frame->frames.front().duration;
     held_.push_back({std::move(*frame), &lane});
@@ -217,14 +241,15 @@ class BatchLoop {
   void write_batches(SinkQueue& queue) {
     while (const std::optional<const Delivery*> next = queue.to_write.pop()) {
       const Delivery& delivery = **next;
-      Interval busy;
+      Written written;
       if (delivery.batch.size() > 0) {
         delivery.ready->synchronize();
-        busy.start = now();
+        written.busy.start = now();
         queue.sink.write(delivery.batch);
-        busy.end = now();
+        written.busy.end = now();
+        written.latency_ms = milliseconds_since(delivery.batch.frames.front().arrival);
       }
-      queue.written.push(busy);
+      queue.written.push(written);
     }
     if (has_failed() || totals_.frames == 0) return;
     const double start = now();
@@ -234,16 +259,22 @@ class BatchLoop {
   }
 
   void retire_batches() {
+    const Graph& graph = setup_.executor.graph();
     while (const std::optional<BatchInFlight*> next = in_flight_.pop()) {
       BatchInFlight& batch = **next;
       BatchRecord& record = batch.record;
       read_device_times(*batch.lane, record);
       for (std::size_t i = 0; i < queues_.size(); ++i) {
-        const std::optional<Interval> busy = queues_[i].written.pop();
-        if (!busy) return;
+        const std::optional<Written> written = queues_[i].written.pop();
+        if (!written) return;
         totals_.written[i] += batch.deliveries[i].batch.size();
-        if (busy->milliseconds() > record.encoding.milliseconds()) record.encoding = *busy;
+        if (written->busy.milliseconds() > record.encoding.milliseconds())
+          record.encoding = written->busy;
+        // A frame that `select` keeps has waited for its interval's end, which is no delay.
+        if (graph.timing(graph.taps()[i].slot).selection_seconds == 0)
+          record.latency_ms = std::max(record.latency_ms, written->latency_ms);
       }
+      if (record.latency_ms == 0) record.latency_ms = milliseconds_since(batch.arrival);
       record.busy.encode_ms = record.encoding.milliseconds();
       totals_.busy.add(record.busy);
       if (record.frames > 0) report(record);
@@ -272,6 +303,7 @@ class BatchLoop {
     record.compute_fps = per_second(record.frames, record.busy.compute_ms / 1000);
     record.megapixels_per_s = record.fps * format.width * format.height / 1e6;
     last_end_ = record.whole.end;
+    totals_.latencies.add(record.latency_ms);
     if (setup_.on_batch) setup_.on_batch(record);
   }
 

@@ -29,6 +29,7 @@ struct LoopSetup {
   Stopwatch clock;
   /// Called in order as each batch ends, from one thread. May be empty.
   std::function<void(const BatchRecord&)> on_batch;
+  bool is_live = false;  ///< the source is a feed, so no frame waits for a later one
 };
 
 struct LoopTotals {
@@ -36,6 +37,7 @@ struct LoopTotals {
   std::int64_t duration = 0;          ///< of the frames, in their time base
   std::vector<std::int64_t> written;  ///< frames, for each sink
   BusyTimes busy;
+  Latencies latencies;
   bool interrupted = false;
 };
 
@@ -47,6 +49,9 @@ struct LoopTotals {
 ///
 /// A batch that needs a side result from the GPU pauses on its lane while the next one is gathered
 /// and queued, so that the GPU does not run dry while the host waits.
+///
+/// A live feed's batch leaves at its first frame's deadline, with the frames that have come by
+/// then.
 class Scheduler {
  public:
   explicit Scheduler(Device& device) : device_(device) {}

@@ -1,8 +1,14 @@
 #include "pipeline/engine/throughput.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace framepipe::pipeline {
+namespace {
+
+constexpr double kLatencyStep = 1.01;  // from one count's value to the next
+
+}  // namespace
 
 void BusyTimes::add(const BusyTimes& more) {
   decode_ms += more.decode_ms;
@@ -24,6 +30,23 @@ std::string BusyTimes::bottleneck() const {
                    StageTime{"encode", encode_ms}},
                   is_shorter)
       .name;
+}
+
+void Latencies::add(double ms) {
+  constexpr double kLeastMs = 0.001;
+  ++counts_[static_cast<int>(
+      std::lround(std::log(std::max(ms, kLeastMs)) / std::log(kLatencyStep)))];
+  ++total_;
+  worst_ms_ = std::max(worst_ms_, ms);
+}
+
+double Latencies::median_ms() const {
+  std::int64_t seen = 0;
+  for (const auto& [power, count] : counts_) {
+    seen += count;
+    if (2 * seen >= total_) return std::min(std::pow(kLatencyStep, power), worst_ms_);
+  }
+  return 0;
 }
 
 void BatchHistory::add(const BatchRecord& record) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,23 @@ struct BatchRecord {
   double fps = 0;  ///< over the time since the batch before it ended
   double compute_fps = 0;
   double megapixels_per_s = 0;
+  /// The longest that a frame which left with this batch took from its arrival to an output.
+  double latency_ms = 0;
+};
+
+/// The latencies of a run's batches, in memory that does not grow with the run.
+class Latencies {
+ public:
+  void add(double ms);
+
+  /// It is within 1%. Both are 0 if there was no batch.
+  double median_ms() const;
+  double worst_ms() const { return worst_ms_; }
+
+ private:
+  std::map<int, std::int64_t> counts_;  ///< by the logarithm
+  std::int64_t total_ = 0;
+  double worst_ms_ = 0;
 };
 
 /// What charts need of a run's batches, in memory that does not grow with the run.

@@ -141,7 +141,7 @@ std::vector<Target> PathClaims::claim(std::vector<Target> targets, const InputNa
     target.rules = {.overwrite = existing_ == ExistingOutputs::kOverwrite,
                     .is_spared = [this](const fs::path& path) { return is_spared(path); },
                     .group = target.rules.group};
-    const Owner owner{input.path, position, target.output, target.level};
+    const Owner owner{input.shown(), position, target.output, target.level};
     take(target.path, owner);
     if (!target.image_path) continue;
     take(target.image_path(0), owner);

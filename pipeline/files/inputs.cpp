@@ -4,8 +4,10 @@
 #include <array>
 #include <optional>
 
+#include "core/address.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "decode/demux/container_reader.h"
 #include "decode/demux/sequence.h"
 #include "decode/input.h"
 #include "decode/sidecar_names.h"
@@ -76,8 +78,14 @@ void search_folder(const fs::path& folder, const fs::path& subfolder,
 
 }  // namespace
 
+std::string InputName::shown() const {
+  std::error_code ignored;
+  return address_scheme(path).empty() || fs::exists(path, ignored) ? path : shown_name(path);
+}
+
 std::string InputName::stem() const {
   if (path == "-") return "stdin";
+  if (decode::is_network_address(path)) return address_stem(path);
   std::optional<std::string> name = sequence_name(path);
   if (!name) return fs::path(path).stem();
   name->erase(name->find_last_not_of("_-. ") + 1);

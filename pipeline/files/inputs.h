@@ -13,6 +13,9 @@ struct InputName {
   std::string path;                 ///< as `open_input` takes it
   std::filesystem::path subfolder;  ///< below the folder that it was found in
 
+  /// For messages and records: the path, less an address's secrets.
+  std::string shown() const;
+
   /// What `{stem}` stands for.
   std::string stem() const;
 

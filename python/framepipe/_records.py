@@ -27,6 +27,7 @@ class BatchRecord(TypedDict):
     fps: float
     compute_fps: float
     megapixels_per_s: float
+    latency_ms: float
 
 
 class SkippedEncoder(TypedDict):
@@ -70,3 +71,7 @@ class Summary(TypedDict):
     peak_host_bytes: int
     peak_device_bytes: int
     dropped_streams: list[DroppedStream]
+    live: bool
+    frames_dropped: int
+    median_latency_ms: float
+    worst_latency_ms: float

@@ -127,6 +127,8 @@ void bind_results(nb::module_& module) {
   module.def("make_summary", make_summary, nb::arg("input"), nb::arg("status"),
              nb::arg("error").none(), nb::arg("is_usage_error"), nb::arg("frames"),
              nb::arg("seconds"), nb::arg("backend").none(), nb::arg("outputs"));
+  module.def("shown_name",
+             [](std::string path) { return pipeline::InputName{std::move(path)}.shown(); });
   module.def("empty_summary_json",
              [](RunStatus status) { return pipeline::summary_json({.status = status}); });
 

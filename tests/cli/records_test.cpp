@@ -38,7 +38,7 @@ TEST_P(Records, HaveALineForEachBatchAndASummary) {
   const Json& batch = records[2];
   EXPECT_EQ(keys_of(batch),
             "type input batch first_frame frames start_s end_s decode_ms upload_ms compute_ms "
-            "download_ms encode_ms stages fps compute_fps megapixels_per_s");
+            "download_ms encode_ms stages fps compute_fps megapixels_per_s latency_ms");
   EXPECT_EQ(number_in(batch, "first_frame"), 8);
   EXPECT_EQ(number_in(batch, "frames"), 2);
   EXPECT_EQ(text_in(batch["stages"][0], "name"), "dwt");
@@ -50,7 +50,8 @@ TEST_P(Records, HaveALineForEachBatchAndASummary) {
   const Json& summary = records[3];
   EXPECT_EQ(keys_of(summary),
             "type version input status error frames seconds fps realtime backend decoder outputs "
-            "bottleneck peak_host_bytes peak_device_bytes dropped_streams");
+            "bottleneck peak_host_bytes peak_device_bytes dropped_streams live frames_dropped "
+            "median_latency_ms worst_latency_ms");
   EXPECT_EQ(text_in(summary, "status"), "ok");
   EXPECT_EQ(text_in(summary, "backend"), GetParam());
   EXPECT_EQ(number_in(summary["outputs"][0], "frames"), 10);

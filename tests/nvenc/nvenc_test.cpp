@@ -127,6 +127,24 @@ TEST_F(FakeNvenc, TheUsersOwnRateOrLevelStands) {
   EXPECT_EQ(rate_control().maxBitRate, 0);
 }
 
+TEST_F(FakeNvenc, AtLowLatencyNoFrameWaitsForAnother) {
+  for (const char* codec : {"h264_nvenc", "hevc_nvenc"}) {
+    const FrameFormat format = frames_of("yuv420p");
+    recording = {.format = format, .time_base = {1, 30}, .frame_rate = {30, 1}};
+    encode::make_video_sink({.path = "a.ts",
+                             .settings = {.codec = codec, .bitrate = 8'000'000},
+                             .format = format,
+                             .recording = recording,
+                             .device = *device,
+                             .low_latency = true},
+                            table);
+    EXPECT_EQ(card.parameters.tuningInfo, NV_ENC_TUNING_INFO_LOW_LATENCY);
+    EXPECT_EQ(card.config.frameIntervalP, 1);
+    EXPECT_EQ(+rate_control().zeroReorderDelay, 1);
+    EXPECT_EQ(rate_control().maxBitRate, 8'000'000);
+  }
+}
+
 TEST_F(FakeNvenc, TwelveBitsAreReducedWithAWarning) {
   EXPECT_EQ(open({.codec = "hevc_nvenc"}, frames_of("yuv420p10"))->format().depth, 10);
   EXPECT_EQ(log.text, "");

@@ -22,5 +22,13 @@ TEST(BatchHistory, CoversALongRunInFewSteps) {
   EXPECT_EQ(start, 100'001);
 }
 
+TEST(Latencies, GiveTheMedianAndTheWorst) {
+  pipeline::Latencies latencies;
+  EXPECT_EQ(latencies.median_ms(), 0);
+  for (const double ms : {900.0, 0.0, 70.0, 3.0, 71.0}) latencies.add(ms);
+  EXPECT_NEAR(latencies.median_ms(), 70, 0.7);
+  EXPECT_EQ(latencies.worst_ms(), 900);
+}
+
 }  // namespace
 }  // namespace framepipe::test

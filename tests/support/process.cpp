@@ -50,6 +50,12 @@ Process::~Process() {
   waitpid(id_, nullptr, 0);
 }
 
+bool Process::has_ended() const {
+  siginfo_t state{};
+  waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT);
+  return state.si_pid != 0;
+}
+
 ProcessResult Process::wait() {
   int status = 0;
   rusage usage{};

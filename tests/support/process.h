@@ -33,7 +33,11 @@ class Process {
   Process& operator=(const Process&) = delete;
 
   pid_t id() const { return id_; }
+  bool has_ended() const;
   ProcessResult wait();
+
+  /// What it has written to standard error so far.
+  std::string err() const { return read_file(captured_ / "err"); }
 
  private:
   TempFolder captured_;

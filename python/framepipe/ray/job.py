@@ -53,7 +53,7 @@ class Outcome:
     @classmethod
     def without_work(cls, part: Part, status: StatusWithoutWork, error: str | None = None) -> Self:
         summary: Summary = json.loads(_native.empty_summary_json(_native.RunStatus[status.upper()]))
-        summary["input"], summary["error"] = part.input, error
+        summary["input"], summary["error"] = _native.shown_name(part.input), error
         return cls(part.position, summary)
 
     def to_native(self) -> _native.Summary:

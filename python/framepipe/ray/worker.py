@@ -109,7 +109,7 @@ class Worker:
 
     def _run_again(self, part: Part) -> Outcome:
         """The dead worker's partial files are replaced, but its locks may outlive it a while."""
-        log.warning("%s: its worker died, so it was started again", part.input)
+        log.warning("%s: its worker died, so it was started again", _native.shown_name(part.input))
         deadline = time.monotonic() + _LOCK_SECONDS
         while True:
             # What it finished is made again too, so that the summary covers every output.
