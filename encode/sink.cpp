@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "encode/codec/choice.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"
+#include "encode/network/protocols.h"
 #include "encode/output_file.h"
 #include "encode/sinks/file_sink.h"
 #include "encode/sinks/sidecar.h"
@@ -22,7 +25,7 @@ void check_video_settings(const Container& container, const EncodeSettings& sett
   if (container.holds(codec)) return;
   std::vector<std::string_view> alternatives;
   for (const Container& other : kContainers) {
-    if (other.holds(codec)) alternatives.push_back(other.extension);
+    if (container.is_for_files() && other.holds(codec)) alternatives.push_back(other.extension);
   }
   throw UsageError(fmt::format("{} cannot hold the codec {}{}", container.extension,
                                *settings.codec,
@@ -53,6 +56,7 @@ void refuse_video_keys(const std::filesystem::path& path, const EncodeSettings& 
 }  // namespace
 
 OutputKind output_kind(const std::filesystem::path& path) {
+  if (is_output_address(path)) return OutputKind::kVideo;
   const std::string extension = text::lower_extension(path);
   if (extension == ".y4m" || (extension.empty() && is_stream(path))) return OutputKind::kY4m;
   if (extension == ".npy") return OutputKind::kArray;
@@ -66,6 +70,7 @@ OutputKind output_kind(const std::filesystem::path& path) {
 
 void check_settings(const std::filesystem::path& path, const EncodeSettings& settings) {
   const av::CallScope scope;
+  if (is_output_address(path)) check_output_address(path.native());
   if (output_kind(path) == OutputKind::kVideo) {
     check_video_settings(*find_container(path), settings);
   } else {
@@ -76,7 +81,8 @@ void check_settings(const std::filesystem::path& path, const EncodeSettings& set
 std::unique_ptr<Sink> make_sink(const SinkSetup& setup) {
   const av::CallScope scope;
   const std::filesystem::path path = setup.image_path ? setup.image_path(0) : setup.path;
-  check_settings(path, setup.settings);
+  check_settings(setup.address.empty() ? path : std::filesystem::path(setup.address),
+                 setup.settings);
   switch (output_kind(path)) {
     case OutputKind::kVideo:
       return make_video_sink(setup);
@@ -102,6 +108,8 @@ void commit_all(std::span<Sink* const> sinks) {
     for (const std::filesystem::path& name : sink->names_taken()) names.push_back(name.string());
   }
   if (failures.empty()) return;
+  const auto is_sent = [](const Sink* sink) { return sink->transmission().has_value(); };
+  if (std::all_of(sinks.begin(), sinks.end(), is_sent)) throw Error(text::join(failures, "; "));
   throw Error(fmt::format(
       "{}; {}", text::join(failures, "; "),
       names.empty() ? "no output took its name" : "these took their names: " + text::join(names)));

@@ -26,7 +26,8 @@ namespace framepipe::encode {
 
 enum class OutputKind { kVideo, kY4m, kArray, kImages };
 
-/// By the extension, in any letter case; `-`, and a pipe or device with no extension, are y4m.
+/// By the extension, in any letter case; `-`, and a pipe or device with no extension, are y4m. An
+/// address is a video.
 /// Throws a UsageError that lists the known ones.
 OutputKind output_kind(const std::filesystem::path& path);
 
@@ -70,6 +71,8 @@ struct SinkSetup {
   /// The final name of the file, or of the CSV that lists a video's images. It has no placeholders,
   /// and exists only once the output is complete. `-` is standard output. Missing folders are made.
   std::filesystem::path path;
+  /// If the output is an address, this has it whole, and `path` has it without its secrets.
+  std::string address;
   /// For a video's images, and only then: the name of each.
   std::function<std::filesystem::path(std::int64_t frame_index)> image_path;
   EncodeSettings settings;
@@ -106,6 +109,13 @@ struct SkippedEncoder {
 
   /// For people: `not h264_nvenc: this GPU has no NVENC`.
   std::string describe() const { return "not " + name + ": " + reason; }
+};
+
+/// How an output to an address went.
+struct Transmission {
+  std::int64_t frames_dropped = 0;  ///< as its receiver was slow, or was not there
+  std::int64_t bytes = 0;           ///< of the packets that were sent
+  int connections = 0;
 };
 
 enum class Ending {
@@ -172,6 +182,9 @@ class Sink {
 
   /// After `drain`: the size of all that was written, less any sidecar.
   virtual std::int64_t bytes_written() const { return 0; }
+
+  /// After `drain`; empty unless the output is an address.
+  virtual std::optional<Transmission> transmission() const { return std::nullopt; }
 
   /// The input's streams that this output does not hold.
   virtual std::vector<DroppedStream> dropped_streams() const { return {}; }

@@ -6,6 +6,8 @@
 #include <array>
 #include <future>
 
+#include "core/address.h"
+#include "encode/network/protocols.h"
 #include "framepipe/version.h"
 #include "library/public_types.h"
 #include "pipeline/config/quantities.h"
@@ -81,7 +83,14 @@ std::vector<RunResult> run_command_line(const pipeline::RunArguments& line,
 }
 
 std::vector<RunPart> split_command_line(const pipeline::RunArguments& line) {
-  return parts_of(prepare_run(line));
+  const pipeline::Run whole = prepare_run(line);
+  // Its workers run at once, and start an input again if one of them dies.
+  for (const pipeline::OutputConfig& output : whole.config().outputs) {
+    if (!output.path || !encode::is_output_address(*output.path)) continue;
+    throw UsageError(fmt::format("{} is an address, and a cluster writes only to files",
+                                 shown_name(*output.path)));
+  }
+  return parts_of(whole);
 }
 
 }  // namespace framepipe::library

@@ -111,6 +111,7 @@ Graph Plan::build_graph(const Config& config, const media::Recording& recording,
   }
 
   const int threads = ceil_div(worker_.threads, static_cast<int>(targets.size()));
+  const bool is_auto = settings_.live.latency == decode::Latency::kAuto;
   std::map<int, std::vector<Graph::Slot>> levels_of_output;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const Target& target = targets[i];
@@ -119,7 +120,9 @@ Graph Plan::build_graph(const Config& config, const media::Recording& recording,
     if (levels.empty()) levels = graph.append(output.chain, shared);
 
     const Graph::Slot slot = levels.at(target.level);
+    const bool low_latency = low_latency_ || (is_auto && !target.address.empty());
     const encode::SinkSetup setup{.path = target.path,
+                                  .address = target.address,
                                   .image_path = target.image_path,
                                   .settings = output.encoding,
                                   .format = graph.format(slot),
@@ -127,7 +130,7 @@ Graph Plan::build_graph(const Config& config, const media::Recording& recording,
                                   .device = *worker_.device,
                                   .threads = threads,
                                   .selection_seconds = graph.timing(slot).selection_seconds,
-                                  .low_latency = low_latency_,
+                                  .low_latency = low_latency,
                                   .rules = target.rules,
                                   .framing = graph.framing(slot),
                                   .notices = notices_,

@@ -210,6 +210,8 @@ class Run::Execution {
                            sink->frames_without_position(),
                            sink->skipped_encoders(),
                            sink->bytes_written()};
+      output.transmission = sink->transmission();
+      if (output.transmission) output.frames -= output.transmission->frames_dropped;
       if (plays(target))
         output.bit_rate = std::llround(per_second(8.0 * output.bytes, summary.video_seconds));
       summary.outputs.push_back(std::move(output));

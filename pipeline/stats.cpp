@@ -52,6 +52,10 @@ std::string summary_json(const Summary& summary) {
                        {"frames", output.frames},
                        {"bytes", output.bytes}});
     if (output.bit_rate) outputs.back()["bit_rate"] = *output.bit_rate;
+    if (output.transmission) {
+      outputs.back()["frames_dropped"] = output.transmission->frames_dropped;
+      outputs.back()["connections"] = output.transmission->connections;
+    }
     if (output.frames_without_position) {
       outputs.back()["frames_without_position"] = *output.frames_without_position;
     }

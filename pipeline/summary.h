@@ -24,6 +24,7 @@ struct OutputSummary {
   std::vector<encode::SkippedEncoder> skipped_encoders;
   std::int64_t bytes = 0;
   std::optional<std::int64_t> bit_rate;  ///< of a video, over the time that the input plays
+  std::optional<encode::Transmission> transmission;  ///< to an address
 };
 
 /// What became of one input.

@@ -12,7 +12,9 @@
 #include <string_view>
 #include <system_error>
 
+#include "core/address.h"
 #include "core/text.h"
+#include "encode/network/protocols.h"
 #include "framepipe/error.h"
 
 namespace framepipe::encode {
@@ -87,13 +89,18 @@ bool is_plain_file(const fs::path& path) {
 
 bool is_stream(const fs::path& path) {
   std::error_code ignored;
-  return path == "-" || fs::is_other(fs::status(path, ignored));
+  return path == "-" || is_output_address(path) || fs::is_other(fs::status(path, ignored));
 }
 
 void refuse_address(const fs::path& path) {
   if (!is_address(path.native())) return;
+  if (is_output_address(path)) {
+    throw UsageError(fmt::format("{} is an address, and only a run's output can be sent to one",
+                                 shown_name(path.native())));
+  }
   throw UsageError(
-      fmt::format("{} is an address, and framepipe writes only to files and pipes", path.string()));
+      fmt::format("{} is an address that framepipe cannot send to; it takes {}, each with ://",
+                  without_address_secrets(path.native()), text::join(kOutputSchemes)));
 }
 
 void make_folder_for(const fs::path& path) {

@@ -45,11 +45,12 @@ bool is_taken(const std::filesystem::path& path);
 /// True for a regular file that is not reached by a link of this name.
 bool is_plain_file(const std::filesystem::path& path);
 
-/// True for `-`, a pipe or a device: an output that is written to in order, and never replaced.
+/// True for `-`, a pipe, a device or an address: an output that is written to in order, and never
+/// replaced.
 bool is_stream(const std::filesystem::path& path);
 
 /// Throws a UsageError for an address such as `tcp://HOST/live.ts`, which as a path would become a
-/// local folder.
+/// local folder. An output may be one of those that `is_output_address` knows.
 void refuse_address(const std::filesystem::path& path);
 
 /// Makes the folders that lead to `path`.

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "core/text.h"
+#include "encode/network/protocols.h"
 
 namespace framepipe::encode {
 namespace {
@@ -15,9 +16,25 @@ constexpr std::array kTransportStreamCodecs{
     AV_CODEC_ID_EAC3,  AV_CODEC_ID_MP2,   AV_CODEC_ID_MP3,          AV_CODEC_ID_OPUS,
     AV_CODEC_ID_DTS,   AV_CODEC_ID_S302M, AV_CODEC_ID_DVB_SUBTITLE, AV_CODEC_ID_DVB_TELETEXT};
 
+// What RTP can carry and RTSP's servers and players know.
+constexpr std::array kRtspCodecs{AV_CODEC_ID_H264, AV_CODEC_ID_HEVC,     AV_CODEC_ID_MPEG4,
+                                 AV_CODEC_ID_AAC,  AV_CODEC_ID_MP2,      AV_CODEC_ID_MP3,
+                                 AV_CODEC_ID_OPUS, AV_CODEC_ID_PCM_ALAW, AV_CODEC_ID_PCM_MULAW};
+
+constexpr Container kFlvStream{Container::Id::kFlv, "RTMP", "flv"};
+constexpr Container kRtspStream{Container::Id::kRtsp, "RTSP", "rtsp"};
+
 }  // namespace
 
 bool Container::holds(const AVCodecParameters& stream) const {
+  const bool is_aac = stream.codec_id == AV_CODEC_ID_AAC;
+  // RTSP describes AAC before its first packet, and a transport stream's has no such description.
+  if (id == Id::kRtsp) {
+    return std::count(kRtspCodecs.begin(), kRtspCodecs.end(), stream.codec_id) > 0 &&
+           (!is_aac || stream.extradata_size > 0);
+  }
+  // FLV has tags for other sound, which RTMP's servers refuse.
+  if (id == Id::kFlv && stream.codec_type != AVMEDIA_TYPE_VIDEO) return is_aac;
   const MuxerContext trial = make_context();
   const bool is_listed =
       id == Id::kTransportStream
@@ -52,7 +69,10 @@ MuxerContext Container::make_context() const {
 }
 
 const Container* find_container(const std::filesystem::path& path) {
-  const std::string extension = text::lower_extension(path);
+  const bool is_address = is_output_address(path);
+  if (is_address && path.native().starts_with("rtmp")) return &kFlvStream;
+  if (is_address && path.native().starts_with("rtsp")) return &kRtspStream;
+  const std::string extension = is_address ? ".ts" : text::lower_extension(path);
   for (const Container& container : kContainers) {
     if (container.extension == extension) return &container;
   }

@@ -9,45 +9,52 @@
 
 namespace framepipe::encode {
 
-FileIo::FileIo(OutputFile& file, bool is_seekable) : file_(file) {
+ByteSink::ByteSink(OutputFile& file, bool is_seekable) : file_(&file) {
   constexpr int kBufferBytes = 1 << 18;
   context_ =
       av::make_io(kBufferBytes, this, {.write = write, .seek = is_seekable ? seek : nullptr});
 }
 
-void FileIo::check(int status, std::string_view action) const {
+ByteSink::ByteSink(Connection& connection) : connection_(&connection) {
+  // A full buffer must end between datagrams, so that the loss of one spoils no other's packets.
+  context_ = av::make_io(200 * Connection::kDatagramBytes, this, {.write = write});
+}
+
+void ByteSink::check(int status, std::string_view action) const {
   if (error_) std::rethrow_exception(error_);
   av::check(status, action);
 }
 
 /// An exception cannot pass through FFmpeg's C, so it waits in `error_` for `check`.
 template <typename Call>
-std::int64_t FileIo::guarded(Call call) noexcept {
+std::int64_t ByteSink::guarded(Call call) noexcept {
   try {
-    return call(file_);
+    return call();
   } catch (...) {
     if (!error_) error_ = std::current_exception();
     return AVERROR(EIO);
   }
 }
 
-int FileIo::write(void* self, av::WriteBuffer data, int size) {
-  FileIo& io = *static_cast<FileIo*>(self);
-  return static_cast<int>(io.guarded([&](OutputFile& file) {
-    const std::string_view bytes = as_text({data, static_cast<std::size_t>(size)});
-    if (io.filter_) {
-      file.write(io.filter_(bytes));
+int ByteSink::write(void* self, av::WriteBuffer data, int size) {
+  ByteSink& io = *static_cast<ByteSink*>(self);
+  return static_cast<int>(io.guarded([&] {
+    std::string_view bytes = as_text({data, static_cast<std::size_t>(size)});
+    std::string filtered;
+    if (io.filter_) bytes = filtered = io.filter_(bytes);
+    if (io.file_ != nullptr) {
+      io.file_->write(bytes);
     } else {
-      file.write(bytes);
+      io.connection_->write(bytes);
     }
     return size;
   }));
 }
 
-std::int64_t FileIo::seek(void* self, std::int64_t offset, int whence) {
+std::int64_t ByteSink::seek(void* self, std::int64_t offset, int whence) {
   if ((whence & AVSEEK_SIZE) != 0) return AVERROR(ENOSYS);
-  return static_cast<FileIo*>(self)->guarded(
-      [&](OutputFile& file) { return file.seek(offset, whence & ~AVSEEK_FORCE); });
+  ByteSink& io = *static_cast<ByteSink*>(self);
+  return io.guarded([&] { return io.file_->seek(offset, whence & ~AVSEEK_FORCE); });
 }
 
 ContainerWriter::ContainerWriter(const Destination& destination, const media::Recording& recording,
@@ -55,15 +62,33 @@ ContainerWriter::ContainerWriter(const Destination& destination, const media::Re
     : destination_(destination),
       recording_(recording),
       metadata_(metadata),
-      file_(file),
       io_(file, destination.is_seekable),
       context_(destination.container.make_context()) {
   context_->pb = io_.get();
-  context_->flush_packets = destination.is_seekable && !destination.low_latency ? 0 : 1;
-  metadata.describe_file(*context_);
-  if (destination.container.is_quicktime()) movie_.emplace(recording.boxes.get());
-  if (destination.container.id == Container::Id::kTransportStream && recording.program) {
-    transport_.emplace(*recording.program);
+  prepare();
+}
+
+ContainerWriter::ContainerWriter(const Destination& destination, const media::Recording& recording,
+                                 const Metadata& metadata, Connection& connection)
+    : destination_(destination),
+      recording_(recording),
+      metadata_(metadata),
+      io_(connection),
+      context_(destination.container.make_context()) {
+  if (connection.takes_bytes()) {
+    context_->pb = io_.get();
+  } else {
+    connection.attach(*context_);
+  }
+  prepare();
+}
+
+void ContainerWriter::prepare() {
+  context_->flush_packets = destination_.is_seekable && !destination_.low_latency ? 0 : 1;
+  metadata_.describe_file(*context_);
+  if (destination_.container.is_quicktime()) movie_.emplace(recording_.boxes.get());
+  if (destination_.container.id == Container::Id::kTransportStream && recording_.program) {
+    transport_.emplace(*recording_.program);
     io_.set_filter(std::bind_front(&TransportEditor::edit_stream, &*transport_));
   }
 }
@@ -152,8 +177,16 @@ void ContainerWriter::write_header() {
     case Container::Id::kTransportStream:
       set_transport_options(options);
       break;
+    case Container::Id::kFlv:
+      options.set("flvflags", "no_duration_filesize");
+      break;
+    case Container::Id::kRtsp:  // over UDP, a server that has gone would not be noticed
+      options.set("rtsp_transport", "tcp");
+      context_->max_delay = 0;  // or sound would be gathered into larger packets
+      break;
   }
-  io_.check(avformat_write_header(context_.get(), options.address()), "write the file's header");
+  io_.check(avformat_write_header(context_.get(), options.address()),
+            io_.file() != nullptr ? "write the file's header" : "start the stream");
   // The header has it now; as a keyed tag too, readers would show it twice.
   if (destination_.has_keyed_tags) av_dict_set(&context_->metadata, "creation_time", nullptr, 0);
 }
@@ -185,7 +218,7 @@ void ContainerWriter::write(int stream, AVPacket& packet) {
 
 void ContainerWriter::write_trailer() {
   io_.check(av_write_trailer(context_.get()), "finish the file");
-  if (movie_ && destination_.is_seekable) movie_->edit_file(file_);
+  if (movie_ && destination_.is_seekable) movie_->edit_file(*io_.file());
 }
 
 }  // namespace framepipe::encode

@@ -99,11 +99,9 @@ Metadata::Metadata(const Container& container, const media::Recording& recording
   } else if (!recording.boxes) {  // which would bring every tag with them
     choose_quicktime_tags(recording, losses);
   }
-  if (container.id == Container::Id::kTransportStream) {
-    keep_transport_stream_tags(losses);
-  } else {
+  if (container.is_for_sending()) keep_service_tags(losses);
+  if (container.id != Container::Id::kTransportStream)
     losses.add_descriptors(recording, "it needs .ts");
-  }
   note_track_tags(container, recording.video, losses);
   note_chapter_tags(losses);
   if (!is_whole) drop_geometry(losses);
@@ -128,7 +126,7 @@ void Metadata::choose_quicktime_tags(const media::Recording& recording, Losses& 
   }
 }
 
-void Metadata::keep_transport_stream_tags(Losses& losses) {
+void Metadata::keep_service_tags(Losses& losses) {
   std::vector<std::string> lost;
   for (const auto& [key, value] : file_tags_) {
     const bool names_service =
@@ -136,8 +134,10 @@ void Metadata::keep_transport_stream_tags(Losses& losses) {
     if (!names_service) lost.push_back(key);
   }
   if (video_tags_.contains("timecode")) lost.emplace_back("timecode");
-  if (!lost.empty()) losses.add_metadata("the tags " + text::join(lost), ".ts cannot hold them");
-  if (!chapters_.empty()) losses.add_metadata("the chapters", ".ts cannot hold them");
+  const std::string reason = fmt::format("{} cannot hold them", container_.extension);
+  if (!lost.empty()) losses.add_metadata("the tags " + text::join(lost), reason);
+  if (!chapters_.empty()) losses.add_metadata("the chapters", reason);
+  for (const std::string& key : lost) file_tags_.erase(key);  // or FLV would take some of them
   file_tags_["service_provider"] = media::versioned_output_tag();
 }
 

@@ -32,7 +32,7 @@ class Metadata {
 
  private:
   void choose_quicktime_tags(const media::Recording& recording, Losses& losses);
-  void keep_transport_stream_tags(Losses& losses);
+  void keep_service_tags(Losses& losses);
   void note_chapter_tags(Losses& losses) const;
   void drop_geometry(Losses& losses);
   void choose_side_data(const FrameFormat& format, Losses& losses);

@@ -69,15 +69,30 @@ std::vector<const media::Track*> Muxer::tracks() const {
 }
 
 void Muxer::start(const Encoder& encoder, OutputFile& file) {
-  video_ = video_parameters(encoder);
-  if (destination_.is_seekable) {  // the temporary folder is often in memory
+  if (!file.is_stream()) {  // the temporary folder is often in memory
     for (TrackQueue& queue : queues_)
       queue.waiting.spill_into(std::filesystem::absolute(file.path()).parent_path());
   }
-  thread_ = std::jthread([this, &file] {
+  start_thread(encoder, [this, &file] {
+    ContainerWriter writer(destination_, recording_, metadata_, file);
+    if (write_all(writer) && moves_index_ && ending_ == Ending::kComplete)
+      move_index_to_front(file);
+  });
+}
+
+const Sender& Muxer::start(const Encoder& encoder, const std::string& address,
+                           std::stop_token stop) {
+  Sender& sender = sender_.emplace(address, destination_, recording_, metadata_, std::move(stop));
+  start_thread(encoder, [this, &sender] { write_all(sender); });
+  return sender;
+}
+
+void Muxer::start_thread(const Encoder& encoder, std::function<void()> work) {
+  video_ = video_parameters(encoder);
+  thread_ = std::jthread([this, work = std::move(work)] {
     const av::CallScope scope;
     try {
-      run(file);
+      work();
     } catch (...) {
       error_ = std::current_exception();
       video_packets_.abort();
@@ -105,11 +120,11 @@ void Muxer::finish(Ending ending) {
   if (error_) std::rethrow_exception(error_);
 }
 
-void Muxer::run(OutputFile& file) {
+/// False if the output is abandoned.
+bool Muxer::write_all(PacketWriter& writer) {
   // The header waits for the first frame, by when an attached picture has come too.
   std::optional<VideoPacket> next = video_packets_.pop();
-  if (!next) return;
-  ContainerWriter writer(destination_, recording_, metadata_, file);
+  if (!next) return false;
   const int video_stream = writer.add_video(*video_);
   add_tracks(writer);
   writer.write_header();
@@ -124,7 +139,7 @@ void Muxer::run(OutputFile& file) {
     write_tracks_until(writer, packet.dts * tick);
     writer.write(video_stream, packet);
   }
-  if (!ending_) return;
+  if (!ending_) return false;
   untimed_lead_seconds_ = 0;
 
   // After an interrupt, the other tracks have run ahead of the last frame.
@@ -134,10 +149,10 @@ void Muxer::run(OutputFile& file) {
     queue.plan.converter->flush([&](av::Packet packet) { writer.write(queue.stream, *packet); });
   }
   writer.write_trailer();
-  if (moves_index_ && ending_ == Ending::kComplete) move_index_to_front(file);
+  return true;
 }
 
-void Muxer::add_tracks(ContainerWriter& writer) {
+void Muxer::add_tracks(PacketWriter& writer) {
   const std::scoped_lock lock(waiting_mutex_);
   for (TrackQueue& queue : queues_) {
     AVCodecParameters& parameters = *queue.plan.parameters;
@@ -152,7 +167,7 @@ void Muxer::add_tracks(ContainerWriter& writer) {
   }
 }
 
-void Muxer::write_tracks_until(ContainerWriter& writer, double seconds) {
+void Muxer::write_tracks_until(PacketWriter& writer, double seconds) {
   while (true) {
     const auto [queue, packet] = take_earliest(seconds);
     if (queue == nullptr) return;

@@ -2,13 +2,18 @@
 
 #include <cstddef>
 #include <exception>
+#include <functional>
 #include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "core/channel.h"
 #include "encode/codec/encoder.h"
 #include "encode/mux/container_writer.h"
+#include "encode/network/sender.h"
 #include "media/packet_spool.h"
 
 namespace framepipe::encode {
@@ -33,6 +38,9 @@ class Muxer {
   /// `encoder` is the one whose packets will come.
   void start(const Encoder& encoder, OutputFile& file);
 
+  /// The same, for an address. The sender lives as long as the muxer.
+  const Sender& start(const Encoder& encoder, const std::string& address, std::stop_token stop);
+
   /// Waits while the disk is behind. Throws if writing has failed. The Nth packet comes with the
   /// time of the Nth frame, which is another's where frames are reordered.
   void write_video(av::Packet packet, std::int64_t frame_pts);
@@ -54,9 +62,10 @@ class Muxer {
     std::int64_t frame_pts = 0;
   };
 
-  void run(OutputFile& file);
-  void add_tracks(ContainerWriter& writer);
-  void write_tracks_until(ContainerWriter& writer, double seconds);
+  void start_thread(const Encoder& encoder, std::function<void()> work);
+  bool write_all(PacketWriter& writer);
+  void add_tracks(PacketWriter& writer);
+  void write_tracks_until(PacketWriter& writer, double seconds);
   std::pair<TrackQueue*, av::Packet> take_earliest(double until_seconds);
 
   const media::Recording& recording_;
@@ -71,6 +80,7 @@ class Muxer {
   double untimed_lead_seconds_ = 0;
   std::optional<Ending> ending_;  ///< set before the channel closes; empty if the file is abandoned
   std::exception_ptr error_;      ///< set before the thread closes the channel
+  std::optional<Sender> sender_;
   std::jthread thread_;
 };
 

@@ -28,9 +28,9 @@ TrackPlan plan_audio(const media::Track& track, const Destination& destination) 
   if (destination.wants_aac && track.codec->codec_id != AV_CODEC_ID_AAC)
     return plan_conversion(track, make_audio_converter(track, AV_CODEC_ID_AAC));
   if (container.holds(*track.codec)) return plan_copy(track);
-  const bool is_transport_stream = container.id == Container::Id::kTransportStream;
   return plan_conversion(
-      track, make_audio_converter(track, is_transport_stream ? AV_CODEC_ID_AAC : AV_CODEC_ID_ALAC));
+      track,
+      make_audio_converter(track, container.is_for_sending() ? AV_CODEC_ID_AAC : AV_CODEC_ID_ALAC));
 }
 
 TrackPlan plan_opaque(const media::Track& track, AVCodecID stand_in, std::uint32_t tag = 0) {
@@ -65,7 +65,7 @@ TrackPlan plan_subtitles(const media::Track& track, const Container& container) 
   const bool is_text = av::is_text_subtitle(track.codec->codec_id);
   if (!is_text && track.boxes && container.is_quicktime())
     return plan_quicktime_data(track, container);
-  if (!is_text || container.id == Container::Id::kTransportStream)
+  if (!is_text || container.is_for_sending())
     refuse_track(container, container.id == Container::Id::kMatroska ? "" : "try .mkv");
   return plan_conversion(
       track, make_subtitle_converter(
@@ -118,7 +118,7 @@ TrackPlan plan_track(const media::Track& track, const media::Recording& recordin
       break;
     case media::TrackKind::kVideo:
       if (!recording.trim.is_whole()) throw Error("a further video cannot be cut to the frame");
-      if (!container.holds(*track.codec)) refuse_track(container);
+      if (!container.is_for_files() || !container.holds(*track.codec)) refuse_track(container);
       break;
   }
   return plan_copy(track);
@@ -157,6 +157,11 @@ std::vector<TrackPlan> plan_tracks(const media::Recording& recording,
   for (const media::Track& track : recording.other_tracks) {
     if (travels_as_metadata(track, recording, destination.container)) continue;
     try {
+      // Its only other track is sound.
+      if (destination.container.id == Container::Id::kFlv && !plans.empty() &&
+          track.kind == media::TrackKind::kAudio) {
+        throw Error("RTMP has one track of sound");
+      }
       plans.push_back(plan_track(track, recording, destination));
       if (plans.back().converter) announce_conversion(plans.back(), destination, losses);
       if (track.kind != media::TrackKind::kPicture)

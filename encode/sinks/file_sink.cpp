@@ -30,7 +30,7 @@ FileSink::FileSink(const SinkSetup& setup, bool has_tracks)
 
 void FileSink::commit() {
   losses_.add_unread();
-  if (!file_->ending()) return;
+  if (!file_ || !file_->ending()) return;
   if (file_->ending() == Ending::kInterrupted) {
     keep_unfinished();
     return;

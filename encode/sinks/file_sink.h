@@ -26,7 +26,7 @@ std::unique_ptr<Sink> make_image_sink(const SinkSetup& setup);
 /// lists. The main file takes its name last, so that its presence means a complete output.
 class FileSink : public Sink {
  public:
-  void commit() final;
+  void commit() override;
   std::vector<std::filesystem::path> names_taken() const final { return names_taken_; }
   std::filesystem::path location() const final { return file_ ? file_->location() : path(); }
   bool is_cut_short() const override { return file_ && file_->is_cut_short(); }

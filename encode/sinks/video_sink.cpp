@@ -6,13 +6,16 @@
 #include <deque>
 #include <list>
 #include <optional>
+#include <string>
 
 #include "encode/codec/choice.h"
+#include "encode/codec/tuning.h"
 #include "encode/mux/frame_data.h"
 #include "encode/mux/muxer.h"
 #include "encode/negotiation.h"
 #include "encode/sinks/file_sink.h"
 #include "encode/sinks/sidecar.h"
+#include "framepipe/error.h"
 
 namespace framepipe::encode {
 namespace {
@@ -24,6 +27,12 @@ EncodeSettings settings_for_encoder(const SinkSetup& setup) {
   const double frames_for_one = setup.selection_seconds * setup.recording.frame_rate.value();
   if (settings.bitrate && frames_for_one > 1)
     settings.bitrate = std::llround(std::min(*settings.bitrate * frames_for_one, kMostBits));
+  // A viewer who joins, or who has lost a packet, sees nothing whole until a key frame.
+  constexpr double kSecondsToJoin = 1;
+  const double frames_kept = setup.recording.frame_rate.value() / std::max(frames_for_one, 1.0);
+  if (!setup.address.empty() && !settings.gop)
+    settings.gop = static_cast<int>(
+        std::clamp<double>(std::round(kSecondsToJoin * frames_kept), 1, kLongestGop));
   return settings;
 }
 
@@ -39,10 +48,14 @@ EncoderOrder order_for_video(const SinkSetup& setup, const Container& container,
   }
   if (settings.pixel_format) picture = with_named_samples(picture, *settings.pixel_format);
 
-  const std::string name = settings.codec.value_or(picture.depth == 8 ? "h264" : "hevc");
+  // Few of RTMP's servers take anything but H.264, at 8 bits.
+  const bool is_rtmp = container.id == Container::Id::kFlv;
+  const std::string name = settings.codec.value_or(picture.depth == 8 || is_rtmp ? "h264" : "hevc");
+  FrameFormat wanted = picture;
+  if (is_rtmp && !settings.codec && !settings.pixel_format) wanted.depth = 8;
   const EncoderChoice choice(name, backends);
   const EncoderBackend& backend = choice.backend();
-  const FrameFormat format = encodable_format(backend, picture, settings.pixel_format.has_value());
+  const FrameFormat format = encodable_format(backend, wanted, settings.pixel_format.has_value());
   FrameFormat coded = format;
   coded.depth = std::min(format.depth, backend.most_bits);
   warn_of_changes(setup, backend.name, picture, coded);
@@ -72,7 +85,7 @@ AVCodecID codec_of(const Encoder& encoder) {
 
 bool shows_whole_picture(const SinkSetup& setup) { return setup.framing == media::Framing{}; }
 
-class VideoSink final : public EncodingSink {
+class VideoSink : public EncodingSink {
  public:
   VideoSink(const SinkSetup& setup, const Container& container, BackendTable backends)
       : EncodingSink(setup, /*has_tracks=*/true, order_for_video(setup, container, backends)),
@@ -102,11 +115,23 @@ class VideoSink final : public EncodingSink {
   void offer(const AVPacket& packet) override { muxer_.offer(packet); }
 
   void drain(Ending ending) override {
-    if (!written_) return drain_empty(ending);
-    encoder().flush(to_muxer_);
-    muxer_.finish(ending);
+    if (!finish_video(ending)) return;
     for (SidecarCopy& sidecar : sidecars_) sidecar.drain(*written_, ending, rules());
     file().drain(ending);
+  }
+
+ protected:
+  Muxer& muxer() { return muxer_; }
+
+  /// False if there was no frame.
+  bool finish_video(Ending ending) {
+    if (!written_) {
+      drain_empty(ending);
+      return false;
+    }
+    encoder().flush(to_muxer_);
+    muxer_.finish(ending);
+    return true;
   }
 
  private:
@@ -123,7 +148,7 @@ class VideoSink final : public EncodingSink {
   void warn_of_focal_length(const Container& container) {
     const bool has_sidecar = !sidecars_.empty() && !is_stream(path());
     const bool has_subtitles =
-        container.id != Container::Id::kTransportStream &&
+        !container.is_for_sending() &&
         std::any_of(
             recording().other_tracks.begin(), recording().other_tracks.end(),
             [](const media::Track& track) { return av::is_text_subtitle(track.codec->codec_id); });
@@ -148,8 +173,9 @@ class VideoSink final : public EncodingSink {
   void note_field_order(const Container& container) {
     const AVCodecID codec = codec_of(encoder());
     if (format().field_order != FieldOrder::kProgressive && !codes_fields(codec) &&
-        container.id == Container::Id::kTransportStream) {
-      losses().add_metadata("the field order", "in .ts it needs the codec h264");
+        container.is_for_sending()) {
+      losses().add_metadata("the field order",
+                            fmt::format("in {} it needs the codec h264", container.extension));
     }
   }
 
@@ -168,9 +194,38 @@ class VideoSink final : public EncodingSink {
   av::PacketConsumer to_muxer_ = [this](av::Packet packet) { mux(std::move(packet)); };
 };
 
+/// A video that goes to an address, and so has no file.
+class AddressSink final : public VideoSink {
+ public:
+  AddressSink(const SinkSetup& setup, const Container& container, BackendTable backends)
+      : VideoSink(setup, container, backends), address_(setup.address) {}
+
+  void drain(Ending ending) override { is_drained_ = finish_video(ending); }
+
+  /// A failure is told only now, so that it does not cost the input's other outputs.
+  void commit() override {
+    VideoSink::commit();
+    if (!is_drained_ || rules().stop.stop_requested()) return;
+    if (const std::optional<std::string> cause = sender_->failure())
+      throw Error(fmt::format("could not send to {}: {}", path().string(), *cause));
+  }
+
+  std::int64_t bytes_written() const override { return sender_->transmission().bytes; }
+  std::optional<Transmission> transmission() const override { return sender_->transmission(); }
+
+ private:
+  void open_output() override { sender_ = &muxer().start(encoder(), address_, rules().stop); }
+
+  std::string address_;
+  const Sender* sender_ = nullptr;
+  bool is_drained_ = false;
+};
+
 }  // namespace
 
 std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup, BackendTable backends) {
+  if (!setup.address.empty())
+    return std::make_unique<AddressSink>(setup, *find_container(setup.path), backends);
   return std::make_unique<VideoSink>(setup, *find_container(setup.path), backends);
 }
 

@@ -94,7 +94,7 @@ std::vector<Flag> input_and_output_flags() {
       {.name = "--output",
        .short_name = "-o",
        .value_name = value_name::kPath,
-       .help = "path of the only output; - is y4m on standard output",
+       .help = "path or address of the only output; - is y4m on standard output",
        .scope = FlagScope::kRunAndCheck,
        .apply = [](RunArguments& line, Text path) { line.changes.output_path = path; }},
       {.name = "--no-output",

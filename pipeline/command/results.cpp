@@ -54,6 +54,12 @@ std::string describe_backend(Backend backend, std::string_view device, BatchSize
 
 std::string describe_limit(const Summary& summary) {
   if (summary.is_live && summary.frames_dropped == 0) return "none; the run kept up with the feed";
+  const auto is_sent = [](const OutputSummary& output) { return output.transmission.has_value(); };
+  constexpr double kNearlyRealTime = 0.9;
+  if (!summary.is_live && summary.realtime() > kNearlyRealTime &&
+      std::any_of(summary.outputs.begin(), summary.outputs.end(), is_sent)) {
+    return "none; a file is sent at the speed that it plays";
+  }
   return fmt::format("{}; to go faster: {}", summary.busy.bottleneck(), summary.advice());
 }
 
@@ -95,6 +101,10 @@ TableRows summary_rows(const Summary& summary) {
     rows.push_back(
         {"output", fmt::format("{}: {}, {}, {}", output.path, text::counted(output.frames, "frame"),
                                output.encoder, describe_size(output))});
+    if (const auto& sent = output.transmission) {
+      rows.back().back() += fmt::format("; {} dropped, {}", sent->frames_dropped,
+                                        text::counted(sent->connections, "connection"));
+    }
     if (output.frames_without_position.value_or(0) > 0) {
       rows.back().back() += fmt::format("; {} with no position", *output.frames_without_position);
     }

@@ -101,7 +101,8 @@ const ParameterTable& output_keys() {
   static const ParameterTable table{
       {.name = "path",
        .type = ValueType::kText,
-       .help = "the file's name, with placeholders; its extension picks the kind of output"},
+       .help = "the file's name, whose extension picks the kind of output, or an address; it may "
+               "have placeholders"},
       {.name = "codec",
        .type = ValueType::kText,
        .choices = names_of(encode::kCodecFamilies),

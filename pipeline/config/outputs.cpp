@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/address.h"
 #include "core/text.h"
 #include "encode/files/rules.h"
 #include "encode/image/image_type.h"
+#include "encode/network/protocols.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
 #include "pipeline/config/names.h"
@@ -52,7 +54,8 @@ void check_output_path(const OutputConfig& output) {
     return encode::check_settings(
         keys.quality && !keys.codec ? default_path(".jpg") : default_path(), keys);
   }
-  encode::refuse_address(*output.path);
+  const bool is_address = encode::is_output_address(*output.path);
+  if (!is_address) encode::refuse_address(*output.path);
   const PathTemplate path(*output.path);
   encode::check_settings(*output.path, output.encoding);
   if (path.has(Placeholder::kSigma) && output.level_sigmas.empty()) {
@@ -64,6 +67,9 @@ void check_output_path(const OutputConfig& output) {
   }
   if (*output.path == "-" && output.level_sigmas.size() > 1) {
     throw UsageError("standard output takes one level; end the chain with mosaic to join them");
+  }
+  if (is_address && output.level_sigmas.size() > 1 && !path.has(Placeholder::kLevel)) {
+    throw UsageError("an address takes one level; end the chain with mosaic to join them");
   }
 }
 
@@ -89,7 +95,7 @@ OutputConfig read_output(const ConfigNode& node, const Chain& shared,
   try {
     check_output_path(output);
   } catch (const UsageError& error) {
-    if (path_flag) throw UsageError(fmt::format("-o {}: {}", *path_flag, error.what()));
+    if (path_flag) throw UsageError(fmt::format("-o {}: {}", shown_name(*path_flag), error.what()));
     node.fail(error.what());
   }
   return output;
@@ -128,7 +134,7 @@ std::vector<OutputConfig> read_outputs(const ConfigNode& root, const Chain& shar
 }
 
 void retarget_output(ConfigNode& root, const std::string& path_flag) {
-  encode::refuse_address(path_flag);
+  if (!encode::is_output_address(path_flag)) encode::refuse_address(path_flag);
   ConfigNode* outputs = root.find("outputs");
   if (outputs == nullptr || outputs->items.size() != 1) return;
   ConfigNode& output = outputs->items.front();

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "encode/network/protocols.h"
 #include "framepipe/error.h"
 #include "pipeline/config/arguments.h"
 #include "pipeline/config/keys.h"
@@ -161,7 +162,7 @@ Schema chain_schema(std::string_view description) {
           {"items", {{"$ref", "#/definitions/stage"}}}};
 }
 
-/// A known extension in any letter case, or none, as a pipe or a device has.
+/// A known extension in any letter case; or none, as a pipe or a device has; or an address.
 std::string extension_pattern() {
   std::vector<std::string> extensions;
   for (const std::string_view extension : output_extensions()) {
@@ -171,7 +172,8 @@ std::string extension_pattern() {
       pattern += capital == letter ? std::string{letter} : std::string{'[', letter, capital, ']'};
     }
   }
-  return fmt::format(R"(\.({})$|(^|/)[^./]*$)", text::join(extensions, "|"));
+  return fmt::format(R"(\.({})$|(^|/)[^./]*$|^({})://)", text::join(extensions, "|"),
+                     text::join(encode::kOutputSchemes, "|"));
 }
 
 Schema output_schema() {

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 
+#include "core/address.h"
 #include "core/text.h"
 #include "decode/sidecar_names.h"
 #include "encode/files/numbered_names.h"
+#include "encode/network/protocols.h"
 #include "encode/output_file.h"
 #include "framepipe/error.h"
 #include "pipeline/files/sidecars.h"
@@ -17,7 +19,7 @@ namespace framepipe::pipeline {
 namespace fs = std::filesystem;
 
 fs::path resolved(const fs::path& path) {
-  if (path == "-") return path;
+  if (path == "-" || encode::is_output_address(path)) return path;
   std::error_code error;
   const fs::path whole = fs::absolute(path);
   // Twice, since a `..` after a missing folder can bring a link back into view.
@@ -118,7 +120,7 @@ void PathClaims::take(const fs::path& path, const Owner& owner) {
   const Owner* first = find_owner(place);
   if (first == nullptr) claims_.emplace(text::lower_case(place.native()), Claim{place, owner});
   if (first == nullptr || *first == owner) return;
-  const std::string name = path == "-" ? "standard output" : path.string();
+  const std::string name = path == "-" ? "standard output" : shown_name(path.native());
   if (first->position == owner.position && owner.position >= 0) {
     throw UsageError(fmt::format("two outputs would both be written to {}", name));
   }
@@ -142,7 +144,7 @@ std::vector<Target> PathClaims::claim(std::vector<Target> targets, const InputNa
                     .is_spared = [this](const fs::path& path) { return is_spared(path); },
                     .group = target.rules.group};
     const Owner owner{input.shown(), position, target.output, target.level};
-    take(target.path, owner);
+    take(target.address.empty() ? target.path : fs::path(target.address), owner);
     if (!target.image_path) continue;
     take(target.image_path(0), owner);
     refuse_inputs_among_images(target);

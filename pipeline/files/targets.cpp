@@ -7,10 +7,12 @@
 #include <string>
 #include <utility>
 
+#include "core/address.h"
 #include "core/text.h"
 #include "encode/files/numbered_names.h"
 #include "encode/image/image_type.h"
 #include "encode/mux/container.h"
+#include "encode/network/protocols.h"
 #include "pipeline/config/path_template.h"
 
 namespace framepipe::pipeline {
@@ -57,6 +59,8 @@ struct LevelNamer {
     PlaceholderValues own = values;
     own.level = std::move(level);
     own.sigma = std::move(sigma);
+    if (const std::string text = path.expand(own); encode::is_output_address(text))
+      return {.path = shown_name(text), .address = text};
     if (!is_set) return {.path = folder / path.expand(own)};
     PathTemplate numbered = path;
     if (!path.has(Placeholder::kFrame)) numbered.append(Placeholder::kFrame);
@@ -120,7 +124,7 @@ std::vector<Target> name_targets(const Config& config, const InputName& input, b
                                   : namer.name(std::to_string(level),
                                                sigmas.empty() ? "" : sigma_text(sigmas[level]));
       if (level == 0) first_level = target.path;
-      if (!sigmas.empty() && text != "-") {
+      if (!sigmas.empty() && text != "-" && target.address.empty()) {
         target.rules.group = first_level;
         target.possible_levels = [=] { return namer.possible_levels(is_photo); };
       }

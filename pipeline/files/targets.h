@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "encode/files/rules.h"
@@ -17,6 +18,7 @@ struct Target {
   int output = 0;  ///< among the config's
   int level = 0;
   std::filesystem::path path;                                     ///< as SinkSetup's
+  std::string address;                                            ///< as SinkSetup's
   std::function<std::filesystem::path(std::int64_t)> image_path;  ///< as SinkSetup's
   /// The names that the output's levels may have had, with other sigmas. Null but for a pyramid.
   std::function<std::vector<Target>()> possible_levels;

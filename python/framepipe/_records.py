@@ -41,6 +41,8 @@ class Output(TypedDict):
     frames: int
     bytes: int
     bit_rate: NotRequired[int]
+    frames_dropped: NotRequired[int]
+    connections: NotRequired[int]
     frames_without_position: NotRequired[int]
     skipped_encoders: NotRequired[list[SkippedEncoder]]
 

@@ -93,8 +93,8 @@ TEST_F(Failure, NothingIsReplacedUnasked) {
 
 TEST_F(Failure, AnAddressNeverBecomesAFolder) {
   const std::string address = "tcp://127.0.0.1:9/live.ts";
-  write_file(folder / "live.yaml", "outputs: [{path: '" + address + "'}]");
-  for (const char* flag : {"-o", "--output-dir", "--stats", "--report"})
+  write_file(folder / "live.yaml", "outputs: [{path: 'ftp://127.0.0.1:9/live.ts'}]");
+  for (const char* flag : {"--output-dir", "--stats", "--report"})
     expect_refusal({"run", "blur", "in.y4m", flag, address}, 2, "is an address");
   for (const char* other :
        {"async:tcp://127.0.0.1:9/x.ts", "tls:/127.0.0.1:9/x.ts", "tcp:127.0.0.1:9/x.ts"})
