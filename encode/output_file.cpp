@@ -41,6 +41,11 @@ bool has_name(const Descriptor& file, const fs::path& name) {
          held.st_ino == named.st_ino;
 }
 
+bool is_empty_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::file_size(path, ignored) == 0;
+}
+
 }  // namespace
 
 fs::path partial_path(const fs::path& path) {
@@ -73,7 +78,8 @@ OutputFile::OutputFile(fs::path path, FileRules rules, const Options& options)
 }
 
 OutputFile::~OutputFile() {
-  if (!stream_ && file_.is_open() && has_name(file_, location_)) ::unlink(location_.c_str());
+  if (stream_ || !file_.is_open() || (is_salvaged_ && !is_empty_file(location_))) return;
+  if (has_name(file_, location_)) ::unlink(location_.c_str());
 }
 
 void OutputFile::open_stream(Access access) {
@@ -95,14 +101,20 @@ void OutputFile::open_partial(const Options& options) {
   const fs::path usual = options.partial.empty() ? partial_path(path_) : options.partial;
   location_ = usual;
   for (int number = 2; !clear_partial(location_, options); ++number) {
-    log::warn("{} stays, since it is not known to be framepipe's unfinished work",
-              location_.string());
+    log::warn("{} stays, since it {}", location_.string(),
+              is_live_recording(location_)
+                  ? "is a live feed's recording, which cannot be made again"
+              : options.is_live ? "may be an earlier recording"
+                                : "is not known to be framepipe's unfinished work");
     location_ = numbered_partial(usual, number);
   }
   file_ = Descriptor(::open(location_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file_.is_open() && errno != EEXIST) fail("create");
   claim(file_, location_);
   Stamp::begin(file_, path_);
+  if (!options.is_live) return;
+  mark_as_live(file_);
+  syncer_.emplace(file_, location_);
 }
 
 /// Removes what an earlier run left as `partial`. False if something else has that name.
@@ -114,6 +126,8 @@ bool OutputFile::clear_partial(const fs::path& partial, const Options& options) 
   const Descriptor earlier(::open(partial.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   if (!earlier.is_open()) return errno == ENOENT;
   claim(earlier, partial);
+  // Not every file can show that it is live, so a live run takes no chance.
+  if (!is_empty_file(partial) && (options.is_live || is_live_recording(partial))) return false;
   if (!is_own_work(partial, path_) && !(rules_.is_expendable && rules_.is_expendable(partial)))
     return false;
   if (options.on_unfinished) options.on_unfinished(partial);
@@ -188,6 +202,7 @@ void OutputFile::drain(Ending ending) {
     if (is_cut_short()) warn_of_cut_stream(path_);
   } else {
     size_ = seek(0, SEEK_END);
+    syncer_.reset();
     // A network file system reports a full disk only at a close. It is a duplicate that is closed,
     // because the lock must be held until the rename.
     if (!Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)).close()) fail("write");
@@ -232,6 +247,11 @@ bool OutputFile::keep_as_partial(const fs::path& name) {
   }
   release();
   return true;
+}
+
+bool OutputFile::salvage() {
+  is_salvaged_ = true;
+  return !stream_;
 }
 
 void OutputFile::release() {

@@ -13,6 +13,7 @@
 #include "core/plane.h"
 #include "core/stream_writer.h"
 #include "encode/files/rules.h"
+#include "encode/files/syncer.h"
 #include "encode/sink.h"
 
 namespace framepipe::encode {
@@ -35,8 +36,9 @@ void warn_of_cut_stream(const std::filesystem::path& path);
 /// A file that grows under a partial name and takes its own only in `commit`. Destroyed before
 /// that, it is removed. Every failure is an Error that names the output and the cause.
 ///
-/// It replaces what an earlier run left unfinished. If any other file has its partial name, it
-/// grows as `NAME~2.partial.EXT`, or with the next number that is free.
+/// It replaces what an earlier run left unfinished, unless that came from a live feed. If any other
+/// file has its partial name, it grows as `NAME~2.partial.EXT`, or with the next number that is
+/// free.
 class OutputFile {
  public:
   enum class Access {
@@ -50,6 +52,8 @@ class OutputFile {
     std::filesystem::path partial;
     /// Is given an earlier run's partial file, just before that is removed.
     std::function<void(const std::filesystem::path&)> on_unfinished;
+    /// It records a feed, which cannot be read again. So it is kept on the disk as it grows.
+    bool is_live;
   };
 
   explicit OutputFile(std::filesystem::path path, FileRules rules = {},
@@ -102,6 +106,10 @@ class OutputFile {
   /// nothing but earlier unfinished work has it.
   bool keep_as_partial(const std::filesystem::path& name = {});
 
+  /// Has it stay when it is destroyed, as far as it was written. False for a stream. Another thread
+  /// may still be writing.
+  bool salvage();
+
  private:
   void open_stream(Access access);
   void open_partial(const Options& options);
@@ -118,6 +126,8 @@ class OutputFile {
   std::int64_t size_ = 0;
   std::optional<StreamWriter> stream_;
   Descriptor file_;  ///< the partial file, or a stream's temporary one; closed once released
+  std::optional<Syncer> syncer_;
+  bool is_salvaged_ = false;
 };
 
 }  // namespace framepipe::encode

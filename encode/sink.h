@@ -126,8 +126,8 @@ enum class Ending {
 /// Encodes batches to one output. The calls come in this order: `grant_memory`, `open`, `write` for
 /// each batch, `drain`, and `commit` once every sink of the input has drained.
 ///
-/// Destroyed without `commit`, it removes what it wrote and leaves any earlier file of that name as
-/// it was.
+/// Destroyed without `commit` or `salvage`, it removes what it wrote and leaves any earlier file of
+/// that name as it was.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -170,6 +170,9 @@ class Sink {
   /// Gives the files their final names, as the setup's rules allow. After an interrupt, they keep
   /// their partial names.
   virtual void commit() {}
+
+  /// In place of `commit`, after a failure: keeps what was written, under its partial name.
+  virtual void salvage() {}
 
   /// After `commit`, even one that threw: the final names that files took, images of a video aside.
   virtual std::vector<std::filesystem::path> names_taken() const { return {}; }

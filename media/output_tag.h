@@ -11,8 +11,15 @@ namespace framepipe::media {
 inline constexpr std::string_view kOutputTag = "Made by framepipe";
 inline constexpr int kOutputTagReach = 1 << 17;
 
-inline std::string versioned_output_tag() {
-  return std::string(kOutputTag) + " " FRAMEPIPE_VERSION;
+/// Takes its place in the recording of a live feed, which no later run may take for unfinished
+/// work.
+inline constexpr std::string_view kLiveOutputTag = "Made by framepipe live";
+static_assert(kLiveOutputTag.starts_with(kOutputTag));
+
+inline std::string_view output_tag(bool is_live) { return is_live ? kLiveOutputTag : kOutputTag; }
+
+inline std::string versioned_output_tag(bool is_live = false) {
+  return std::string(output_tag(is_live)) + " " FRAMEPIPE_VERSION;
 }
 
 }  // namespace framepipe::media

@@ -192,6 +192,7 @@ class Run::Execution {
     if (totals.interrupted ||
         std::any_of(plan.outputs().begin(), plan.outputs().end(), is_cut_short)) {
       summary.status = RunStatus::kInterrupted;
+      if (summary.is_live) summary.error = plan.damage();
     } else if (totals.frames == 0) {
       throw Error(plan.damage().value_or(
           run_.options_.trim.is_whole() ? "it holds no frames"

@@ -29,6 +29,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kStampAttribute = "user.framepipe";
+constexpr const char* kLiveAttribute = "user.framepipe.live";
 
 /// Checksums of the name, the group and the state, which are short enough to lie in the inode.
 using StampValue = std::array<std::uint32_t, 3>;
@@ -139,6 +140,15 @@ bool Stamp::is_in(const fs::path& group) const { return group_ == name_checksum(
 bool is_stamped_in(const fs::path& path, const fs::path& group) {
   const std::optional<Stamp> stamp = Stamp::of(path);
   return stamp && stamp->is_unchanged() && stamp->is_for(path) && stamp->is_in(group);
+}
+
+void mark_as_live(const Descriptor& file) { ::fsetxattr(file.get(), kLiveAttribute, "1", 1, 0); }
+
+bool is_live_recording(const fs::path& path) {
+  return ::lgetxattr(path.c_str(), kLiveAttribute, nullptr, 0) > 0 ||
+         holds(path, [](const InputFile& /*file*/, std::size_t /*size*/, std::string_view start) {
+           return start.find(media::kLiveOutputTag) != std::string_view::npos;
+         });
 }
 
 bool has_own_bytes(const fs::path& path) {

@@ -43,6 +43,12 @@ class Stamp {
 /// True if a stamp shows that `path` was written under this name, in `group`, and is as it was.
 bool is_stamped_in(const std::filesystem::path& path, const std::filesystem::path& group);
 
+/// Marks a new file as a live feed's recording, for good.
+void mark_as_live(const Descriptor& file);
+
+/// True if `path` has that mark, or a tag that says the same.
+bool is_live_recording(const std::filesystem::path& path);
+
 /// True if `path` is a regular file whose bytes are like those of framepipe's work. That alone
 /// proves little, since editors and FFmpeg carry the output tag over to the files that they save.
 bool has_own_bytes(const std::filesystem::path& path);

@@ -8,6 +8,13 @@
 #include "core/bytes.h"
 
 namespace framepipe::encode {
+namespace {
+
+/// At low latency, how much a fragment or a cluster gathers before it is written. A reader of a
+/// pipe wants each frame, but a file of so many would be slow to open.
+int held_milliseconds(const Destination& destination) { return destination.is_durable ? 500 : 0; }
+
+}  // namespace
 
 ByteSink::ByteSink(OutputFile& file, bool is_seekable) : file_(&file) {
   constexpr int kBufferBytes = 1 << 18;
@@ -137,7 +144,9 @@ void ContainerWriter::set_quicktime_options(av::Dictionary& options) const {
   options.set("movflags", flags);
   // A fragment waits in memory, and sparse video can have hours of sound between its key frames.
   if (!destination_.is_seekable) options.set("frag_size", std::to_string(16 << 20));
-  if (!destination_.is_seekable && destination_.low_latency) options.set("frag_duration", "1");
+  if (!destination_.is_seekable && destination_.low_latency)
+    options.set("frag_duration",
+                std::to_string(std::max(1000 * held_milliseconds(destination_), 1)));
 
   // Edit lists count in this unit, and the default of milliseconds would move a late first frame.
   const int video_ticks = streams_.front().given_time_base.den;
@@ -172,7 +181,8 @@ void ContainerWriter::write_header() {
       break;
     case Container::Id::kMatroska:  // or audio's lead-in, before 0, would delay the video
       context_->avoid_negative_ts = AVFMT_AVOID_NEG_TS_DISABLED;
-      if (destination_.low_latency) options.set("cluster_time_limit", "0");
+      if (destination_.low_latency)
+        options.set("cluster_time_limit", std::to_string(held_milliseconds(destination_)));
       break;
     case Container::Id::kTransportStream:
       set_transport_options(options);
@@ -187,6 +197,9 @@ void ContainerWriter::write_header() {
   }
   io_.check(avformat_write_header(context_.get(), options.address()),
             io_.file() != nullptr ? "write the file's header" : "start the stream");
+  // A fragmenting muxer turns off the filter that AAC from a transport stream needs. It does no
+  // harm here, since the `moov` waits for the first packets.
+  context_->flags |= AVFMT_FLAG_AUTO_BSF;
   // The header has it now; as a keyed tag too, readers would show it twice.
   if (destination_.has_keyed_tags) av_dict_set(&context_->metadata, "creation_time", nullptr, 0);
 }
@@ -213,7 +226,22 @@ void ContainerWriter::write(int stream, AVPacket& packet) {
       destination_.container.is_quicktime() && packet.size >= io_.get()->buffer_size;
   const int status = av_write_frame(context_.get(), &packet);
   io_.get()->direct = 0;
+  // Loss on the way in can leave a packet of sound that a muxer refuses. It must not end the run.
+  const bool is_refused = status == AVERROR_INVALIDDATA || status == AVERROR_PATCHWELCOME ||
+                          status == AVERROR(EINVAL) || status == -1;
+  if (is_refused && stream != 0 && recording_.is_live) return io_.check(0, "write");
   io_.check(status, "write a packet of stream " + std::to_string(stream));
+  if (stream == 0 && destination_.low_latency) stop_waiting_for_silent_tracks(packet);
+}
+
+/// FFmpeg writes nothing of a fragmented file until every track has had a packet.
+void ContainerWriter::stop_waiting_for_silent_tracks(const AVPacket& frame) {
+  constexpr double kMostSeconds = 2;
+  if (!destination_.container.is_quicktime() || destination_.is_seekable) return;
+  const double seconds = static_cast<double>(frame.dts) * av_q2d(context_->streams[0]->time_base);
+  if (!first_frame_seconds_) first_frame_seconds_ = seconds;
+  if (seconds - *first_frame_seconds_ > kMostSeconds && avio_tell(io_.get()) == 0)
+    io_.check(av_write_frame(context_.get(), nullptr), "write the file's header");
 }
 
 void ContainerWriter::write_trailer() {

@@ -97,6 +97,7 @@ class ContainerWriter final : public PacketWriter {
   int add_source(AVStream& stream, const media::Track& track, bool is_opaque);
   void set_quicktime_options(av::Dictionary& options) const;
   void set_transport_options(av::Dictionary& options);
+  void stop_waiting_for_silent_tracks(const AVPacket& frame);
 
   Destination destination_;
   const media::Recording& recording_;
@@ -106,6 +107,7 @@ class ContainerWriter final : public PacketWriter {
   ByteSink io_;
   MuxerContext context_;
   std::vector<StreamState> streams_;
+  std::optional<double> first_frame_seconds_;
 };
 
 }  // namespace framepipe::encode

@@ -79,7 +79,7 @@ Metadata::Metadata(const Container& container, const media::Recording& recording
       video_tags_(lasting_tags(recording.video.tags)),
       chapters_(recording.chapters) {
   // The old handler was the old encoder's, so the tag there replaces nothing of the user's.
-  video_tags_["handler_name"] = media::versioned_output_tag();
+  video_tags_["handler_name"] = media::versioned_output_tag(recording.is_live);
   if (const auto timecode = find_tag(recording, "timecode")) {
     if (const auto moved = timecode_at_start(*timecode, recording)) {
       video_tags_["timecode"] = *moved;
@@ -138,7 +138,7 @@ void Metadata::keep_service_tags(Losses& losses) {
   if (!lost.empty()) losses.add_metadata("the tags " + text::join(lost), reason);
   if (!chapters_.empty()) losses.add_metadata("the chapters", reason);
   for (const std::string& key : lost) file_tags_.erase(key);  // or FLV would take some of them
-  file_tags_["service_provider"] = media::versioned_output_tag();
+  file_tags_["service_provider"] = video_tags_["handler_name"];
 }
 
 void Metadata::note_chapter_tags(Losses& losses) const {

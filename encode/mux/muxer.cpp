@@ -7,7 +7,9 @@
 #include <limits>
 #include <utility>
 
+#include "core/log.h"
 #include "core/trace.h"
+#include "framepipe/error.h"
 #include "media/call_scope.h"
 
 namespace framepipe::encode {
@@ -41,14 +43,26 @@ bool is_hidden_lead_in(const AVPacket& packet, const media::Track& track,
          (packet.pts + packet.duration) * track.time_base.value() < -kPrimingSeconds;
 }
 
+Destination destination_of(const Container& container, const SinkSetup& setup,
+                           const Metadata& metadata) {
+  const bool is_file = !is_stream(setup.path);
+  const bool is_durable = is_file && setup.recording.is_live;
+  // An MP4 that has its index at its end is lost without it, so it is written as a stream is.
+  return {.container = container,
+          .is_seekable = is_file && !(is_durable && container.is_quicktime()),
+          .has_keyed_tags = metadata.has_keyed_tags(),
+          .wants_aac = setup.settings.wants_aac,
+          .low_latency = setup.low_latency,
+          .is_durable = is_durable};
+}
+
 }  // namespace
 
 Muxer::Muxer(const Container& container, const media::Recording& recording, const SinkSetup& setup,
              const FrameFormat& format, bool is_whole, Losses& losses)
     : recording_(recording),
       metadata_(container, recording, format, is_whole, losses),
-      destination_{container, !is_stream(losses.output()), metadata_.has_keyed_tags(),
-                   setup.settings.wants_aac, setup.low_latency},
+      destination_(destination_of(container, setup, metadata_)),
       // A stream is fragmented, and so has its index first anyway.
       moves_index_(setup.settings.faststart && container.is_quicktime() &&
                    destination_.is_seekable) {
@@ -180,12 +194,25 @@ void Muxer::write_tracks_until(PacketWriter& writer, double seconds) {
       packet->pts = packet->dts = std::llround(std::min(packet->dts * tick, seconds) / tick);
     }
     if (queue->plan.converter) {
-      queue->plan.converter->convert(
-          *packet, [&](av::Packet converted) { writer.write(stream, *converted); });
+      for (const av::Packet& converted : convert(*queue, *packet)) writer.write(stream, *converted);
     } else {
       writer.write(stream, *packet);
     }
   }
+}
+
+/// A live feed's packet that cannot be converted is left out, as damage must not end its run.
+std::vector<av::Packet> Muxer::convert(TrackQueue& queue, const AVPacket& packet) const {
+  std::vector<av::Packet> packets;
+  try {
+    queue.plan.converter->convert(packet,
+                                  [&](av::Packet made) { packets.push_back(std::move(made)); });
+  } catch (const Error& error) {
+    if (!recording_.is_live) throw;
+    if (!std::exchange(queue.has_warned, true))
+      log::warn("{}; such packets are left out", error.what());
+  }
+  return packets;
 }
 
 std::pair<Muxer::TrackQueue*, av::Packet> Muxer::take_earliest(double until_seconds) {

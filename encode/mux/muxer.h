@@ -55,6 +55,7 @@ class Muxer {
     TrackPlan plan;
     media::PacketSpool waiting{std::size_t{8} << 20};
     int stream = -1;  ///< in the output; below 0 if it takes no packets
+    bool has_warned = false;
   };
 
   struct VideoPacket {
@@ -66,6 +67,7 @@ class Muxer {
   bool write_all(PacketWriter& writer);
   void add_tracks(PacketWriter& writer);
   void write_tracks_until(PacketWriter& writer, double seconds);
+  std::vector<av::Packet> convert(TrackQueue& queue, const AVPacket& packet) const;
   std::pair<TrackQueue*, av::Packet> take_earliest(double until_seconds);
 
   const media::Recording& recording_;

@@ -72,7 +72,9 @@ class AudioConverter final : public TrackConverter {
     input->flags &= ~AV_PKT_FLAG_DISCARD;  // times before 0 hide those samples in the output too
     const int status = avcodec_send_packet(decoder_.get(), input.get());
     if (status < 0) {
-      log::warn("a packet of stream {} cannot be decoded: {}", index_, av::error_text(status));
+      log::write(std::exchange(has_warned_, true) ? log::Level::kDebug : log::Level::kWarning,
+                 fmt::format("a packet of stream {} cannot be decoded: {}", index_,
+                             av::error_text(status)));
     }
     drain_decoder(consume);
   }
@@ -155,6 +157,7 @@ class AudioConverter final : public TrackConverter {
   av::CodecContext encoder_;
   av::Resampler resampler_;  ///< also the queue of samples
   std::int64_t next_pts_ = 0;
+  bool has_warned_ = false;
 };
 
 struct DecodedCue : AVSubtitle {

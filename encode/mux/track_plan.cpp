@@ -157,6 +157,9 @@ std::vector<TrackPlan> plan_tracks(const media::Recording& recording,
   for (const media::Track& track : recording.other_tracks) {
     if (travels_as_metadata(track, recording, destination.container)) continue;
     try {
+      if (recording.is_live && track.kind == media::TrackKind::kAudio &&
+          track.codec->sample_rate == 0)
+        throw Error("it had no sound in the feed's first second");
       // Its only other track is sound.
       if (destination.container.id == Container::Id::kFlv && !plans.empty() &&
           track.kind == media::TrackKind::kAudio) {

@@ -30,6 +30,8 @@ struct Destination {
   bool has_keyed_tags = false;  ///< QuickTime's `mdta` tags, which leave no place for a picture
   bool wants_aac = false;
   bool low_latency = false;
+  /// It is a file that must play as far as it was written, whenever its run is killed.
+  bool is_durable = false;
 };
 
 /// A plan for each track that the output can hold, as it is or converted. The rest go to `losses`.

@@ -61,6 +61,11 @@ class ArraySink final : public FileSink {
     drop_frame_data(batch, "an array holds only frames", losses());
     for (int frame = 0; frame < batch.size(); ++frame) file().write(batch.planes[0], frame);
     frames_ += batch.size();
+    if (!recording().is_live) return;
+    // So that it can be loaded even if the run is killed.
+    file().seek(0);
+    file().write(npy_header(format_, frames_, Ending::kComplete));
+    file().seek(0, SEEK_END);
   }
 
   void drain(Ending ending) override {

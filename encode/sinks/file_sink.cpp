@@ -44,6 +44,12 @@ void FileSink::commit() {
   }
 }
 
+void FileSink::salvage() {
+  if (!file_ || !file_->salvage()) return;
+  if (ImageSet* images = image_set()) images->keep_images();
+  log::warn("what was recorded before the failure stays as {}", location().string());
+}
+
 void FileSink::take_names() {
   std::vector<OutputFile*> files = sidecar_files();
   files.push_back(&*file_);

@@ -27,6 +27,7 @@ std::unique_ptr<Sink> make_image_sink(const SinkSetup& setup);
 class FileSink : public Sink {
  public:
   void commit() override;
+  void salvage() final;
   std::vector<std::filesystem::path> names_taken() const final { return names_taken_; }
   std::filesystem::path location() const final { return file_ ? file_->location() : path(); }
   bool is_cut_short() const override { return file_ && file_->is_cut_short(); }
@@ -44,7 +45,8 @@ class FileSink : public Sink {
   Losses& losses() { return losses_; }
   const FileRules& rules() const { return rules_; }
 
-  OutputFile& create_file(const OutputFile::Options& options = {}) {
+  OutputFile& create_file(OutputFile::Options options = {}) {
+    options.is_live = whole_.is_live;
     return file_.emplace(path(), rules_, options);
   }
   OutputFile& file() { return *file_; }

@@ -44,7 +44,8 @@ std::string y4m_color_space(const FrameFormat& format) {
   return location == kLeft ? "420mpeg2" : location == kTopLeft ? "420paldv" : "420jpeg";
 }
 
-std::string y4m_header(const FrameFormat& format, Rational frame_rate, bool is_tagged) {
+std::string y4m_header(const FrameFormat& format, Rational frame_rate, bool is_tagged,
+                       bool is_live) {
   constexpr std::array kFieldLetters{'p', 't', 'b'};
   std::string header = fmt::format(
       "YUV4MPEG2 W{} H{} F{}:{} I{} A{}:{} C{} XCOLORRANGE={}", format.width, format.height,
@@ -52,7 +53,8 @@ std::string y4m_header(const FrameFormat& format, Rational frame_rate, bool is_t
       format.sample_aspect.num, format.sample_aspect.den, y4m_color_space(format),
       format.color.full_range ? "FULL" : "LIMITED");
   constexpr std::size_t kLongestHeader = 95;  // that FFmpeg 5.1 reads
-  for (const std::string& tag : {media::versioned_output_tag(), std::string(media::kOutputTag)}) {
+  for (const std::string& tag :
+       {media::versioned_output_tag(is_live), std::string(media::output_tag(is_live))}) {
     if (is_tagged && header.size() + 2 + tag.size() <= kLongestHeader) {
       return fmt::format("{} X{}\n", header, tag);
     }
@@ -84,7 +86,7 @@ class Y4mSink final : public FileSink {
 
   void open() override {
     create_file();
-    file().write(y4m_header(format_, frame_rate_, !is_stream(path())));
+    file().write(y4m_header(format_, frame_rate_, !is_stream(path()), recording().is_live));
   }
 
   void write(const Batch& batch) override {

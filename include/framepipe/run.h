@@ -19,8 +19,8 @@ namespace framepipe {
 /// What `framepipe run` takes.
 struct RunRequest {
   ConfigSource config;
-  std::vector<std::string> inputs;    ///< files, folders or sequence patterns
-  std::optional<std::string> output;  ///< the path of the only output
+  std::vector<std::string> inputs;    ///< files, folders, sequence patterns or addresses
+  std::optional<std::string> output;  ///< the path or address of the only output
   std::filesystem::path output_dir;
   bool no_output = false;
   ExistingOutputs existing = ExistingOutputs::kRefuse;

@@ -40,6 +40,7 @@ struct SinkQueue {
   encode::Sink& sink;
   Channel<const Delivery*> to_write;
   Channel<Written> written;
+  bool has_frames = false;
   double drain_ms = 0;
 };
 
@@ -85,7 +86,11 @@ class BatchLoop {
     }
     // After a failure, work may still be queued on memory that is about to be released.
     for (BatchInFlight& batch : batches_) guarded([&] { batch.lane->stream().synchronize(); });
-    if (error_) std::rethrow_exception(error_);
+    if (error_) {
+      for (SinkQueue& queue : queues_)
+        if (setup_.is_live && queue.has_frames) queue.sink.salvage();
+      std::rethrow_exception(error_);
+    }
 
     const double commit_start = now();
     if (totals_.frames > 0) encode::commit_all(setup_.sinks);
@@ -247,14 +252,16 @@ class BatchLoop {
         written.busy.start = now();
         queue.sink.write(delivery.batch);
         written.busy.end = now();
+        queue.has_frames = true;
         written.latency_ms = milliseconds_since(delivery.batch.frames.front().arrival);
       }
       queue.written.push(written);
     }
     if (has_failed() || totals_.frames == 0) return;
     const double start = now();
-    queue.sink.drain(totals_.interrupted ? encode::Ending::kInterrupted
-                                         : encode::Ending::kComplete);
+    // A stop is the usual end of a feed's recording.
+    const bool is_complete = !totals_.interrupted || (setup_.is_live && queue.has_frames);
+    queue.sink.drain(is_complete ? encode::Ending::kComplete : encode::Ending::kInterrupted);
     queue.drain_ms = Interval{start, now()}.milliseconds();
   }
 

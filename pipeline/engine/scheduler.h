@@ -29,7 +29,7 @@ struct LoopSetup {
   Stopwatch clock;
   /// Called in order as each batch ends, from one thread. May be empty.
   std::function<void(const BatchRecord&)> on_batch;
-  bool is_live = false;  ///< the source is a feed, so no frame waits for a later one
+  bool is_live = false;  ///< as Recording's
 };
 
 struct LoopTotals {
@@ -65,7 +65,7 @@ class Scheduler {
 
   /// Opens the sinks, writes every frame and, unless there was none, drains them all and then
   /// commits them. On a failure in any thread it stops the others, waits for the device, commits
-  /// nothing, and throws the first error.
+  /// nothing, and throws the first error. What was written of a live feed then stays.
   LoopTotals run(const LoopSetup& setup);
 
  private:
