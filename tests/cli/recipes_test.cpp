@@ -1,5 +1,8 @@
+#include <csignal>
 #include <map>
+#include <string>
 
+#include "tests/cli/live.h"
 #include "tests/cli/program.h"
 
 namespace framepipe::test {
@@ -79,7 +82,41 @@ TEST_P(Recipes, RunAsThePageGivesThem) {
 INSTANTIATE_TEST_SUITE_P(, Recipes, testing::ValuesIn(kRecipes),
                          [](const auto& test) { return test.param.name; });
 
-TEST(RecipesPage, HasNoRecipeThatIsNotRun) { EXPECT_EQ(read_recipes().size(), kRecipes.size()); }
+using LiveRecipe = LiveProgram;
+
+TEST_F(LiveRecipe, RunsAsThePageGivesItButOnLoopback) {
+  const auto feed = make_feed("feed.ts", 30);
+  const Socket viewer = Socket::udp();
+  sender = Socket::udp();
+  const int port = free_udp_port();
+  std::string script = read_recipes().at("Watch and record a live feed");
+  const auto replace = [&](const std::string& host, const std::string& local) {
+    script.replace(script.find(host), host.size(), local);
+  };
+  replace("0.0.0.0:5600", "127.0.0.1:" + std::to_string(port) + "?localaddr=127.0.0.1");
+  replace("192.168.1.20:5601", viewer.host());
+  process.emplace(Command{"bash", "-fc", "PATH=${0%/*}:$PATH\nexec " + script, program_path()},
+                  ProcessOptions{folder.path()});
+  wait_for_port(port);
+  sender->connect(port);
+
+  // A slow machine may drop frames here, so the feed goes on until enough have come.
+  std::string stream;
+  std::size_t sent = 0;
+  wait_until("the viewer's frames", [&] {
+    send(feed, sent, sent + 1);
+    ++sent;
+    return frames_of_stream(stream += viewer.receive()).size() > 20;
+  });
+  EXPECT_EQ(finish(SIGINT).status, 128 + SIGINT);
+  write_file(folder / "viewed.ts", stream);
+  EXPECT_GE(frame_count("viewed.ts"), 20);
+  EXPECT_GE(frame_count("flight.mp4"), 20);
+}
+
+TEST(RecipesPage, HasNoRecipeThatIsNotRun) {
+  EXPECT_EQ(read_recipes().size(), kRecipes.size() + 1);
+}
 
 }  // namespace
 }  // namespace framepipe::test
