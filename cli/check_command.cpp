@@ -46,6 +46,7 @@ std::string describe_look_ahead(const pipeline::Graph& graph, pipeline::Graph::S
   const pipeline::Graph::Timing& timing = graph.timing(slot);
   if (timing.selection_seconds > 0)
     return fmt::format("up to {:g} s, to select each frame", timing.selection_seconds);
+  if (timing.is_selected) return "as long as it takes to select each frame";
   if (timing.frames_held == 0) return "none: the chain does not look ahead";
   return describe_delay(timing.frames_held, recording) + ", which the chain looks ahead";
 }

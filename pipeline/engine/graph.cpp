@@ -14,6 +14,7 @@ Graph::Timing timing_after(const Graph::Step& step, Graph::Timing timing) {
   if (const stages::Selector* selector = step.selector()) {
     const double seconds = selector->group_seconds();
     timing.frames_held += 1;
+    timing.is_selected = true;
     timing.selection_seconds = std::max(timing.selection_seconds, seconds);
     if (seconds > 0) timing.frame_rate = std::min(timing.frame_rate, 1 / seconds);
   }

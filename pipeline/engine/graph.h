@@ -34,6 +34,7 @@ class Graph {
     double frame_rate = 0;
     double selection_seconds = 0;  ///< one frame is kept in this time; 0 if no time is set
     int frames_held = 0;           ///< the most that have gone in and are yet to come out
+    bool is_selected = false;      ///< a selector holds each frame until its group ends
   };
 
   /// Frames that leave the graph.

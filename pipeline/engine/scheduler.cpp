@@ -277,8 +277,8 @@ class BatchLoop {
         totals_.written[i] += batch.deliveries[i].batch.size();
         if (written->busy.milliseconds() > record.encoding.milliseconds())
           record.encoding = written->busy;
-        // A frame that `select` keeps has waited for its interval's end, which is no delay.
-        if (graph.timing(graph.taps()[i].slot).selection_seconds == 0)
+        // A frame that `select` keeps has waited for its group's end, which is no delay.
+        if (!graph.timing(graph.taps()[i].slot).is_selected)
           record.latency_ms = std::max(record.latency_ms, written->latency_ms);
       }
       if (record.latency_ms == 0) record.latency_ms = milliseconds_since(batch.arrival);

@@ -182,6 +182,8 @@ TEST_F(LiveInput, CheckPrintsTheDelayOfLookingAhead) {
               testing::ContainsRegex("delay +3 frames \\(100 ms\\)"));
   EXPECT_THAT(succeed({"check", "equalize", "in.y4m", "--latency=low"}).out,
               testing::ContainsRegex("delay +none"));
+  EXPECT_THAT(succeed({"check", "select", "in.y4m", "--set=select.overlap=0.5"}).out,
+              testing::ContainsRegex("delay +as long as it takes to select"));
 }
 
 TEST_F(LiveInput, AnAddressKeepsItsSecrets) {
