@@ -50,8 +50,9 @@ int software_threads(const DecodeOptions& options) {
 /// Completes a plan in software for photos. JPEGs go to the GPU, if there is memory for that too.
 void plan_photos(const OpenedInput& input, Device& device, const DecodeOptions& options,
                  int threads, int frames_outside, Strategy& strategy) {
-  const auto decoding =
-      std::shared_ptr<PhotoDecoding>(new PhotoDecoding{device, threads, options.cache});
+  const auto decoding = std::make_shared<PhotoDecoding>(device);
+  decoding->threads = threads;
+  decoding->cache = options.cache;
   const MemoryAmount for_jpeg = device_jpeg_memory(input.video, threads, frames_outside);
   const MemoryAmount room{options.host_bytes, options.device_bytes};
   decoding->may_use_device =

@@ -30,6 +30,8 @@ std::size_t photo_decoder_bytes(const VideoTraits& video, int threads, int frame
 MemoryAmount device_jpeg_memory(const VideoTraits& video, int threads, int frames_outside);
 
 struct PhotoDecoding {
+  explicit PhotoDecoding(Device& target) : device(target) {}
+
   Device& device;
   int threads = 1;              ///< images that are decoded at once
   SetupCache* cache = nullptr;  ///< may be null
