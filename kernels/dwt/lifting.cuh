@@ -1,20 +1,22 @@
 #pragma once
 
-// Wavelet lifting in registers. A lane holds eight adjacent columns: along a row it borrows its
+// Wavelet lifting in registers. A lane holds a few adjacent columns: along a row it borrows its
 // neighbours' end samples by shuffles, and down the columns it carries the last rows' partial
 // results. At the top and bottom the rows are reflected. At the sides a sample takes its inner
-// neighbour twice, which comes to the same, and lets every lane load its columns in one access.
+// neighbour twice, which comes to the same, and lets every lane load its columns in one access. So
+// it does at the bottom, where the rows come from another level and cannot be read again.
 
 #include "kernels/common/cuda/launch.cuh"
 #include "kernels/dwt/dwt.h"
 
 namespace framepipe::kernels::cuda {
 
-inline constexpr int kLaneColumns = 8;
-inline constexpr int kLanePairs = kLaneColumns / 2;
-
 /// A lane's part of a row, its even and odd columns interleaved.
-using LaneRow = float[kLaneColumns];
+template <int kColumns>
+using LaneRow = float[kColumns];
+
+/// As the distance to a last row or column: there is none, or the samples go on reflected.
+inline constexpr int kEndless = 1 << 30;
 
 // A filter bank is `kStages` pairs of steps. `predict` gives what an odd sample gains from the sum
 // of its neighbours, and `update` the same for an even one. The two axes' scales cancel but in
@@ -44,14 +46,17 @@ struct Cdf53 {
 };
 
 /// Lifting along a row. The first and last lanes' results mean nothing.
-template <typename Bank>
+template <typename Bank, int kColumns>
 class RowLifter {
  public:
   /// `x` is the lane's first column. A row of one sample is lifted as two, the second made up.
-  __device__ RowLifter(int x, int width)
-      : is_first_(x == 0), is_single_(width == 1), last_(max(width, 2) - 1 - x) {}
+  /// `is_inner` promises that the lane has neither end of the row.
+  __device__ RowLifter(int x, int width, bool is_inner)
+      : is_first_(!is_inner && x == 0),
+        is_single_(!is_inner && width == 1),
+        last_(is_inner ? kEndless : max(width, 2) - 1 - x) {}
 
-  __device__ void lift(LaneRow& row) const {
+  __device__ void lift(LaneRow<kColumns>& row) const {
     if (is_single_) row[1] = row[0];
 #pragma unroll
     for (int stage = 0; stage < Bank::kStages; ++stage) {
@@ -60,7 +65,7 @@ class RowLifter {
     }
   }
 
-  __device__ void unlift(LaneRow& row) const {
+  __device__ void unlift(LaneRow<kColumns>& row) const {
     if (is_single_) row[1] = 0;
 #pragma unroll
     for (int stage = Bank::kStages - 1; stage >= 0; --stage) {
@@ -75,21 +80,21 @@ class RowLifter {
   }
 
   template <int kSign>
-  __device__ void predict(LaneRow& row, int stage) const {
+  __device__ void predict(LaneRow<kColumns>& row, int stage) const {
     const float next = __shfl_down_sync(kWholeWarp, row[0], 1);
 #pragma unroll
-    for (int i = 1; i < kLaneColumns; i += 2) {
-      row[i] += kSign * Bank::predict(stage, neighbours(i, row[i - 1],
-                                                        i + 1 < kLaneColumns ? row[i + 1] : next));
+    for (int i = 1; i < kColumns; i += 2) {
+      row[i] += kSign * Bank::predict(
+                            stage, neighbours(i, row[i - 1], i + 1 < kColumns ? row[i + 1] : next));
     }
   }
 
   template <int kSign>
-  __device__ void update(LaneRow& row, int stage) const {
-    const float borrowed = __shfl_up_sync(kWholeWarp, row[kLaneColumns - 1], 1);
+  __device__ void update(LaneRow<kColumns>& row, int stage) const {
+    const float borrowed = __shfl_up_sync(kWholeWarp, row[kColumns - 1], 1);
     const float previous = is_first_ ? row[1] : borrowed;
 #pragma unroll
-    for (int i = 0; i < kLaneColumns; i += 2) {
+    for (int i = 0; i < kColumns; i += 2) {
       row[i] +=
           kSign * Bank::update(stage, neighbours(i, i > 0 ? row[i - 1] : previous, row[i + 1]));
     }
@@ -101,18 +106,22 @@ class RowLifter {
 };
 
 /// Lifting down the columns, two rows at a time. Its first `2 * kStages` results mean nothing.
-template <typename Bank>
+template <typename Bank, int kColumns>
 class ColumnLifter {
  public:
   /// Takes samples of rows 2k - 1 and 2k, and leaves the low and high rows of pair k - kStages.
-  __device__ void lift(LaneRow& odd_to_high, LaneRow& even_to_low) {
+  /// `last` is the picture's last row less 2k.
+  __device__ void lift(LaneRow<kColumns>& odd_to_high, LaneRow<kColumns>& even_to_low,
+                       int last = kEndless) {
 #pragma unroll
-    for (int i = 0; i < kLaneColumns; ++i) {
+    for (int i = 0; i < kColumns; ++i) {
       float odd = odd_to_high[i];
       float even = even_to_low[i];
 #pragma unroll
       for (int stage = 0; stage < Bank::kStages; ++stage) {
-        const float high = odd + Bank::predict(stage, even_[stage][i] + even);
+        if (last + 2 * stage == -1) even = even_[stage][i];
+        float high = odd + Bank::predict(stage, even_[stage][i] + even);
+        if (last + 2 * stage == -2) high = odd_[stage][i];
         const float low = even_[stage][i] + Bank::update(stage, odd_[stage][i] + high);
         odd = odd_[stage][i];
         even_[stage][i] = even;
@@ -125,13 +134,16 @@ class ColumnLifter {
   }
 
   /// Takes the low and high rows of pair k, and leaves the samples of pair k - kStages.
-  __device__ void unlift(LaneRow& low_to_even, LaneRow& high_to_odd) {
+  /// `last` is as for `lift`, but counts only if that row is odd.
+  __device__ void unlift(LaneRow<kColumns>& low_to_even, LaneRow<kColumns>& high_to_odd,
+                         int last = kEndless) {
 #pragma unroll
-    for (int i = 0; i < kLaneColumns; ++i) {
+    for (int i = 0; i < kColumns; ++i) {
 #pragma unroll
       for (int stage = Bank::kStages - 1; stage >= 0; --stage) {
         const float high = high_to_odd[i];
-        const float even = low_to_even[i] - Bank::update(stage, odd_[stage][i] + high);
+        float even = low_to_even[i] - Bank::update(stage, odd_[stage][i] + high);
+        if (last + 2 * (Bank::kStages - 1 - stage) == -1) even = even_[stage][i];
         low_to_even[i] = even_[stage][i];
         high_to_odd[i] = odd_[stage][i] - Bank::predict(stage, even_[stage][i] + even);
         even_[stage][i] = even;
@@ -141,8 +153,8 @@ class ColumnLifter {
   }
 
  private:
-  float even_[Bank::kStages][kLaneColumns] = {};
-  float odd_[Bank::kStages][kLaneColumns] = {};
+  float even_[Bank::kStages][kColumns] = {};
+  float odd_[Bank::kStages][kColumns] = {};
 };
 
 }  // namespace framepipe::kernels::cuda

@@ -59,6 +59,14 @@ TEST_P(Dwt, TransformsAndRestoresTinyPlanes) {
   }
 }
 
+/// The GPU does two levels at once, whose last rows and columns mirror in four ways.
+TEST_P(Dwt, MirrorsAtTheEndsOfTwoLevels) {
+  for (int side = 15; side <= 20; ++side) {
+    check_both(footage({side, 35 - side}, 8, {Content::kNoise}), 2);
+    check_both(footage({448 + side, 16 + side}, 10, {Content::kNoise}), 3);
+  }
+}
+
 TEST_P(Dwt, TransformsAndRestoresAnySize) {
   for (int i = 0; i < cases(25); ++i) {
     const Footage input = random_footage();
