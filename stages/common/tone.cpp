@@ -38,10 +38,13 @@ class ToneOperator final : public Operator {
     const Plane& mapped = is_rgb() ? buffers.mapped : output.planes[0];
 
     if (is_rgb()) kernels::launch(work.stream, kernels::luma_mix(input, luma, format().depth));
-    kernel_->make_tables(work.stream, luma, buffers.tables, buffers.kernel);
-    if (smoother_)
+    if (smoother_) {
+      kernel_->make_tables(work.stream, luma, buffers.tables, buffers.kernel);
       smoother_->run(work.stream, luma, input.frames, buffers.tables, buffers.smoother);
-    kernel_->apply_tables(work.stream, luma, buffers.tables, mapped);
+      kernel_->apply_tables(work.stream, luma, buffers.tables, mapped);
+    } else {
+      kernel_->map(work.stream, luma, buffers.tables, buffers.kernel, mapped);
+    }
     if (!is_rgb()) return;
     for (int plane = 0; plane < 3; ++plane) {
       kernels::MixPlanes kernel{output.planes[plane], format().max_value()};

@@ -57,11 +57,21 @@ std::vector<Images> Runner::run(const kernels::ToneKernel& kernel,
 
   kernel.make_tables(*stream_, input.plane, entries, scratch.data());
   kernel.apply_tables(*stream_, input.plane, entries, output.plane);
+  const Stack mapped = make_stack(shape, count);
+  const Block other_tables = make_block(table_bytes * count);
+  kernel.map(*stream_, input.plane, reinterpret_cast<std::uint16_t*>(other_tables.data()),
+             scratch.data(), mapped.plane);
 
   read_block(input.block, 0, "the input");
   read_block(scratch, kernel.scratch_bytes(count), "scratch");
   std::vector<Images> results(count);
   read_stack(output, results);
+  std::vector<Images> at_once(count);
+  read_stack(mapped, at_once);
+  for (int frame = 0; frame < count; ++frame) {
+    if (at_once[frame].front().values != results[frame].front().values)
+      throw std::runtime_error(fmt::format("`map` and its two steps differ in frame {}", frame));
+  }
   std::vector<std::byte> bytes = read_block(tables, table_bytes * count, "the tables");
   const PlaneShape table_shape{table_width, kernel.table_entries() / table_width, SampleType::kU16};
   const Plane view = packed_at(bytes.data() + tables.start, table_shape, count);

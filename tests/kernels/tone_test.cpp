@@ -68,6 +68,17 @@ TEST_P(Equalize, KeepsTheFramesOfALongBatchApart) {
     check_equalize(footage({67, 19}, depth, std::vector(70, Content::kSky)));
 }
 
+/// The GPU interleaves its passes only in a batch that has more bands than it has blocks.
+TEST_P(Equalize, KeepsTheFramesOfAnInterleavedBatchApart) {
+  for (const int depth : {8, 12})
+    check_equalize(footage({35, 7}, depth, std::vector(400, Content::kSky)));
+}
+
+TEST_P(EqualizeLarge, InterleavesFramesOfManyBands) {
+  for (const int depth : {8, 10})
+    check_equalize(footage(kManyTiles, depth, std::vector(32, Content::kNoise)));
+}
+
 TEST_P(EqualizeLarge, IsExactOnRealFrames) {
   for (const int depth : {8, 10}) {
     for (const Size size : kRealSizes)

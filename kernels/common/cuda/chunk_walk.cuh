@@ -16,7 +16,7 @@ struct Area {
 /// Shares the chunks that touch `area` among a one-dimensional block, in reading order, and calls
 /// `visit(chunk, x, y)` for each. A thread asks for several before it uses the first, since it
 /// takes many bytes in flight to keep the memory busy.
-template <typename T, typename Visit>
+template <typename T, bool kIsLastUse = false, typename Visit>
 __device__ void for_each_chunk(const Plane& plane, int frame, const Area& area, Visit&& visit) {
   constexpr int kInFlight = 4;
   constexpr int kLength = Chunk<T>::kLength;
@@ -34,8 +34,10 @@ __device__ void for_each_chunk(const Plane& plane, int frame, const Area& area, 
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
       places[i] = {x, y};
-      if (y < area.bottom)
-        loaded[i] = Chunk<T>::load(plane.row<T>(frame, reflect_index(y, plane.height)) + x);
+      if (y < area.bottom) {
+        const T* samples = plane.row<T>(frame, reflect_index(y, plane.height)) + x;
+        loaded[i] = kIsLastUse ? Chunk<T>::load_last(samples) : Chunk<T>::load(samples);
+      }
       x += step_x;
       y += step_y;
       if (x >= area.right) {

@@ -23,6 +23,15 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
   }
   __device__ void store(T* samples) const { *reinterpret_cast<Packed*>(samples) = *this; }
 
+  // These two are for 16 bytes that are not wanted again soon. The caches give them up first.
+  __device__ static Packed load_last(const T* samples) {
+    const uint4 loaded = __ldcs(reinterpret_cast<const uint4*>(samples));
+    return {{loaded.x, loaded.y, loaded.z, loaded.w}};
+  }
+  __device__ void store_last(T* samples) const {
+    __stcs(reinterpret_cast<uint4*>(samples), {words[0], words[1], words[2], words[3]});
+  }
+
   /// Packs the low bits of each of `values`, and ignores their high bits.
   __device__ static Packed pack(const std::uint32_t (&values)[N]) {
     Packed packed;
