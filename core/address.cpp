@@ -25,7 +25,8 @@ bool is_ascii_word(char c) { return is_ascii_digit(c) || is_ascii_letter(c); }
 bool is_harmless_option(std::string_view name) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"buffer_size", "connect", "fifo_size", "latency", "listen", "localaddr", "localport", "mode",
-       "overrun_nonfatal", "pbkeylen", "pkt_size", "reuse", "sources", "timeout", "ttl"});
+       "overrun_nonfatal", "pbkeylen", "pkt_size", "reuse", "sources", "tcp_nodelay", "timeout",
+       "ttl"});
   return std::find(kNames.begin(), kNames.end(), name) != kNames.end();
 }
 
@@ -33,9 +34,8 @@ bool is_harmless_option(std::string_view name) {
 bool looks_like_key(std::string_view segment) {
   constexpr std::size_t kShortestKey = 16;
   if (segment.find_first_of("=&;") != kNowhere) return true;
-  return segment.size() >= kShortestKey && segment.find('.') == kNowhere &&
-         std::any_of(segment.begin(), segment.end(), is_ascii_digit) &&
-         std::any_of(segment.begin(), segment.end(), is_ascii_letter);
+  return segment.find('.') == kNowhere &&
+         static_cast<std::size_t>(std::ranges::count_if(segment, is_ascii_word)) >= kShortestKey;
 }
 
 bool is_host_and_port(std::string_view text) {
@@ -60,7 +60,8 @@ struct MaskedAddress {
     host = path.front();
     path.erase(path.begin());
     // RTMP's path is an application and then a key, or a key alone.
-    const std::size_t first_key = !scheme.starts_with("rtmp") ? path.size() : path.size() > 1;
+    const bool is_rtmp = text::lower_case(scheme).starts_with("rtmp");
+    const std::size_t first_key = !is_rtmp ? path.size() : path.size() > 1;
     for (std::size_t i = 0; i < path.size(); ++i)
       if (i >= first_key || looks_like_key(path[i])) path[i] = mask(path[i]);
     if (path_end < rest.size()) take_options(rest[path_end], rest.substr(path_end + 1));
@@ -76,8 +77,9 @@ struct MaskedAddress {
     // A password may have been typed with a `/` or a `?` in it, which an option's `@` must not be
     // taken for.
     const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
+    const std::size_t first_value = rest.find('=', rest.find('?'));
     const bool is_well_formed = is_host_and_port(authority.substr(authority.rfind('@') + 1));
-    const std::size_t at = rest.substr(0, is_well_formed ? rest.find('?') : kNowhere).rfind('@');
+    const std::size_t at = rest.substr(0, is_well_formed ? first_value : kNowhere).rfind('@');
     if (at == kNowhere) return;
     const std::string_view login = rest.substr(0, at);
     mask(login.substr(login.find(':') + 1));
