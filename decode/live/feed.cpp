@@ -131,11 +131,24 @@ bool Feed::place(Demuxed& item, const Demuxer& demuxer, const Routes& routes) {
   av_packet_rescale_ts(&packet, demuxer.container().context().streams[route->first]->time_base,
                        time_base);
   packet.stream_index = track.index;
+  if (track.kind == media::TrackKind::kAudio) time_sound(packet, track);
   // Data with no time is timed by its position, so positions must not go back either.
   if (packet.pos >= 0) last_position_ = packet.pos += position_offset_;
   if (&track != &recording_.video) return clock_.mend_other(packet, time_base, item.arrival);
   clock_.mend_video(packet, item.arrival);
   return true;
+}
+
+/// A short probe leaves the first packets of sound with no duration, and so the next with no time.
+void Feed::time_sound(AVPacket& packet, const media::Track& track) {
+  const AVCodecParameters& codec = *track.codec;
+  if (packet.duration == 0 && codec.sample_rate > 0)
+    packet.duration =
+        av_rescale_q(codec.frame_size, {1, codec.sample_rate}, av::to_av(track.time_base));
+  std::int64_t& end = sound_ends_.try_emplace(track.index, AV_NOPTS_VALUE).first->second;
+  if (packet.pts == AV_NOPTS_VALUE && packet.dts == AV_NOPTS_VALUE) packet.pts = packet.dts = end;
+  const bool has_end = packet.pts != AV_NOPTS_VALUE && packet.duration > 0;
+  end = has_end ? packet.pts + packet.duration : AV_NOPTS_VALUE;
 }
 
 /// RTMP and RTSP give the parameter sets once for each connection, and not in the frames.
@@ -174,6 +187,7 @@ std::unique_ptr<Demuxer> Feed::connect_again() {
   skip_to_first_frame(*demuxer,
                       {.codec = av::clone(*stream.codecpar), .time_base = stream.time_base});
   clock_.restart();
+  sound_ends_.clear();
   position_offset_ = last_position_ + 1;
   return demuxer;
 }

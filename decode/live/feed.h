@@ -61,6 +61,7 @@ class Feed {
   void relay(Demuxer& demuxer, bool restarts);
   Routes routes_of(const Demuxer& demuxer) const;
   bool place(Demuxed& item, const Demuxer& demuxer, const Routes& routes);
+  void time_sound(AVPacket& packet, const media::Track& track);
   void announce_parameters(AVPacket& packet, const AVCodecParameters& codec);
   std::unique_ptr<Demuxer> connect_again();
   double idle_seconds_left() const;
@@ -74,8 +75,9 @@ class Feed {
 
   // The thread's own.
   FeedClock clock_;
-  std::string parameters_;  ///< the extradata that the decoder has
-  double last_frame_;       ///< when it arrived
+  std::string parameters_;                  ///< the extradata that the decoder has
+  double last_frame_;                       ///< when it arrived
+  std::map<int, std::int64_t> sound_ends_;  ///< of each track's last packet, by the sender's clock
   std::int64_t last_position_ = 0;
   std::int64_t position_offset_ = 0;
 
