@@ -20,7 +20,7 @@ namespace framepipe::decode {
 enum class Latency {
   kAuto,    ///< an address is a live feed, unless it is a download
   kLow,     ///< so is a pipe
-  kNormal,  ///< nothing is
+  kNormal,  ///< a feed is read as a file is, and loses no frame
 };
 
 /// The config's keys of the same names. Times are in seconds.

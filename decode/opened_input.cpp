@@ -212,7 +212,7 @@ media::Recording describe(Demuxer& demuxer, const VideoTraits& video, const Inpu
                              .time_base = av::from_av(video.time_base),
                              .frame_rate = av::from_av(video.frame_rate),
                              .trim = options.trim,
-                             .is_live = demuxer.is_live(),
+                             .is_live = demuxer.is_feed(),
                              .is_photo = demuxer.is_photo(),
                              .tags = tags_of(context.metadata),
                              .video = track_of(demuxer.video())};
@@ -261,7 +261,7 @@ OpenedInput::OpenedInput(const InputOptions& options)
     log::warn("{}: --fps is ignored, as it times only image files; this input stays at {:.5g} fps",
               recording.path, recording.frame_rate.value());
   }
-  if (recording.is_live) feed = std::make_unique<Feed>(options, demuxer, video, recording);
+  if (demuxer.is_live()) feed = std::make_unique<Feed>(options, demuxer, video, recording);
 }
 
 }  // namespace framepipe::decode

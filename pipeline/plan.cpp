@@ -44,7 +44,8 @@ Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>
     : settings_(config.settings),
       worker_(worker),
       is_live_(input.recording().is_live),
-      low_latency_(is_live_ || settings_.live.latency == decode::Latency::kLow) {
+      low_latency_(settings_.live.latency == decode::Latency::kLow ||
+                   (is_live_ && settings_.live.latency == decode::Latency::kAuto)) {
   if (input.recording().is_photo) hint_at_sequence(config);
   const MemoryAmount before = memory_in_use(*worker.device);
   notices_->hold();

@@ -81,9 +81,11 @@ void apply(Demuxer::Fate fate, Demuxed& item) {
   if (fate == Demuxer::Fate::kDropped) item.packet.reset();
 }
 
-bool may_be_live(const InputOptions& options) {
+/// A web server need not give a download's size, and a download must lose no frame and must not be
+/// fetched twice. So what comes from one is a feed only if the user says so.
+bool may_be_feed(const InputOptions& options) {
   return options.live.latency == Latency::kLow ||
-         (options.live.latency == Latency::kAuto && is_network_address(options.path));
+         (is_network_address(options.path) && !address_scheme(options.path).starts_with("http"));
 }
 
 /// MPEG's transport and program streams.
@@ -103,8 +105,9 @@ Demuxer::Demuxer(const InputOptions& options, double patience)
       sequence_(sequence_of(options.path)),
       container_(sequence_.empty() ? options.path : first_readable(sequence_).string(),
                  stop_.get_token(), std::bind_front(&Inventory::watcher_for, &inventory_), patience,
-                 may_be_live(options)),
-      is_live_(is_feed(options)),
+                 may_be_feed(options) && options.live.latency != Latency::kNormal),
+      is_feed_(looks_like_feed(options)),
+      is_live_(is_feed_ && options.live.latency != Latency::kNormal),
       longest_silence_(options.live.idle_timeout.value_or(av::Interrupt::kNoLimit)) {
   if (container_.is_file()) longest_silence_ = av::Interrupt::kNoLimit;
   if (is_live_ && is_network_address(options.path))
@@ -137,12 +140,13 @@ Demuxer::Demuxer(const InputOptions& options, double patience)
   }
 }
 
-bool Demuxer::is_feed(const InputOptions& options) const {
+bool Demuxer::looks_like_feed(const InputOptions& options) const {
   const AVStream* listed = main_video(container_.context());
   const bool lists_frames = container_.is("mov") && listed != nullptr && listed->nb_frames > 0;
   if (container_.is_file() || container_.is_download() || container_.holds_images() || lists_frames)
     return false;
-  return may_be_live(options);
+  // Only a camera sends JPEGs that each replace the last.
+  return may_be_feed(options) || (is_network_address(options.path) && container_.is("mpjpeg"));
 }
 
 void Demuxer::find_video() {

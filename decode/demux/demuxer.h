@@ -56,7 +56,11 @@ class Demuxer {
   /// It has no secrets, and so cannot open an address again.
   const std::filesystem::path& path() const { return path_; }
 
-  /// True for a live feed. Its packets then have their `arrival`, and their times are not mended.
+  /// True for what comes at its sender's pace, and cannot be read again.
+  bool is_feed() const { return is_feed_; }
+
+  /// True for a feed that is read at low latency. Its packets then have their `arrival`, and their
+  /// times are not mended.
   bool is_live() const { return is_live_; }
 
   End end() const { return end_; }
@@ -113,7 +117,7 @@ class Demuxer {
   bool is_stopped() const { return stop_.stop_requested(); }
 
  private:
-  bool is_feed(const InputOptions& options) const;
+  bool looks_like_feed(const InputOptions& options) const;
   void find_video();
   int read_in_time(AVPacket& packet);
   std::optional<Demuxed> read_next_image();
@@ -134,6 +138,7 @@ class Demuxer {
   std::vector<std::filesystem::path> sequence_;
   Inventory inventory_;
   ContainerReader container_;
+  bool is_feed_;
   bool is_live_;
   double longest_silence_;
   double silence_ = 0;  ///< the seconds spent waiting since the last frame

@@ -1,6 +1,7 @@
 // Live feeds on the way in.
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -152,7 +153,7 @@ TEST_F(LiveInput, ARunThatCannotKeepUpDropsFramesAndSaysSo) {
 
 TEST_F(LiveInput, FilesAndDownloadsAreNotLive) {
   make_feed("feed.ts", 20);
-  const std::string bytes = read_file(folder / "feed.ts");
+  std::string bytes = read_file(folder / "feed.ts");
   server.listen();
   const auto is_live = [&](const std::string& address, const std::string& head, const char* flag) {
     start({"equalize", address, flag, "--no-output"});
@@ -170,10 +171,32 @@ TEST_F(LiveInput, FilesAndDownloadsAreNotLive) {
   const std::string status = "HTTP/1.0 200 OK\r\n";
   const std::string length = "Content-Length: " + std::to_string(bytes.size()) + "\r\n";
   EXPECT_FALSE(is_live(web, status + length + "\r\n", "--latency=auto"));
-  EXPECT_TRUE(is_live(web, status + "\r\n", "--latency=auto"));
-  EXPECT_FALSE(is_live("tcp://" + server.host(), "", "--latency=normal"));
+  const std::string chunked =
+      fmt::format("{}Transfer-Encoding: chunked\r\n\r\n{:x}\r\n", status, bytes.size());
+  bytes += "\r\n0\r\n\r\n";
+  EXPECT_FALSE(is_live(web, chunked, "--latency=auto"));
+  EXPECT_TRUE(is_live(web, chunked, "--latency=low"));
   EXPECT_THAT(succeed({"check", "equalize", "feed.ts", "--latency=low"}).out,
               Not(HasSubstr("live")));
+}
+
+TEST_F(LiveInput, AFeedAtNormalLatencyIsStillARecording) {
+  const auto feed = make_feed("feed.ts", 200);
+  start_on_tcp({"equalize", "--latency=normal", "--batch=1", "-o", "out.mp4"});
+  send(feed);
+  wait_for_frames(100);
+  EXPECT_EQ(finish(SIGTERM).status, 128 + SIGTERM);
+  EXPECT_GE(frame_count("out.mp4"), 100);
+  EXPECT_THAT(probe("out.mp4", "frame=pict_type"), testing::Contains("B"));
+}
+
+TEST_F(LiveInput, SoundIsEvenFromItsFirstPacket) {
+  make_feed("feed.ts", 45, kWithTone);
+  ASSERT_EQ(shell("cat feed.ts | framepipe run equalize - --latency low -o out.mp4").status, 0);
+  const std::vector<std::string> times = probe("out.mp4", "packet=pts", "a:0");
+  ASSERT_GT(times.size(), 50);
+  for (std::size_t i = 2; i < times.size(); ++i)
+    EXPECT_NEAR(std::stod(times[i]) - std::stod(times[i - 1]), 1024, 2) << i;
 }
 
 TEST_F(LiveInput, CheckPrintsTheDelayOfLookingAhead) {
