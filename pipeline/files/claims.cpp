@@ -4,19 +4,41 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <string_view>
 
 #include "core/address.h"
 #include "core/text.h"
 #include "decode/sidecar_names.h"
 #include "encode/files/numbered_names.h"
+#include "encode/image/image_type.h"
 #include "encode/network/protocols.h"
 #include "encode/output_file.h"
+#include "encode/sinks/unfinished_feeds.h"
 #include "framepipe/error.h"
 #include "pipeline/files/sidecars.h"
 
 namespace framepipe::pipeline {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// A feed that came to a name that it may not take would end there, in mid-flight.
+void check_names_for_feed(const Target& target) {
+  encode::UnfinishedFeeds(target.path, /*takes_no_chance=*/true).refuse(target.image_path);
+  using encode::NumberedNames;
+  const NumberedNames names(target.image_path(NumberedNames::kOne).native(),
+                            target.image_path(NumberedNames::kTwo).native());
+  names.for_each_on_disk([&](std::string_view rest) {
+    const std::optional<std::int64_t> frame = names.integer_in(rest);
+    if (!frame) return;
+    const fs::path image = target.image_path(*frame);
+    if (!encode::is_stream(image) && !target.rules.may_replace(image)) target.rules.refuse(image);
+  });
+}
+
+}  // namespace
 
 fs::path resolved(const fs::path& path) {
   if (path == "-" || encode::is_output_address(path)) return path;
@@ -91,6 +113,17 @@ void PathClaims::refuse_inputs_among_images(const Target& target) const {
   }
 }
 
+void PathClaims::refuse_images_of_feeds(const Target& target) {
+  const bool is_photo = !target.image_path;
+  if (is_photo &&
+      (encode::find_image_type(target.path) == nullptr || !encode::is_taken(target.path)))
+    return;
+  const encode::ImageNamer photo_path = [&](std::int64_t /*frame_index*/) { return target.path; };
+  const std::scoped_lock lock(mutex_);
+  const auto feeds = feeds_.try_emplace(target.path.parent_path(), target.path).first;
+  feeds->second.refuse(is_photo ? photo_path : target.image_path);
+}
+
 /// On a card, names that differ only in letter case are one name. That shows once a file has it.
 const PathClaims::Owner* PathClaims::find_owner(const fs::path& resolved_path) const {
   const auto [first, last] = claims_.equal_range(text::lower_case(resolved_path.native()));
@@ -149,17 +182,18 @@ std::vector<Target> PathClaims::claim(std::vector<Target> targets, const InputNa
     take(target.image_path(0), owner);
     refuse_inputs_among_images(target);
   }
-  if (existing_ == ExistingOutputs::kOverwrite) return targets;
 
   const auto exists = [](const Target& target) {
     return target.path != "-" && regular_file_id(resolved(target.path));
   };
+  if (existing_ == ExistingOutputs::kSkip) std::erase_if(targets, exists);
+  // This comes first, since --overwrite would be no advice.
+  for (const Target& target : targets) refuse_images_of_feeds(target);
   const auto existing = std::find_if(targets.begin(), targets.end(), exists);
   if (existing != targets.end() && existing_ == ExistingOutputs::kRefuse) {
     throw UsageError(fmt::format("{} already exists; use --overwrite or --skip-existing",
                                  existing->path.string()));
   }
-  std::erase_if(targets, exists);
   return targets;
 }
 
@@ -172,6 +206,7 @@ void PathClaims::claim_companions(std::span<Target> targets, const media::Record
     if (encode::is_stream(target.path)) continue;
     // All that `claim` lets pass here is a link that leads nowhere.
     if (!target.rules.may_replace(target.path)) target.rules.refuse(target.path);
+    if (recording.is_live && target.image_path) check_names_for_feed(target);
     const std::span copied(recording.sidecars.data(),
                            target.drops_sidecars ? 0 : recording.sidecars.size());
     for (const fs::path& path : encode::companion_paths(target.path, copied)) {

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "encode/sinks/unfinished_feeds.h"
 #include "framepipe/options.h"
 #include "media/recording.h"
 #include "pipeline/files/targets.h"
@@ -70,6 +71,7 @@ class PathClaims {
   const std::filesystem::path* find_input(const std::filesystem::path& path) const;
   void refuse_input(const std::filesystem::path& path) const;
   void refuse_inputs_among_images(const Target& target) const;
+  void refuse_images_of_feeds(const Target& target);
   void take(const std::filesystem::path& path, const Owner& owner);
   const Owner* find_owner(const std::filesystem::path& resolved_path) const;
 
@@ -79,6 +81,8 @@ class PathClaims {
   std::vector<std::filesystem::path> extras_;
   mutable std::mutex mutex_;
   std::multimap<std::string, Claim> claims_;  ///< by the path in lower case
+  /// By folder, since to list one for each of a survey's photos would take longer than the work.
+  std::map<std::filesystem::path, encode::UnfinishedFeeds> feeds_;
 };
 
 }  // namespace framepipe::pipeline

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "encode/files/provenance.h"
 #include "encode/sinks/earlier_images.h"
+#include "encode/sinks/unfinished_feeds.h"
 #include "pipeline/files/sidecars.h"
 
 namespace framepipe::pipeline {
@@ -15,6 +16,7 @@ namespace {
 
 void remove_level(const Target& level, const SidecarRules& sidecars) {
   if (level.image_path) {
+    if (encode::UnfinishedFeeds(level.path).find(level.image_path)) return;
     encode::EarlierImages images(level.path, level.image_path, level.rules);
     images.remove_finished();
     images.sweep([](std::int64_t /*frame_index*/) { return false; });

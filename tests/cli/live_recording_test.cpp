@@ -31,6 +31,28 @@ class LiveRecording : public LiveProgram {
     wait_for_frames(kFramesRead);
   }
 
+  std::map<std::string, std::string> contents_of(const std::string& below) const {
+    std::map<std::string, std::string> contents;
+    for (const std::string& name : files(below)) contents[name] = read_file(folder / below / name);
+    return contents;
+  }
+
+  /// Kills a run of feed.ts once it has written some images.
+  void kill_run(const Command& arguments) {
+    const auto feed = make_feed("feed.ts", 60);
+    start_on_tcp(arguments);
+    send(feed);
+    wait_for_frames(30);
+    finish(SIGKILL);
+  }
+
+  /// Takes feed.ts as a live feed. `rest` is the end of a shell's command.
+  ProcessResult run_on_piped_feed(const std::string& rest) const {
+    return shell(
+        "set -o pipefail; framepipe run blur - --latency=low --max-backlog=600 < <(cat feed.ts) " +
+        rest);
+  }
+
   std::map<std::string, std::string> partial_files() const {
     std::map<std::string, std::string> contents;
     for (const std::string& name : files("out"))
@@ -80,6 +102,55 @@ TEST_F(LiveRecording, AKillLeavesItPlayableAndNoLaterRunReplacesIt) {
   EXPECT_TRUE(partial_files() == recorded);
 }
 
+TEST_F(LiveRecording, NoLaterRunTakesTheNamesOfAKilledRunsImages) {
+  kill_run({"blur", "-o", "s/{frame}.jpg"});
+  const auto recorded = contents_of("s");
+  ASSERT_GT(recorded.size(), 30);
+  make_clip("photo.png", 1);
+  // Nothing is sent to this address, so the refusal must not wait for a feed.
+  const std::string silent =
+      "udp://127.0.0.1:" + std::to_string(free_udp_port()) + "?localaddr=127.0.0.1";
+  for (const Command& rest : std::vector<Command>{{silent, "--idle-timeout=1"},
+                                                  {silent, "--idle-timeout=1", "--overwrite"},
+                                                  {"feed.ts", "--frames=5", "--overwrite"},
+                                                  {"feed.ts", "--skip-existing"},
+                                                  {"photo.png", "--overwrite"}}) {
+    const ProcessResult result = framepipe(Command{"run", "blur", "-o", "s/{frame}.jpg"} + rest);
+    EXPECT_EQ(result.status, 2) << result.err;
+    EXPECT_THAT(result.err, HasSubstr("s/frames.partial.csv lists a live feed's unfinished"));
+  }
+  // A card's file system has no attributes.
+  for (const char* attribute : {"user.framepipe", "user.framepipe.live"})
+    removexattr((folder / "s/frames.partial.csv").c_str(), attribute);
+  EXPECT_EQ(run_on_piped_feed("--overwrite -o 's/{frame}.jpg'").status, 2);
+  EXPECT_TRUE(contents_of("s") == recorded);
+
+  succeed({"run", "blur", "feed.ts", "--frames=1", "-o", "s/next_{frame}.jpg"});
+}
+
+TEST_F(LiveRecording, AKilledRunsImagesStayThoughTheyWereToReplaceOthers) {
+  make_clip("in.y4m", 2);
+  const Command earlier{"run", "blur", "in.y4m", "--overwrite", "-o", "s/{frame}.jpg"};
+  succeed(earlier);
+  kill_run({"blur", "--overwrite", "-o", "s/{frame}.jpg"});
+  // Only those that wait under their partial names are left to be found.
+  for (const char* name : {"s/000000.jpg", "s/000001.jpg"}) std::filesystem::remove(folder / name);
+  const auto recorded = contents_of("s");
+  ASSERT_TRUE(recorded.contains("000020.partial.jpg"));
+  EXPECT_EQ(framepipe(earlier).status, 2);
+  EXPECT_TRUE(contents_of("s") == recorded);
+}
+
+TEST_F(LiveRecording, ANameThatALaterImageNeedsIsRefusedAtTheStart) {
+  make_feed("feed.ts", 60);
+  std::filesystem::create_directory(folder / "s");
+  write_file(folder / "s/000050.jpg", "someone's");
+  const ProcessResult result = run_on_piped_feed("-o 's/{frame}.jpg'");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("s/000050.jpg already exists; use --overwrite"));
+  EXPECT_THAT(files("s"), ElementsAre("000050.jpg"));
+}
+
 TEST_F(LiveRecording, ASilentTrackDoesNotKeepItFromTheDisk) {
   auto feed = make_feed("feed.ts", 150, {"-f", "lavfi", "-i", "sine=duration=0.1", "-c:a", "aac"});
   // The sound is over before the part that is recorded begins.
@@ -110,14 +181,13 @@ TEST_F(LiveRecording, SpoiltSoundDoesNotEndIt) {
 
 TEST_F(LiveRecording, AnotherOutputsFailureDoesNotCostIt) {
   const auto feed = make_feed("feed.ts", 60);
-  std::filesystem::create_directory(folder / "stills");
-  write_file(folder / "stills/000050.png", "someone's");
   write_file(folder / "two.yaml", "outputs: [{path: a.ts}, {path: 'stills/{frame}.png'}]");
   start_on_tcp({"two.yaml", "--threads=1"});
   send(feed, 0, 45);
   wait_until("the frames", [&] {
     return frames_done() > 0 && frames_of_stream(read_file(folder / "a.partial.ts")).size() > 40;
   });
+  write_file(folder / "stills/000050.png", "someone's");
   send(feed, 45, 60);
   const ProcessResult result = finish();
   EXPECT_NE(result.status, 0);
