@@ -59,9 +59,13 @@ void mark_unfinished(const fs::path& path) {
 }
 
 void fail_on_output(std::string_view action, const fs::path& path, std::error_code cause) {
-  throw Error(fmt::format(
-      "could not {} {}: {}", action, name_of_output(path),
-      cause == std::errc::broken_pipe ? "its reader closed the pipe" : cause.message()));
+  const std::string message =
+      fmt::format("could not {} {}: {}", action, name_of_output(path),
+                  cause == std::errc::broken_pipe ? "its reader closed the pipe" : cause.message());
+  // Standard output may be a socket.
+  if (cause == std::errc::broken_pipe || cause == std::errc::connection_reset)
+    throw ReaderGone(message);
+  throw Error(message);
 }
 
 void warn_of_cut_stream(const fs::path& path) {

@@ -19,6 +19,7 @@
 #include "core/setup_cache.h"
 #include "encode/files/rules.h"
 #include "encode/notices.h"
+#include "framepipe/error.h"
 #include "media/framing.h"
 #include "media/recording.h"
 
@@ -116,6 +117,12 @@ struct Transmission {
   std::int64_t frames_dropped = 0;  ///< as its receiver was slow, or was not there
   std::int64_t bytes = 0;           ///< of the packets that were sent
   int connections = 0;
+};
+
+/// The reader of a pipe has closed it.
+class ReaderGone : public Error {
+ public:
+  using Error::Error;
 };
 
 enum class Ending {

@@ -110,6 +110,9 @@ void Muxer::start_thread(const Encoder& encoder, std::function<void()> work) {
     } catch (...) {
       error_ = std::current_exception();
       video_packets_.abort();
+      // The run may go on without this output, and its other tracks must not pile up.
+      const std::scoped_lock lock(waiting_mutex_);
+      has_failed_ = true;
     }
   });
 }
@@ -123,7 +126,7 @@ void Muxer::offer(const AVPacket& packet) {
     if (queue.plan.track->index != packet.stream_index) continue;
     av::Packet copy = av::clone(packet);
     const std::scoped_lock lock(waiting_mutex_);
-    queue.waiting.push(std::move(copy));
+    if (!has_failed_) queue.waiting.push(std::move(copy));
   }
 }
 

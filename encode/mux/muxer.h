@@ -77,6 +77,7 @@ class Muxer {
   bool moves_index_;
   std::vector<TrackQueue> queues_;
   std::mutex waiting_mutex_;
+  bool has_failed_ = false;  ///< under that mutex
   Channel<VideoPacket> video_packets_{16};
   /// Data with no time is timed by the frame that is stored after it, so it is due this much early.
   double untimed_lead_seconds_ = 0;

@@ -45,8 +45,8 @@ void FileSink::commit() {
 }
 
 void FileSink::salvage() {
-  if (!file_ || !file_->salvage()) return;
   if (ImageSet* images = image_set()) images->keep_images();
+  if (!file_ || !file_->salvage()) return;
   log::warn("what was recorded before the failure stays as {}", location().string());
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/engine/scheduler.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <exception>
 #include <mutex>
@@ -10,8 +11,11 @@
 
 #include "core/channel.h"
 #include "core/gpu_device.h"
+#include "core/log.h"
 #include "core/stopwatch.h"
 #include "core/trace.h"
+#include "encode/files/rules.h"
+#include "encode/sink.h"
 #include "kernels/convert/samples.h"
 
 namespace framepipe::pipeline {
@@ -29,6 +33,7 @@ struct BatchInFlight {
 /// How a sink's `write` went.
 struct Written {
   Interval busy;
+  int frames = 0;
   double latency_ms = 0;  ///< of the oldest frame; 0 if there was none
 };
 
@@ -41,6 +46,7 @@ struct SinkQueue {
   Channel<const Delivery*> to_write;
   Channel<Written> written;
   bool has_frames = false;
+  bool is_dropped = false;
   double drain_ms = 0;
 };
 
@@ -72,7 +78,7 @@ class BatchLoop {
       std::vector<std::jthread> writers;
       std::jthread retirer;
       guarded([&] {
-        for (SinkQueue& queue : queues_) queue.sink.open();
+        for (SinkQueue& queue : queues_) use_sink(queue, [&] { queue.sink.open(); });
         for (SinkQueue& queue : queues_) {
           writers.emplace_back([this, &queue] { guarded([&] { write_batches(queue); }); });
         }
@@ -135,6 +141,25 @@ class BatchLoop {
       queue.to_write.abort();
       queue.written.abort();
     }
+  }
+
+  /// False if the sink is dropped, by this call or an earlier one. To close a viewer must not end a
+  /// feed's other outputs, since the feed cannot be read again.
+  template <typename Call>
+  bool use_sink(SinkQueue& queue, const Call& call) {
+    if (queue.is_dropped) return false;
+    try {
+      call();
+    } catch (const encode::ReaderGone& error) {
+      if (!setup_.is_live || !encode::is_stream(queue.sink.location()) ||
+          ++sinks_dropped_ == queues_.size()) {
+        throw;
+      }
+      log::warn("{}; the run goes on without this output", error.what());
+      queue.sink.salvage();
+      queue.is_dropped = true;
+    }
+    return !queue.is_dropped;
   }
 
   bool has_failed() {
@@ -250,10 +275,13 @@ class BatchLoop {
       if (delivery.batch.size() > 0) {
         delivery.ready->synchronize();
         written.busy.start = now();
-        queue.sink.write(delivery.batch);
+        const bool is_written = use_sink(queue, [&] { queue.sink.write(delivery.batch); });
         written.busy.end = now();
-        queue.has_frames = true;
-        written.latency_ms = milliseconds_since(delivery.batch.frames.front().arrival);
+        if (is_written) {
+          queue.has_frames = true;
+          written.frames = delivery.batch.size();
+          written.latency_ms = milliseconds_since(delivery.batch.frames.front().arrival);
+        }
       }
       queue.written.push(written);
     }
@@ -261,7 +289,9 @@ class BatchLoop {
     const double start = now();
     // A stop is the usual end of a feed's recording.
     const bool is_complete = !totals_.interrupted || (setup_.is_live && queue.has_frames);
-    queue.sink.drain(is_complete ? encode::Ending::kComplete : encode::Ending::kInterrupted);
+    use_sink(queue, [&] {
+      queue.sink.drain(is_complete ? encode::Ending::kComplete : encode::Ending::kInterrupted);
+    });
     queue.drain_ms = Interval{start, now()}.milliseconds();
   }
 
@@ -274,7 +304,7 @@ class BatchLoop {
       for (std::size_t i = 0; i < queues_.size(); ++i) {
         const std::optional<Written> written = queues_[i].written.pop();
         if (!written) return;
-        totals_.written[i] += batch.deliveries[i].batch.size();
+        totals_.written[i] += written->frames;
         if (written->busy.milliseconds() > record.encoding.milliseconds())
           record.encoding = written->busy;
         // A frame that `select` keeps has waited for its group's end, which is no delay.
@@ -321,6 +351,7 @@ class BatchLoop {
   Channel<BatchInFlight*> free_;
   Channel<BatchInFlight*> in_flight_;
   std::deque<SinkQueue> queues_;
+  std::atomic<std::size_t> sinks_dropped_ = 0;
   LoopTotals totals_;
   std::mutex error_mutex_;
   std::exception_ptr error_;

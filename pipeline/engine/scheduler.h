@@ -66,6 +66,8 @@ class Scheduler {
   /// Opens the sinks, writes every frame and, unless there was none, drains them all and then
   /// commits them. On a failure in any thread it stops the others, waits for the device, commits
   /// nothing, and throws the first error. What was written of a live feed then stays.
+  ///
+  /// A feed's run goes on without a pipe whose reader has gone, so long as it has another sink.
   LoopTotals run(const LoopSetup& setup);
 
  private:

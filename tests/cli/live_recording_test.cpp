@@ -151,6 +151,42 @@ TEST_F(LiveRecording, ANameThatALaterImageNeedsIsRefusedAtTheStart) {
   EXPECT_THAT(files("s"), ElementsAre("000050.jpg"));
 }
 
+TEST_F(LiveRecording, ItGoesOnWhenAPipesReaderLeaves) {
+  // Each output is far more than a pipe holds.
+  make_feed("feed.ts", 90,
+            {"-f", "lavfi", "-i", "sine=duration=3", "-c:a", "aac", "-vf", "noise=alls=100:allf=t",
+             "-crf", "10"});
+  for (const char* name : {"pipe.ts", "pipe.npy"})
+    std::filesystem::create_symlink("/dev/stdout", folder / name);
+  for (const std::string pipe : {"'-'", "pipe.ts, crf: 0", "pipe.npy"}) {
+    for (const char* reader : {"head -c 20000", "true"}) {
+      SCOPED_TRACE(pipe + " to " + reader);
+      std::filesystem::remove(folder / "a.mp4");
+      const ProcessResult result =
+          run_on_piped_feed("--stats=stats.jsonl --set \"outputs=[{path: " + pipe +
+                            "}, {path: a.mp4, preset: ultrafast}]\" | " + reader);
+      ASSERT_EQ(result.status, 0) << result.err;
+      EXPECT_THAT(result.err, HasSubstr("closed the pipe; the run goes on without this output"));
+      EXPECT_EQ(frame_count("a.mp4"), 90);
+      // An array goes to a pipe only at the end.
+      EXPECT_EQ(summary()["outputs"][0]["frames"] < 90, pipe != "pipe.npy");
+    }
+  }
+}
+
+TEST_F(LiveRecording, APipesReaderStillEndsARunOnAFileOrWithNoOtherOutput) {
+  make_feed("feed.ts", 90);
+  for (const ProcessResult& result :
+       {run_on_piped_feed("-o - | head -c 20000"),
+        run_on_piped_feed("--set \"outputs=[{path: '-'}, {path: /dev/fd/3}]\" 3> >(true) | true"),
+        shell("set -o pipefail; framepipe run blur feed.ts "
+              "--set \"outputs=[{path: '-'}, {path: a.mp4}]\" | head -c 20000")}) {
+    EXPECT_EQ(result.status, 1) << result.err;
+    EXPECT_THAT(result.err, HasSubstr("its reader closed the pipe"));
+  }
+  EXPECT_THAT(files(), ElementsAre("feed.ts"));
+}
+
 TEST_F(LiveRecording, ASilentTrackDoesNotKeepItFromTheDisk) {
   auto feed = make_feed("feed.ts", 150, {"-f", "lavfi", "-i", "sine=duration=0.1", "-c:a", "aac"});
   // The sound is over before the part that is recorded begins.
