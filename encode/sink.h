@@ -117,6 +117,7 @@ struct Transmission {
   std::int64_t frames_dropped = 0;  ///< as its receiver was slow, or was not there
   std::int64_t bytes = 0;           ///< of the packets that were sent
   int connections = 0;
+  bool has_kept_pace = false;  ///< a file was sent about as fast as it plays
 };
 
 /// The reader of a pipe has closed it.

@@ -53,7 +53,8 @@ Destination destination_of(const Container& container, const SinkSetup& setup,
           .has_keyed_tags = metadata.has_keyed_tags(),
           .wants_aac = setup.settings.wants_aac,
           .low_latency = setup.low_latency,
-          .is_durable = is_durable};
+          .is_durable = is_durable,
+          .is_address = !setup.address.empty()};
 }
 
 }  // namespace

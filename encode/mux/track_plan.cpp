@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <string>
+#include <string_view>
+
 #include "encode/mux/metadata.h"
 #include "framepipe/error.h"
 
@@ -18,9 +21,14 @@ TrackPlan plan_conversion(const media::Track& track, std::unique_ptr<TrackConver
   return {&track, std::move(parameters), std::move(converter)};
 }
 
-[[noreturn]] void refuse_track(const Container& container, std::string_view advice = "") {
-  throw Error(fmt::format("{} cannot hold it{}{}", container.extension, advice.empty() ? "" : "; ",
-                          advice));
+/// Advice on the type of file is of no use for an address.
+std::string advice_for(const Destination& destination, std::string_view advice) {
+  return advice.empty() || destination.is_address ? "" : fmt::format("; {}", advice);
+}
+
+[[noreturn]] void refuse_track(const Destination& destination, std::string_view advice = "") {
+  throw Error(fmt::format("{} cannot hold it{}", destination.container.extension,
+                          advice_for(destination, advice)));
 }
 
 TrackPlan plan_audio(const media::Track& track, const Destination& destination) {
@@ -42,7 +50,7 @@ TrackPlan plan_opaque(const media::Track& track, AVCodecID stand_in, std::uint32
 }
 
 /// Any track of an MP4 or MOV file whose samples stand by themselves.
-TrackPlan plan_quicktime_data(const media::Track& track, const Container& container) {
+TrackPlan plan_quicktime_data(const media::Track& track, const Destination& destination) {
   const std::string type = sample_entry_type(track);
   if (type == "dbgi") throw Error("it is the camera's debug log");
   if (type == "fdsc") throw Error("it is the camera's index for repairing the original file");
@@ -56,33 +64,35 @@ TrackPlan plan_quicktime_data(const media::Track& track, const Container& contai
   } else if (track.boxes->sample_entries.size() != 1) {
     throw Error("it has no one description for all its samples");
   }
-  if (!container.is_quicktime()) refuse_track(container, "only .mp4 and .mov can");
+  if (!destination.container.is_quicktime()) refuse_track(destination, "only .mp4 and .mov can");
   return plan_opaque(track, AV_CODEC_ID_BIN_DATA, MKTAG('g', 'p', 'm', 'd'));
 }
 
-TrackPlan plan_subtitles(const media::Track& track, const Container& container) {
+TrackPlan plan_subtitles(const media::Track& track, const Destination& destination) {
+  const Container& container = destination.container;
   if (container.holds(*track.codec)) return plan_copy(track);
   const bool is_text = av::is_text_subtitle(track.codec->codec_id);
   if (!is_text && track.boxes && container.is_quicktime())
-    return plan_quicktime_data(track, container);
+    return plan_quicktime_data(track, destination);
   if (!is_text || container.is_for_sending())
-    refuse_track(container, container.id == Container::Id::kMatroska ? "" : "try .mkv");
+    refuse_track(destination, container.id == Container::Id::kMatroska ? "" : "try .mkv");
   return plan_conversion(
       track, make_subtitle_converter(
                  track, container.is_quicktime() ? AV_CODEC_ID_MOV_TEXT : AV_CODEC_ID_SUBRIP));
 }
 
-TrackPlan plan_data(const media::Track& track, const Container& container) {
+TrackPlan plan_data(const media::Track& track, const Destination& destination) {
   const AVCodecID codec = track.codec->codec_id;
   const std::optional<media::ProgramEntry>& entry = track.program_entry;
   if (!entry && codec != AV_CODEC_ID_SMPTE_KLV && codec != AV_CODEC_ID_TIMED_ID3)
-    return plan_quicktime_data(track, container);
+    return plan_quicktime_data(track, destination);
   // Other types may come in sections, which FFmpeg does not read, or hold the old clock's times.
   if (entry && entry->stream_type != media::kPrivateDataType &&
       entry->stream_type != media::kMetadataType && codec != AV_CODEC_ID_SMPTE_KLV) {
     throw Error(fmt::format("framepipe cannot write stream type 0x{:02X}", entry->stream_type));
   }
-  if (container.id != Container::Id::kTransportStream) refuse_track(container, "only .ts can");
+  if (destination.container.id != Container::Id::kTransportStream)
+    refuse_track(destination, "only .ts can");
   return entry ? plan_opaque(track, AV_CODEC_ID_SMPTE_KLV) : plan_copy(track);
 }
 
@@ -96,7 +106,7 @@ TrackPlan plan_picture(const media::Track& track, const Destination& destination
     plan.parameters->codec_id = codec;
     return plan;
   }
-  if (container.id != Container::Id::kMp4) refuse_track(container, "try .mp4 or .mkv");
+  if (container.id != Container::Id::kMp4) refuse_track(destination, "try .mp4 or .mkv");
   if (destination.has_keyed_tags) throw Error("FFmpeg cannot write it beside the camera's tags");
   return plan_copy(track);
 }
@@ -108,17 +118,17 @@ TrackPlan plan_track(const media::Track& track, const media::Recording& recordin
     case media::TrackKind::kAudio:
       return plan_audio(track, destination);
     case media::TrackKind::kSubtitle:
-      return plan_subtitles(track, container);
+      return plan_subtitles(track, destination);
     case media::TrackKind::kData:
-      return plan_data(track, container);
+      return plan_data(track, destination);
     case media::TrackKind::kPicture:
       return plan_picture(track, destination);
     case media::TrackKind::kAttachment:
-      if (container.id != Container::Id::kMatroska) refuse_track(container, "only .mkv can");
+      if (container.id != Container::Id::kMatroska) refuse_track(destination, "only .mkv can");
       break;
     case media::TrackKind::kVideo:
       if (!recording.trim.is_whole()) throw Error("a further video cannot be cut to the frame");
-      if (!container.is_for_files() || !container.holds(*track.codec)) refuse_track(container);
+      if (!container.is_for_files() || !container.holds(*track.codec)) refuse_track(destination);
       break;
   }
   return plan_copy(track);
@@ -145,7 +155,9 @@ void announce_conversion(const TrackPlan& plan, const Destination& destination,
                         (codec == AV_CODEC_ID_ALAC && av_get_bits_per_sample(source.codec_id) > 24);
   losses.say(fmt::format("stream {}, {}, is converted to {}{}", plan.track->index,
                          describe_track(*plan.track), avcodec_get_name(codec),
-                         is_lossy ? ", with some loss; .mov and .mkv keep it exactly" : ""),
+                         is_lossy ? ", with some loss" +
+                                        advice_for(destination, ".mov and .mkv keep it exactly")
+                                  : ""),
              is_lossy ? log::Level::kWarning : log::Level::kInfo);
 }
 

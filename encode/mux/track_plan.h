@@ -32,6 +32,7 @@ struct Destination {
   bool low_latency = false;
   /// It is a file that must play as far as it was written, whenever its run is killed.
   bool is_durable = false;
+  bool is_address = false;  ///< so its container is not the user's to choose
 };
 
 /// A plan for each track that the output can hold, as it is or converted. The rest go to `losses`.

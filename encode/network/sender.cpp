@@ -1,5 +1,6 @@
 #include "encode/network/sender.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/address.h"
@@ -58,7 +59,12 @@ void Sender::pace(double seconds) {
   // After a longer hold-up it goes on from where it is, as a burst would flood the receiver.
   constexpr double kMostCatchingUp = 0.5;
   const double now = steady_seconds();
-  if (!time_zero_ || now - (*time_zero_ + seconds) > kMostCatchingUp) time_zero_ = now - seconds;
+  if (!time_zero_) time_zero_ = now - seconds;
+  if (const double late = now - (*time_zero_ + seconds); late > kMostCatchingUp) {
+    *time_zero_ += late;
+    seconds_lost_ += late;
+  }
+  seconds_paced_ = std::max(seconds_paced_, seconds);
   sleep_until(*time_zero_ + seconds, stop_);
 }
 
@@ -96,6 +102,8 @@ void Sender::write_trailer() {
   thread_.join();
   if (error_) std::rethrow_exception(error_);
   transmission_.frames_dropped = frames_given_ - frames_sent_;
+  constexpr double kMostShareLost = 0.1;
+  transmission_.has_kept_pace = time_zero_ && seconds_lost_ <= kMostShareLost * seconds_paced_;
 }
 
 std::optional<std::string> Sender::failure() const {

@@ -65,6 +65,8 @@ class Sender final : public PacketWriter {
   const AVCodecParameters* video_ = nullptr;
   std::vector<const TrackPlan*> tracks_;
   std::optional<double> time_zero_;  ///< when the timeline's 0 is due, in `steady_seconds`
+  double seconds_paced_ = 0;         ///< of the timeline
+  double seconds_lost_ = 0;          ///< to hold-ups that were not made up for
   std::int64_t frames_given_ = 0;
 
   std::mutex mutex_;

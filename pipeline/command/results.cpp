@@ -54,12 +54,12 @@ std::string describe_backend(Backend backend, std::string_view device, BatchSize
 
 std::string describe_limit(const Summary& summary) {
   if (summary.is_live && summary.frames_dropped == 0) return "none; the run kept up with the feed";
-  const auto is_sent = [](const OutputSummary& output) { return output.transmission.has_value(); };
-  constexpr double kNearlyRealTime = 0.9;
-  if (!summary.is_live && summary.realtime() > kNearlyRealTime &&
-      std::any_of(summary.outputs.begin(), summary.outputs.end(), is_sent)) {
+  // The run's whole time would not show this, since it includes connecting and closing.
+  const auto is_paced = [](const OutputSummary& output) {
+    return output.transmission && output.transmission->has_kept_pace;
+  };
+  if (std::any_of(summary.outputs.begin(), summary.outputs.end(), is_paced))
     return "none; a file is sent at the speed that it plays";
-  }
   return fmt::format("{}; to go faster: {}", summary.busy.bottleneck(), summary.advice());
 }
 

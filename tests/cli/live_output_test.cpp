@@ -155,6 +155,32 @@ TEST_F(LiveOutput, AFileIsSentWholeAndNoFasterThanItPlays) {
   EXPECT_EQ(frames_of_stream(viewer.accept().receive()).size(), 31);
 }
 
+TEST_F(LiveOutput, APacedFileHasNoBottleneck) {
+  // One frame is never late, and this one plays for less time than any run takes.
+  make_clip("in.y4m", 1, {"-r", "10000"});
+  viewer.listen();
+  const ProcessResult result = succeed({"run", "blur", "in.y4m", "-o", "tcp://" + viewer.host()});
+  EXPECT_THAT(result.out + result.err,
+              HasSubstr("none; a file is sent at the speed that it plays"));
+}
+
+TEST_F(LiveOutput, AnAddressGetsNoAdviceOnTypesOfFile) {
+  write_file(folder / "cues.srt", "1\n00:00:00,000 --> 00:00:01,000\nhello\n");
+  make_clip("in.mkv", 3,
+            {"-f", "lavfi", "-i", "sine=duration=0.1", "-i", folder / "cues.srt", "-c:a", "flac"});
+  const auto log_for = [&](const std::string& output) {
+    return framepipe({"run", "blur", "in.mkv", "-o", output}).err;
+  };
+  EXPECT_THAT(log_for("a.ts"), testing::AllOf(HasSubstr("some loss; .mov and .mkv keep it"),
+                                              HasSubstr("cannot hold it; try .mkv")));
+  for (const std::string& address :
+       {"rtsp://" + viewer.host() + "/drone", "tcp://" + viewer.host()}) {
+    EXPECT_THAT(log_for(address),
+                testing::AllOf(HasSubstr("with some loss"), HasSubstr("cannot hold it"),
+                               Not(HasSubstr("keep it exactly")), Not(HasSubstr("try .mkv"))));
+  }
+}
+
 TEST_F(LiveOutput, AnAddressThatNeverTakesAFrameFailsOnlyAtTheEnd) {
   make_clip("in.y4m", 3);
   const ProcessResult result = framepipe(
