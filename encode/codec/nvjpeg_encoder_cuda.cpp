@@ -13,7 +13,7 @@
 #include "core/thread_pool.h"
 #include "core/trace.h"
 #include "encode/codec/gpu_encoders.h"
-#include "encode/codec/nvjpeg.h"
+#include "encode/codec/nvjpeg_library.h"
 #include "encode/codec/tuning.h"
 #include "encode/image/image_file.h"
 #include "framepipe/error.h"

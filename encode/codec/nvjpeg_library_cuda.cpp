@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "encode/codec/nvjpeg.h"
+#include "encode/codec/nvjpeg_library.h"
 #include "framepipe/error.h"
 
 namespace framepipe::encode {
