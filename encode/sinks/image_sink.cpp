@@ -57,7 +57,8 @@ EncoderOrder order_for_images(const SinkSetup& setup, const ImageType& type) {
           .request = {.settings = setup.settings,
                       .format = format,
                       .threads = threads,
-                      .cache = setup.cache},
+                      .cache = setup.cache,
+                      .low_delay = setup.low_latency},
           .keep_software = reason_for_software(setup, format)};
 }
 

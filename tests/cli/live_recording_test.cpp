@@ -103,9 +103,9 @@ TEST_F(LiveRecording, AKillLeavesItPlayableAndNoLaterRunReplacesIt) {
 }
 
 TEST_F(LiveRecording, NoLaterRunTakesTheNamesOfAKilledRunsImages) {
-  kill_run({"blur", "-o", "s/{frame}.jpg"});
+  kill_run({"blur", "--threads=8", "-o", "s/{frame}.jpg"});
   const auto recorded = contents_of("s");
-  ASSERT_GT(recorded.size(), 30);
+  ASSERT_GT(recorded.size(), 30) << "each frame that is done has its image";
   make_clip("photo.png", 1);
   // Nothing is sent to this address, so the refusal must not wait for a feed.
   const std::string silent =
