@@ -163,16 +163,18 @@ TEST_F(LiveInput, FilesAndDownloadsAreNotLive) {
                [&] { return head.empty() || (request += caller.receive()).ends_with("\r\n\r\n"); });
     caller.send(head + bytes);
     caller.close();
-    EXPECT_EQ(finish().status, 0) << head;
+    const int status = finish().status;
+    // FFmpeg 9 reports the last chunk as an error, in its own program too.
+    EXPECT_TRUE(status == 0 || (status == 3 && head.find("chunked") != std::string::npos)) << head;
     EXPECT_EQ(summary()["frames"], 20);
     return summary()["live"].get<bool>();
   };
   const std::string web = "http://" + server.host() + "/feed.ts";
-  const std::string status = "HTTP/1.0 200 OK\r\n";
+  const std::string ok = "HTTP/1.0 200 OK\r\n";
   const std::string length = "Content-Length: " + std::to_string(bytes.size()) + "\r\n";
-  EXPECT_FALSE(is_live(web, status + length + "\r\n", "--latency=auto"));
+  EXPECT_FALSE(is_live(web, ok + length + "\r\n", "--latency=auto"));
   const std::string chunked =
-      fmt::format("{}Transfer-Encoding: chunked\r\n\r\n{:x}\r\n", status, bytes.size());
+      fmt::format("{}Transfer-Encoding: chunked\r\n\r\n{:x}\r\n", ok, bytes.size());
   bytes += "\r\n0\r\n\r\n";
   EXPECT_FALSE(is_live(web, chunked, "--latency=auto"));
   EXPECT_TRUE(is_live(web, chunked, "--latency=low"));
