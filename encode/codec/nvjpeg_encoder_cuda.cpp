@@ -32,7 +32,7 @@ class NvjpegSession {
         frame_bytes_(frame_bytes(request.format)),
         stream_(device.make_stream()),
         done_(device.make_event()) {
-    const NvjpegAllocations allocations(device);
+    NvjpegAllocations allocations(device);
     nvjpegEncoderState_t state = nullptr;
     check_nvjpeg(nvjpeg_.create_encoder(handle_, &state, stream()), "make an encoder");
     state_.reset(state);
@@ -62,7 +62,7 @@ class NvjpegSession {
   /// Gives the frame's ICC profile too, as FFmpeg's encoder does.
   av::Packet encode(const Batch& batch, int index) {
     const TraceRange range("nvjpeg");
-    const NvjpegAllocations allocations(device_);
+    NvjpegAllocations allocations(device_);
     const std::string profile =
         profile_segments(as_text(side_data_of(batch.frames[index], AV_FRAME_DATA_ICC_PROFILE)));
     av::Packet packet = code_frame(batch, index, profile.size());
