@@ -28,6 +28,10 @@ bool any_benchmark_failed();
 void require_close(const reference::Image& got, const reference::Image& expected, double tolerance,
                    const std::string& whose);
 
+/// The same for two frames in host memory.
+void require_close(const Plane& got, const Plane& expected, double tolerance,
+                   const std::string& whose);
+
 double median(std::vector<double> values);
 
 void add_kernel_benchmarks(const Rig& rig);

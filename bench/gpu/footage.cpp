@@ -31,7 +31,7 @@ Footage::Footage(const std::optional<std::string>& path)
 
 Footage Footage::sky() { return Footage(made_up(reference::Content::kSky)); }
 
-void Footage::fill(Stream& stream, const Batch& batch) const {
+void Footage::fill(Device& device, const Batch& batch) const {
   // Frames are windows on one canvas, each a step further down and to the right.
   const Plane& luma = batch.planes[0];
   const PlaneShape shape{luma.width + batch.size(), luma.height + batch.size(), luma.type};
@@ -46,13 +46,17 @@ void Footage::fill(Stream& stream, const Batch& batch) const {
     }
   });
 
+  // The canvas crosses the bus once, and not once for each frame.
+  const Buffer uploaded = device.upload<std::byte>(memory);
+  const Plane source = stack_at(uploaded.get(), shape, 1);
+  const auto stream = device.make_stream();
   for (int plane = 0; plane < batch.format.plane_count(); ++plane) {
     for (int frame = 0; frame < batch.size(); ++frame) {
       const Plane target = batch.planes[plane].frame_range(frame, 1);
-      stream.copy(kernels::region(canvas, frame, frame, target.width, target.height), target);
+      stream->copy(kernels::region(source, frame, frame, target.width, target.height), target);
     }
   }
-  stream.synchronize();
+  stream->synchronize();
 }
 
 }  // namespace framepipe::bench

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/stream.h"
+#include "core/device.h"
 #include "tests/reference/image.h"
 
 namespace framepipe::bench {
@@ -18,7 +18,7 @@ class Footage {
   static Footage sky();
 
   /// Fills every plane of every frame with another view of the picture, at the batch's depth.
-  void fill(Stream& stream, const Batch& batch) const;
+  void fill(Device& device, const Batch& batch) const;
 
  private:
   explicit Footage(reference::Image picture) : picture_(std::move(picture)) {}

@@ -10,8 +10,8 @@
 #include "bench/gpu/benchmarks.h"
 #include "bench/gpu/stage_run.h"
 #include "bench/gpu/workloads.h"
+#include "kernels/common/planes.h"
 #include "pipeline/memory_plan.h"
-#include "tests/reference/frames.h"
 
 namespace framepipe::bench {
 namespace {
@@ -29,9 +29,16 @@ struct Size {
 constexpr Size kSizes[] = {
     {3840, 2160, 8}, {3840, 2160, 10}, {1920, 1080, 8}, {5312, 2988, 8}, {2703, 1521, 8}};
 
-reference::Image without_margin(const reference::Image& image, int margin) {
-  return cropped(image, margin, margin, image.width - 2 * margin, image.height - 2 * margin);
-}
+/// One plane of one frame, in host memory.
+struct HostPlane {
+  Buffer memory;
+  Plane plane;
+
+  Plane without_margin(int margin) const {
+    return kernels::region(plane, margin, margin, plane.width - 2 * margin,
+                           plane.height - 2 * margin);
+  }
+};
 
 class KernelBenchmark {
  public:
@@ -42,7 +49,7 @@ class KernelBenchmark {
         batch_(pipeline::frames_for_a_launch(format)),
         input_(make_batch(rig.gpu, format, kBatches * batch_, MemorySpace::kDevice)),
         spare_(make_batch(rig.gpu, format, input_.size(), MemorySpace::kDevice)) {
-    (workload.on_sky ? rig.sky : rig.footage).fill(*stream_, input_);
+    (workload.on_sky ? rig.sky : rig.footage).fill(rig.gpu, input_);
   }
 
   void report(benchmark::State& state, bool with_peer) {
@@ -77,8 +84,13 @@ class KernelBenchmark {
     return median(times);
   }
 
-  reference::Image luma_of(const Batch& batch, int frame) {
-    return reference::download_frame(*stream_, batch.planes[0], frame);
+  HostPlane luma_of(const Batch& batch, int frame) {
+    const Plane luma = batch.planes[0].frame_range(frame, 1);
+    const Buffer memory = rig_.cpu.allocate(MemorySpace::kHost, stacked_bytes(luma.shape(), 1));
+    const Plane plane = stack_at(memory.get(), luma.shape(), 1);
+    stream_->copy(luma, plane);
+    stream_->synchronize();
+    return {memory, plane};
   }
 
   void copy_batches() {
@@ -104,8 +116,7 @@ class KernelBenchmark {
       const Batch& output = stage.outputs()[i];
       const double tolerance =
           output.format.coefficients ? 0.00002 * (1 << output.format.depth) : 1;
-      require_close(luma_of(output, checked),
-                    reference::read_frame(expected.outputs()[i].planes[0], 0), tolerance,
+      require_close(luma_of(output, checked).plane, expected.outputs()[i].planes[0], tolerance,
                     "the GPU's");
     }
   }
@@ -124,8 +135,8 @@ class KernelBenchmark {
                      spare_.planes[0].frame_range(frame, 1));
         };
         fastest = std::min(fastest, microseconds_per_frame(run_on_each_frame));
-        require_close(without_margin(luma_of(spare_, 0), peer.margin),
-                      without_margin(luma_of(stage.outputs()[i], 0), peer.margin), kPeerTolerance,
+        require_close(luma_of(spare_, 0).without_margin(peer.margin),
+                      luma_of(stage.outputs()[i], 0).without_margin(peer.margin), kPeerTolerance,
                       "the peer's");
         state.SetLabel(peer.name);
       }

@@ -125,7 +125,7 @@ void add_overlap_benchmark(const Rig& rig) {
     const Batch frames =
         make_batch(rig.gpu, *with_pixel_format({.width = 3840, .height = 2160}, "yuv420p"),
                    kDistinctFrames, MemorySpace::kHost);
-    rig.footage.fill(*rig.cpu.make_stream(), frames);
+    rig.footage.fill(rig.cpu, frames);
     const Chain chain{use_stage("gaussian"), use_stage("equalize")};
     const reference::Image expected = last_frame_alone(rig.gpu, chain, frames);
     const double three_streams = scheduled_fps(rig.gpu, chain, frames, 3, expected);
