@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 BASE_SIZE = "3840x2160/8"
+PEER_KEY = "peer_us/"
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,15 @@ class Timing:
     pixels: int
     copy_us: float
     least_copies: float  # what reading the input and writing the outputs must cost
-    peer: str
-    peer_us: float | None
+    peers_us: dict[str, float]  # by the peer's name
 
     @property
     def copies(self) -> float:
         return self.us / self.copy_us
+
+    @property
+    def fastest_peer(self) -> str | None:
+        return min(self.peers_us, key=self.peers_us.__getitem__, default=None)
 
 
 Timings = dict[str, dict[str, Timing]]  # by work, then by size and depth
@@ -39,8 +43,7 @@ def read_timings(results: list[dict[str, Any]]) -> Timings:
                 math.prod(int(side) for side in size.split("x")),
                 result["copy_us"],
                 result["least_copies"],
-                result.get("label", ""),
-                result.get("peer_us"),
+                {key.removeprefix(PEER_KEY): us for key, us in result.items() if key.startswith(PEER_KEY)},
             )
     return timings
 
@@ -54,9 +57,21 @@ def speed_table(timings: Timings) -> str:
     rows = []
     for work, sizes in timings.items():
         base = sizes[BASE_SIZE]
-        peer = [f"{base.peer_us:.1f} ({base.peer})", f"{base.peer_us / base.us:.1f}x"] if base.peer_us else ["", ""]
+        peer = ["no peer", ""]
+        if name := base.fastest_peer:
+            peer = [f"{base.peers_us[name]:.1f} ({name})", f"{base.peers_us[name] / base.us:.1f}x"]
         rows.append([work, f"{base.us:.1f}", *peer, f"{base.copies:.2f}", f"{base.least_copies / base.copies:.0%}"])
-    return table(["work", "µs", "peer's µs", "speed-up", "copies", "share of the memory limit"], rows)
+    return table(["work", "µs", "fastest peer's µs", "speed-up", "copies", "share of the memory limit"], rows)
+
+
+def peer_table(timings: Timings) -> str:
+    rows = []
+    for work, sizes in timings.items():
+        if peers := sizes[BASE_SIZE].peers_us:
+            rows.append(
+                [work, ", ".join(f"{peers[name]:.1f} ({name})" for name in sorted(peers, key=peers.__getitem__))]
+            )
+    return table(["work", "each peer's µs"], rows)
 
 
 def scaling_table(timings: Timings) -> str:
@@ -89,16 +104,16 @@ def chart(timings: Timings, gpu: str) -> str:
     def text(x: float, y: float, words: str, style: str = "") -> str:
         return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(words)}</text>'
 
-    def bar(y: int, us: float, colour: str) -> str:
+    def bar(y: int, us: float, colour: str, name: str = "") -> str:
         box = f'<rect x="{left}" y="{y}" width="{x_of(us) - left:.0f}" height="11" fill="{colour}"/>'
-        return box + text(x_of(us) + 4, y + 10, f"{us:.1f}", 'font-size="11"')
+        return box + text(x_of(us) + 4, y + 10, f"{us:.1f} {name}".strip(), 'font-size="11"')
 
     ours, theirs = "#0b6bcb", "#a3a9b0"
     parts = [
         '<rect width="100%" height="100%" fill="white"/>',
         text(12, 22, f"Microseconds for a 4K 8-bit plane, {gpu}", 'font-weight="bold"'),
         text(left, 44, "■ framepipe", f'fill="{ours}"'),
-        text(left + 100, 44, "■ NPP and CUB", f'fill="{theirs}"'),
+        text(left + 100, 44, "■ the fastest peer", f'fill="{theirs}"'),
     ]
     for us in (10**power for power in range(5)):
         parts.append(f'<path d="M{x_of(us):.0f} {top - 4}V{bottom}" stroke="#e3e6ea"/>')
@@ -106,8 +121,8 @@ def chart(timings: Timings, gpu: str) -> str:
     for row, (work, sizes) in enumerate(timings.items()):
         base, y = sizes[BASE_SIZE], top + step * row
         parts += [text(left - 8, y + 15, work, 'text-anchor="end"'), bar(y, base.us, ours)]
-        if base.peer_us:
-            parts.append(bar(y + 12, base.peer_us, theirs))
+        if name := base.fastest_peer:
+            parts.append(bar(y + 12, base.peers_us[name], theirs, name))
     frame = f'width="780" height="{bottom + 28}" font-family="sans-serif" font-size="13" fill="#1f2328"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *parts, "</svg>\n"])
 
@@ -121,6 +136,7 @@ def main() -> None:
     document = json.loads(arguments.results.read_text())
     timings = read_timings(document["benchmarks"])
     print(speed_table(timings))
+    print(peer_table(timings))
     print(scaling_table(timings))
     for result in document["benchmarks"]:
         if "two_way_copy_fps" in result:

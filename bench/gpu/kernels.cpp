@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "bench/gpu/benchmarks.h"
 #include "bench/gpu/stage_run.h"
@@ -64,16 +63,16 @@ class KernelBenchmark {
     state.counters["least_copies"] =
         static_cast<double>(bytes) / static_cast<double>(2 * frame_bytes(input_.format));
     check_against_cpu(stage);
-    if (with_peer && workload_.peers) report_peers(state, stage);
+    if (with_peer && workload_.peer_ways) report_peers(state, stage);
   }
 
  private:
-  double microseconds_per_frame(const std::function<void()>& work) {
+  double microseconds_per_frame(const std::function<void()>& work, int runs = kRuns) {
     const auto start = rig_.gpu.make_event();
     const auto end = rig_.gpu.make_event();
     std::vector<double> times;
     work();
-    for (int run = 0; run < kRuns; ++run) {
+    for (int run = 0; run < runs; ++run) {
       copy_batches();  // lets the host get ahead of the GPU, as it is in a real run
       stream_->record(*start);
       work();
@@ -104,9 +103,13 @@ class KernelBenchmark {
     }
   }
 
+  /// No time passes between these frames, so a smoothed stage holds the first one's estimates.
+  int checked_frame(const StageRun& stage) const {
+    return stage.keeps_state() ? 0 : input_.size() - 1;
+  }
+
   void check_against_cpu(const StageRun& stage) {
-    // No time passes between these frames, so a smoothed stage holds the first one's estimates.
-    const int checked = stage.keeps_state() ? 0 : input_.size() - 1;
+    const int checked = checked_frame(stage);
     const Batch frame = make_batch(rig_.cpu, input_.format, 1, MemorySpace::kHost);
     stream_->copy_batch(input_.slice(checked, 1), frame);
     stream_->synchronize();
@@ -122,27 +125,30 @@ class KernelBenchmark {
   }
 
   void report_peers(benchmark::State& state, const StageRun& stage) {
+    const PeerSetup setup{rig_.gpu, static_cast<CudaStream&>(*stream_), input_.planes[0],
+                          spare_.planes[0]};
+    report_peer(state, stage, *make_npp_peer(setup));
+  }
+
+  /// Each way is timed once and checked. The fastest for each output is then timed as ours is.
+  void report_peer(benchmark::State& state, const StageRun& stage, Peer& peer) {
     constexpr double kPeerTolerance = 2;  // NPP truncates, and does so between its two passes too
-    Peers peers(rig_.gpu, static_cast<CudaStream&>(*stream_), input_.planes[0].shape());
-    const PeerChoices choices = workload_.peers(peers);
-    double total = 0;
-    for (std::size_t i = 0; i < choices.size(); ++i) {
-      double fastest = std::numeric_limits<double>::infinity();
-      for (const Peer& peer : choices[i]) {
-        const auto run_on_each_frame = [&] {
-          for (int frame = 0; frame < input_.size(); ++frame)
-            peer.run(input_.planes[0].frame_range(frame, 1),
-                     spare_.planes[0].frame_range(frame, 1));
-        };
-        fastest = std::min(fastest, microseconds_per_frame(run_on_each_frame));
-        require_close(luma_of(spare_, 0).without_margin(peer.margin),
-                      luma_of(stage.outputs()[i], 0).without_margin(peer.margin), kPeerTolerance,
-                      "the peer's");
-        state.SetLabel(peer.name);
+    const int checked = checked_frame(stage);
+    const std::vector<Ways> outputs = workload_.peer_ways(peer);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (outputs[i].empty()) continue;
+      const HostPlane ours = luma_of(stage.outputs()[i], checked);
+      std::vector<double> trials;
+      for (const Way& way : outputs[i]) {
+        trials.push_back(microseconds_per_frame(way.run, 1));
+        state.counters[fmt::format("trial_us/{}/{}/{}", i, way.peer, way.name)] = trials.back();
+        require_close(luma_of(spare_, checked).without_margin(way.margin),
+                      ours.without_margin(way.margin), kPeerTolerance,
+                      fmt::format("{}'s ({})", way.peer, way.name));
       }
-      total += fastest;
+      const Way& fastest = outputs[i][std::ranges::min_element(trials) - trials.begin()];
+      state.counters["peer_us/" + fastest.peer] += microseconds_per_frame(fastest.run);
     }
-    state.counters["peer_us"] = total;
   }
 
   const Rig& rig_;

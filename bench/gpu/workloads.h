@@ -6,19 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "bench/gpu/peers.h"
+#include "bench/gpu/peer.h"
 #include "pipeline/config/chain.h"
 
 namespace framepipe::bench {
-
-/// For each of a stage's outputs, the ways in which peers can make it. The fastest of each counts.
-using PeerChoices = std::vector<std::vector<Peer>>;
 
 /// A row of the performance table.
 struct Workload {
   std::string name;
   pipeline::StageUse stage;
-  std::function<PeerChoices(Peers&)> peers;  ///< empty if NVIDIA's libraries have no such call
+  /// A peer's ways to make each of the stage's outputs. Empty if no peer has such a call.
+  std::function<std::vector<Ways>(Peer&)> peer_ways;
   bool on_sky = false;
   /// If set, it runs on whole 4:2:0 frames with these tags, and not on one plane.
   std::optional<ColorTags> color;
