@@ -3,9 +3,11 @@
 #include <benchmark/benchmark.h>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "bench/gpu/cvcuda_library.h"
 #include "bench/gpu/footage.h"
 #include "core/gpu_device.h"
 
@@ -17,6 +19,7 @@ struct Rig {
   Device& cpu;  ///< makes the results that the GPU's are checked against
   const Footage& footage;
   const Footage& sky;
+  const std::optional<CvCudaLibrary>& cvcuda;
 };
 
 /// Adds a benchmark that measures for itself, once, and reports in counters. If `body` throws an

@@ -128,6 +128,7 @@ class KernelBenchmark {
     const PeerSetup setup{rig_.gpu, static_cast<CudaStream&>(*stream_), input_.planes[0],
                           spare_.planes[0]};
     report_peer(state, stage, *make_npp_peer(setup));
+    if (rig_.cvcuda) report_peer(state, stage, *make_cvcuda_peer(*rig_.cvcuda, setup));
   }
 
   /// Each way is timed once and checked. The fastest for each output is then timed as ours is.

@@ -53,6 +53,9 @@ class Peer {
 /// it two passes are far faster, and the one call would take minutes for the widest.
 inline constexpr int kMaxOnePassRadius = 7;
 
+class CvCudaLibrary;
+
 std::unique_ptr<Peer> make_npp_peer(const PeerSetup& setup);
+std::unique_ptr<Peer> make_cvcuda_peer(const CvCudaLibrary& library, const PeerSetup& setup);
 
 }  // namespace framepipe::bench
