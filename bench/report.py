@@ -53,13 +53,18 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in [header, rule, *rows])
 
 
+def speed_up(ratio: float) -> str:
+    """A close race gets another digit, so that a small loss does not read as a tie."""
+    return f"{ratio:.2f}x" if ratio < 1.5 else f"{ratio:.1f}x"
+
+
 def speed_table(timings: Timings) -> str:
     rows = []
     for work, sizes in timings.items():
         base = sizes[BASE_SIZE]
         peer = ["no peer", ""]
         if name := base.fastest_peer:
-            peer = [f"{base.peers_us[name]:.1f} ({name})", f"{base.peers_us[name] / base.us:.1f}x"]
+            peer = [f"{base.peers_us[name]:.1f} ({name})", speed_up(base.peers_us[name] / base.us)]
         rows.append([work, f"{base.us:.1f}", *peer, f"{base.copies:.2f}", f"{base.least_copies / base.copies:.0%}"])
     return table(["work", "µs", "fastest peer's µs", "speed-up", "copies", "share of the memory limit"], rows)
 
