@@ -17,9 +17,9 @@ constexpr std::string_view kSchemeEnd = "://";
 constexpr std::string_view kMask = "***";
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-bool is_ascii_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_ascii_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool is_ascii_word(char c) { return is_ascii_digit(c) || is_ascii_letter(c); }
+bool is_ascii_word(char c) {
+  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
 
 /// Any other option is hidden, since a server can give a token any name.
 bool is_harmless_option(std::string_view name) {
