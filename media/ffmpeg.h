@@ -44,6 +44,13 @@ using Packet = std::unique_ptr<AVPacket, Deleter>;
 using Resampler = std::unique_ptr<SwrContext, Deleter>;
 using Scaler = std::unique_ptr<SwsContext, Deleter>;
 
+struct IoCloser {
+  void operator()(AVIOContext* io) const { avio_closep(&io); }
+};
+
+/// One from `avio_open2`, which unlike an Io has a file or a connection to close.
+using OpenedIo = std::unique_ptr<AVIOContext, IoCloser>;
+
 /// Gets an encoder's packets, in decoding order.
 using PacketConsumer = std::function<void(Packet)>;
 

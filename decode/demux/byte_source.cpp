@@ -81,11 +81,7 @@ class NetworkSource final : public ByteSource {
   AVIOContext& io() override { return *io_; }
 
  private:
-  struct Disconnect {
-    void operator()(AVIOContext* io) const { avio_closep(&io); }
-  };
-
-  std::unique_ptr<AVIOContext, Disconnect> io_;
+  av::OpenedIo io_;
 };
 
 class WatchedSource final : public ByteSource {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -28,16 +27,12 @@ class Connection {
   void write(std::string_view bytes);
 
  private:
-  struct Disconnect {
-    void operator()(AVIOContext* io) const { avio_closep(&io); }
-  };
-
   void send(std::string_view bytes);
   std::string rtp_header();
 
   std::string address_;
   av::Interrupt& interrupt_;
-  std::unique_ptr<AVIOContext, Disconnect> io_;
+  av::OpenedIo io_;
   std::uint32_t rtp_source_;
   std::uint16_t rtp_sequence_ = 0;
 };
