@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "core/idle_memory.h"
 #include "core/memory.h"
 #include "core/stream.h"
 
@@ -48,8 +51,23 @@ class Device {
   }
 
   /// What could still be allocated: what is left under the cap, but no more than the GPU's free
-  /// memory or the host's total memory.
+  /// memory or the host's total memory. Idle memory counts as free.
   std::size_t available_bytes(MemorySpace space) const;
+
+  /// Calls `let_go`, and keeps the blocks that are released meanwhile for later calls of
+  /// `allocate`. No work on them may still be queued. Under a cap it keeps none.
+  void recycle(const std::function<void()>& let_go);
+
+  /// What `recycle` keeps.
+  std::shared_ptr<IdleMemory> spare_blocks() const { return spares_; }
+
+  /// Has an allocation that fails release `idle` and try again, as it does its own spare blocks.
+  /// Call it before other threads use the device.
+  void count_on(const std::shared_ptr<IdleMemory>& idle) { idle_.push_back(idle); }
+
+  /// Releases all idle memory, unless that many bytes of the GPU's are free without it. It is for
+  /// the driver's own allocations, which cannot be tried again.
+  void make_room(std::size_t device_bytes);
 
  protected:
   /// `max_memory` caps the host and the device, each on its own.
@@ -60,9 +78,13 @@ class Device {
 
  private:
   Buffer upload_bytes(std::span<const std::byte> bytes);
+  Buffer find_block(MemorySpace space, std::size_t bytes);
+  void release_idle_memory();
 
   std::shared_ptr<MemoryBudget> host_budget_;
   std::shared_ptr<MemoryBudget> device_budget_;
+  std::shared_ptr<SpareBlocks> spares_ = std::make_shared<SpareBlocks>();
+  std::vector<std::weak_ptr<IdleMemory>> idle_{spares_};
 };
 
 }  // namespace framepipe

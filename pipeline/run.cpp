@@ -104,8 +104,12 @@ class Run::Execution {
   void serve(std::size_t worker) {
     PlannedInput finished;
     for (int position = next_++; position < std::ssize(summaries_); position = next_++) {
-      finished.plan.reset();
-      finished.input.reset();
+      if (finished.plan) {
+        run_.workers_[worker].device->recycle([&] {
+          finished.plan.reset();
+          finished.input.reset();
+        });
+      }
       const Stopwatch clock;
       Summary& summary = summaries_[position];
       summary.input = run_.inputs_[position].shown();

@@ -1,8 +1,10 @@
 #include "decode/codec/nvdec.h"
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 #include "framepipe/error.h"
 
 namespace framepipe::decode {
@@ -24,14 +26,19 @@ BufferPool::Allocator slab_allocator(BufferPool::Allocator allocate, std::size_t
                                      std::size_t planned_blocks) {
   struct State {
     std::mutex mutex;
-    Buffer slab;
+    std::vector<Buffer> slabs;
     std::size_t blocks_made = 0;
   };
+  const std::size_t in_slab = std::max<std::size_t>(kMostSlabBytes / block_bytes, 1);
   return [=, allocate = std::move(allocate), state = std::make_shared<State>()](std::size_t bytes) {
     const std::scoped_lock lock(state->mutex);
     if (bytes != block_bytes || state->blocks_made == planned_blocks) return allocate(bytes);
-    if (!state->slab) state->slab = allocate(planned_blocks * bytes);
-    return Buffer(state->slab, state->slab.get() + state->blocks_made++ * bytes);
+    std::vector<Buffer>& slabs = state->slabs;
+    while (slabs.size() * in_slab < planned_blocks)
+      slabs.push_back(allocate(std::min(in_slab, planned_blocks - slabs.size() * in_slab) * bytes));
+    const std::size_t block = state->blocks_made++;
+    const Buffer& slab = slabs[block / in_slab];
+    return Buffer(slab, slab.get() + block % in_slab * bytes);
   };
 }
 

@@ -42,7 +42,10 @@ inline std::size_t nvdec_frame_bytes(FrameFormat format) {
   return bytes > kPage / 2 ? round_up(bytes, kPage) : bytes;
 }
 
-/// An allocator for a BufferPool that cuts blocks of one size out of one large one, taken at the
+/// With slabs of one size, those of one input suit the next even if it plans more or fewer frames.
+inline constexpr std::size_t kMostSlabBytes = std::size_t{512} << 20;
+
+/// An allocator for a BufferPool that cuts blocks of one size out of a few slabs, all taken at the
 /// first call. Each call to the GPU's driver to allocate or free holds up every other thread's, and
 /// a run's peak should not depend on how far its sessions happen to drift apart. Blocks of another
 /// size, or beyond `planned_blocks`, are allocated singly.

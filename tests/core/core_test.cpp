@@ -59,6 +59,82 @@ TEST(BufferPool, FailsAtTheCapAndNamesIt) {
   EXPECT_EQ(device->budget(MemorySpace::kHost).peak(), 1 << 20);
 }
 
+/// Has a GPU's worth of 1000 bytes, and counts what is taken from it.
+class SmallDevice final : public Device {
+ public:
+  static constexpr std::size_t kBytes = 1000;
+
+  explicit SmallDevice(std::size_t max_memory = kNoMemoryLimit) : Device(max_memory) {}
+
+  Backend backend() const override { return Backend::kCuda; }
+  std::string name() const override { return "small"; }
+  std::unique_ptr<Stream> make_stream() override { return nullptr; }
+  std::unique_ptr<Event> make_event() override { return nullptr; }
+
+  Buffer take(std::size_t bytes) { return allocate(MemorySpace::kDevice, bytes); }
+  void leave_spare(std::size_t bytes) {
+    Buffer block = take(bytes);
+    recycle([&] { block.reset(); });
+  }
+
+  std::shared_ptr<std::size_t> taken = std::make_shared<std::size_t>(0);
+  int allocations = 0;
+
+ private:
+  Buffer allocate_uncounted(MemorySpace /*space*/, std::size_t bytes) override {
+    if (bytes > free_device_bytes()) throw OutOfMemory("the GPU is full");
+    ++allocations;
+    *taken += bytes;
+    return {&byte_, [taken = taken, bytes](std::byte*) { *taken -= bytes; }};
+  }
+  std::size_t free_device_bytes() const override { return kBytes - *taken; }
+
+  std::byte byte_{};
+};
+
+TEST(SpareBlocks, ServeTheSameSizeAndCountAsFree) {
+  SmallDevice device;
+  device.leave_spare(300);
+  EXPECT_EQ(device.budget(MemorySpace::kDevice).used(), 0);
+  EXPECT_EQ(device.available_bytes(MemorySpace::kDevice), SmallDevice::kBytes);
+  device.allocate(MemorySpace::kHost, 300);
+  device.take(299);
+  EXPECT_EQ(device.allocations, 3);
+  device.take(300);
+  EXPECT_EQ(device.allocations, 3);
+  EXPECT_EQ(*device.taken, 0) << "what is released at any other time is freed";
+}
+
+TEST(SpareBlocks, AreFreedIfNoInputWantsThem) {
+  SmallDevice device;
+  device.leave_spare(300);
+  for (int input = 0; input < SpareBlocks::kLifetime; ++input) device.leave_spare(100);
+  EXPECT_EQ(*device.taken, 100);
+}
+
+TEST(SpareBlocks, GiveWayToAnyWorkerThatRunsShort) {
+  SmallDevice device;
+  SmallDevice neighbour;
+  neighbour.taken = device.taken;
+  device.count_on(neighbour.spare_blocks());
+  device.leave_spare(300);
+  neighbour.leave_spare(400);
+  EXPECT_NO_THROW(device.take(900));
+  EXPECT_THROW(device.take(1001), OutOfMemory);
+
+  neighbour.leave_spare(400);
+  device.make_room(600);
+  EXPECT_EQ(*device.taken, 400);
+  device.make_room(601);
+  EXPECT_EQ(*device.taken, 0);
+}
+
+TEST(SpareBlocks, AreNotKeptUnderACap) {
+  SmallDevice device(500);
+  device.leave_spare(300);
+  EXPECT_EQ(*device.taken, 0);
+}
+
 TEST(ThreadPool, RunsEveryIndexOnceForSeveralCallers) {
   ThreadPool pool(3);
   std::vector<std::atomic<int>> calls(1000);
