@@ -17,6 +17,8 @@
 
 namespace framepipe::decode {
 
+class DecoderPool;
+
 enum class Latency {
   kAuto,    ///< an address is a live feed, unless it is a download
   kLow,     ///< so is a pipe
@@ -51,7 +53,8 @@ struct DecodeOptions {
   /// The memory that decoding may take. It uses fewer threads or sessions to stay within these.
   std::size_t host_bytes = kNoMemoryLimit;
   std::size_t device_bytes = kNoMemoryLimit;
-  SetupCache* cache = nullptr;  ///< the worker's, for a single photo; may be null
+  SetupCache* cache = nullptr;      ///< the worker's, for a single photo; may be null
+  DecoderPool* decoders = nullptr;  ///< the GPU's, if the run has other inputs; may be null
 };
 
 struct DecoderPlan {

@@ -42,10 +42,10 @@ class ThreadedSource final : public FrameSource {
         reader_(input.demuxer, input.feed.get(), input.video, start_pts_,
                 Splitter(queue_, strategy_.cuts), tracks_),
         clock_(input.recording, input.video, input.lead, declared_end(input.demuxer)),
-        on_stop_(input.stop, [this] { queue_.cancel(); }) {}
+        on_stop_(input.stop, [this] { cancel(); }) {}
 
   ~ThreadedSource() override {
-    queue_.cancel();
+    cancel();
     gate_.closing.count_down();
     if (reading_.joinable()) stop_reading();
   }
@@ -107,6 +107,11 @@ class ThreadedSource final : public FrameSource {
     log::warn("{}: the run cannot keep up with the feed, so frames are dropped", path());
   }
 
+  void cancel() {
+    queue_.cancel();
+    gate_.cancelled.request_stop();
+  }
+
   void stop_reading() {
     if (input_.feed) return input_.feed->stop();
     input_.demuxer.stop();
@@ -116,6 +121,7 @@ class ThreadedSource final : public FrameSource {
     if (std::exchange(input_.is_spent, true)) throw Error("an input can be decoded only once");
     if (!strategy_.plan.note.empty()) log::info("{}: {}", path(), strategy_.plan.note);
     gate_.clock = {};
+    if (strategy_.pool != nullptr) gate_.borrower.emplace(*strategy_.pool, strategy_.order);
     if (input_.feed) input_.feed->begin();
     reading_ = start_thread([this] { reader_.run(); });
     for (int session = 0; session < strategy_.sessions; ++session) {
@@ -170,7 +176,7 @@ class ThreadedSource final : public FrameSource {
     has_ended_ = true;
     const bool is_cut = clock_.is_past_end();
     reader_.end_at(clock_.end());
-    queue_.cancel();
+    cancel();
     if (!tracks_.is_needed() || clock_.frames_kept() == 0) stop_reading();
     constexpr double kSecondsForLateTracks = 1;
     if (input_.feed) input_.feed->stop_after(kSecondsForLateTracks);

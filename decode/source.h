@@ -6,6 +6,7 @@
 #include "decode/codec/decoder.h"
 #include "decode/input.h"
 #include "decode/opened_input.h"
+#include "decode/schedule/decoder_pool.h"
 #include "decode/schedule/packet_reader.h"
 
 namespace framepipe::decode {
@@ -21,6 +22,9 @@ struct Strategy {
   int sessions = 1;
   Cuts cuts = Cuts::kNone;
   QueueLimits limits;
+  /// If set, each session borrows its decoder there, and so fewer of them may get to work.
+  DecoderPool* pool = nullptr;
+  DecoderOrder order;
 };
 
 /// The frames that a source holds outside its queue and its sessions. A frame's duration is known

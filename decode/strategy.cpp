@@ -40,6 +40,8 @@ std::int64_t video_bit_rate(const OpenedInput& input) {
 
 constexpr int kMostThreads = 16;  // FFmpeg's frame threads gain nothing past this
 constexpr int kMostSessions = 64;
+/// An engine idles while its session parses and copies, and a second session fills those gaps.
+constexpr int kSessionsForEngine = 2;
 constexpr std::size_t kPacketsAhead = 16;
 constexpr std::size_t kPacketBytesAhead = std::size_t{8} << 20;
 
@@ -139,6 +141,13 @@ SessionPlan plan_sessions(const OpenedInput& input, Device& gpu, const DecodeOpt
   return plan;
 }
 
+/// A stream that comes at another's pace would keep the pool's decoders idle.
+bool may_use_pool(const OpenedInput& input, const DecodeOptions& options) {
+  const AVCodecID codec = input.video.codec->codec_id;
+  return options.decoders != nullptr && input.demuxer.container().is_file() &&
+         (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) && input.video.can_skip_frames();
+}
+
 Strategy on_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& options,
                   const Workload& work, const SessionPlan& fit) {
   const bool is_shared = fit.sessions > 1;
@@ -183,6 +192,8 @@ Strategy try_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& o
   const bool must_be_faster = is_auto && !forced && !input.feed;
   const Workload work = workload_of(input);
   const int threads = software_threads(options);
+  const bool is_pooled = may_use_pool(input, options);
+  const auto sessions_for = is_pooled ? usable_sessions : useful_sessions;
 
   refuse_if(stream_obstacle(video));
   // For these two, the result is defined to the bit and software can take over in mid-stream.
@@ -191,17 +202,25 @@ Strategy try_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& o
   if (is_auto && video.is_interlaced()) throw Error("it is interlaced");
   // Even asking the driver takes time that a short clip would notice.
   if (must_be_faster && std::max(video.format.width, video.format.height) <= kSideAllCardsTake &&
-      !nvdec_is_faster(work, useful_sessions(work, kMostSessions), threads)) {
+      !nvdec_is_faster(work, sessions_for(work, kMostSessions), threads)) {
     throw Error(kSlower);
   }
 
   const NvdecAbility card = ask_nvdec(gpu, codec, video.format.depth);
   refuse_if(card_obstacle(video, card));
-  const SessionPlan fit = plan_sessions(input, gpu, options, work,
-                                        forced.value_or(useful_sessions(work, card.engines)));
+  const int wanted = forced.value_or(sessions_for(work, card.engines));
+  const SessionPlan fit = plan_sessions(input, gpu, options, work, wanted);
   if (must_be_faster && !nvdec_is_faster(work, std::min(fit.sessions, card.engines), threads))
     throw Error(kSlower);
-  return on_nvdec(input, gpu, options, work, fit);
+  Strategy strategy = on_nvdec(input, gpu, options, work, fit);
+  if (is_pooled) {
+    strategy.pool = options.decoders;
+    strategy.order = {.kind = decoder_kind(video, input.recording.video),
+                      .bytes_each = fit.session_bytes,
+                      .most_in_pool = std::max(kSessionsForEngine * card.engines, wanted),
+                      .most_new = forced.value_or(useful_sessions(work, card.engines))};
+  }
+  return strategy;
 }
 
 }  // namespace
@@ -264,13 +283,15 @@ Cuts trusted_cuts(const VideoTraits& video) {
   return video.codec->codec_id == AV_CODEC_ID_HEVC ? Cuts::kAllEntries : Cuts::kClosedEntries;
 }
 
+int usable_sessions(const Workload& work, int engines) {
+  return static_cast<int>(
+      std::clamp<double>(std::ceil(work.frames / work.gop), 1, kSessionsForEngine * engines));
+}
+
 int useful_sessions(const Workload& work, int engines) {
-  // An engine idles while its session parses and copies; a second session fills those gaps.
-  const double most = 2.0 * engines;
   constexpr double kPixelsWorthASession = 60.0 * 3840 * 2160;
   const double by_length = std::ceil(work.frames * work.frame_pixels / kPixelsWorthASession);
-  return static_cast<int>(
-      std::clamp(std::min(by_length, std::ceil(work.frames / work.gop)), 1.0, most));
+  return static_cast<int>(std::clamp<double>(by_length, 1, usable_sessions(work, engines)));
 }
 
 SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int frames_held,

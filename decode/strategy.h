@@ -38,7 +38,10 @@ struct SessionPlan {
   std::size_t device_bytes = 0;  ///< in all; if none fits, what one would need
 };
 
-/// How many sessions are worth opening on a card that has `engines` NVDEC engines.
+/// How many sessions can work on the input at once, on a card that has `engines` NVDEC engines.
+int usable_sessions(const Workload& work, int engines);
+
+/// How many of those are worth opening for it.
 int useful_sessions(const Workload& work, int engines);
 
 /// Plans at most `sessions`, so that they and their waiting frames fit in `device_bytes`.

@@ -47,6 +47,7 @@ Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>
       low_latency_(settings_.live.latency == decode::Latency::kLow ||
                    (is_live_ && settings_.live.latency == decode::Latency::kAuto)) {
   if (input.recording().is_photo) hint_at_sequence(config);
+  worker.expect(input.recording().format);
   const MemoryAmount before = memory_in_use(*worker.device);
   notices_->hold();
   while (true) {
@@ -160,7 +161,8 @@ decode::DecoderPlan Plan::choose_decoder(decode::Input& input, MemoryAmount room
                           .frames_held = Scheduler::frames_held(*worker_.device),
                           .host_bytes = room.host,
                           .device_bytes = room.device,
-                          .cache = worker_.cache_for(input.recording())},
+                          .cache = worker_.cache_for(input.recording()),
+                          .decoders = worker_.decoders.get()},
                          std::move(offer_to_sinks));
   return source_->plan();
 }

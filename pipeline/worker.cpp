@@ -1,6 +1,7 @@
 #include "pipeline/worker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/cpu_device.h"
 #include "core/gpu_device.h"
@@ -27,6 +28,18 @@ int jobs_for_each_device(const std::vector<GpuTraits>& gpus, const Settings& set
   // and a second video fills those gaps.
   if (workload.only_photos) return std::min(threads, most_photos(gpus));
   return !settings.threads && threads >= kThreadsForTwoVideos ? 2 : 1;
+}
+
+/// What one worker keeps idle must not be the reason why another on its GPU runs out of memory.
+void share_idle_memory(std::vector<Worker>& workers, int devices) {
+  for (int i = 0; i < std::ssize(workers); ++i) {
+    Worker& worker = workers[i];
+    worker.decoders =
+        i < devices ? std::make_shared<decode::DecoderPool>() : workers[i % devices].decoders;
+    worker.device->count_on(worker.decoders);
+    for (int other = i % devices; other < std::ssize(workers); other += devices)
+      if (other != i) worker.device->count_on(workers[other].device->spare_blocks());
+  }
 }
 
 /// On the CPU if there are no `gpus`.
@@ -59,6 +72,8 @@ std::vector<Worker> open_workers_on(const std::vector<GpuTraits>& gpus, const Se
     // The driver rounds allocations up, and loads kernels into the same memory.
     worker.room.device -= worker.room.device / 16;
   }
+  if (!gpus.empty() && workload.inputs > 1 && settings.max_memory == kNoMemoryLimit)
+    share_idle_memory(workers, devices);
   return workers;
 }
 
@@ -79,6 +94,12 @@ bool machine_has_gpu() {
 }
 
 }  // namespace
+
+void Worker::expect(const FrameFormat& format) {
+  if (std::exchange(last_format, format).value_or(format) == format) return;
+  device->spare_blocks()->release_idle();
+  device->make_room(room.device);
+}
 
 std::vector<Worker> open_workers(const Settings& settings, Workload workload) {
   if (settings.backend == Backend::kCpu) return open_workers_on({}, settings, workload);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/setup_cache.h"
+#include "decode/schedule/decoder_pool.h"
 #include "pipeline/memory_plan.h"
 
 namespace framepipe::pipeline {
@@ -13,8 +15,14 @@ struct Worker {
   std::unique_ptr<Device> device;
   std::unique_ptr<Scheduler> scheduler;
   std::unique_ptr<SetupCache> cache;  ///< null under a cap on memory
+  /// Shared by the workers of a GPU. Null on the CPU, under a cap on memory, and for a lone input.
+  std::shared_ptr<decode::DecoderPool> decoders;
   int threads = 1;
   MemoryAmount room;
+  std::optional<FrameFormat> last_format;  ///< of the latest input
+
+  /// Before an input is planned: lets go of what earlier ones left, if it cannot suit this one.
+  void expect(const FrameFormat& format);
 
   SetupCache* cache_for(const media::Recording& recording) const {
     return recording.is_photo ? cache.get() : nullptr;

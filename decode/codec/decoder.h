@@ -20,6 +20,9 @@ class Decoder {
   /// A batch of one with the recording's format, complete on return. Its info is left blank.
   virtual Batch take(av::Frame frame) = 0;
 
+  /// Lets go of all that belongs to its input. False if it is not fit to serve another.
+  virtual bool detach() { return false; }
+
   /// An exception cannot pass through FFmpeg's C code, so our callbacks store theirs with
   /// `keep_failure`. This throws the stored one, if there is one.
   void rethrow_failure();
@@ -33,8 +36,9 @@ class Decoder {
   std::exception_ptr failure_;
 };
 
-/// Called on the thread that will use the decoder.
-using DecoderFactory = std::function<std::unique_ptr<Decoder>()>;
+/// Called on the thread that will use the decoder. If it is given one that a factory like it made,
+/// and that has been detached, it makes that ready for its own input instead of opening another.
+using DecoderFactory = std::function<std::unique_ptr<Decoder>(std::unique_ptr<Decoder> detached)>;
 
 /// Throws if this FFmpeg has none.
 const AVCodec& find_software_decoder(const AVCodecParameters& codec);

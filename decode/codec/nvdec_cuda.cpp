@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "core/gpu_device.h"
@@ -76,18 +77,30 @@ struct NvdecShare {
 class NvdecDecoder final : public Decoder {
  public:
   explicit NvdecDecoder(std::shared_ptr<NvdecShare> share)
-      : share_(std::move(share)),
-        charge_(share_->gpu.budget(MemorySpace::kDevice), share_->setup.session_bytes),
-        stream_(share_->gpu.make_stream()),
-        copied_(share_->gpu.make_event()),
-        context_(make_decoder_context(*find_nvdec_decoder(share_->video.codec->codec_id),
-                                      share_->video)) {
+      : gpu_(open_cuda_device(static_cast<CudaDevice&>(share->gpu).gpu())),
+        stream_(gpu_->make_stream()),
+        copied_(gpu_->make_event()),
+        context_(
+            make_decoder_context(*find_nvdec_decoder(share->video.codec->codec_id), share->video)) {
+    attach(std::move(share));
     context_->hw_device_ctx =
         av::make_hardware_device(static_cast<const CudaStream&>(*stream_)).release();
     context_->hwaccel_flags |= av::kMapSurfacesFlag;
     context_->opaque = this;
     context_->get_format = get_format;
     av::check(avcodec_open2(context_.get(), nullptr, nullptr), "open an NVDEC session");
+  }
+
+  void attach(std::shared_ptr<NvdecShare> share) {
+    share_ = std::move(share);
+    charge_.emplace(share_->gpu.budget(MemorySpace::kDevice), share_->setup.session_bytes);
+  }
+
+  bool detach() override {
+    if (staging_) return false;
+    charge_.reset();
+    share_.reset();
+    return true;
   }
 
   AVCodecContext& context() override { return *context_; }
@@ -97,7 +110,7 @@ class NvdecDecoder final : public Decoder {
     FrameFormat format = share_->video.format;
     if (frame->format != AV_PIX_FMT_CUDA) {
       const Batch staged =
-          allocate_batch(format, std::vector<FrameInfo>(1), MemorySpace::kHost, staging_, 1);
+          allocate_batch(format, std::vector<FrameInfo>(1), MemorySpace::kHost, *staging_, 1);
       converter_.convert(*frame, staged);
       return copy_to_pool(staged);
     }
@@ -127,6 +140,7 @@ class NvdecDecoder final : public Decoder {
       throw Error(
           fmt::format("{}: NVDEC cannot go on, as {}; use --decoder software", setup.path, reason));
     }
+    if (!staging_) staging_ = share_->gpu.make_pool(MemorySpace::kHost);
     if (!share_->has_warned.exchange(true))
       log::warn("{}: {}, so decoding goes on in software", setup.path, reason);
   }
@@ -150,10 +164,12 @@ class NvdecDecoder final : public Decoder {
   }
 
   std::shared_ptr<NvdecShare> share_;
-  BudgetCharge charge_;
+  std::optional<BudgetCharge> charge_;
+  /// For the stream and the event, since a session may outlive the worker that opened it.
+  std::unique_ptr<Device> gpu_;
   std::unique_ptr<Stream> stream_;
   std::unique_ptr<Event> copied_;
-  BufferPool staging_ = share_->gpu.make_pool(MemorySpace::kHost);
+  std::optional<BufferPool> staging_;  ///< once software has taken over
   FrameConverter converter_;
   av::CodecContext context_;  // last, as it works in the stream
 };
@@ -187,7 +203,11 @@ DecoderFactory nvdec_decoders(const VideoTraits& video, Device& gpu, const Nvdec
       nvdec_frame_bytes(video.format), setup.pooled_frames));
   // NOLINTNEXTLINE(modernize-make-shared): in Clang 14 it cannot initialize an aggregate.
   const std::shared_ptr<NvdecShare> share(new NvdecShare{video, gpu, setup, pool});
-  return [share] { return std::make_unique<NvdecDecoder>(share); };
+  return [share](std::unique_ptr<Decoder> detached) -> std::unique_ptr<Decoder> {
+    if (!detached) return std::make_unique<NvdecDecoder>(share);
+    static_cast<NvdecDecoder&>(*detached).attach(share);
+    return detached;
+  };
 }
 
 }  // namespace framepipe::decode

@@ -146,7 +146,7 @@ class SoftwareDecoder final : public Decoder {
 
 DecoderFactory software_decoders(const VideoTraits& video, Device& device, int threads,
                                  Threading threading) {
-  return [&video, &device, threads, threading] {
+  return [&video, &device, threads, threading](std::unique_ptr<Decoder> /*detached*/) {
     return std::make_unique<SoftwareDecoder>(video, device, threads, threading);
   };
 }

@@ -2,9 +2,12 @@
 
 #include <latch>
 #include <mutex>
+#include <optional>
+#include <stop_token>
 
 #include "core/stopwatch.h"
 #include "decode/codec/decoder.h"
+#include "decode/schedule/decoder_pool.h"
 #include "decode/schedule/segment_queue.h"
 
 namespace framepipe::decode {
@@ -17,7 +20,9 @@ struct SessionGate {
   /// Closing one holds up every other user of the GPU, so they close only once this is counted
   /// down. The last frames are then done with.
   std::latch closing{1};
-  Stopwatch clock;  ///< since decoding began, for the debug log
+  std::optional<DecoderPool::Borrower> borrower;  ///< if the decoders come from a pool
+  std::stop_source cancelled;                     ///< ends a wait for the pool
+  Stopwatch clock;                                ///< since decoding began, for the debug log
 };
 
 /// Decodes segments from `queue` until there are no more. It opens its decoder only once it
@@ -27,6 +32,8 @@ struct SessionGate {
 /// flush makes FFmpeg rebuild an H.264 session on NVDEC, which costs more than the GOP. A segment's
 /// last frames therefore come out during the next segment, and each packet's `gop_start`, with
 /// which it is labelled, tells whose they are.
+///
+/// A decoder from a pool goes from one input on to the next in the same way, unless it met damage.
 void run_session(SegmentQueue& queue, SessionGate& gate, const VideoTraits& video,
                  const DecoderFactory& make_decoder);
 

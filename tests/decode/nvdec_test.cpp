@@ -203,6 +203,7 @@ TEST(NvdecPlan, SessionsFollowTheCardTheClipAndTheMemory) {
   EXPECT_EQ(decode::useful_sessions(flight, 1), 2);
   EXPECT_EQ(decode::useful_sessions({3600, 3840 * 2160, 1e6, 3600}, 7), 1);
   EXPECT_EQ(decode::useful_sessions({100, 3840 * 2160, 1e6, 30}, 7), 2);
+  EXPECT_EQ(decode::usable_sessions({100, 3840 * 2160, 1e6, 30}, 7), 4);
 
   const decode::VideoTraits video{
       .format = {.width = 3840, .height = 2160, .chroma_shift_x = 1, .chroma_shift_y = 1},
@@ -226,6 +227,21 @@ TEST(NvdecPlan, PlannedFramesComeFromOneAllocation) {
   for (const std::size_t bytes : {128, 128, 256, 128, 128}) held.insert(pool.acquire(bytes));
   EXPECT_EQ(held.size(), 5);
   EXPECT_THAT(requests, testing::ElementsAre(3 * 128, 256, 128));
+}
+
+TEST(NvdecPlan, SlabsHaveOneSizeHoweverManyFramesArePlanned) {
+  constexpr std::size_t kFrame = decode::kMostSlabBytes / 2;
+  std::vector<std::size_t> requests;
+  const auto device = open_cpu_device(1);  // its pages are never touched
+  const auto allocate = [&](std::size_t bytes) {
+    return device->allocate(MemorySpace::kHost, requests.emplace_back(bytes));
+  };
+  BufferPool pool(decode::slab_allocator(allocate, kFrame, 5));
+  std::set<Buffer> held{pool.acquire(kFrame)};
+  EXPECT_THAT(requests, testing::ElementsAre(2 * kFrame, 2 * kFrame, kFrame));
+  for (int frame = 1; frame < 5; ++frame) held.insert(pool.acquire(kFrame));
+  EXPECT_EQ(held.size(), 5);
+  EXPECT_EQ(requests.size(), 3);
 }
 
 TEST(NvdecPlan, TinyFramesStayInSoftwareHoweverMany) {

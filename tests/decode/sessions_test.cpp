@@ -152,9 +152,9 @@ TEST_F(Sessions, AFailureInOneEndsThemAll) {
   decode::OpenedInput input({.path = make_tricky("h264_b_frames.mp4", 120)});
   decode::Strategy strategy = shared_by(3, input, *device, kSomeRoom);
   std::atomic<int> made = 0;
-  strategy.make_decoder = [&made, make = strategy.make_decoder] {
+  strategy.make_decoder = [&made, make = strategy.make_decoder](auto detached) {
     if (++made == 2) throw OutOfMemory("no room for a second session");
-    return make();
+    return make(std::move(detached));
   };
   const auto source = decode::make_source(input, strategy, {});
   EXPECT_THROW(read_source(*source, *device), OutOfMemory);
