@@ -45,8 +45,12 @@ constexpr int kSessionsForEngine = 2;
 constexpr std::size_t kPacketsAhead = 16;
 constexpr std::size_t kPacketBytesAhead = std::size_t{8} << 20;
 
-int software_threads(const DecodeOptions& options) {
-  return std::clamp(options.threads, 1, kMostThreads);
+/// No frame comes out until every thread has begun one, so a run of a few frames takes few threads.
+int software_threads(const OpenedInput& input, const DecodeOptions& options) {
+  const Trim& trim = input.recording.trim;
+  std::int64_t most = kMostThreads;
+  if (trim.frames && *trim.frames < most && trim.start_seconds == 0) most = *trim.frames + 1;
+  return static_cast<int>(std::clamp<std::int64_t>(options.threads, 1, most));
 }
 
 /// Completes a plan in software for photos. JPEGs go to the GPU, if there is memory for that too.
@@ -92,7 +96,7 @@ Strategy in_software(const OpenedInput& input, Device& device, const DecodeOptio
     const auto decoder_bytes = input.video.photos ? photo_decoder_bytes : software_decoder_bytes;
     return decoder_bytes(input.video, threads, outside) + kPacketBytesAhead;
   };
-  int threads = is_photo ? 1 : software_threads(options);
+  int threads = is_photo ? 1 : software_threads(input, options);
   while (threads > 1 && bytes_with(threads) > options.host_bytes) --threads;
   Threading threading = Threading::kFrames;
   if (input.feed) {
@@ -191,7 +195,7 @@ Strategy try_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& o
   // One session adds no delay to a live feed, and software's threads would.
   const bool must_be_faster = is_auto && !forced && !input.feed;
   const Workload work = workload_of(input);
-  const int threads = software_threads(options);
+  const int threads = software_threads(input, options);
   const bool is_pooled = may_use_pool(input, options);
   const auto sessions_for = is_pooled ? usable_sessions : useful_sessions;
 
@@ -325,11 +329,17 @@ bool nvdec_is_faster(const Workload& work, int engines, int threads) {
   // Rough figures, from an H100.
   constexpr double kEngineSecondsPerPixel = 0.9e-9;
   constexpr double kEngineSecondsPerFrame = 2e-4;  // all that a tiny frame costs
-  constexpr double kStartSeconds = 0.1;            // beyond what software takes to pin its frames
-  const double software = core_seconds_per_frame(work) / threads;
+  constexpr double kStartSeconds = 0.13;
+  constexpr double kThreadSecondsPerPixel = 2e-9;  // to set one up and pin its frame, in turn
+  constexpr double kFramesInKeyFrame = 2.5;        // by the time that it takes
+  const double frame = core_seconds_per_frame(work);
+  // However many threads there are, one of them decodes the first frame.
+  const double software =
+      std::max(kFramesInKeyFrame * frame, threads * work.frame_pixels * kThreadSecondsPerPixel +
+                                              work.frames * frame / threads);
   const double hardware =
       (kEngineSecondsPerFrame + work.frame_pixels * kEngineSecondsPerPixel) / engines;
-  return kStartSeconds + work.frames * hardware < work.frames * software;
+  return kStartSeconds + work.frames * hardware < software;
 }
 
 Strategy choose_strategy(const OpenedInput& input, Device& device, const DecodeOptions& options) {

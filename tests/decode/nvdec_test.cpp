@@ -254,6 +254,21 @@ TEST(NvdecPlan, OneEngineBeatsSixteenCoresOnADronesStream) {
   EXPECT_TRUE(decode::nvdec_is_faster({3600, 3840 * 2160, 100e6 / 30, 30}, 1, 16));
 }
 
+TEST(NvdecPlan, OneFrameGoesToNvdecIfACoreWouldTakeLongOverIt) {
+  EXPECT_TRUE(decode::nvdec_is_faster({1, 3840 * 2160, 100e6 / 30, 30}, 1, 2));
+  EXPECT_FALSE(decode::nvdec_is_faster({1, 1920 * 1080, 10e6 / 30, 30}, 1, 2));
+}
+
+TEST_F(Nvdec, SoftwareTakesNoMoreThreadsThanItHasFramesToDecode) {
+  const auto path = make_clip("a.mp4", 30, "");
+  const auto decoder_for = [&](const Trim& trim) {
+    return read_input({.path = path, .trim = trim}, *open_cpu_device(1), {.threads = 8}).plan.name;
+  };
+  EXPECT_THAT(decoder_for({.frames = 1}), HasSubstr("2 threads"));
+  EXPECT_THAT(decoder_for({.frames = 20}), HasSubstr("8 threads"));
+  EXPECT_THAT(decoder_for({.start_seconds = 0.5, .frames = 1}), HasSubstr("8 threads"));
+}
+
 TEST(NvdecPlan, ShortClipsStayInSoftware) {
   EXPECT_FALSE(decode::nvdec_is_faster({10, 1920 * 1080, 25e6 / 30, 30}, 1, 16));
   EXPECT_TRUE(decode::nvdec_is_faster({10, 1920 * 1080, 25e6 / 30, 30}, 1, 2));
