@@ -98,6 +98,7 @@ void check_command(const CommandLine& line) {
     const auto input = decode::open_input(run.input_options(position));
     const pipeline::Plan plan(config, *input, run.claim_targets(position, input->recording()),
                               workers.front());
+    run.hint_at_sequence(plan, input->recording());
     print((position > 0 ? "\n" : "") + format_table(plan_rows(plan, input->recording())));
   }
 }

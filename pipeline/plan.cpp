@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <utility>
 
-#include "core/log.h"
 #include "framepipe/error.h"
 #include "pipeline/positions.h"
 
@@ -19,24 +17,6 @@ std::vector<encode::Sink*> sinks_of(const std::vector<Plan::Output>& outputs) {
   return sinks;
 }
 
-bool has_select(const Chain& chain) {
-  return std::any_of(chain.begin(), chain.end(),
-                     [](const StageUse& use) { return use.stage->name == "select"; });
-}
-
-void hint_at_sequence(const Config& config) {
-  const auto selects = [](const OutputConfig& output) { return has_select(output.chain); };
-  if (!has_select(config.chain) &&
-      std::none_of(config.outputs.begin(), config.outputs.end(), selects)) {
-    return;
-  }
-  std::call_once(*config.select_hint, [] {
-    log::info(
-        "select keeps every photo that is an input of its own; to choose among photos, give them "
-        "as one sequence, such as DJI_%04d.JPG");
-  });
-}
-
 }  // namespace
 
 Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>& targets,
@@ -46,7 +26,6 @@ Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>
       is_live_(input.recording().is_live),
       low_latency_(settings_.live.latency == decode::Latency::kLow ||
                    (is_live_ && settings_.live.latency == decode::Latency::kAuto)) {
-  if (input.recording().is_photo) hint_at_sequence(config);
   worker.expect(input.recording().format);
   const MemoryAmount before = memory_in_use(*worker.device);
   notices_->hold();
@@ -165,6 +144,13 @@ decode::DecoderPlan Plan::choose_decoder(decode::Input& input, MemoryAmount room
                           .decoders = worker_.decoders.get()},
                          std::move(offer_to_sinks));
   return source_->plan();
+}
+
+bool Plan::selects_frames() const {
+  const Graph& graph = executor_->graph();
+  for (Graph::Slot slot = 0; slot < graph.slot_count(); ++slot)
+    if (graph.timing(slot).is_selected) return true;
+  return false;
 }
 
 MemoryAmount Plan::memory() const {

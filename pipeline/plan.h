@@ -36,6 +36,9 @@ class Plan {
   /// True if each frame is passed on at once, and false if the plan is for throughput.
   bool has_low_latency() const { return low_latency_; }
 
+  /// True if a stage on the way to any output keeps only some of the frames.
+  bool selects_frames() const;
+
   /// The most that the run takes, not counting what software encoders allocate for themselves.
   MemoryAmount memory() const;
 

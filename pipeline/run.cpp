@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/log.h"
 #include "framepipe/error.h"
 #include "pipeline/files/leftovers.h"
 
@@ -61,6 +62,15 @@ std::vector<Target> Run::claim_targets(int position, const media::Recording& rec
   std::vector<Target> targets = claim_names(position, recording.is_photo);
   if (!options_.make_sink) claims_.claim_companions(targets, recording, position);
   return targets;
+}
+
+void Run::hint_at_sequence(const Plan& plan, const media::Recording& recording) {
+  if (!recording.is_photo || !plan.selects_frames()) return;
+  std::call_once(sequence_hint_, [] {
+    log::info(
+        "select keeps every photo that is an input of its own; to choose among photos, give them "
+        "as one sequence, such as DJI_%04d.JPG");
+  });
 }
 
 std::vector<Target> Run::claim_names(int position, bool is_photo) {
@@ -159,6 +169,7 @@ class Run::Execution {
     planned.plan =
         std::make_unique<Plan>(run_.config_, *planned.input, targets, worker, make_own_sink);
     Plan& plan = *planned.plan;
+    run_.hint_at_sequence(plan, recording);
     plan.reserve_memory();
     summary.decoder = plan.decoder().name;
 

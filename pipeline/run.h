@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -62,6 +63,9 @@ class Run {
   /// constructor does.
   std::vector<Target> claim_targets(int position, const media::Recording& recording);
 
+  /// Says so, once for the run, if the plan would choose among the frames of a single photo.
+  void hint_at_sequence(const Plan& plan, const media::Recording& recording);
+
   /// Processes every input, and returns their summaries in order. One's failure is in its summary,
   /// and does not stop the rest. Call once. The devices and their memory are freed only with the
   /// Run, so that a program that is about to exit need not wait for that.
@@ -84,6 +88,7 @@ class Run {
   std::vector<InputName> inputs_;
   PathClaims claims_;
   std::vector<std::vector<std::filesystem::path>> expected_outputs_;
+  std::once_flag sequence_hint_;
   std::vector<Worker> workers_;
   /// Each worker's last input. It is kept so that `execute` need not wait while it is freed.
   std::vector<PlannedInput> last_inputs_;

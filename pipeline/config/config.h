@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,8 +35,6 @@ struct Config {
   Settings settings;
   Chain chain;
   std::vector<OutputConfig> outputs;  ///< at least one
-  /// Shared by the plans of a run's inputs, so that a folder of photos gets the hint once.
-  std::shared_ptr<std::once_flag> select_hint = std::make_shared<std::once_flag>();
 };
 
 /// What the command line changes in a config.
