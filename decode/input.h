@@ -60,6 +60,7 @@ struct DecodeOptions {
 struct DecoderPlan {
   std::string name;  ///< for the summary: `h264 (software, 16 threads)`
   bool on_device = false;
+  bool uses_nvdec = false;     ///< and not the GPU's CUDA cores, as a JPEG does
   std::size_t host_bytes = 0;  ///< at most, with the frames that the caller holds
   std::size_t device_bytes = 0;
   /// Why a GPU's decoders are not used, or only one. It is logged when decoding starts.

@@ -170,6 +170,7 @@ Strategy on_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& op
       .plan = {.name = fmt::format("{} (nvdec, {})", avcodec_get_name(input.video.codec->codec_id),
                                    text::counted(fit.sessions, "session")),
                .on_device = true,
+               .uses_nvdec = true,
                .host_bytes = packet_bytes + frame_bytes(input.video.format),
                .device_bytes = fit.device_bytes,
                .note = cuts == Cuts::kNone && !input.feed

@@ -196,6 +196,7 @@ class Run::Execution {
   void record_result(const Plan& plan, const LoopTotals& totals, Summary& summary) const {
     summary.decoder = plan.decoder().name;
     summary.decoded_on_device = plan.decoder().on_device;
+    summary.decoded_by_nvdec = plan.decoder().uses_nvdec;
     summary.sizes = plan.sizes();
     summary.busy = totals.busy;
     summary.frames_dropped = plan.frames_dropped();

@@ -46,8 +46,8 @@ std::string Summary::advice() const {
     return "a faster preset (--set outputs.0.preset=ultrafast), codec: mjpeg, or more cores";
   }
   if (limit == "decode") {
-    if (decoder.ends_with("(cuda)")) return "a faster disk, or more cores";
-    if (decoded_on_device) return "a GPU with more decode engines, or more --max-memory";
+    if (decoded_by_nvdec) return "a GPU with more decode engines, or more --max-memory";
+    if (decoded_on_device) return "a faster disk, or more cores";
     return on_gpu ? "more cores, or a stream that NVDEC can take" : "a GPU, or more cores";
   }
   if (limit == "compute") {

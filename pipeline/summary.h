@@ -44,6 +44,7 @@ struct Summary {
   std::string device;
   std::string decoder;
   bool decoded_on_device = false;
+  bool decoded_by_nvdec = false;
   BatchSizes sizes;
   std::vector<OutputSummary> outputs;
   BusyTimes busy;
