@@ -22,18 +22,19 @@ std::vector<encode::Sink*> sinks_of(const std::vector<Plan::Output>& outputs) {
 Plan::Plan(const Config& config, decode::Input& input, const std::vector<Target>& targets,
            Worker& worker, const SinkMaker& make_own_sink)
     : settings_(config.settings),
+      input_(input),
       worker_(worker),
-      is_live_(input.recording().is_live),
-      low_latency_(settings_.live.latency == decode::Latency::kLow ||
-                   (is_live_ && settings_.live.latency == decode::Latency::kAuto)) {
+      low_latency_(
+          settings_.live.latency == decode::Latency::kLow ||
+          (input.recording().is_live && settings_.live.latency == decode::Latency::kAuto)) {
   worker.expect(input.recording().format);
   const MemoryAmount before = memory_in_use(*worker.device);
   notices_->hold();
   while (true) {
     try {
-      executor_.emplace(build_graph(config, input.recording(), targets, make_own_sink));
+      executor_.emplace(build_graph(config, targets, make_own_sink));
       fixed_memory_ = memory_in_use(*worker.device) - before;
-      allot_memory(input);
+      allot_memory();
       notices_->release();
       return;
     } catch (const OutOfMemory&) {
@@ -64,10 +65,10 @@ bool Plan::drop_largest_stand_in() {
   return false;
 }
 
-void Plan::allot_memory(decode::Input& input) {
-  MemoryClaims claims{*executor_, input.recording().expected_frames};
+void Plan::allot_memory() {
+  MemoryClaims claims{*executor_, input_.recording().expected_frames};
   for (const Output& output : outputs_) claims.sinks.push_back(output.sink->memory_demand());
-  claims.choose_decoder = [&](MemoryAmount room) { return choose_decoder(input, room); };
+  claims.choose_decoder = [&](MemoryAmount room) { return choose_decoder(room); };
   const MemoryPlan memory = divide_memory(claims, settings_, worker_.room - fixed_memory_);
 
   sizes_ = memory.sizes;
@@ -81,8 +82,9 @@ void Plan::allot_memory(decode::Input& input) {
   }
 }
 
-Graph Plan::build_graph(const Config& config, const media::Recording& recording,
-                        const std::vector<Target>& targets, const SinkMaker& make_own_sink) {
+Graph Plan::build_graph(const Config& config, const std::vector<Target>& targets,
+                        const SinkMaker& make_own_sink) {
+  const media::Recording& recording = input_.recording();
   Graph graph(recording.format, *worker_.device, recording.frame_rate.value(),
               positions_of(recording));
   const std::vector<Graph::Slot> shared = graph.append(config.chain);
@@ -126,7 +128,7 @@ Graph Plan::build_graph(const Config& config, const media::Recording& recording,
   return graph;
 }
 
-decode::DecoderPlan Plan::choose_decoder(decode::Input& input, MemoryAmount room) {
+decode::DecoderPlan Plan::choose_decoder(MemoryAmount room) {
   media::PacketHandler offer_to_sinks;
   if (!outputs_.empty()) {
     offer_to_sinks = [this](const AVPacket& packet) {
@@ -134,15 +136,15 @@ decode::DecoderPlan Plan::choose_decoder(decode::Input& input, MemoryAmount room
     };
   }
   source_.reset();
-  source_ = input.decode(*worker_.device,
-                         {.decoder = settings_.decoder,
-                          .threads = worker_.threads,
-                          .frames_held = Scheduler::frames_held(*worker_.device),
-                          .host_bytes = room.host,
-                          .device_bytes = room.device,
-                          .cache = worker_.cache_for(input.recording()),
-                          .decoders = worker_.decoders.get()},
-                         std::move(offer_to_sinks));
+  source_ = input_.decode(*worker_.device,
+                          {.decoder = settings_.decoder,
+                           .threads = worker_.threads,
+                           .frames_held = Scheduler::frames_held(*worker_.device),
+                           .host_bytes = room.host,
+                           .device_bytes = room.device,
+                           .cache = worker_.cache_for(input_.recording()),
+                           .decoders = worker_.decoders.get()},
+                          std::move(offer_to_sinks));
   return source_->plan();
 }
 
@@ -166,8 +168,8 @@ void Plan::reserve_memory() {
 LoopTotals Plan::run(std::stop_source stop, Stopwatch clock,
                      std::function<void(const BatchRecord&)> on_batch) {
   const std::vector<encode::Sink*> sinks = sinks_of(outputs_);
-  return worker_.scheduler->run(
-      {*executor_, *source_, sinks, std::move(stop), clock, std::move(on_batch), is_live_});
+  return worker_.scheduler->run({*executor_, *source_, sinks, std::move(stop), clock,
+                                 std::move(on_batch), input_.recording().is_live});
 }
 
 }  // namespace framepipe::pipeline

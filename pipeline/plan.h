@@ -56,15 +56,15 @@ class Plan {
 
  private:
   /// Makes only the sinks that `outputs_` lacks, so that it can be called again.
-  Graph build_graph(const Config& config, const media::Recording& recording,
-                    const std::vector<Target>& targets, const SinkMaker& make_own_sink);
-  void allot_memory(decode::Input& input);
+  Graph build_graph(const Config& config, const std::vector<Target>& targets,
+                    const SinkMaker& make_own_sink);
+  void allot_memory();
   bool drop_largest_stand_in();
-  decode::DecoderPlan choose_decoder(decode::Input& input, MemoryAmount room);
+  decode::DecoderPlan choose_decoder(MemoryAmount room);
 
   const Settings& settings_;
+  decode::Input& input_;
   Worker& worker_;
-  bool is_live_;
   bool low_latency_;
   std::shared_ptr<encode::Notices> notices_ = std::make_shared<encode::Notices>();
   std::vector<Output> outputs_;
