@@ -31,10 +31,9 @@ void preview_command(const CommandLine& line) {
   if (replaces_preview) rules.is_expendable = decode::is_framepipe_output;
   if (!encode::is_stream(path) && !rules.may_replace(path)) rules.refuse(path);
 
-  pipeline::save_picture(
-      pipeline::compose_sheet(pipeline::snapshot_stages(
-          config, {input.path, line.run.sequence_fps, line.run.trim, {}, config.settings.live})),
-      path, rules);
+  pipeline::save_picture(pipeline::compose_sheet(pipeline::snapshot_stages(
+                             config, line.run.for_input(input, config.settings))),
+                         path, rules);
   log::info("wrote {}", path.string());
 }
 

@@ -54,8 +54,7 @@ Run::Run(Config config, RunOptions options)
 }
 
 decode::InputOptions Run::input_options(int position, std::stop_token stop) const {
-  return {inputs_[position].path, options_.sequence_fps, options_.trim, std::move(stop),
-          config_.settings.live};
+  return options_.for_input(inputs_[position], config_.settings, std::move(stop));
 }
 
 std::vector<Target> Run::claim_targets(int position, const media::Recording& recording) {

@@ -8,6 +8,7 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pipeline/files/claims.h"
@@ -33,6 +34,11 @@ struct RunOptions {
       make_sink;
 
   bool overwrites() const { return existing == ExistingOutputs::kOverwrite; }
+
+  decode::InputOptions for_input(const InputName& input, const Settings& settings,
+                                 std::stop_token stop = {}) const {
+    return {input.path, sequence_fps, trim, std::move(stop), settings.live};
+  }
 };
 
 /// A config applied to any number of inputs.
