@@ -20,8 +20,8 @@ namespace framepipe::decode {
 class DecoderPool;
 
 enum class Latency {
-  kAuto,    ///< an address is a live feed, unless it is a download
-  kLow,     ///< so is a pipe
+  kAuto,    ///< an address is a live feed, but a web server's only if it sends multipart JPEG
+  kLow,     ///< so is a pipe, and all from a web server that is not a download
   kNormal,  ///< a feed is read as a file is, and loses no frame
 };
 

@@ -79,7 +79,8 @@ struct Recording {
   Rational frame_rate;
   std::optional<std::int64_t> expected_frames;  ///< in the part that is read; a hint
   Trim trim;
-  /// True for a feed, whose frames come at the sender's pace and cannot be read again.
+  /// True for any feed, whose frames come at the sender's pace and cannot be read again, even if
+  /// `latency: normal` has it read as a file is.
   bool is_live = false;
   bool is_photo = false;  ///< a single image file
   /// True if each frame comes from an image file, and carries a FramePhoto.
