@@ -43,7 +43,8 @@ TEST_P(Card, EachClipComesOutAsItDoesAlone) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, Card, testing::Values("cpu", "cuda"));
+INSTANTIATE_TEST_SUITE_P(, Card, testing::Values("cpu", "cuda"),
+                         [](const auto& test) { return std::string(test.param); });
 
 }  // namespace
 }  // namespace framepipe::test
