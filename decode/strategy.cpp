@@ -198,7 +198,10 @@ Strategy try_nvdec(const OpenedInput& input, Device& gpu, const DecodeOptions& o
   const Workload work = workload_of(input);
   const int threads = software_threads(input, options);
   const bool is_pooled = may_use_pool(input, options);
-  const auto sessions_for = is_pooled ? usable_sessions : useful_sessions;
+  // With H.264's B-frames, each session that is given back costs a few hidden key frames.
+  const bool are_loans_free =
+      is_pooled && (codec != AV_CODEC_ID_H264 || video.codec->video_delay == 0);
+  const auto sessions_for = are_loans_free ? sessions_to_borrow : useful_sessions;
 
   refuse_if(stream_obstacle(video));
   // For these two, the result is defined to the bit and software can take over in mid-stream.
@@ -288,15 +291,17 @@ Cuts trusted_cuts(const VideoTraits& video) {
   return video.codec->codec_id == AV_CODEC_ID_HEVC ? Cuts::kAllEntries : Cuts::kClosedEntries;
 }
 
-int usable_sessions(const Workload& work, int engines) {
-  return static_cast<int>(
-      std::clamp<double>(std::ceil(work.frames / work.gop), 1, kSessionsForEngine * engines));
-}
-
 int useful_sessions(const Workload& work, int engines) {
   constexpr double kPixelsWorthASession = 60.0 * 3840 * 2160;
   const double by_length = std::ceil(work.frames * work.frame_pixels / kPixelsWorthASession);
-  return static_cast<int>(std::clamp<double>(by_length, 1, usable_sessions(work, engines)));
+  return static_cast<int>(std::clamp<double>(std::min(by_length, std::ceil(work.frames / work.gop)),
+                                             1, kSessionsForEngine * engines));
+}
+
+int sessions_to_borrow(const Workload& work, int engines) {
+  // With more than one for each engine, a short clip's first GOP would end no sooner than its last.
+  const double at_once = std::min<double>(std::ceil(work.frames / work.gop), engines);
+  return std::max(static_cast<int>(at_once), useful_sessions(work, engines));
 }
 
 SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int frames_held,

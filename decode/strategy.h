@@ -38,11 +38,11 @@ struct SessionPlan {
   std::size_t device_bytes = 0;  ///< in all; if none fits, what one would need
 };
 
-/// How many sessions can work on the input at once, on a card that has `engines` NVDEC engines.
-int usable_sessions(const Workload& work, int engines);
-
-/// How many of those are worth opening for it.
+/// How many sessions are worth opening on a card that has `engines` NVDEC engines.
 int useful_sessions(const Workload& work, int engines);
+
+/// How many are worth using if a DecoderPool has them open already.
+int sessions_to_borrow(const Workload& work, int engines);
 
 /// Plans at most `sessions`, so that they and their waiting frames fit in `device_bytes`.
 SessionPlan fit_sessions(const VideoTraits& video, int gop, int sessions, int frames_held,

@@ -11,12 +11,23 @@
 namespace framepipe::pipeline {
 namespace {
 
+/// 0 if there is no GPU.
+std::size_t least_memory(const std::vector<GpuTraits>& gpus) {
+  return gpus.empty() ? 0 : std::ranges::min(gpus, {}, &GpuTraits::memory_bytes).memory_bytes;
+}
+
 /// On a GPU much of a photo's time is spent waiting, so more are in flight where each has a GiB.
 int most_photos(const std::vector<GpuTraits>& gpus) {
   constexpr int kUsual = 8;
-  if (gpus.empty()) return kUsual;
-  const std::size_t bytes = std::ranges::min(gpus, {}, &GpuTraits::memory_bytes).memory_bytes;
-  return std::clamp(static_cast<int>(bytes >> 30U), kUsual, 2 * kUsual);
+  return std::clamp(static_cast<int>(least_memory(gpus) >> 30U), kUsual, 2 * kUsual);
+}
+
+/// Two short videos fall into step on a GPU, and leave its encoders idle while both start to
+/// decode. A third breaks that step, but is worth its share of the memory only where there is
+/// plenty.
+int most_videos(const std::vector<GpuTraits>& gpus) {
+  constexpr std::size_t kBytesForThree = std::size_t{32} << 30;
+  return least_memory(gpus) >= kBytesForThree ? 3 : 2;
 }
 
 int jobs_for_each_device(const std::vector<GpuTraits>& gpus, const Settings& settings,
@@ -27,7 +38,7 @@ int jobs_for_each_device(const std::vector<GpuTraits>& gpus, const Settings& set
   // A photo's codecs keep one thread busy. A video's keep them all busy but as it opens and closes,
   // and a second video fills those gaps.
   if (workload.only_photos) return std::min(threads, most_photos(gpus));
-  return !settings.threads && threads >= kThreadsForTwoVideos ? 2 : 1;
+  return !settings.threads && threads >= kThreadsForTwoVideos ? most_videos(gpus) : 1;
 }
 
 /// What one worker keeps idle must not be the reason why another on its GPU runs out of memory.

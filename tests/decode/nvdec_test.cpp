@@ -203,7 +203,9 @@ TEST(NvdecPlan, SessionsFollowTheCardTheClipAndTheMemory) {
   EXPECT_EQ(decode::useful_sessions(flight, 1), 2);
   EXPECT_EQ(decode::useful_sessions({3600, 3840 * 2160, 1e6, 3600}, 7), 1);
   EXPECT_EQ(decode::useful_sessions({100, 3840 * 2160, 1e6, 30}, 7), 2);
-  EXPECT_EQ(decode::usable_sessions({100, 3840 * 2160, 1e6, 30}, 7), 4);
+  EXPECT_EQ(decode::sessions_to_borrow({100, 3840 * 2160, 1e6, 30}, 7), 4);
+  EXPECT_EQ(decode::sessions_to_borrow({300, 3840 * 2160, 1e6, 30}, 7), 7);
+  EXPECT_EQ(decode::sessions_to_borrow(flight, 7), 14);
 
   const decode::VideoTraits video{
       .format = {.width = 3840, .height = 2160, .chroma_shift_x = 1, .chroma_shift_y = 1},
