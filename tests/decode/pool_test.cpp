@@ -198,11 +198,11 @@ TEST_F(Pooled, ParameterSetsInOneStreamDoNotReachTheNext) {
 }
 
 TEST_F(Pooled, OneInputsBadTimestampsAreNotHeldAgainstTheNext) {
-  const auto sound = make_clip("sound.mkv", 40, kWithBFrames);
-  ffmpeg({"-i", sound, "-c", "copy", "-bsf:v", "setts=pts=DTS+100*mod(N\\,2)+100",
-          folder / "bad.mkv"});
-  expect_as_alone(folder / "bad.mkv", 1);
-  expect_as_alone(sound, 1);
+  // The first clip shows its frames in pairs, and the second ever later after their decoding.
+  expect_as_alone(
+      make_clip("pairs.mp4", 40, R"(-bf 0 -bsf:v setts=pts=PTS+round(mod(N\,2)/30/TB):dts=DTS)"),
+      1);
+  expect_as_alone(make_clip("late.mp4", 40, "-bf 0 -bsf:v setts=pts=2*PTS:dts=DTS"), 1);
   EXPECT_EQ(counts.opened, 1);
 }
 
