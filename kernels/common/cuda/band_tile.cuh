@@ -4,6 +4,7 @@
 // which each warp makes a strip 64 bytes wide. Of every 16x8 block, in or out, lane i holds the
 // four samples of row i / 4 that start at column 4 * (i % 4).
 
+#include "kernels/common/cuda/async_copy.cuh"
 #include "kernels/common/cuda/band_matrix.h"
 #include "kernels/common/cuda/launch.cuh"
 #include "kernels/common/cuda/ptx.cuh"
@@ -32,14 +33,19 @@ struct TileShape {
 
   /// Tiles of about `wanted_rows`, a multiple of `row_step`, that share the plane's height evenly.
   static TileShape cover(PlaneShape plane, int reach, int halo_y, int wanted_rows, int row_step) {
-    const int sample_bytes = size_of(plane.type);
+    const int rows =
+        round_up(ceil_div(plane.height, ceil_div(plane.height, wanted_rows)), row_step);
+    return of(rows, size_of(plane.type), reach, halo_y);
+  }
+
+  /// A kernel that knows its reach calls this itself, so that the pitch is a constant.
+  __host__ __device__ static constexpr TileShape of(int rows, int sample_bytes, int reach,
+                                                    int halo_y) {
     const int halo_x = reach * kBandBlock / 2;
     const int margin = round_up(halo_x * sample_bytes, 16);
     // An odd number of the spans that four lanes read puts the rows of a load in different banks.
     const int span = kBandBlock * sample_bytes;
     const int pitch = (ceil_div(kTileBytes + 2 * margin, span) | 1) * span;
-    const int rows =
-        round_up(ceil_div(plane.height, ceil_div(plane.height, wanted_rows)), row_step);
     return {rows, halo_x, halo_y, margin, pitch};
   }
 
@@ -72,6 +78,11 @@ class BandTile {
     return static_cast<int>(blockIdx.x) * kTileBytes + strip_offset() < plane.row_bytes();
   }
 
+  /// Where the strip starts in `plane`, `y` rows below the tile's top.
+  __device__ std::byte* strip_row(const Plane& plane, int y) const {
+    return plane.row<std::byte>(blockIdx.z, top_ + y) + blockIdx.x * kTileBytes + strip_offset();
+  }
+
   /// This lane's samples of the block at (x, y) from the strip's corner.
   __device__ Packed<T, 4> samples(int x, int y) const {
     const std::byte* row = origin_ + (y + lane() / 4) * pitch_ + strip_offset();
@@ -80,9 +91,9 @@ class BandTile {
 
   /// `sums[i] += band * block i`, for the strip's eight rows from `y` on. The sums come out
   /// transposed.
-  template <int kReach>
+  template <int kReach, typename Sums>
   __device__ void filter_rows(const uint4 (&band)[kReach + 1], int y,
-                              float (&sums)[kStripBlocks<T>][4]) const {
+                              Sums (&sums)[kStripBlocks<T>]) const {
 #pragma unroll
     for (int input = 0; input < kStripBlocks<T> + kReach; ++input) {
       const uint2 halves = as_halves(samples(input * kBandBlock - kReach * kBandBlock / 2, y));
@@ -100,15 +111,14 @@ class BandTile {
     __device__ Writer(const BandTile& tile, const Plane& output)
         : step_(8 * output.pitch),
           rows_left_(tile.rows_ - lane() / 4),
-          target_(output.row<std::byte>(blockIdx.z, tile.top_ + lane() / 4) +
-                  blockIdx.x * kTileBytes + strip_offset() +
-                  lane() % 4 * (sizeof(T) == 1 ? 16 : 8)) {}
+          target_(tile.strip_row(output, lane() / 4) + lane() % 4 * (sizeof(T) == 1 ? 16 : 8)) {}
 
     /// Every lane of the warp must call this.
     __device__ void write(const StripCodes<T>& codes) {
       if constexpr (sizeof(T) == 1) {
         const auto word = [&](int block) { return Packed<T, 4>::pack(codes[block]).words[0]; };
         const uint4 chunk = transpose_in_fours({word(0), word(1), word(2), word(3)});
+
         if (rows_left_ > 0) *reinterpret_cast<uint4*>(target_) = chunk;
       } else if (rows_left_ > 0) {
 #pragma unroll
@@ -167,10 +177,12 @@ class BandTile {
       int y = first_row - shape.halo_y;
       std::byte* chunk = origin_ + y * pitch_ + offset;
       const auto copy_past_border = [&](int stop) {
+#pragma unroll 1
         for (; y < stop; y += rows_at_once, chunk += rows_at_once * pitch_) {
           const int source_y = border_index(top_ + y, input.height, traits.border);
           if (source_y >= 0) {
-            copy_async(chunk, input.row<std::byte>(blockIdx.z, source_y) + source_offset);
+            copy_async(*reinterpret_cast<uint4*>(chunk),
+                       input.row<std::byte>(blockIdx.z, source_y) + source_offset);
           } else {
             Chunk<T>::filled(traits.outside).store(reinterpret_cast<T*>(chunk));
           }
@@ -179,13 +191,14 @@ class BandTile {
       copy_past_border(-top_);
       const std::byte* source = input.row<std::byte>(blockIdx.z, top_ + y) + source_offset;
       for (const int stop = min(end, input.height - top_); y < stop; y += rows_at_once) {
-        copy_async(chunk, source);
+        copy_async(*reinterpret_cast<uint4*>(chunk), source);
         chunk += rows_at_once * pitch_;
         source += rows_at_once * input.pitch;
       }
       copy_past_border(end);
     }
-    await_copies();
+    end_copy_group();
+    await_copy_groups<0>();
     __syncthreads();
   }
 

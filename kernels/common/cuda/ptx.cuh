@@ -32,6 +32,15 @@ __device__ inline void multiply_add([[maybe_unused]] float (&sums)[4],
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }
 
+/// As that, but the sums are rounded to halves: x has row `row`, and y the one 8 on.
+__device__ inline void multiply_add([[maybe_unused]] uint2& sums, [[maybe_unused]] const uint4& a,
+                                    [[maybe_unused]] const uint2& b) {
+  FRAMEPIPE_PTX(
+      "mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0,%1}, {%2,%3,%4,%5}, {%6,%7}, {%0,%1};"
+      : "+r"(sums.x), "+r"(sums.y)
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+}
+
 /// Transposes an 8x8 matrix of 16-bit values, of which a lane holds row `row` at `2 pair` and the
 /// next.
 __device__ inline std::uint32_t transpose_8x8(std::uint32_t pair) {
@@ -50,16 +59,16 @@ __device__ inline uint4 load_matrices([[maybe_unused]] const uint4* shared) {
   return words;
 }
 
-/// Starts a copy of 16 bytes that passes through no register.
-__device__ inline void copy_async([[maybe_unused]] void* shared,
-                                  [[maybe_unused]] const void* global) {
-  FRAMEPIPE_PTX("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)),
-                "l"(global)
+/// As that, but each 8x8 matrix of 16-bit values is transposed: word i is value `row` of those that
+/// lanes `8 i + 2 pair` and the next named.
+__device__ inline uint4 load_matrices_transposed([[maybe_unused]] const uint4* shared) {
+  uint4 words{};
+  FRAMEPIPE_PTX("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+                : "r"(shared_address(shared))
                 : "memory");
+  return words;
 }
-
-/// Waits for this thread's `copy_async` calls.
-__device__ inline void await_copies() { FRAMEPIPE_PTX("cp.async.wait_all;" ::: "memory"); }
 
 #undef FRAMEPIPE_PTX
 
