@@ -43,7 +43,8 @@ __global__ void __launch_bounds__(kTileTableThreads, 2)
   const int right = left + spec.tile_width();
   const int top = blockIdx.y * spec.tile_height();
   const int bottom = top + spec.tile_height();
-  for_each_sample<T>(luma, blockIdx.z, {left, top, min(right, luma.width), bottom}, count);
+  for_each_sample<T>(luma, blockIdx.z, {left, top, min(right, luma.width), bottom},
+                     [&](const Chunk<T>& chunk, int i) { count(chunk[i]); });
   const int first_reflected = max(left, luma.width);
   const int reflected = right - first_reflected;
   for (int i = threadIdx.x; i < reflected * spec.tile_height(); i += kTileTableThreads) {

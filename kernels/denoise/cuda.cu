@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(kSelectThreads)
   const int shift = digit_shift(digit);
   const SharedHistogram histogram(kDigitValues, kDigitCopiesShift);
   for_each_sample<float>(coefficients, blockIdx.y, share_of(finest_diagonal(plane), blockIdx.x),
-                         [&](std::uint32_t bits) {
+                         [&](const Chunk<float>& chunk, int i) {
+                           const std::uint32_t bits = chunk[i];
                            if ((bits & mask) == prefix)
                              histogram.count((bits >> shift) % kDigitValues);
                          });

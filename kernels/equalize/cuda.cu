@@ -1,18 +1,17 @@
 // Histogram equalization: count, make each frame's table, look up.
 //
-// Both passes over the plane move 16 bytes an access and are bound by memory. Where the tables are
-// applied as they are made, one launch interleaves the passes, so that the memory is never idle
-// between them. Otherwise the second goes through the batch backwards, and so starts with what the
-// first left in the L2 cache.
+// Where the tables are applied as they are made, and the GPU has room, one launch does all that
+// from one read (one_read.cuh). Otherwise there are two passes over the plane, which move 16 bytes
+// an access and are bound by memory. The second goes through the batch backwards, and so starts
+// with what the first left in the L2 cache.
 
 #include <algorithm>
-#include <cub/block/block_scan.cuh>
 
-#include "kernels/common/atomic.h"
 #include "kernels/common/cuda/chunk_walk.cuh"
 #include "kernels/common/cuda/histogram.cuh"
 #include "kernels/common/planes.h"
-#include "kernels/equalize/equalize.h"
+#include "kernels/equalize/one_read.cuh"
+#include "kernels/equalize/table.cuh"
 
 namespace framepipe::kernels {
 namespace cuda {
@@ -35,66 +34,23 @@ __global__ void __launch_bounds__(kCountThreads)
   const SharedHistogram histogram(
       bins, sizeof(T) == 1 ? SharedHistogram::kCopyForEachLane : copies_shift);
   const std::uint32_t first_value = blockIdx.z * bins;
-  for_each_sample<T>(luma, blockIdx.y, share_of(whole(luma), blockIdx.x), [&](std::uint32_t value) {
-    if constexpr (sizeof(T) == 1) {
-      histogram.count(value);
-    } else if (const std::uint32_t bin = min(value, max_value) - first_value;
-               bin < static_cast<std::uint32_t>(bins)) {
-      histogram.count(bin);
-    }
-  });
+  for_each_sample<T>(luma, blockIdx.y, share_of(whole(luma), blockIdx.x),
+                     [&](const Chunk<T>& chunk, int i) {
+                       if constexpr (sizeof(T) == 1) {
+                         histogram.count_byte(chunk, i);
+                       } else if (const std::uint32_t bin = min(chunk[i], max_value) - first_value;
+                                  bin < static_cast<std::uint32_t>(bins)) {
+                         histogram.count(bin);
+                       }
+                     });
   histogram.add_to(histograms + std::size_t{blockIdx.y} * (max_value + 1) + first_value, bins);
-}
-
-/// Turns a frame's counts into running totals, in place, and those into its table. Every thread of
-/// the block must call this.
-template <int kThreads>
-__device__ void make_table(std::uint32_t* counts, int values, CodeRange range,
-                           std::uint32_t samples, std::uint16_t* table) {
-  using Scan = cub::BlockScan<std::uint32_t, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename Scan::TempStorage scan_storage;
-  __shared__ std::uint32_t lowest;
-  const int share = ceil_div(values, kThreads);
-  const int first = threadIdx.x * share;
-  const int end = min(first + share, values);
-  if (threadIdx.x == 0) lowest = samples;
-
-  std::uint32_t at_most = 0;
-  for (int value = first; value < end; ++value) at_most += counts[value];
-  Scan(scan_storage).ExclusiveSum(at_most, at_most);
-  __syncthreads();
-
-  // With clamping, the lowest value's count is the first total from `lo` on that is not zero.
-  std::uint32_t own_lowest = samples;
-  for (int value = first; value < end; ++value) {
-    counts[value] = at_most += counts[value];
-    if (value >= range.lo && value < range.hi && at_most != 0)
-      own_lowest = min(own_lowest, at_most);
-  }
-  atomicMin(&lowest, own_lowest);
-  __syncthreads();
-
-  for (int value = threadIdx.x; value < values; value += kThreads) {
-    const std::uint32_t total = value >= range.hi ? samples : counts[max(value, range.lo)];
-    table[value] = equalized(value, total, lowest, samples, range);
-  }
 }
 
 /// A block for each frame.
 __global__ void __launch_bounds__(kTableThreads)
-    make_equalize_tables(std::uint32_t* histograms, int values, CodeRange range,
-                         std::uint32_t samples, std::uint16_t* tables) {
-  const std::size_t start = std::size_t{blockIdx.x} * values;
-  make_table<kTableThreads>(histograms + start, values, range, samples, tables + start);
-}
-
-template <typename T, typename Entry>
-__device__ Chunk<T> looked_up(const Chunk<T>& chunk, std::uint32_t max_value, const Entry* table) {
-  std::uint32_t mapped[Chunk<T>::kLength];
-#pragma unroll
-  for (int i = 0; i < Chunk<T>::kLength; ++i)
-    mapped[i] = table[sizeof(T) == 1 ? chunk[i] : min(chunk[i], max_value)];
-  return Chunk<T>::pack(mapped);
+    make_equalize_tables(TableRule rule, std::uint32_t* histograms, std::uint16_t* tables) {
+  const std::size_t start = std::size_t{blockIdx.x} * rule.values;
+  make_table<kTableThreads>(rule, histograms + start, histograms + start, tables + start);
 }
 
 template <typename T, bool kSharedTable>
@@ -116,100 +72,20 @@ __global__ void __launch_bounds__(kLookupThreads)
   });
 }
 
-/// Both passes in one launch. Blocks take tickets in order, and a ticket is for one band of rows:
-/// to count it in one frame, and to look it up in the frame that is `lag` before. A block thus
-/// waits only for earlier tickets, whose blocks are running, however few the GPU has room for.
-struct Interleaving {
-  Plane luma;
-  Plane output;
-  CodeRange range;
-  int values;
-  int copies_shift;
-  int band_rows;
-  int bands;  ///< of a frame
-  int lag;
-  std::uint16_t* tables;
-  // These are zero at first.
-  std::uint32_t* histograms;
-  int* progress;  ///< for each frame: its bands that are counted, and one more for its table
-  int* tickets;
-};
-
-/// The block that counts a frame's last band makes its table.
-template <typename T>
-__device__ void count_band(const Interleaving& work, int frame, const Area& band) {
-  __shared__ bool is_last;
-  const std::uint32_t max_value = work.values - 1;
-  const SharedHistogram histogram(
-      work.values, sizeof(T) == 1 ? SharedHistogram::kCopyForEachLane : work.copies_shift);
-  for_each_sample<T>(work.luma, frame, band, [&](std::uint32_t value) {
-    histogram.count(sizeof(T) == 1 ? value : min(value, max_value));
-  });
-  std::uint32_t* counts = work.histograms + frame * work.values;
-  histogram.add_to(counts, work.values);
-  __syncthreads();
-  const Atomic<int> progress(work.progress[frame]);
-  if (threadIdx.x == 0)
-    is_last = progress.fetch_add(1, order::memory_order_acq_rel) == work.bands - 1;
-  __syncthreads();
-  if (!is_last) return;
-  make_table<kCountThreads>(counts, work.values, work.range, work.luma.width * work.luma.height,
-                            work.tables + frame * work.values);
-  __syncthreads();
-  if (threadIdx.x == 0) progress.store(work.bands + 1, order::memory_order_release);
-}
-
-template <typename T>
-__device__ void look_up_band(const Interleaving& work, int frame, const Area& band) {
-  if (threadIdx.x == 0) {
-    while (Atomic<int>(work.progress[frame]).load(order::memory_order_acquire) <= work.bands) {
-    }
-  }
-  __syncthreads();
-  T* table = dynamic_shared<T>();
-  for (int value = threadIdx.x; value < work.values; value += kCountThreads)
-    table[value] = static_cast<T>(work.tables[frame * work.values + value]);
-  __syncthreads();
-  const auto map_chunk = [&](const Chunk<T>& chunk, int x, int y) {
-    looked_up<T>(chunk, work.values - 1, table).store_last(work.output.row<T>(frame, y) + x);
-  };
-  for_each_chunk<T, /*kIsLastUse=*/true>(work.luma, frame, band, map_chunk);
-}
-
-template <typename T>
-__global__ void __launch_bounds__(kCountThreads, kCountBlocksPerSm)
-    equalize_interleaved(const __grid_constant__ Interleaving work) {
-  __shared__ int ticket;
-  const Plane& luma = work.luma;
-  int next_ticket = threadIdx.x == 0 ? atomicAdd(work.tickets, 1) : 0;
-  while (true) {
-    if (threadIdx.x == 0) ticket = next_ticket;
-    __syncthreads();
-    const int frame = ticket / work.bands;
-    if (frame >= luma.frames + work.lag) return;
-    const int top = ticket % work.bands * work.band_rows;
-    const Area band{0, top, luma.width, min(top + work.band_rows, luma.height)};
-    if (frame < luma.frames) count_band<T>(work, frame, band);
-    if (threadIdx.x == 0) next_ticket = atomicAdd(work.tickets, 1);
-    if (frame >= work.lag) look_up_band<T>(work, frame - work.lag, band);
-    __syncthreads();
-  }
-}
-
 class CudaEqualize final : public ToneKernel {
  public:
   explicit CudaEqualize(const EqualizeSpec& spec)
-      : range_(spec.range), values_(spec.plane.max_value() + 1) {}
+      : shape_(spec.plane.shape), range_(spec.range), values_(spec.plane.max_value() + 1) {}
 
   int table_entries() const override { return values_; }
   std::size_t scratch_bytes(int frames) const override {
-    return sizeof(std::uint32_t) * ((values_ + 1) * frames + 1);
+    return histogram_bytes(frames) + sizeof(int) * (1 + one_read::most_bands(shape_) * frames);
   }
 
   void make_tables(Stream& stream, const Plane& luma, std::uint16_t* tables,
                    std::byte* scratch) const override {
     auto* histograms = reinterpret_cast<std::uint32_t*>(scratch);
-    stream.clear(histograms, scratch_bytes(luma.frames));
+    stream.clear(histograms, histogram_bytes(luma.frames));
 
     // Each block has a histogram to clear and to add up, so there are only enough to fill the GPU
     // once.
@@ -223,8 +99,8 @@ class CudaEqualize final : public ToneKernel {
              {grid, kCountThreads, SharedHistogram::bytes(bins, copies_shift)}, luma, values_ - 1,
              bins, copies_shift, histograms);
     });
-    launch(stream, make_equalize_tables, {dim3(luma.frames), kTableThreads}, histograms, values_,
-           range_, luma.width * luma.height, tables);
+    launch(stream, make_equalize_tables, {dim3(luma.frames), kTableThreads}, rule(), histograms,
+           tables);
   }
 
   void apply_tables(Stream& stream, const Plane& luma, const std::uint16_t* tables,
@@ -242,38 +118,37 @@ class CudaEqualize final : public ToneKernel {
 
   void map(Stream& stream, const Plane& luma, std::uint16_t* tables, std::byte* scratch,
            const Plane& output) const override {
-    constexpr int kBandBytes = 64 << 10;
-    const int blocks = kCountBlocksPerSm * gpu_of(stream).multiprocessors;
-    const int band_rows = std::max(1, kBandBytes / luma.row_bytes());
-    const int bands = ceil_div(luma.height, band_rows);
-    // A frame's table is made by the time that all the blocks have gone on to later frames.
-    const int lag = ceil_div(blocks, bands) + 1;
-    if (values_ > kMostSharedEntries || luma.frames <= lag)
+    const auto has_no_gaps = [&](const Plane& plane) {
+      return plane.pitch == aligned_pitch(shape_) &&
+             plane.frame_stride == plane.pitch * plane.height;
+    };
+    const auto layout = one_read::lay_out(shape_, luma.frames, values_, gpu_of(stream));
+    if (!layout || !has_no_gaps(luma) || !has_no_gaps(output))
       return ToneKernel::map(stream, luma, tables, scratch, output);
 
-    stream.clear(scratch, scratch_bytes(luma.frames));
-    auto* histograms = reinterpret_cast<std::uint32_t*>(scratch);
-    auto* progress = reinterpret_cast<int*>(histograms + values_ * luma.frames);
-    const Interleaving work{
-        .luma = luma,
-        .output = output,
-        .range = range_,
-        .values = values_,
-        .copies_shift = SharedHistogram::copies_shift(values_, kHistogramBytes / 2),
-        .band_rows = band_rows,
-        .bands = bands,
-        .lag = lag,
-        .tables = tables,
-        .histograms = histograms,
-        .progress = progress,
-        .tickets = progress + luma.frames};
-    const LaunchShape shape{dim3(blocks), kCountThreads,
-                            SharedHistogram::bytes(values_, work.copies_shift)};
+    stream.clear(scratch, histogram_bytes(luma.frames) + sizeof(int));
+    auto* next_ticket = reinterpret_cast<int*>(scratch + histogram_bytes(luma.frames));
+    one_read::Work work{.luma = luma,
+                        .output = output.data,
+                        .rule = rule(),
+                        .layout = *layout,
+                        .histograms = reinterpret_cast<std::uint32_t*>(scratch),
+                        .next_ticket = next_ticket,
+                        .put_off_before = next_ticket + 1};
+    work.rule.padding = luma.frame_stride / size_of(luma.type) - work.rule.samples;
+    const LaunchShape shape{dim3(layout->blocks), one_read::kThreads,
+                            static_cast<std::size_t>(layout->ring_start + layout->ring_bytes())};
     on_integer_type(luma.type,
-                    [&]<typename T>(T) { launch(stream, equalize_interleaved<T>, shape, work); });
+                    [&]<typename T>(T) { launch(stream, one_read::equalize<T>, shape, work); });
   }
 
  private:
+  TableRule rule() const {
+    return {values_, range_, static_cast<std::uint32_t>(shape_.width * shape_.height)};
+  }
+  std::size_t histogram_bytes(int frames) const { return sizeof(std::uint32_t) * values_ * frames; }
+
+  PlaneShape shape_;
   CodeRange range_;
   int values_;
 };

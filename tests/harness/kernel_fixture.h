@@ -109,4 +109,8 @@ inline void PrintTo(const Variant& variant, std::ostream* out) { *out << variant
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(all_variants()), variant_name); \
   INSTANTIATE_TEST_SUITE_P(, Suite##Large, testing::ValuesIn(gpu_variants()), variant_name)
 
+/// Runs `Suite` on the resized GPUs too.
+#define FRAMEPIPE_ON_RESIZED_GPUS(Suite) \
+  INSTANTIATE_TEST_SUITE_P(Resized, Suite, testing::ValuesIn(resized_gpu_variants()), variant_name)
+
 }  // namespace framepipe::test

@@ -19,6 +19,11 @@ std::vector<Variant> gpu_variants() {
           {"cuda_sm75", Backend::kCuda, 0, 75, 64 * kKiB}};
 }
 
+std::vector<Variant> resized_gpu_variants() {
+  return {{.name = "cuda_small", .backend = Backend::kCuda, .multiprocessors = 7},
+          {.name = "cuda_crowded", .backend = Backend::kCuda, .multiprocessors = 1000}};
+}
+
 std::vector<Variant> all_variants() {
   std::vector<Variant> variants;
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets())
@@ -38,6 +43,7 @@ std::unique_ptr<Device> open_variant(const Variant& variant, int threads) {
     gpu.shared_bytes_per_block =
         std::min(gpu.shared_bytes_per_block, variant.shared_bytes_per_block);
   }
+  if (variant.multiprocessors != 0) gpu.multiprocessors = variant.multiprocessors;
   return open_cuda_device(gpu);
 }
 

@@ -68,15 +68,25 @@ TEST_P(Equalize, KeepsTheFramesOfALongBatchApart) {
     check_equalize(footage({67, 19}, depth, std::vector(70, Content::kSky)));
 }
 
-/// The GPU interleaves its passes only in a batch that has more bands than it has blocks.
-TEST_P(Equalize, KeepsTheFramesOfAnInterleavedBatchApart) {
+/// A block of the GPU's then takes several frames in turn.
+TEST_P(Equalize, KeepsMoreFramesThanBlocksApart) {
   for (const int depth : {8, 12})
     check_equalize(footage({35, 7}, depth, std::vector(400, Content::kSky)));
 }
 
-TEST_P(EqualizeLarge, InterleavesFramesOfManyBands) {
-  for (const int depth : {8, 10})
-    check_equalize(footage(kManyTiles, depth, std::vector(32, Content::kNoise)));
+/// The GPU counts the padding of rows with them, unless there is none.
+TEST_P(Equalize, CountsFramesOfManyBands) {
+  const std::vector contents = {Content::kNoise, Content::kDark, Content::kScene, Content::kFlat};
+  for (const int depth : {8, 10}) {
+    check_equalize(footage({640, 300}, depth, contents));
+    check_equalize(footage({643, 300}, depth, contents));
+  }
+}
+
+/// On a crowded GPU, a frame has more bands than there are blocks at work.
+TEST_P(EqualizeLarge, KeepsTheBandsOfManyFramesApart) {
+  check_equalize(footage(kManyTiles, 8, std::vector(32, Content::kNoise)));
+  check_equalize(footage(kRealSizes[1], 10, {Content::kNoise, Content::kDark, Content::kScene}));
 }
 
 TEST_P(EqualizeLarge, IsExactOnRealFrames) {
@@ -87,6 +97,8 @@ TEST_P(EqualizeLarge, IsExactOnRealFrames) {
 }
 
 FRAMEPIPE_KERNEL_SUITES(Equalize);
+FRAMEPIPE_ON_RESIZED_GPUS(Equalize);
+FRAMEPIPE_ON_RESIZED_GPUS(EqualizeLarge);
 
 class Clahe : public Tone {
  protected:

@@ -16,7 +16,7 @@ struct Area {
 /// Shares the chunks that touch `area` among a one-dimensional block, in reading order, and calls
 /// `visit(chunk, x, y)` for each. A thread asks for several before it uses the first, since it
 /// takes many bytes in flight to keep the memory busy.
-template <typename T, bool kIsLastUse = false, typename Visit>
+template <typename T, typename Visit>
 __device__ void for_each_chunk(const Plane& plane, int frame, const Area& area, Visit&& visit) {
   constexpr int kInFlight = 4;
   constexpr int kLength = Chunk<T>::kLength;
@@ -34,10 +34,8 @@ __device__ void for_each_chunk(const Plane& plane, int frame, const Area& area, 
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
       places[i] = {x, y};
-      if (y < area.bottom) {
-        const T* samples = plane.row<T>(frame, reflect_index(y, plane.height)) + x;
-        loaded[i] = kIsLastUse ? Chunk<T>::load_last(samples) : Chunk<T>::load(samples);
-      }
+      if (y < area.bottom)
+        loaded[i] = Chunk<T>::load(plane.row<T>(frame, reflect_index(y, plane.height)) + x);
       x += step_x;
       y += step_y;
       if (x >= area.right) {
@@ -52,7 +50,7 @@ __device__ void for_each_chunk(const Plane& plane, int frame, const Area& area, 
   }
 }
 
-/// Calls `visit(sample)` for each sample of `area`, likewise. A float comes as its bits.
+/// Calls `visit(chunk, index)` for each sample of `area`, likewise.
 template <typename T, typename Visit>
 __device__ void for_each_sample(const Plane& plane, int frame, const Area& area, Visit&& visit) {
   constexpr int kLength = Chunk<T>::kLength;
@@ -62,7 +60,7 @@ __device__ void for_each_sample(const Plane& plane, int frame, const Area& area,
   for_each_chunk<T>(plane, frame, {left, area.top, right, area.bottom},
                     [&](const Chunk<T>& chunk, int /*x*/, int /*y*/) {
 #pragma unroll
-                      for (int i = 0; i < kLength; ++i) visit(chunk[i]);
+                      for (int i = 0; i < kLength; ++i) visit(chunk, i);
                     });
 
   // The parts of chunks at each side are apart, so that the loop above has nothing to check.
@@ -73,7 +71,7 @@ __device__ void for_each_sample(const Plane& plane, int frame, const Area& area,
         plane.row<T>(frame, reflect_index(area.top + part / sides, plane.height)) + x);
 #pragma unroll
     for (int i = 0; i < kLength; ++i) {
-      if (x + i >= area.left && x + i < area.right) visit(chunk[i]);
+      if (x + i >= area.left && x + i < area.right) visit(chunk, i);
     }
   }
 }

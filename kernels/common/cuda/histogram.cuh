@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/samples.cuh"
 
 namespace framepipe::kernels::cuda {
 
@@ -28,12 +29,17 @@ class SharedHistogram {
       : counts_(dynamic_shared<std::uint32_t>()),
         own_copy_(counts_ + (threadIdx.x & ((1 << shift) - 1))),
         shift_(shift) {
-    for (int i = threadIdx.x; i < (bins << shift) / 4; i += blockDim.x)
-      dynamic_shared<uint4>()[i] = {};
-    __syncthreads();
+    clear(bins);
   }
 
   __device__ void count(std::uint32_t bin) const { atomicAdd(own_copy_ + (bin << shift_), 1U); }
+
+  /// As `count(chunk[index])`, with a copy for each lane. One instruction finds the address.
+  __device__ void count_byte(const Chunk<std::uint8_t>& chunk, int index) const {
+    constexpr std::uint32_t kBinBytes = sizeof(std::uint32_t) << kCopyForEachLane;
+    const std::uint32_t lane_offset = threadIdx.x % kWarpSize * sizeof(std::uint32_t);
+    atomicAdd(dynamic_shared<std::uint32_t>(chunk.plus(index, lane_offset, kBinBytes)), 1U);
+  }
 
   /// Sums a bin's copies; call it after a barrier. Each bin starts at a different copy, so that
   /// adjacent bins read different banks.
@@ -53,7 +59,20 @@ class SharedHistogram {
     }
   }
 
+  /// Likewise, and then starts afresh.
+  __device__ void move_to(std::uint32_t* counts, int bins) const {
+    add_to(counts, bins);
+    __syncthreads();
+    clear(bins);
+  }
+
  private:
+  __device__ void clear(int bins) const {
+    for (int i = threadIdx.x; i < (bins << shift_) / 4; i += blockDim.x)
+      dynamic_shared<uint4>()[i] = {};
+    __syncthreads();
+  }
+
   std::uint32_t* counts_;
   std::uint32_t* own_copy_;
   int shift_;

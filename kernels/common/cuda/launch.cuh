@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <cstdint>
 
 #include "core/cuda_check.h"
 #include "core/gpu_device.h"
@@ -41,11 +42,11 @@ void launch(Stream& stream, void (*kernel)(Parameters...), LaunchShape shape,
   check_cuda(cudaGetLastError(), "launch a kernel");
 }
 
-/// The block's `LaunchShape::shared_bytes`.
+/// The block's `LaunchShape::shared_bytes`, from `offset` bytes on.
 template <typename T>
-__device__ T* dynamic_shared() {
+__device__ T* dynamic_shared(std::uint32_t offset = 0) {
   extern __shared__ uint4 shared_memory[];
-  return reinterpret_cast<T*>(shared_memory);
+  return reinterpret_cast<T*>(reinterpret_cast<std::byte*>(shared_memory) + offset);
 }
 
 }  // namespace framepipe::kernels::cuda

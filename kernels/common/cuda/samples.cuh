@@ -23,26 +23,23 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
   }
   __device__ void store(T* samples) const { *reinterpret_cast<Packed*>(samples) = *this; }
 
-  // These two are for 16 bytes that are not wanted again soon. The caches give them up first.
-  __device__ static Packed load_last(const T* samples) {
-    const uint4 loaded = __ldcs(reinterpret_cast<const uint4*>(samples));
-    return {{loaded.x, loaded.y, loaded.z, loaded.w}};
-  }
+  /// For 16 bytes that are not wanted again soon. The caches give them up first.
   __device__ void store_last(T* samples) const {
     __stcs(reinterpret_cast<uint4*>(samples), {words[0], words[1], words[2], words[3]});
   }
 
-  /// Packs the low bits of each of `values`, and ignores their high bits.
-  __device__ static Packed pack(const std::uint32_t (&values)[N]) {
+  /// Packs the sample that starts at `byte` of each of `values`, and ignores their other bits.
+  __device__ static Packed pack(const std::uint32_t (&values)[N], int byte = 0) {
     Packed packed;
 #pragma unroll
     for (int word = 0; word < N / kPerWord; ++word) {
       const std::uint32_t* value = values + word * kPerWord;
       if constexpr (sizeof(T) == 1) {
-        packed.words[word] = __byte_perm(__byte_perm(value[0], value[1], 0x40),
-                                         __byte_perm(value[2], value[3], 0x40), 0x5410);
+        packed.words[word] =
+            __byte_perm(__byte_perm(value[0], value[1], 0x40 + 0x11 * byte),
+                        __byte_perm(value[2], value[3], 0x40 + 0x11 * byte), 0x5410);
       } else if constexpr (sizeof(T) == 2) {
-        packed.words[word] = __byte_perm(value[0], value[1], 0x5410);
+        packed.words[word] = __byte_perm(value[0], value[1], 0x5410 + 0x1111 * byte);
       } else {
         packed.words[word] = value[0];
       }
@@ -58,13 +55,22 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
     return packed;
   }
 
+  /// Zeroes all but the first `bytes`, which may be negative or more than there are.
+  __device__ void clear_from(int bytes) {
+    if (bytes >= static_cast<int>(sizeof words)) return;
+#pragma unroll
+    for (int word = 0; word < N / kPerWord; ++word)
+      words[word] &= (1ULL << 8 * min(max(bytes - 4 * word, 0), 4)) - 1;
+  }
+
   __device__ std::uint32_t operator[](int index) const {
     return sizeof(T) == 4 ? words[index] : widen(index, 0);
   }
 
-  /// Adds a sample to `sum` in one instruction, which runs on a different unit from those of `[]`.
-  __device__ std::uint32_t plus(int index, std::uint32_t sum) const {
-    const std::uint32_t picker = 1U << 8 * (index % kPerWord);
+  /// Adds a sample, `times` a number under 256, to `sum` in one instruction, which runs on a
+  /// different unit from those of `[]`.
+  __device__ std::uint32_t plus(int index, std::uint32_t sum, std::uint32_t times = 1) const {
+    const std::uint32_t picker = times << 8 * (index % kPerWord);
     return sizeof(T) == 1 ? __dp4a(words[index / kPerWord], picker, sum)
                           : __dp2a_lo(words[index / kPerWord], picker, sum);
   }
