@@ -89,12 +89,16 @@ __global__ void __launch_bounds__(kSelectThreads)
   const std::uint32_t mask = digits_mask(digit);
   const int shift = digit_shift(digit);
   const SharedHistogram histogram(kDigitValues, kDigitCopiesShift);
-  for_each_sample<float>(coefficients, blockIdx.y, share_of(finest_diagonal(plane), blockIdx.x),
-                         [&](const Chunk<float>& chunk, int i) {
-                           const std::uint32_t bits = chunk[i];
-                           if ((bits & mask) == prefix)
-                             histogram.count((bits >> shift) % kDigitValues);
-                         });
+  const Area band = share_of(finest_diagonal(plane), blockIdx.x);
+  // Every other pass goes up the band, and so starts with what the last left in the L2 cache.
+  if (digit % 2 == 0) {
+    coefficients.data += (band.top + band.bottom - 1) * coefficients.pitch;
+    coefficients.pitch = -coefficients.pitch;
+  }
+  for_each_sample<float>(coefficients, blockIdx.y, band, [&](const Chunk<float>& chunk, int i) {
+    const std::uint32_t bits = chunk[i];
+    if ((bits & mask) == prefix) histogram.count((bits >> shift) % kDigitValues);
+  });
   histogram.add_to(frame.counts[digit], kDigitValues);
 }
 
@@ -157,7 +161,8 @@ class CudaDenoise final : public PlaneKernel {
     auto* energies = reinterpret_cast<unsigned long long*>(counts + frames);
 
     stream.clear(gathered, gathered_bytes(frames));
-    forward_transform(stream, transform_, input, coefficients, transform_scratch, energies);
+    const Shrinking shrinking{transform_, input, coefficients, transform_scratch};
+    measure_bands(stream, shrinking, energies);
     for (int digit = 0; digit < shrinkage_.digits; ++digit) {
       const dim3 grid(std::clamp(2 * gpu_of(stream).multiprocessors / frames, 1, input.height / 2),
                       frames);
@@ -167,7 +172,7 @@ class CudaDenoise final : public PlaneKernel {
     }
     launch(stream, make_thresholds, {dim3(frames), kSelectThreads}, shrinkage_, counts, energies,
            thresholds);
-    inverse_transform(stream, transform_, coefficients, outputs[0], transform_scratch, thresholds);
+    shrink_bands(stream, shrinking, thresholds, outputs[0]);
   }
 
  private:

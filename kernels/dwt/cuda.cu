@@ -1,225 +1,195 @@
 // The wavelet transform and its inverse.
 //
-// A warp walks down a strip and lifts both ways in registers (lifting.cuh), with no shared memory
-// and no barrier. It asks for the next two rows before it works on these. One launch does the first
-// two levels, so that the largest low band never goes to memory. Each further level has its own.
+// A warp walks down a strip (strip.cuh) and lifts both ways in registers (lifting.cuh), with no
+// barrier. One launch does the first two levels, so that the largest low band never goes to memory.
+// Each further level has its own.
+//
+// As floats, the finest details are three times the size of 8-bit samples. So where they are only
+// to be shrunk, the inverse makes them again from the samples, which is faster than storing them.
 
 #include <algorithm>
 
-#include "kernels/dwt/level.cuh"
+#include "kernels/dwt/strip.cuh"
 
 namespace framepipe::kernels {
 namespace cuda {
 namespace {
 
-constexpr int kLaneColumns = 8;
-constexpr int kStripWarps = 4;
+// How many warps a multiprocessor has registers for.
+constexpr int kWarpsPerSm = 16;
+constexpr int kRemakingWarpsPerSm = 12;
 
-/// What one launch works on.
-struct Strips {
-  Level first;
-  Level second;  ///< if the launch does two levels
-  int pairs;     ///< of the first level's rows, for each warp
+/// Strips for each multiprocessor where writing a plane of floats sets the pace. Short strips
+/// repeat more rows, but neighbours stay in step, which suits the memory. Other launches fill the
+/// GPU once.
+constexpr int kShortStripsPerSm = 96;
 
-  /// Each level spoils the results of one more lane at either side.
-  __host__ __device__ static constexpr int columns(int levels) {
-    return (kWarpSize - 2 * levels) * kLaneColumns;
+/// Turn `t` gives the first level's pairs from `t * kLevels` on.
+template <typename Bank, int kLevels, typename T, bool kIsForShrinking>
+__global__ void __launch_bounds__(kWarpSize, kWarpsPerSm)
+    forward_levels(const __grid_constant__ Strips strips, unsigned long long* energies) {
+  constexpr int kColumns = kLaneColumns<T>;
+  constexpr int kDelay = Splitter<Bank, kColumns>::kDelay;
+  constexpr int kSlots = 4;
+  constexpr Keep kKeep = kIsForShrinking ? Keep::kBandsAndEnergies : Keep::kBands;
+  constexpr Keep kFirstKeep = kIsForShrinking && kLevels == 2 ? Keep::kDiagonalAndEnergies : kKeep;
+  __shared__ LoadedRows<T, kColumns> loaded[kSlots][kLevels];
+  const Strip<Bank, kLevels, kColumns> strip(strips);
+  const LanePlace place = strip.place();
+  Analysis<Bank, kColumns, kFirstKeep> first(strips.first, place);
+  Analysis<Bank, kColumns / 2, kKeep> second(strips.last, place.in_next_level());
+
+  const auto request = [&](int turn, int slot, bool is_inner) {
+#pragma unroll
+    for (int i = 0; i < kLevels; ++i)
+      loaded[slot][i].request(strips.first.picture, place, turn * kLevels + i + kDelay, is_inner);
+  };
+  strip.template walk<kSlots>(request, [&](int turn, int slot, auto is_inner) {
+    const bool is_kept = turn >= strip.first_kept();
+    LaneRow<kColumns / 2> low[kLevels];
+#pragma unroll
+    for (int i = 0; i < kLevels; ++i) {
+      LaneRow<kColumns> rows[2];
+      loaded[slot][i].read(rows);
+      first.split(rows, turn * kLevels + i, is_kept, is_inner, low[i]);
+    }
+    if constexpr (kLevels == 1) {
+      if (is_kept) first.store_low(low[0], turn, is_inner);
+    } else {
+      LaneRow<kColumns / 4> lower;
+      second.split(low, turn - kDelay, is_kept, is_inner, lower);
+      if (is_kept) second.store_low(lower, turn - kDelay, is_inner);
+    }
+  });
+  first.add_energies_to(energies);
+  if constexpr (kLevels == 2) second.add_energies_to(energies);
+}
+
+/// Writes the rows that step `k` of a level's Synthesis leaves.
+template <typename Bank, typename T, int kColumns>
+__device__ void store_rows(const Level& level, const LanePlace& place,
+                           const LaneRow<kColumns> (&rows)[2], int k, bool is_inner) {
+  const auto max_value = static_cast<float>((1 << level.depth) - 1);
+#pragma unroll
+  for (int row = 0; row < 2; ++row) {
+    std::uint32_t values[kColumns];
+#pragma unroll
+    for (int i = 0; i < kColumns; ++i)
+      values[i] = sizeof(T) == 4 ? __float_as_uint(rows[row][i]) : to_code(rows[row][i], max_value);
+    const int y = 2 * k - 1 - Bank::kSteps + row;
+    if (place.writes && (is_inner || (y >= 0 && y < level.picture.height)))
+      Packed<T, kColumns>::pack(values).store(level.picture.row<T>(place.frame, y) + place.x);
+  }
+}
+
+/// The last level of an inverse launch, whose low band too comes from memory. A turn is one of its
+/// steps.
+template <typename Bank, int kColumns>
+struct LoadedLevel {
+  LoadedBands<Bank, kColumns> details;
+  Packed<float, kColumns / 2> low[kWarpSize];
+
+  __device__ void request(const Level& level, const LanePlace& place, int k, bool is_inner) {
+    const int y = is_inner ? k : clamp_index(k, level.low.height);
+    copy_async(low[threadIdx.x], level.low.row<float>(place.frame, y) + place.read_x / 2);
+    details.request(level, place, k, is_inner);
   }
 
-  __device__ static int left(int levels) {
-    return static_cast<int>(blockIdx.x * kStripWarps + threadIdx.y) * columns(levels);
-  }
-
-  __device__ bool is_inner(int levels) const {
-    return left(levels) > 0 &&
-           left(levels) + (kWarpSize - levels) * kLaneColumns < first.picture.width &&
-           first.low.width % (kLaneColumns / 2) == 0;
-  }
-
-  __device__ LanePlace place(int levels, bool is_inner = false) const {
-    const int lane = threadIdx.x;
-    const int x = left(levels) + (lane - levels) * kLaneColumns;
-    const int first_pair = blockIdx.y * pairs;
-    const bool is_in = is_inner || (x >= 0 && x < first.picture.width);
-    return {.frame = static_cast<int>(blockIdx.z),
-            .x = x,
-            .first_pair = first_pair,
-            .end_pair = min(first_pair + pairs, first.low.height),
-            .writes = is_in && lane >= levels && lane < kWarpSize - levels,
-            .read_x = is_in ? x : 0,
-            .is_inner = is_inner};
+  __device__ void merge(Synthesis<Bank, kColumns>& synthesis, LaneRow<kColumns> (&rows)[2], int k,
+                        bool is_inner) const {
+    const Packed<float, kColumns / 2> packed = low[threadIdx.x];
+    LaneRow<kColumns / 2> values;
+#pragma unroll
+    for (int i = 0; i < kColumns / 2; ++i) values[i] = packed.as_float(i);
+    details.read(rows);
+    synthesis.merge(rows, values, k, is_inner);
   }
 };
 
-/// Calls `take(low, high, pair)` for the pairs from `first` to `end`, lifted down the columns.
-template <typename Bank, typename T, typename Take>
-__device__ void lift_columns(const Plane& picture, const LanePlace& place, int first, int end,
-                             const Take& take) {
-  const auto read_row = [&](int y) {
-    return Packed<T, kLaneColumns>::load(
-        picture.row<T>(place.frame, reflect_index(y, picture.height)) + place.read_x);
-  };
-  ColumnLifter<Bank, kLaneColumns> down;
-  auto next_odd = read_row(2 * (first - Bank::kStages) - 1);
-  auto next_even = read_row(2 * (first - Bank::kStages));
-  for (int k = first - Bank::kStages; k < end + Bank::kStages; ++k) {
-    LaneRow<kLaneColumns> high;
-    LaneRow<kLaneColumns> low;
-#pragma unroll
-    for (int i = 0; i < kLaneColumns; ++i) {
-      high[i] = next_odd.as_float(i);
-      low[i] = next_even.as_float(i);
-    }
-    next_odd = read_row(2 * k + 1);
-    next_even = read_row(2 * k + 2);
-    down.lift(high, low);
-    if (const int pair = k - Bank::kStages; pair >= first) take(low, high, pair);
-  }
-}
-
-template <typename Bank, typename T, bool kSumEnergies>
-__global__ void __launch_bounds__(kStripWarps* kWarpSize)
-    forward_level(const __grid_constant__ Strips strips, unsigned long long* energies) {
-  if (Strips::left(1) >= strips.first.picture.width) return;
-  const LanePlace place = strips.place(1);
-  Analysis<Bank, kLaneColumns, kSumEnergies> level(strips.first, place);
-  lift_columns<Bank, T>(strips.first.picture, place, place.first_pair, place.end_pair,
-                        [&](auto& low, auto& high, int pair) {
-                          level.store_details(low, high, pair);
-                          level.store_low(low, pair);
-                        });
-  level.add_energies_to(energies);
-}
-
-template <typename Bank, typename T, bool kSumEnergies>
-__device__ __forceinline__ void forward_strip(const Strips& strips, const LanePlace& place,
-                                              unsigned long long* energies) {
-  constexpr int kColumns = kLaneColumns / 2;
-  const LanePlace next_place = place.in_next_level();
-  Analysis<Bank, kLaneColumns, kSumEnergies> first(strips.first, place);
-  Analysis<Bank, kColumns, kSumEnergies> second(strips.second, next_place);
-  ColumnLifter<Bank, kColumns> down;
-  LaneRow<kColumns> odd = {};
-
-  // The first level's pair y is the second's row y.
-  const auto take = [&](auto& low, auto& high, int y) {
-    first.store_details(low, high, y);
-    LaneRow<kColumns> even;
-#pragma unroll
-    for (int i = 0; i < kColumns; ++i) {
-      even[i] = __fmul_rn(low[2 * i], 1 / Bank::kDiagonalScale);
-      if (y % 2 != 0) odd[i] = even[i];
-    }
-    if (y % 2 != 0) return;
-    down.lift(odd, even, strips.second.picture.height - 1 - y);
-    if (const int pair = y / 2 - Bank::kStages; pair >= next_place.first_pair) {
-      second.store_details(even, odd, pair);
-      second.store_low(even, pair);
-    }
-  };
-  lift_columns<Bank, T>(strips.first.picture, place, place.first_pair - 2 * Bank::kStages,
-                        2 * (next_place.end_pair + Bank::kStages) - 1, take);
-  first.add_energies_to(energies);
-  second.add_energies_to(energies);
-}
-
-template <typename Bank, typename T, bool kSumEnergies>
-__global__ void __launch_bounds__(kStripWarps* kWarpSize, 4)
-    forward_two_levels(const __grid_constant__ Strips strips, unsigned long long* energies) {
-  if (strips.is_inner(2)) {
-    forward_strip<Bank, T, kSumEnergies>(strips, strips.place(2, true), energies);
-  } else if (Strips::left(2) < strips.first.picture.width) {
-    forward_strip<Bank, T, kSumEnergies>(strips, strips.place(2), energies);
-  }
-}
-
-template <typename T>
-__device__ void store_pair(const Level& level, const LanePlace& place, int pair,
-                           const LaneRow<kLaneColumns>& even, const LaneRow<kLaneColumns>& odd) {
-  const auto store_row = [&](const LaneRow<kLaneColumns>& row, int y) {
-    std::uint32_t values[kLaneColumns];
-#pragma unroll
-    for (int i = 0; i < kLaneColumns; ++i) {
-      values[i] = sizeof(T) == 4 ? __float_as_uint(row[i])
-                                 : to_code(row[i], static_cast<float>((1 << level.depth) - 1));
-    }
-    if (place.writes && y < level.picture.height)
-      Packed<T, kLaneColumns>::pack(values).store(level.picture.row<T>(place.frame, y) + place.x);
-  };
-  if (!place.has(pair)) return;
-  store_row(even, 2 * pair);
-  store_row(odd, 2 * pair + 1);
-}
-
-/// Calls `take(even, odd, pair)` for the pairs of rows from `first` to `end`.
-template <typename Bank, int kColumns, typename Take>
-__device__ void unlift_pairs(Synthesis<Bank, kColumns> level, int first, int end,
-                             const Take& take) {
-  auto next_low = level.load_low(first - Bank::kStages);
-  level.load_details(first - Bank::kStages);
-  for (int k = first - Bank::kStages; k < end + Bank::kStages; ++k) {
-    const auto low = next_low;
-    next_low = level.load_low(k + 1);
-    LaneRow<kColumns> even;
-    LaneRow<kColumns> odd;
-    level.unlift(low, k, even, odd);
-    if (const int pair = k - Bank::kStages; pair >= first) take(even, odd, pair);
-  }
-}
-
 template <typename Bank, typename T>
-__global__ void __launch_bounds__(kStripWarps* kWarpSize)
+__global__ void __launch_bounds__(kWarpSize, kWarpsPerSm)
     inverse_level(const __grid_constant__ Strips strips, const float* thresholds) {
-  if (Strips::left(1) >= strips.first.picture.width) return;
-  const LanePlace place = strips.place(1);
-  unlift_pairs(Synthesis<Bank, kLaneColumns>(strips.first, place, thresholds), place.first_pair,
-               place.end_pair, [&](const auto& even, const auto& odd, int pair) {
-                 store_pair<T>(strips.first, place, pair, even, odd);
-               });
-}
+  constexpr int kColumns = kLaneColumns<T>;
+  constexpr int kSlots = 4;
+  __shared__ LoadedLevel<Bank, kColumns> loaded[kSlots];
+  const Strip<Bank, 1, kColumns> strip(strips);
+  const LanePlace place = strip.place();
+  Synthesis<Bank, kColumns> synthesis(strips.first, place, thresholds);
 
-template <typename Bank, typename T>
-__device__ __forceinline__ void inverse_strip(const Strips& strips, const LanePlace& place,
-                                              const float* thresholds) {
-  constexpr int kColumns = kLaneColumns / 2;
-  const LanePlace next_place = place.in_next_level();
-  Synthesis<Bank, kLaneColumns> first(strips.first, place, thresholds);
-
-  // The second level's row k is the low band of the first's pair k.
-  const auto take_row = [&](const LaneRow<kColumns>& row, int k) {
-    Packed<float, kColumns> low;
-#pragma unroll
-    for (int i = 0; i < kColumns; ++i) low.words[i] = __float_as_uint(row[i]);
-    LaneRow<kLaneColumns> even;
-    LaneRow<kLaneColumns> odd;
-    first.unlift(low, k, even, odd, strips.first.picture.height - 1 - 2 * k);
-    store_pair<T>(strips.first, place, k - Bank::kStages, even, odd);
+  const auto request = [&](int turn, int slot, bool is_inner) {
+    loaded[slot].request(strips.first, place, turn, is_inner);
   };
-  static_assert(Bank::kStages <= 2, "one more pair of low rows must be enough at either end");
-  first.load_details(place.first_pair - 2);
-  unlift_pairs(Synthesis<Bank, kColumns>(strips.second, next_place, thresholds),
-               next_place.first_pair - 1, next_place.end_pair + 1,
-               [&](const auto& even, const auto& odd, int pair) {
-                 take_row(even, 2 * pair);
-                 take_row(odd, 2 * pair + 1);
-               });
+  strip.template walk<kSlots>(request, [&](int turn, int slot, auto is_inner) {
+    LaneRow<kColumns> rows[2];
+    loaded[slot].merge(synthesis, rows, turn, is_inner);
+    if (turn >= strip.first_kept()) store_rows<Bank, T>(strips.first, place, rows, turn, is_inner);
+  });
 }
 
-template <typename Bank, typename T>
-__global__ void __launch_bounds__(kStripWarps* kWarpSize, 3)
-    inverse_two_levels(const __grid_constant__ Strips strips, const float* thresholds) {
-  if (strips.is_inner(2)) {
-    inverse_strip<Bank, T>(strips, strips.place(2, true), thresholds);
-  } else if (Strips::left(2) < strips.first.picture.width) {
-    inverse_strip<Bank, T>(strips, strips.place(2), thresholds);
-  }
+/// Each of the two rows that the second level gives in a turn is the low band for a step of the
+/// first. With `kRemakesDetails`, the first's details come from the `original` samples.
+template <typename Bank, typename T, bool kRemakesDetails>
+__global__ void __launch_bounds__(kWarpSize, kRemakesDetails ? kRemakingWarpsPerSm : kWarpsPerSm)
+    inverse_two_levels(const __grid_constant__ Strips strips, const float* thresholds,
+                       const __grid_constant__ Plane original) {
+  constexpr int kColumns = kLaneColumns<T>;
+  constexpr int kSlots = kRemakesDetails ? 4 : 2;
+  using Details =
+      std::conditional_t<kRemakesDetails, LoadedRows<T, kColumns>, LoadedBands<Bank, kColumns>>;
+  __shared__ LoadedLevel<Bank, kColumns / 2> second_loaded[kSlots];
+  __shared__ Details first_loaded[kSlots][2];
+  const Strip<Bank, 2, kColumns> strip(strips);
+  const LanePlace place = strip.place();
+  Synthesis<Bank, kColumns> first(strips.first, place, thresholds);
+  Synthesis<Bank, kColumns / 2> second(strips.last, place.in_next_level(), thresholds);
+  Splitter<Bank, kColumns> splitter(strips.first, place);
+  LaneRow<kColumns> earlier_odd = {};
+  const auto first_step = [](int turn, int row) { return 2 * turn - 1 - Bank::kSteps + row; };
+  const auto has_low_rows = [&](int turn) { return turn >= strip.first_turn() + Bank::kSteps; };
+
+  const auto request = [&](int turn, int slot, bool is_inner) {
+    second_loaded[slot].request(strips.last, place.in_next_level(), turn, is_inner);
+#pragma unroll
+    for (int row = 0; row < 2; ++row) {
+      const int k = first_step(turn, row);
+      if constexpr (kRemakesDetails) {
+        first_loaded[slot][row].request(original, place, k + splitter.kDelay, is_inner);
+      } else if (has_low_rows(turn)) {
+        first_loaded[slot][row].request(strips.first, place, k, is_inner);
+      }
+    }
+  };
+  strip.template walk<kSlots>(request, [&](int turn, int slot, auto is_inner) {
+    LaneRow<kColumns / 2> low[2];
+    second_loaded[slot].merge(second, low, turn, is_inner);
+#pragma unroll
+    for (int row = 0; row < 2; ++row) {
+      const int k = first_step(turn, row);
+      LaneRow<kColumns> rows[2];
+      if (kRemakesDetails || has_low_rows(turn)) first_loaded[slot][row].read(rows);
+      if constexpr (kRemakesDetails) {
+        splitter.lift_down(rows, k, is_inner);
+        splitter.lift_along(rows[0], is_inner);
+        splitter.lift_along(rows[1], is_inner);
+        // A pair's even row goes with the odd row of the pair before.
+#pragma unroll
+        for (int i = 0; i < kColumns; ++i) {
+          const float even = rows[0][i];
+          rows[0][i] = earlier_odd[i];
+          earlier_odd[i] = rows[1][i];
+          rows[1][i] = even;
+        }
+      }
+      if (!has_low_rows(turn)) continue;
+      first.merge(rows, low[row], k, is_inner);
+      if (turn >= strip.first_kept()) store_rows<Bank, T>(strips.first, place, rows, k, is_inner);
+    }
+  });
 }
 
-/// How many levels the launch on the samples does. Two need a second level that mirrors only once.
+/// How many levels the launch on the samples does. A second needs two rows and columns of its own.
 int first_launch_levels(const DwtSpec& spec) {
-  constexpr int kLeastSide = 16;
-  const PlaneShape shape = spec.plane.shape;
-  return spec.levels > 1 && std::min(shape.width, shape.height) >= kLeastSide ? 2 : 1;
+  return spec.levels > 1 && std::min(spec.plane.shape.width, spec.plane.shape.height) > 2 ? 2 : 1;
 }
 
 /// The planes of one transform or its inverse.
@@ -229,14 +199,19 @@ struct Pyramid {
   const Plane& coefficients;
   std::byte* scratch;
 
-  /// The low band after `levels`. Those between the first and last alternate between two parts of
-  /// the scratch.
+  /// The low band after `levels`. Those between two launches alternate between two parts of the
+  /// scratch.
   Plane low_plane(int levels) const {
     if (levels == 0) return samples;
     const PlaneShape shape = low_band(spec.plane.shape, levels);
     if (levels == spec.levels) return coefficients.corner(shape.width, shape.height);
+    const int first_stored = first_launch_levels(spec);
+    // One that stays in registers has only a size.
+    if (levels < first_stored) return stack_at(nullptr, shape, samples.frames);
     const std::size_t offset =
-        levels % 2 != 0 ? 0 : stacked_bytes(low_band(spec.plane.shape, 1), samples.frames);
+        (levels - first_stored) % 2 == 0
+            ? 0
+            : stacked_bytes(low_band(spec.plane.shape, first_stored), samples.frames);
     return stack_at(scratch + offset, shape, samples.frames);
   }
 
@@ -249,45 +224,53 @@ struct Pyramid {
             .depth = spec.plane.depth};
   }
 
-  /// Launches `kernel` on `levels` levels from `index` on.
-  template <typename Kernel, typename Figures>
-  void run(Stream& stream, Kernel kernel, int index, int levels, Figures* band_figures) const {
-    constexpr int kFewestPairs = 4;
-    constexpr int kMostPairs = 32;
+  /// Launches `kernel` on `levels` levels from `index` on, in about `strips_per_sm` for each
+  /// multiprocessor. It takes `late_turns` more turns than its last level has pairs of rows.
+  template <typename T, typename Kernel, typename... Values>
+  void run(Stream& stream, Kernel kernel, int index, int levels, int late_turns, int strips_per_sm,
+           const Values&... values) const {
     Strips strips{level(index), level(index + levels - 1)};
-    // Short strips repeat more rows, but a small level needs them to fill the GPU.
-    const int across = ceil_div(strips.first.picture.width, Strips::columns(levels));
-    const int wanted_warps = 64 * gpu_of(stream).multiprocessors;
-    const int height = strips.first.low.height;
-    // With two levels the count is even, so that a strip has whole pairs of the second's rows.
-    strips.pairs = round_up(std::clamp(height / ceil_div(wanted_warps, across * samples.frames),
-                                       kFewestPairs * levels, kMostPairs * levels),
-                            levels);
-    const dim3 grid(ceil_div(across, kStripWarps), ceil_div(height, strips.pairs), samples.frames);
-    launch(stream, kernel, {grid, dim3(kWarpSize, kStripWarps)}, strips, band_figures);
+    strips.turns = strips.last.low.height + late_turns;
+    strips.cut(levels, kLaneColumns<T>,
+               strips_per_sm * gpu_of(stream).multiprocessors / samples.frames);
+    const dim3 grid(strips.sides.strips() + strips.inner.strips(), samples.frames);
+    launch(stream, kernel, {grid, kWarpSize}, strips, values...);
   }
 };
 
-template <typename Bank, bool kSumEnergies>
+template <typename Bank, bool kIsForShrinking>
 void run_forward(Stream& stream, const Pyramid& pyramid, unsigned long long* energies) {
   const int levels = first_launch_levels(pyramid.spec);
   on_integer_type(pyramid.samples.type, [&]<typename T>(T) {
-    const auto kernel = levels == 2 ? forward_two_levels<Bank, T, kSumEnergies>
-                                    : forward_level<Bank, T, kSumEnergies>;
-    pyramid.run(stream, kernel, 0, levels, energies);
+    if (levels == 1) {
+      pyramid.run<T>(stream, forward_levels<Bank, 1, T, kIsForShrinking>, 0, 1, 0,
+                     kShortStripsPerSm, energies);
+    } else {
+      pyramid.run<T>(stream, forward_levels<Bank, 2, T, kIsForShrinking>, 0, 2, Bank::kSteps / 2,
+                     kIsForShrinking ? kWarpsPerSm : kShortStripsPerSm, energies);
+    }
   });
   for (int index = levels; index < pyramid.spec.levels; ++index)
-    pyramid.run(stream, forward_level<Bank, float, kSumEnergies>, index, 1, energies);
+    pyramid.run<float>(stream, forward_levels<Bank, 1, float, kIsForShrinking>, index, 1, 0,
+                       kWarpsPerSm, energies);
 }
 
-template <typename Bank>
-void run_inverse(Stream& stream, const Pyramid& pyramid, const float* thresholds) {
+/// Only `kShrinks` reads the `original` samples.
+template <typename Bank, bool kShrinks>
+void run_inverse(Stream& stream, const Pyramid& pyramid, const float* thresholds,
+                 const Plane& original) {
+  constexpr int kLateTurns = 1 + Bank::kSteps / 2;
   const int levels = first_launch_levels(pyramid.spec);
   for (int index = pyramid.spec.levels - 1; index >= levels; --index)
-    pyramid.run(stream, inverse_level<Bank, float>, index, 1, thresholds);
+    pyramid.run<float>(stream, inverse_level<Bank, float>, index, 1, kLateTurns, kWarpsPerSm,
+                       thresholds);
   on_integer_type(pyramid.samples.type, [&]<typename T>(T) {
-    const auto kernel = levels == 2 ? inverse_two_levels<Bank, T> : inverse_level<Bank, T>;
-    pyramid.run(stream, kernel, 0, levels, thresholds);
+    if (levels == 1) {
+      pyramid.run<T>(stream, inverse_level<Bank, T>, 0, 1, kLateTurns, kWarpsPerSm, thresholds);
+    } else {
+      pyramid.run<T>(stream, inverse_two_levels<Bank, T, kShrinks>, 0, 2, kLateTurns + 1,
+                     kShrinks ? kRemakingWarpsPerSm : kWarpsPerSm, thresholds, original);
+    }
   });
 }
 
@@ -301,10 +284,13 @@ class CudaDwt final : public PlaneKernel {
 
   void run(Stream& stream, const Plane& input, std::span<const Plane> outputs,
            std::byte* scratch) const override {
+    const bool is_53 = spec_.wavelet == Wavelet::kCdf53;
     if (is_inverse_) {
-      inverse_transform(stream, spec_, input, outputs[0], scratch, nullptr);
+      const auto run = is_53 ? run_inverse<Cdf53, false> : run_inverse<Cdf97, false>;
+      run(stream, {spec_, outputs[0], input, scratch}, nullptr, {});
     } else {
-      forward_transform(stream, spec_, input, outputs[0], scratch, nullptr);
+      const auto run = is_53 ? run_forward<Cdf53, false> : run_forward<Cdf97, false>;
+      run(stream, {spec_, input, outputs[0], scratch}, nullptr);
     }
   }
 
@@ -317,25 +303,21 @@ class CudaDwt final : public PlaneKernel {
 
 std::size_t transform_scratch_bytes(const DwtSpec& spec, int frames) {
   std::size_t bytes = 0;
-  for (int levels = 1; levels < std::min(spec.levels, 3); ++levels) {
+  const int first_stored = first_launch_levels(spec);
+  for (int levels = first_stored; levels < std::min(spec.levels, first_stored + 2); ++levels)
     bytes += stacked_bytes(low_band(spec.plane.shape, levels), frames);
-  }
   return bytes;
 }
 
-void forward_transform(Stream& stream, const DwtSpec& spec, const Plane& samples,
-                       const Plane& coefficients, std::byte* scratch,
-                       unsigned long long* energies) {
-  const auto run = spec.wavelet == Wavelet::kCdf53 ? run_forward<Cdf53, false>
-                   : energies != nullptr           ? run_forward<Cdf97, true>
-                                                   : run_forward<Cdf97, false>;
-  run(stream, {spec, samples, coefficients, scratch}, energies);
+void measure_bands(Stream& stream, const Shrinking& work, unsigned long long* energies) {
+  run_forward<Cdf97, true>(stream, {work.spec, work.samples, work.coefficients, work.scratch},
+                           energies);
 }
 
-void inverse_transform(Stream& stream, const DwtSpec& spec, const Plane& coefficients,
-                       const Plane& samples, std::byte* scratch, const float* thresholds) {
-  const auto run = spec.wavelet == Wavelet::kCdf53 ? run_inverse<Cdf53> : run_inverse<Cdf97>;
-  run(stream, {spec, samples, coefficients, scratch}, thresholds);
+void shrink_bands(Stream& stream, const Shrinking& work, const float* thresholds,
+                  const Plane& output) {
+  run_inverse<Cdf97, true>(stream, {work.spec, output, work.coefficients, work.scratch}, thresholds,
+                           work.samples);
 }
 
 }  // namespace cuda

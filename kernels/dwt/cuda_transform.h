@@ -18,13 +18,19 @@ FRAMEPIPE_HD inline float energy_unit(int depth) {
 
 std::size_t transform_scratch_bytes(const DwtSpec& spec, int frames);
 
-/// For the 9/7 wavelet, adds each detail band's sum of squares to `energies`, unless that is null.
-void forward_transform(Stream& stream, const DwtSpec& spec, const Plane& samples,
-                       const Plane& coefficients, std::byte* scratch, unsigned long long* energies);
+/// The two halves of shrinking a plane's 9/7 coefficients share these.
+struct Shrinking {
+  DwtSpec spec;
+  Plane samples;
+  Plane coefficients;  ///< the finest level's diagonal band is stored, but its others may not be
+  std::byte* scratch;
+};
 
-/// Shrinks each detail band toward zero by its entry in `thresholds` as it reads, unless that is
-/// null.
-void inverse_transform(Stream& stream, const DwtSpec& spec, const Plane& coefficients,
-                       const Plane& samples, std::byte* scratch, const float* thresholds);
+/// Transforms the samples, and adds each detail band's sum of squares to `energies`.
+void measure_bands(Stream& stream, const Shrinking& work, unsigned long long* energies);
+
+/// Then shrinks each detail band toward zero by its entry in `thresholds`, and transforms back.
+void shrink_bands(Stream& stream, const Shrinking& work, const float* thresholds,
+                  const Plane& output);
 
 }  // namespace framepipe::kernels::cuda

@@ -62,6 +62,14 @@ TEST_P(Denoise, IsUnbiasedAcrossTiles) {
   }
 }
 
+/// The GPU makes the finest details again, with no checks where a strip is clear of the borders.
+TEST_P(Denoise, JoinsStripsAndMirrorsAtTheEnds) {
+  for (int extra = 0; extra < 4; ++extra) {
+    const Footage input = footage({704 + extra, 95 + extra}, 8, {Content::kNoise, Content::kScene});
+    check(input, trial(input, 2 + extra % 2, 1, 9.0F));
+  }
+}
+
 TEST_P(DenoiseLarge, CleansRealFrames) {
   const Footage shallow = footage(kRealSizes[0], 8, {Content::kScene, Content::kSky});
   check(shallow, trial(shallow, 3, 1, std::nullopt, {.unbiased = true}));
@@ -70,6 +78,7 @@ TEST_P(DenoiseLarge, CleansRealFrames) {
 }
 
 FRAMEPIPE_KERNEL_SUITES(Denoise);
+FRAMEPIPE_ON_RESIZED_GPUS(Denoise);
 
 TEST(NoiseGains, AreThoseOfEachBandsImpulseResponse) {
   const std::vector<NoiseGain> gains = cdf97_noise_gains(kMaxWaveletLevels);

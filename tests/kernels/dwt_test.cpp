@@ -54,7 +54,7 @@ TEST_P(Dwt, TransformsAndRestoresTinyPlanes) {
     for (int height = 1; height <= 6; ++height) {
       const Footage input =
           footage({width, height}, random_depth(), {Content::kNoise, Content::kExtreme});
-      check_both(input, random().between(1, 4));
+      for (const int levels : {1, random().between(2, 4)}) check_both(input, levels);
     }
   }
 }
@@ -101,6 +101,7 @@ TEST_P(DwtLarge, TransformsAndRestoresRealFrames) {
 }
 
 FRAMEPIPE_KERNEL_SUITES(Dwt);
+FRAMEPIPE_ON_RESIZED_GPUS(Dwt);
 
 }  // namespace
 }  // namespace framepipe::test
