@@ -83,6 +83,13 @@ TEST_P(Equalize, CountsFramesOfManyBands) {
   }
 }
 
+/// Deep tables leave the GPU less room for samples. On the small one, these bands only just fit at
+/// 13 bits, and not at all at 14.
+TEST_P(Equalize, TakesBandsThatOnlyJustFit) {
+  for (const int depth : {11, 13, 14})
+    check_equalize(footage({640, 500}, depth, {Content::kNoise, Content::kDark, Content::kScene}));
+}
+
 /// On a crowded GPU, a frame has more bands than there are blocks at work.
 TEST_P(EqualizeLarge, KeepsTheBandsOfManyFramesApart) {
   check_equalize(footage(kManyTiles, 8, std::vector(32, Content::kNoise)));
