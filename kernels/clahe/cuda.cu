@@ -62,6 +62,7 @@ __global__ void __launch_bounds__(kMostCountThreads)
     count(row[reflect_index(first_reflected + i % reflected, luma.width)]);
   }
   __syncthreads();
+  // Only whole warps leave here, and the barriers below do not wait for those.
   if (bin >= kTableSize) return;
 
   // Clamping the histogram is the same as clamping each sample.
@@ -152,7 +153,7 @@ struct Blend<std::uint8_t> {
 
 /// An Entry has each table's next entry too, so a dot product interpolates within the bin. Its
 /// result has eight bits of fraction, and needs no conversion to be blended, since the smallest
-/// floats are evenly spaced.
+/// floats are evenly spaced. So this file must not be built with `-ftz=true` or `--use_fast_math`.
 template <>
 struct Blend<std::uint16_t> {
   using Entry = Packed<std::uint16_t, 8>;
@@ -304,7 +305,8 @@ class CudaClahe final : public ToneKernel {
         return chunks * Chunk<T>::kLength / spec_.tile_width() + 2;
       };
       int chunks = kWarpSize;
-      // That many cells are a chunk's worth, even if tiles are one sample wide.
+      // Narrow tiles get narrow blocks, so that the cells fit in shared memory. One chunk is always
+      // narrow enough, even if tiles are one sample wide.
       while (cells_under(chunks) > Chunk<T>::kLength + 2) chunks /= 2;
       const dim3 grid(ceil_div(luma.width, chunks * Chunk<T>::kLength),
                       (spec_.tiles_y + 1) * work.bands_per_cell, luma.frames);

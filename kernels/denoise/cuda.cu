@@ -1,6 +1,6 @@
-// Wavelet denoising. The forward transform sums each band's energy as it writes, and the inverse
-// shrinks as it reads, so the only other passes are those that find the median of the finest
-// diagonal band.
+// Wavelet denoising. The forward transform sums each band's energy as it goes, and the inverse
+// shrinks each detail as it takes it, so the only other passes are those that find the median of
+// the finest diagonal band.
 //
 // The median comes from a radix selection on the floats' bits: a histogram for each digit of
 // 11 bits, with no sorting and no wait for the host.

@@ -30,6 +30,7 @@ struct Shrinking {
 void measure_bands(Stream& stream, const Shrinking& work, unsigned long long* energies);
 
 /// Then shrinks each detail band toward zero by its entry in `thresholds`, and transforms back.
+/// It reads the samples again, so `output` must not overlap them.
 void shrink_bands(Stream& stream, const Shrinking& work, const float* thresholds,
                   const Plane& output);
 

@@ -28,7 +28,7 @@ struct Level {
 /// Where a lane works in a level's picture.
 struct LanePlace {
   int frame;
-  int x;       ///< half of it in a band
+  int x;       ///< of its first column; in a band, that is at `x / 2`
   int read_x;  ///< lanes past the sides read something, which nothing uses
   bool writes;
 
@@ -223,7 +223,8 @@ struct LoadedBands {
     request_band(2, y, level.low.width + x);
   }
 
-  /// Fills all of the odd row and the even one but the low band's places.
+  /// Fills `rows` as `Synthesis::merge` takes them, the odd row first. The low band's places in the
+  /// even row are left as they are.
   __device__ void read(LaneRow<kColumns> (&rows)[2]) const {
     const Band bands[] = {details[0][threadIdx.x], details[1][threadIdx.x],
                           details[2][threadIdx.x]};

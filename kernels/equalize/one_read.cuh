@@ -9,6 +9,7 @@
 //
 // Other kernels may keep some of our blocks from starting, so none waits for a band that is not yet
 // taken. If its next ticket is for the same frame, it puts this band off, and reads it again last.
+// So a block that waits has only later frames left to count, and no two wait for each other.
 
 #include <algorithm>
 #include <optional>
@@ -21,7 +22,7 @@ namespace framepipe::kernels::cuda::one_read {
 
 inline constexpr int kThreads = 512;
 inline constexpr int kPieceBytes = 16 << 10;
-inline constexpr int kPiecesAhead = 3;  ///< of the one that is counted
+inline constexpr int kPiecesAhead = 3;  ///< how far the loads run ahead of the counts
 inline constexpr int kSweepBytes = kThreads * sizeof(uint4);
 inline constexpr int kSweeps = kPieceBytes / kSweepBytes;
 
@@ -70,6 +71,7 @@ inline std::optional<Layout> lay_out(PlaneShape shape, int frames, int values,
                                        values * (sizeof(std::uint32_t) + size_of(shape.type)));
   const int room = static_cast<int>(gpu.shared_bytes_per_block) - kStaticBytes - layout.ring_start;
   layout.lag = std::min(layout.band_pieces + kSlackPieces, room / kPieceBytes - kPiecesAhead);
+  // A band must be counted before its first lookup, or its block would wait for itself.
   if (layout.lag < layout.band_pieces) return std::nullopt;
   return layout;
 }
@@ -124,10 +126,10 @@ struct BandCursor {
 template <typename T>
 class Block {
  public:
-  /// The block's latest tickets, by the count of those that it took before.
+  /// How many of the block's latest tickets are kept. Its band `n` has `tickets[n % kTickets]`.
   static constexpr int kTickets = 8;
 
-  /// A barrier must follow the first ticket.
+  /// Every thread must be able to see `tickets[0]` by now.
   __device__ Block(const Work& work, int* tickets, const SharedHistogram& histogram)
       : work_(work), tickets_(tickets), histogram_(histogram) {}
 
@@ -242,7 +244,7 @@ class Block {
     TableRule rule = work_.rule;
     rule.values = values();
     auto* totals = reinterpret_cast<std::uint32_t*>(table()) - values();
-    // Its barriers come before it writes the table, so the last one's lookups are over.
+    // make_table has barriers before it writes, so no thread still looks up in the old table.
     while (!make_table<kThreads>(rule, counts_of(frame), totals, table())) {
     }
     __syncthreads();
@@ -270,6 +272,7 @@ class Block {
 template <typename T>
 __global__ void __launch_bounds__(kThreads, 1) equalize(const __grid_constant__ Work work) {
   __shared__ int tickets[Block<T>::kTickets];
+  // The histogram's constructor ends with a barrier, after which every thread sees this ticket.
   if (threadIdx.x == 0) tickets[0] = atomicAdd(work.next_ticket, 1);
   const SharedHistogram histogram(work.rule.values, sizeof(T) == 1
                                                         ? SharedHistogram::kCopyForEachLane

@@ -24,7 +24,8 @@ class ToneKernel {
   virtual void apply_tables(Stream& stream, const Plane& luma, const std::uint16_t* tables,
                             const Plane& output) const = 0;
 
-  /// Both steps, for tables that are applied as they are made. A kernel can then interleave them.
+  /// Both steps, for tables that are applied as they are made. A kernel can then interleave them,
+  /// and need not fill `tables`.
   virtual void map(Stream& stream, const Plane& luma, std::uint16_t* tables, std::byte* scratch,
                    const Plane& output) const {
     make_tables(stream, luma, tables, scratch);

@@ -1,8 +1,8 @@
 #pragma once
 
 // The device's half of filtering by banded products: a tile of raw samples in shared memory, from
-// which each warp makes a strip 64 bytes wide. Of every 16x8 block, in or out, lane i holds the
-// four samples of row i / 4 that start at column 4 * (i % 4).
+// which each warp makes a strip 64 bytes wide. Of every 16x8 block that it reads, or gives to a
+// Writer, lane i holds the four samples of row i / 4 that start at column 4 * (i % 4).
 
 #include "kernels/common/cuda/async_copy.cuh"
 #include "kernels/common/cuda/band_matrix.h"
@@ -118,7 +118,6 @@ class BandTile {
       if constexpr (sizeof(T) == 1) {
         const auto word = [&](int block) { return Packed<T, 4>::pack(codes[block]).words[0]; };
         const uint4 chunk = transpose_in_fours({word(0), word(1), word(2), word(3)});
-
         if (rows_left_ > 0) *reinterpret_cast<uint4*>(target_) = chunk;
       } else if (rows_left_ > 0) {
 #pragma unroll
