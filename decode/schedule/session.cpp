@@ -138,9 +138,18 @@ class Session {
       is_fresh_ = false;
       send(coded->packet.get());
     }
-    if (video_.has_frame_per_packet() && unfinished_.back().frames_due == 0) {
-      while (!unfinished_.empty()) finish_oldest();
-    }
+    if (video_.has_frame_per_packet()) finish_if_all_are_out();
+  }
+
+  /// The newest segment alone does not tell, as it may be hidden, or cancelled before it began.
+  bool all_frames_are_out() const {
+    return std::ranges::all_of(unfinished_,
+                               [](const Progress& each) { return each.frames_due == 0; });
+  }
+
+  void finish_if_all_are_out() {
+    if (!all_frames_are_out()) return;
+    while (!unfinished_.empty()) finish_oldest();
   }
 
   void prepare_shared_decoder(AVPacket& packet) {
@@ -165,16 +174,11 @@ class Session {
   /// them. Any segment that it cannot finish is left for `drain`.
   void push_out() {
     if (!is_h264() || !key_frame_) return;
-    const auto is_complete = [&] {
-      return std::ranges::all_of(unfinished_,
-                                 [](const Progress& each) { return each.frames_due == 0; });
-    };
     key_frame_->flags |= AV_PKT_FLAG_DISCARD;
     key_frame_->dts = AV_NOPTS_VALUE;
-    for (int left = decoder_->context().has_b_frames; left > 0 && !is_complete(); --left)
+    for (int left = decoder_->context().has_b_frames; left > 0 && !all_frames_are_out(); --left)
       send(key_frame_.get());
-    if (!is_complete()) return;
-    while (!unfinished_.empty()) finish_oldest();
+    finish_if_all_are_out();
   }
 
   void note_arrival(Arrival arrival) {

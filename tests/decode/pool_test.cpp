@@ -9,6 +9,7 @@
 #include "core/gpu_device.h"
 #include "decode/codec/frame_converter.h"
 #include "decode/schedule/decoder_pool.h"
+#include "decode/schedule/session.h"
 #include "decode/strategy.h"
 #include "tests/decode/harness.h"
 #include "tests/support/gpu.h"
@@ -63,7 +64,7 @@ class Pooled : public ClipTest {
  protected:
   static constexpr const char* kWithBFrames = "-c:v libx264 -x264-params keyint=12:scenecut=0";
 
-  std::unique_ptr<decode::FrameSource> source_of(decode::OpenedInput& input, int sessions) {
+  decode::Strategy strategy_for(decode::OpenedInput& input, int sessions) {
     decode::Strategy strategy = shared_by(sessions, input, *device, kSomeRoom);
     strategy.make_decoder = [this, &input](std::unique_ptr<decode::Decoder> detached) {
       if (!detached) detached = std::make_unique<CountedDecoder>(input.video, *device, counts);
@@ -74,7 +75,11 @@ class Pooled : public ClipTest {
                       .bytes_each = 100,
                       .most_in_pool = sessions,
                       .most_new = sessions};
-    return decode::make_source(input, std::move(strategy), {});
+    return strategy;
+  }
+
+  std::unique_ptr<decode::FrameSource> source_of(decode::OpenedInput& input, int sessions) {
+    return decode::make_source(input, strategy_for(input, sessions), {});
   }
 
   Reading read(const std::filesystem::path& path, int sessions, const Trim& trim = {}) {
@@ -203,6 +208,23 @@ TEST_F(Pooled, OneInputsBadTimestampsAreNotHeldAgainstTheNext) {
       make_clip("pairs.mp4", 40, R"(-bf 0 -bsf:v setts=pts=PTS+round(mod(N\,2)/30/TB):dts=DTS)"),
       1);
   expect_as_alone(make_clip("late.mp4", 40, "-bf 0 -bsf:v setts=pts=2*PTS:dts=DTS"), 1);
+  EXPECT_EQ(counts.opened, 1);
+}
+
+TEST_F(Pooled, AnInputThatStopsBetweenSegmentsLeavesNoFrameForTheNext) {
+  decode::OpenedInput input({.path = make_clip("a.mp4", 12, kWithBFrames)});
+  decode::SegmentQueue queue({.packets = 100, .packet_bytes = 1 << 24, .frames = 100});
+  queue.begin_segment(false);
+  while (auto item = input.demuxer.read()) queue.push_packet({std::move(item->packet)});
+  // To a session, an empty segment is like one that is cancelled before its first packet.
+  queue.begin_segment(false);
+  queue.end_packets();
+  const decode::Strategy strategy = strategy_for(input, 1);
+  decode::SessionGate gate;
+  gate.borrower.emplace(pool, strategy.order);
+  decode::run_session(queue, gate, input.video, strategy.make_decoder);
+
+  expect_as_alone(make_clip("b.mp4", 12, std::string("-vf negate ") + kWithBFrames), 1);
   EXPECT_EQ(counts.opened, 1);
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "core/bytes.h"
 #include "core/cpu_device.h"
 #include "decode/source.h"
 #include "decode/strategy.h"
@@ -145,6 +146,23 @@ TEST_F(Sessions, RecoverWhatOneSessionDoesFromACutFile) {
   const Reading shared = read_with_sessions(path, 3, kSomeRoom);
   EXPECT_EQ(shared.hashes(), alone.hashes());
   EXPECT_NE(shared.damage, std::nullopt);
+}
+
+TEST_F(Sessions, ASegmentThatShowsNothingCostsTheOneBeforeNoFrame) {
+  for (const char* name : {"h264_b_frames.mp4", "hevc_closed_gop.mp4"}) {
+    // The edit is made to end just before the last frame, which is a key frame.
+    const auto path = make_tricky(name, 25);
+    std::string bytes = read_file(path);
+    constexpr std::size_t kToDuration = 12;
+    constexpr int kMilliseconds = 800;
+    bytes.replace(bytes.rfind("elst") + kToDuration, 4, to_big_endian(kMilliseconds, 4));
+    write_file(path, bytes);
+    ASSERT_THAT(segment_lengths(path), testing::ElementsAre(12, 12, 0)) << name;
+
+    const Reading shared = read_with_sessions(path, 1, kSomeRoom);
+    EXPECT_EQ(shared.frames, read_input(path).frames) << name;
+    EXPECT_EQ(shared.damage, std::nullopt) << name;
+  }
 }
 
 TEST_F(Sessions, AFailureInOneEndsThemAll) {
