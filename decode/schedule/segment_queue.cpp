@@ -9,7 +9,8 @@
 namespace framepipe::decode {
 
 void SegmentQueue::begin_segment(bool starts_open) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
+  reader_wakeup_.wait(lock, [this] { return cancelled_ || !packets_are_full(); });
   if (cancelled_) return;
   segments_.emplace_back().starts_open = starts_open;
   session_wakeup_.notify_all();

@@ -55,6 +55,8 @@ class SegmentQueue {
   explicit SegmentQueue(QueueLimits limits) : limits_(limits) {}
 
   // For the reader.
+  /// Waits for room for its first packet. A session that claimed it sooner would wait for that, and
+  /// meanwhile hold back the frames that the others wait for.
   void begin_segment(bool starts_open);
   /// Waits for room. Once cancelled, it drops the packet.
   void push_packet(Coded coded);

@@ -139,6 +139,22 @@ TEST(SegmentQueue, LetsLaterSegmentsWorkAheadUpToItsLimit) {
   EXPECT_EQ(order, "abcde");
 }
 
+TEST(SegmentQueue, OffersNoSegmentThatHasNoRoomForAPacket) {
+  decode::SegmentQueue queue(kTight);
+  const std::jthread reader([&] {
+    for (int segment = 0; segment < 3; ++segment) {
+      queue.begin_segment(false);
+      queue.push_packet({av::make_packet()});
+    }
+  });
+  const decode::Segment first = *queue.claim_segment(std::nullopt);
+  queue.next_packet(first);
+  queue.claim_segment(std::nullopt);  // by a session that is held up until `first` is finished
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // the reader's chance to go wrong
+  EXPECT_FALSE(queue.claim_segment(first));
+  queue.cancel();
+}
+
 TEST_F(Sessions, RecoverWhatOneSessionDoesFromACutFile) {
   const auto path = make_clip("cut.mp4", 120, "-c:v libx264 -g 12 -movflags faststart");
   std::filesystem::resize_file(path, std::filesystem::file_size(path) * 2 / 3);
