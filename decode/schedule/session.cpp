@@ -11,6 +11,7 @@
 #include "core/stopwatch.h"
 #include "core/trace.h"
 #include "decode/demux/entry_points.h"
+#include "decode/demux/ticks.h"
 #include "framepipe/error.h"
 #include "media/compat.h"
 
@@ -248,7 +249,8 @@ class Session {
 
   void deliver(av::Frame frame) {
     const std::int64_t gop_start = av::label_of(*frame);
-    while (unfinished_.size() > 1 && unfinished_[1].first_gop_start <= gop_start) finish_oldest();
+    while (unfinished_.size() > 1 && unfinished_[1].first_gop_start.value_or(kNever) <= gop_start)
+      finish_oldest();
     if (unfinished_.empty()) return;
     Progress& progress = unfinished_.front();
 

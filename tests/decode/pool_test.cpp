@@ -226,6 +226,7 @@ TEST_F(Pooled, AnInputThatStopsBetweenSegmentsLeavesNoFrameForTheNext) {
 
   expect_as_alone(make_clip("b.mp4", 12, std::string("-vf negate ") + kWithBFrames), 1);
   EXPECT_EQ(counts.opened, 1);
+  EXPECT_EQ(counts.set_up, 1);
 }
 
 TEST_F(Pooled, AStalledInputDoesNotHoldUpAnother) {
