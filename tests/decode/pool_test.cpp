@@ -202,6 +202,18 @@ TEST_F(Pooled, ParameterSetsInOneStreamDoNotReachTheNext) {
   EXPECT_EQ(counts.opened, 1);
 }
 
+TEST_F(Pooled, ACaptureWithNoClosedKeyFrameOwesNothingToTheInputBefore) {
+  const std::string options = "-c:v libx264 -x264-params keyint=12:intra-refresh=1:bframes=0:ref=1";
+  const auto capture = make_clip("capture.ts", 60, "-vf negate " + options);
+  constexpr std::size_t kTransportPacket = 188;
+  const std::string bytes = read_file(capture);
+  write_file(capture, bytes.substr(bytes.size() / 3 / kTransportPacket * kTransportPacket));
+
+  expect_as_alone(make_clip("whole.ts", 30, options), 1);
+  expect_as_alone(capture, 1);
+  EXPECT_EQ(counts.opened, 1);
+}
+
 TEST_F(Pooled, OneInputsBadTimestampsAreNotHeldAgainstTheNext) {
   // The first clip shows its frames in pairs, and the second ever later after their decoding.
   expect_as_alone(
