@@ -28,7 +28,7 @@ constexpr int kLoadedRowsBytes = kRowsAhead * kBlendThreads * sizeof(uint4);
 
 /// A block has at least a thread for each bin.
 template <typename T>
-__global__ void __launch_bounds__(kMostCountThreads)
+__global__ void __launch_bounds__(kMostCountThreads, 1)
     make_tile_tables(Plane luma, ClaheSpec spec, std::uint16_t* tables) {
   using Scan = cub::BlockScan<int, kTableSize, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage scan_storage;

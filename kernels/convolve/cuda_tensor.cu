@@ -110,7 +110,7 @@ class TensorConvolution final : public PlaneKernel {
     std::vector<std::uint16_t> fragments;
     for (const std::vector<double>& term : halves.terms) {
       for (int row = 0; row < spec.height; ++row) {
-        append_band(std::span(term).subspan(row * spec.width, spec.width), reach_, BandLayout::kX,
+        append_band(std::span(term).subspan(row * spec.width, spec.width), reach_, BandAxis::kX,
                     fragments);
       }
     }

@@ -1,13 +1,13 @@
 // Separable blurs on the tensor cores, all from one read of the plane.
 //
 // A block loads one tile. For each blur in turn, a warp walks down its strip (tensor_strip.cuh).
-// That takes about five instructions for each sample written, so memory sets the pace of all but
-// the widest blurs.
-
-#include <cuda_fp16.h>
+// That takes about five instructions for each sample written. Memory sets the pace of one narrow
+// blur, and arithmetic that of several or of wide ones.
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "kernels/common/planes.h"
 #include "kernels/common/weights.h"
@@ -26,48 +26,73 @@ struct Blurs {
   float input_gain;
 };
 
-__host__ __device__ constexpr bool sums_rows_in_halves(int sample_bytes, bool is_plain) {
-  return sample_bytes == 1 && is_plain;
-}
-
-template <typename T, int kReach, bool kPlain>
+template <typename T, int kLongestReach, Finish kFinish, int kReach = kLongestReach>
 __device__ void blur_strip_within(const BandTile<T>& tile, const Blur& blur, float input_gain,
                                   float max_value) {
   if constexpr (kReach > 1) {
     if (blur.reach < kReach)
-      return blur_strip_within<T, kReach - 1, kPlain>(tile, blur, input_gain, max_value);
+      return blur_strip_within<T, kLongestReach, kFinish, kReach - 1>(tile, blur, input_gain,
+                                                                      max_value);
   }
-  if constexpr (sums_rows_in_halves(sizeof(T), kPlain)) {
-    blur_strip_in_halves<kReach>(tile, blur);
-  } else {
-    blur_strip<T, kReach, kPlain>(tile, blur, input_gain, max_value);
-  }
+  constexpr bool kHasRegisters = kFinish == Finish::kUnit && kLongestReach == 2 && kReach == 1;
+  blur_strip<T, kReach, kFinish, kHasRegisters ? 2 : 1>(tile, blur, input_gain, max_value);
 }
 
 /// A kernel for short reaches alone needs fewer registers, so more blocks hide each other's loads.
-template <typename T, int kLongestReach, bool kPlain>
-__global__ void __launch_bounds__(kTileThreads, kLongestReach == 1 && kPlain ? 6
-                                                : kLongestReach <= 2         ? 4
-                                                                             : 3)
+constexpr int blocks_per_sm(int sample_bytes, int longest_reach, Finish finish) {
+  if (longest_reach == 1 && finish == Finish::kPlain) return sample_bytes == 1 ? 5 : 6;
+  return longest_reach <= 2 ? 4 : 3;
+}
+
+template <typename T, int kLongestReach, Finish kFinish>
+__global__ void __launch_bounds__(kTileThreads, blocks_per_sm(sizeof(T), kLongestReach, kFinish))
     blur_tiles(Plane input, PlaneTraits traits, int rows, int halo_y,
                const __grid_constant__ Blurs blurs) {
   const BandTile<T> tile(input, traits, TileShape::of(rows, sizeof(T), kLongestReach, halo_y));
   if (!tile.strip_is_in(input)) return;
-  // Short blurs wait for memory and long ones for arithmetic, so blocks start with different ones.
-  int index = kLongestReach == kMaxReach ? blockIdx.y % blurs.count : 0;
+  // At 16 bits, short blurs wait for memory and long ones for arithmetic, so blocks start with
+  // different ones.
+  int index = kLongestReach == kMaxReach && sizeof(T) == 2 ? blockIdx.y % blurs.count : 0;
   for (int done = 0; done < blurs.count; ++done) {
     const Blur blur = blurs.items[index];
-    blur_strip_within<T, kLongestReach, kPlain>(tile, blur, blurs.input_gain,
-                                                static_cast<float>(traits.max_value()));
+    blur_strip_within<T, kLongestReach, kFinish>(tile, blur, blurs.input_gain,
+                                                 static_cast<float>(traits.max_value()));
     if (++index == blurs.count) index = 0;
   }
 }
 
-/// Scaled so that the largest is a power of two, which makes a box's exact.
-std::vector<double> to_half_taps(std::vector<double> taps) {
-  const double scale = kLargestWeight / *std::max_element(taps.begin(), taps.end());
+double largest_of(const std::vector<double>& taps) {
+  return *std::max_element(taps.begin(), taps.end());
+}
+
+std::vector<double> to_halves(std::vector<double> taps, double scale) {
   for (double& tap : taps) tap = nearest_half(tap * scale);
   return taps;
+}
+
+/// Scaled so that the largest is a power of two, which makes a box's exact.
+std::vector<double> to_half_taps(const std::vector<double>& taps) {
+  return to_halves(taps, kLargestWeight / largest_of(taps));
+}
+
+/// The taps as halves, scaled so that both passes together have a gain of one. Rounding upsets
+/// that, so many ways to share the scale are tried. About one in fifty is close enough.
+SeparableTaps to_unit_half_taps(const SeparableTaps& taps) {
+  constexpr int kTries = 1024;
+  constexpr double kCloseEnough = 0x1p-19;
+  SeparableTaps best;
+  double least_error = 1;
+  for (int i = 0; i < kTries && least_error > kCloseEnough; ++i) {
+    SeparableTaps halves{
+        to_halves(taps.x, kLargestWeight / largest_of(taps.x) * (1 - 0.5 * i / kTries))};
+    const double row_gain = sum_of(halves.x) * kSampleScale;
+    halves.y = to_halves(taps.y, 1 / (row_gain * sum_of(taps.y)));
+    if (const double error = std::abs(row_gain * sum_of(halves.y) - 1); error < least_error) {
+      least_error = error;
+      best = std::move(halves);
+    }
+  }
+  return best;
 }
 
 /// How far the taps move by becoming halves, in all, as a share of their sum.
@@ -89,18 +114,33 @@ double gain_of(const SeparableSpec& spec, const SeparableTaps& taps) {
   return spec.filter_gain * sum_of(taps.x) * sum_of(taps.y);
 }
 
-bool is_plain(const SeparableSpec& spec) {
-  return spec.input_gain == 0 && spec.offset == 0 &&
-         std::all_of(spec.filters.begin(), spec.filters.end(), [&](const SeparableTaps& taps) {
-           return static_cast<float>(gain_of(spec, taps)) == 1;
-         });
+int longest_reach_of(const SeparableSpec& spec) {
+  int longest = 1;
+  for (const SeparableTaps& taps : spec.filters) longest = std::max(longest, reach_of(taps));
+  return longest;
 }
 
-SumStarts sum_starts(double row_start, double column_gain) {
-  const auto row = static_cast<float>(row_start);
-  const std::uint32_t halves = static_cast<__half_raw>(__double2half(row_start)).x * 0x10001U;
-  const auto column = static_cast<float>((row_start - nearest_half(row_start)) * column_gain);
-  return {{row, row, row, row}, {halves, halves}, {column, column, column, column}};
+Finish finish_of(const SeparableSpec& spec) {
+  const auto has_gain = [&](const SeparableTaps& taps) {
+    return static_cast<float>(gain_of(spec, taps)) != 1;
+  };
+  if (spec.input_gain != 0 || spec.offset != 0 || std::ranges::any_of(spec.filters, has_gain))
+    return Finish::kGeneral;
+  // Deep samples and narrow blurs wait for memory, and would gain nothing more.
+  if (spec.plane.shape.type != SampleType::kU8 || longest_reach_of(spec) == 1)
+    return Finish::kPlain;
+  // A box is exact only if the weights along its rows are a power of two. It comes alone, so it
+  // is the long one.
+  const auto is_box = [](const SeparableTaps& taps) {
+    return reach_of(taps) > 1 &&
+           std::ranges::adjacent_find(taps.x, std::not_equal_to()) == taps.x.end();
+  };
+  return std::ranges::any_of(spec.filters, is_box) ? Finish::kGeneral : Finish::kUnit;
+}
+
+float4 four_of(double value) {
+  const auto single = static_cast<float>(value);
+  return {single, single, single, single};
 }
 
 class TensorBlur final : public PlaneKernel {
@@ -108,29 +148,29 @@ class TensorBlur final : public PlaneKernel {
   TensorBlur(const SeparableSpec& spec, CudaDevice& device)
       : traits_(spec.plane),
         input_gain_(static_cast<float>(spec.input_gain)),
-        is_plain_(is_plain(spec)) {
-    const bool in_halves = sums_rows_in_halves(size_of(spec.plane.shape.type), is_plain_);
+        finish_(finish_of(spec)),
+        longest_reach_(longest_reach_of(spec)) {
     const double centre = spec.plane.mid_value();
     for (const SeparableTaps& taps : spec.filters) {
-      const std::vector<double> x = to_half_taps(taps.x);
-      const std::vector<double> y = to_half_taps(taps.y);
+      const auto [x, y] = finish_ == Finish::kUnit
+                              ? to_unit_half_taps(taps)
+                              : SeparableTaps{to_half_taps(taps.x), to_half_taps(taps.y)};
       const int reach = reach_of(taps);
       std::vector<std::uint16_t> fragments;
-      append_band(x, reach, in_halves ? BandLayout::kXInPairs : BandLayout::kX, fragments);
-      append_band(y, reach, in_halves ? BandLayout::kYTransposed : BandLayout::kY, fragments);
+      append_band(x, reach, BandAxis::kX, fragments);
+      append_band(y, reach, BandAxis::kY, fragments);
       bands_.push_back(device.upload<std::uint16_t>(fragments));
 
       // Dividing by the halves' own sums keeps a flat frame flat, however they were rounded.
       const double gain = gain_of(spec, taps);
       const double row_gain = sum_of(x) * kSampleScale;
-      const SumStarts starts = sum_starts(-centre * row_gain, sum_of(y));
+      const SumStarts starts{four_of(-centre * row_gain), four_of(centre)};
       starts_.push_back(device.upload(std::span(&starts, 1)));
       blurs_.push_back({.bands = reinterpret_cast<const uint4*>(bands_.back().get()),
                         .starts = reinterpret_cast<const SumStarts*>(starts_.back().get()),
                         .reach = reach,
                         .scale = static_cast<float>(gain / (row_gain * sum_of(y))),
                         .bias = static_cast<float>(centre * gain + spec.offset)});
-      longest_reach_ = std::max(longest_reach_, reach);
     }
   }
 
@@ -161,21 +201,24 @@ class TensorBlur final : public PlaneKernel {
 
   /// The least reach that has a kernel and is long enough.
   int kernel_reach() const {
-    return longest_reach_ <= (is_plain_ ? 2 : 1) ? longest_reach_ : kMaxReach;
+    return longest_reach_ <= (finish_ == Finish::kGeneral ? 1 : 2) ? longest_reach_ : kMaxReach;
   }
 
   template <typename T>
   auto choose_kernel() const {
+    constexpr Finish kLong = sizeof(T) == 1 ? Finish::kUnit : Finish::kPlain;
     const int reach = kernel_reach();
-    if (!is_plain_) return reach == 1 ? blur_tiles<T, 1, false> : blur_tiles<T, kMaxReach, false>;
-    if (reach == 1) return blur_tiles<T, 1, true>;
-    return reach == 2 ? blur_tiles<T, 2, true> : blur_tiles<T, kMaxReach, true>;
+    if (finish_ == Finish::kGeneral)
+      return reach == 1 ? blur_tiles<T, 1, Finish::kGeneral>
+                        : blur_tiles<T, kMaxReach, Finish::kGeneral>;
+    if (reach == 1) return blur_tiles<T, 1, Finish::kPlain>;
+    return reach == 2 ? blur_tiles<T, 2, kLong> : blur_tiles<T, kMaxReach, kLong>;
   }
 
   PlaneTraits traits_;
   float input_gain_;
-  bool is_plain_;
-  int longest_reach_ = 1;
+  Finish finish_;
+  int longest_reach_;
   std::vector<Blur> blurs_;
   std::vector<Buffer> bands_;
   std::vector<Buffer> starts_;

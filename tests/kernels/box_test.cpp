@@ -40,6 +40,12 @@ TEST_P(Box, TakesAnyPairOfRadii) {
   }
 }
 
+/// On the tensor cores these reach as far as a wide blur, whose weights are not exact.
+TEST_P(Box, GivesTheRoundedMeanOfNarrowTallWindows) {
+  for (const int radius_y : {9, 20, 32})
+    check_radii(footage(kBiasSize, 8, {Content::kNoise, Content::kExtreme}), 7, radius_y);
+}
+
 TEST_P(Box, HoldsTheLargestSums) {
   for (const int depth : {8, 10, 12, 14, 16}) {
     Footage input = footage({67, 41}, depth, {Content::kFlat, Content::kBright});

@@ -185,6 +185,16 @@ TEST_P(Separable, IsUnbiasedOnBrightAndDarkPlanes) {
   }
 }
 
+/// These blurred values crowd around a tie, where a shift of a hundredth shows.
+TEST_P(SeparableLarge, IsUnbiasedOnQuietPlanes) {
+  Footage input = footage(kManyTiles, 8, {Content::kNoise, Content::kNoise});
+  input.plane.border = Border::kReflect;
+  for (double& value : input.frames[0].values) value = random().between(232, 235);
+  for (double& value : input.frames[1].values) value = random().between(16, 17);
+  for (const double sigma : {3.2, 5.4, 6.4})
+    check_filters(input, {.filters = {gaussian_taps(sigma, kEpsilon, {}, 0)}}, {.unbiased = true});
+}
+
 TEST_P(SeparableLarge, BlursRealFrames) {
   for (const Size size : kRealSizes) {
     for (const int depth : {8, 10})

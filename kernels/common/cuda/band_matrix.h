@@ -30,17 +30,15 @@ inline bool has_band_path(const PlaneTraits& plane, const GpuTraits& gpu) {
   return gpu.compute_capability >= 80 && plane.depth <= kMaxBandDepth;
 }
 
-enum class BandLayout {
-  kX,            ///< rows and columns reordered, so that each lane has four adjacent samples
-  kXInPairs,     ///< takes samples as that does, but gives each lane two adjacent ones
-  kY,            ///< in order
-  kYTransposed,  ///< as the second operand of two products, each of which gives eight samples
+enum class BandAxis {
+  kX,  ///< rows and columns reordered, so that each lane has four adjacent samples
+  kY,
 };
 
 double nearest_half(double value);
 
 /// Appends the `reach + 1` matrices of `taps`, which halves hold exactly, as a uint4 for each lane.
-void append_band(std::span<const double> taps, int reach, BandLayout layout,
+void append_band(std::span<const double> taps, int reach, BandAxis axis,
                  std::vector<std::uint16_t>& fragments);
 
 }  // namespace framepipe::kernels::cuda

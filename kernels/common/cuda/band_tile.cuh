@@ -91,9 +91,9 @@ class BandTile {
 
   /// `sums[i] += band * block i`, for the strip's eight rows from `y` on. The sums come out
   /// transposed.
-  template <int kReach, typename Sums>
+  template <int kReach>
   __device__ void filter_rows(const uint4 (&band)[kReach + 1], int y,
-                              Sums (&sums)[kStripBlocks<T>]) const {
+                              float (&sums)[kStripBlocks<T>][4]) const {
 #pragma unroll
     for (int input = 0; input < kStripBlocks<T> + kReach; ++input) {
       const uint2 halves = as_halves(samples(input * kBandBlock - kReach * kBandBlock / 2, y));
@@ -117,20 +117,33 @@ class BandTile {
     __device__ void write(const StripCodes<T>& codes) {
       if constexpr (sizeof(T) == 1) {
         const auto word = [&](int block) { return Packed<T, 4>::pack(codes[block]).words[0]; };
-        const uint4 chunk = transpose_in_fours({word(0), word(1), word(2), word(3)});
-        if (rows_left_ > 0) *reinterpret_cast<uint4*>(target_) = chunk;
-      } else if (rows_left_ > 0) {
+        write_words({word(0), word(1), word(2), word(3)});
+      } else {
+        if (rows_left_ > 0) {
 #pragma unroll
-        for (int block = 0; block < kStripBlocks<T>; ++block) {
-          Packed<T, 4>::pack(codes[block])
-              .store(reinterpret_cast<T*>(target_) + block * kBandBlock);
+          for (int block = 0; block < kStripBlocks<T>; ++block) {
+            Packed<T, 4>::pack(codes[block])
+                .store(reinterpret_cast<T*>(target_) + block * kBandBlock);
+          }
         }
+        advance();
       }
+    }
+
+    /// Likewise, for bytes that are packed already: a word for each block. The caches give them up
+    /// first, since a batch is larger than they are.
+    __device__ void write_words(const uint4& words) {
+      const uint4 chunk = transpose_in_fours(words);
+      if (rows_left_ > 0) __stcs(reinterpret_cast<uint4*>(target_), chunk);
+      advance();
+    }
+
+   private:
+    __device__ void advance() {
       target_ += step_;
       rows_left_ -= 8;
     }
 
-   private:
     std::int64_t step_;
     int rows_left_;
     std::byte* target_;

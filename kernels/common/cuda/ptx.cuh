@@ -32,13 +32,16 @@ __device__ inline void multiply_add([[maybe_unused]] float (&sums)[4],
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }
 
-/// As that, but the sums are rounded to halves: x has row `row`, and y the one 8 on.
-__device__ inline void multiply_add([[maybe_unused]] uint2& sums, [[maybe_unused]] const uint4& a,
-                                    [[maybe_unused]] const uint2& b) {
+/// Four floats, each rounded and saturated to a byte. From sm_86 on, that is two instructions.
+__device__ inline std::uint32_t to_bytes([[maybe_unused]] const float (&values)[4]) {
+  std::uint32_t bytes = 0;
   FRAMEPIPE_PTX(
-      "mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0,%1}, {%2,%3,%4,%5}, {%6,%7}, {%0,%1};"
-      : "+r"(sums.x), "+r"(sums.y)
-      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+      "{.reg .s32 a, b, c, d, high;"
+      "cvt.rni.s32.f32 a, %1; cvt.rni.s32.f32 b, %2; cvt.rni.s32.f32 c, %3; cvt.rni.s32.f32 d, %4;"
+      "cvt.pack.sat.u8.s32.b32 high, d, c, 0; cvt.pack.sat.u8.s32.b32 %0, b, a, high;}"
+      : "=r"(bytes)
+      : "f"(values[0]), "f"(values[1]), "f"(values[2]), "f"(values[3]));
+  return bytes;
 }
 
 /// Transposes an 8x8 matrix of 16-bit values, of which a lane holds row `row` at `2 pair` and the
@@ -53,17 +56,6 @@ __device__ inline std::uint32_t transpose_8x8(std::uint32_t pair) {
 __device__ inline uint4 load_matrices([[maybe_unused]] const uint4* shared) {
   uint4 words{};
   FRAMEPIPE_PTX("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
-                : "r"(shared_address(shared))
-                : "memory");
-  return words;
-}
-
-/// As that, but each 8x8 matrix of 16-bit values is transposed: word i is value `row` of those that
-/// lanes `8 i + 2 pair` and the next named.
-__device__ inline uint4 load_matrices_transposed([[maybe_unused]] const uint4* shared) {
-  uint4 words{};
-  FRAMEPIPE_PTX("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                 : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
                 : "r"(shared_address(shared))
                 : "memory");
