@@ -57,20 +57,24 @@ inline std::optional<Layout> lay_out(PlaneShape shape, int frames, int values,
   constexpr int kStaticBytes = 1 << 10;
   const int bytes = static_cast<int>(stacked_bytes(shape, 1));
   Layout layout{};
-  // A band costs a table, so small frames go several at a time, each to fewer blocks.
-  const int frames_at_once =
-      std::clamp(gpu.multiprocessors / ceil_div(bytes, kWantedPieces * kPieceBytes), 1, frames);
-  layout.bands = std::min(gpu.multiprocessors / frames_at_once, most_bands(shape));
-  layout.blocks = layout.bands * frames_at_once;
-  layout.band_bytes = round_up(ceil_div(bytes, layout.bands), kRowAlignment);
-  // In a shorter band, a block would take its second ticket before the others had their first.
-  layout.band_pieces = std::max(ceil_div(layout.band_bytes, kPieceBytes), kPiecesAhead + 2);
   layout.copies_shift = SharedHistogram::copies_shift(
       values, shape.type == SampleType::kU8 ? 2 * kPieceBytes : kPieceBytes);
   layout.ring_start = static_cast<int>(SharedHistogram::bytes(values, layout.copies_shift) +
                                        values * (sizeof(std::uint32_t) + size_of(shape.type)));
   const int room = static_cast<int>(gpu.shared_bytes_per_block) - kStaticBytes - layout.ring_start;
-  layout.lag = std::min(layout.band_pieces + kSlackPieces, room / kPieceBytes - kPiecesAhead);
+  const int most_lag = room / kPieceBytes - kPiecesAhead;
+  if (most_lag < 1) return std::nullopt;
+
+  // A band costs a table, so small frames go several at a time, each to fewer blocks.
+  const int wanted_bytes = std::min(kWantedPieces, most_lag) * kPieceBytes;
+  const int frames_at_once =
+      std::clamp(gpu.multiprocessors / ceil_div(bytes, wanted_bytes), 1, frames);
+  layout.bands = std::min(gpu.multiprocessors / frames_at_once, most_bands(shape));
+  layout.blocks = layout.bands * frames_at_once;
+  layout.band_bytes = round_up(ceil_div(bytes, layout.bands), kRowAlignment);
+  // In a shorter band, a block would take its second ticket before the others had their first.
+  layout.band_pieces = std::max(ceil_div(layout.band_bytes, kPieceBytes), kPiecesAhead + 2);
+  layout.lag = std::min(layout.band_pieces + kSlackPieces, most_lag);
   // A band must be counted before its first lookup, or its block would wait for itself.
   if (layout.lag < layout.band_pieces) return std::nullopt;
   return layout;
