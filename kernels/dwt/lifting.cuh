@@ -25,8 +25,10 @@ struct Cdf97 {
   static constexpr float kDiagonalScale = cdf97::kScale * cdf97::kScale;
 
   __device__ static float weight(int step) {
-    using namespace cdf97;
-    return step == 0 ? kAlpha : step == 1 ? kBeta : step == 2 ? kGamma : kDelta;
+    return step == 0   ? cdf97::kAlpha
+           : step == 1 ? cdf97::kBeta
+           : step == 2 ? cdf97::kGamma
+                       : cdf97::kDelta;
   }
   __device__ static float rounded(float value, bool /*is_inverse*/) { return value; }
 };

@@ -79,7 +79,7 @@ class CudaEqualize final : public ToneKernel {
 
   int table_entries() const override { return values_; }
   std::size_t scratch_bytes(int frames) const override {
-    return histogram_bytes(frames) + sizeof(int) * (1 + one_read::most_bands(shape_) * frames);
+    return histogram_bytes(frames) + sizeof(int) * (1 + most_bands(shape_) * frames);
   }
 
   void make_tables(Stream& stream, const Plane& luma, std::uint16_t* tables,
@@ -122,24 +122,24 @@ class CudaEqualize final : public ToneKernel {
       return plane.pitch == aligned_pitch(shape_) &&
              plane.frame_stride == plane.pitch * plane.height;
     };
-    const auto layout = one_read::lay_out(shape_, luma.frames, values_, gpu_of(stream));
+    const auto layout = lay_out_bands(shape_, luma.frames, values_, gpu_of(stream));
     if (!layout || !has_no_gaps(luma) || !has_no_gaps(output))
       return ToneKernel::map(stream, luma, tables, scratch, output);
 
     stream.clear(scratch, histogram_bytes(luma.frames) + sizeof(int));
     auto* next_ticket = reinterpret_cast<int*>(scratch + histogram_bytes(luma.frames));
-    one_read::Work work{.luma = luma,
-                        .output = output.data,
-                        .rule = rule(),
-                        .layout = *layout,
-                        .histograms = reinterpret_cast<std::uint32_t*>(scratch),
-                        .next_ticket = next_ticket,
-                        .put_off_before = next_ticket + 1};
+    OneRead work{.luma = luma,
+                 .output = output.data,
+                 .rule = rule(),
+                 .layout = *layout,
+                 .histograms = reinterpret_cast<std::uint32_t*>(scratch),
+                 .next_ticket = next_ticket,
+                 .put_off_before = next_ticket + 1};
     work.rule.padding = luma.frame_stride / size_of(luma.type) - work.rule.samples;
-    const LaunchShape shape{dim3(layout->blocks), one_read::kThreads,
+    const LaunchShape shape{dim3(layout->blocks), kOneReadThreads,
                             static_cast<std::size_t>(layout->ring_start + layout->ring_bytes())};
     on_integer_type(luma.type,
-                    [&]<typename T>(T) { launch(stream, one_read::equalize<T>, shape, work); });
+                    [&]<typename T>(T) { launch(stream, equalize_in_one_read<T>, shape, work); });
   }
 
  private:

@@ -18,12 +18,12 @@
 #include "kernels/common/cuda/histogram.cuh"
 #include "kernels/equalize/table.cuh"
 
-namespace framepipe::kernels::cuda::one_read {
+namespace framepipe::kernels::cuda {
 
-inline constexpr int kThreads = 512;
+inline constexpr int kOneReadThreads = 512;
 inline constexpr int kPieceBytes = 16 << 10;
 inline constexpr int kPiecesAhead = 3;  ///< how far the loads run ahead of the counts
-inline constexpr int kSweepBytes = kThreads * sizeof(uint4);
+inline constexpr int kSweepBytes = kOneReadThreads * sizeof(uint4);
 inline constexpr int kSweeps = kPieceBytes / kSweepBytes;
 
 /// A thread's chunks of a piece.
@@ -33,7 +33,7 @@ struct Piece {
 };
 
 /// How frames are cut up. A frame is one run of bytes, with the padding of its rows.
-struct Layout {
+struct BandLayout {
   int blocks;
   int bands;  ///< of a frame
   int band_bytes;
@@ -50,13 +50,13 @@ inline int most_bands(PlaneShape shape) {
 }
 
 /// Empty if the bands do not fit.
-inline std::optional<Layout> lay_out(PlaneShape shape, int frames, int values,
-                                     const GpuTraits& gpu) {
+inline std::optional<BandLayout> lay_out_bands(PlaneShape shape, int frames, int values,
+                                               const GpuTraits& gpu) {
   constexpr int kWantedPieces = 8;
   constexpr int kSlackPieces = 2;
   constexpr int kStaticBytes = 1 << 10;
   const int bytes = static_cast<int>(stacked_bytes(shape, 1));
-  Layout layout{};
+  BandLayout layout{};
   layout.copies_shift = SharedHistogram::copies_shift(
       values, shape.type == SampleType::kU8 ? 2 * kPieceBytes : kPieceBytes);
   layout.ring_start = static_cast<int>(SharedHistogram::bytes(values, layout.copies_shift) +
@@ -80,11 +80,11 @@ inline std::optional<Layout> lay_out(PlaneShape shape, int frames, int values,
   return layout;
 }
 
-struct Work {
+struct OneRead {
   Plane luma;
   std::byte* output;  ///< laid out as `luma` is
   TableRule rule;
-  Layout layout;
+  BandLayout layout;
   std::uint32_t* histograms;  ///< zero at first
   int* next_ticket;           ///< likewise
   int* put_off_before;        ///< for a ticket that is put off: its block's last before it, or -1
@@ -97,7 +97,7 @@ struct BandCursor {
   int offset;  ///< in the frame
   int end;
 
-  __device__ BandCursor(const Work& work, int ticket)
+  __device__ BandCursor(const OneRead& work, int ticket)
       : frame(ticket / work.layout.bands), pieces_left(work.layout.band_pieces) {
     const int start = (ticket - frame * work.layout.bands) * work.layout.band_bytes;
     offset = start + static_cast<int>(threadIdx.x * sizeof(uint4));
@@ -128,13 +128,13 @@ struct BandCursor {
 
 /// What one block does. Each thread has its own part of the ring, so the pieces need no barrier.
 template <typename T>
-class Block {
+class OneReadBlock {
  public:
   /// How many of the block's latest tickets are kept. Its band `n` has `tickets[n % kTickets]`.
   static constexpr int kTickets = 8;
 
   /// Every thread must be able to see `tickets[0]` by now.
-  __device__ Block(const Work& work, int* tickets, const SharedHistogram& histogram)
+  __device__ OneReadBlock(const OneRead& work, int* tickets, const SharedHistogram& histogram)
       : work_(work), tickets_(tickets), histogram_(histogram) {}
 
   __device__ void run() {
@@ -152,7 +152,8 @@ class Block {
         const auto* source =
             reinterpret_cast<const Chunk<T>*>(work_.luma.data + cursor.in_batch(work_.luma));
         Piece<T> piece;
-        cursor.for_each_sweep([&](int sweep) { piece.chunks[sweep] = source[sweep * kThreads]; });
+        cursor.for_each_sweep(
+            [&](int sweep) { piece.chunks[sweep] = source[sweep * kOneReadThreads]; });
         look_up(cursor, piece);
       } while (cursor.advance());
     }
@@ -174,7 +175,7 @@ class Block {
   }
   __device__ Chunk<T>& in_ring(const Pass& pass, int sweep) const {
     return dynamic_shared<Chunk<T>>(work_.layout.ring_start +
-                                    pass.slot)[sweep * kThreads + threadIdx.x];
+                                    pass.slot)[sweep * kOneReadThreads + threadIdx.x];
   }
   __device__ Piece<T> piece_of(const Pass& pass) const {
     Piece<T> piece;
@@ -249,7 +250,7 @@ class Block {
     rule.values = values();
     auto* totals = reinterpret_cast<std::uint32_t*>(table()) - values();
     // make_table has barriers before it writes, so no thread still looks up in the old table.
-    while (!make_table<kThreads>(rule, counts_of(frame), totals, table())) {
+    while (!make_table<kOneReadThreads>(rule, counts_of(frame), totals, table())) {
     }
     __syncthreads();
   }
@@ -262,7 +263,7 @@ class Block {
     });
   }
 
-  const Work& work_;
+  const OneRead& work_;
   int* tickets_;
   SharedHistogram histogram_;
   Pass loading_{{work_, tickets_[0]}};
@@ -274,14 +275,15 @@ class Block {
 };
 
 template <typename T>
-__global__ void __launch_bounds__(kThreads, 1) equalize(const __grid_constant__ Work work) {
-  __shared__ int tickets[Block<T>::kTickets];
+__global__ void __launch_bounds__(kOneReadThreads, 1)
+    equalize_in_one_read(const __grid_constant__ OneRead work) {
+  __shared__ int tickets[OneReadBlock<T>::kTickets];
   // The histogram's constructor ends with a barrier, after which every thread sees this ticket.
   if (threadIdx.x == 0) tickets[0] = atomicAdd(work.next_ticket, 1);
   const SharedHistogram histogram(work.rule.values, sizeof(T) == 1
                                                         ? SharedHistogram::kCopyForEachLane
                                                         : work.layout.copies_shift);
-  Block<T>(work, tickets, histogram).run();
+  OneReadBlock<T>(work, tickets, histogram).run();
 }
 
-}  // namespace framepipe::kernels::cuda::one_read
+}  // namespace framepipe::kernels::cuda
