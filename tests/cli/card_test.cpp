@@ -28,18 +28,25 @@ TEST_P(Card, EachClipComesOutAsItDoesAlone) {
   make("g_depth", 20, "scale=320:180", hevc + Command{"-pix_fmt", "yuv420p10le"});
   make("h", 33, "scale=320:180", {});
 
+  // A GPU's encoders reuse memory too. x264 is left out: with AVX-512, its choices depend on what
+  // the heap held before, in FFmpeg's own program as well.
+  const std::string type = GetParam() == std::string("cpu") ? "y4m" : "mp4";
   // Clips as small as these would not go to NVDEC by themselves.
-  const auto run_on = [&](const std::string& arguments) {
-    return shell(fmt::format("FRAMEPIPE_NVDEC_SESSIONS=2 framepipe run enhance --backend {} {}",
-                             GetParam(), arguments));
+  const auto run_to = [&](const char* output, const std::string& arguments) {
+    return shell(fmt::format(
+        "FRAMEPIPE_NVDEC_SESSIONS=2 framepipe run enhance --backend {} -o '{}/{{stem}}.{}' {}",
+        GetParam(), output, type, arguments));
   };
-  EXPECT_EQ(run_on("card --output-dir one --jobs 1").status, 1);
-  EXPECT_EQ(run_on("card --output-dir two --jobs 2").status, 1);
+  const auto frames_in = [&](const char* output, const char* name) {
+    return raw_frames(fmt::format("{}/{}.{}", output, name, type));
+  };
+  EXPECT_EQ(run_to("one", "card --jobs 1").status, 1);
+  EXPECT_EQ(run_to("two", "card --jobs 2").status, 1);
   for (const char* name : {"a", "b", "e", "f_size", "g_depth", "h"}) {
-    ASSERT_EQ(run_on(fmt::format("card/{}.mp4 --output-dir alone", name)).status, 0);
-    const std::string alone = raw_frames(fmt::format("alone/{}_enhance.mp4", name));
+    ASSERT_EQ(run_to("alone", fmt::format("card/{}.mp4", name)).status, 0);
+    const std::string alone = frames_in("alone", name);
     for (const char* run : {"one", "two"})
-      EXPECT_TRUE(raw_frames(fmt::format("{}/{}_enhance.mp4", run, name)) == alone) << run << name;
+      EXPECT_TRUE(frames_in(run, name) == alone) << run << "/" << name;
   }
 }
 
